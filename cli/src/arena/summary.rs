@@ -1,0 +1,143 @@
+//! The result of a match, and whether it is a good one.
+
+mod text;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::{
+    host::{MAX_EXAMPLES, Tally},
+    meter::Exchange,
+    options::{LinkOptions, PlayOptions, WorldOptions},
+    session::Session,
+    spread::Figures,
+};
+
+/// Bytes per tick are the mean for one client during the play.
+#[derive(Serialize)]
+pub struct Summary {
+    players: usize,
+    actors: usize,
+    ticks: u64,
+    tick_rate: f64,
+    budget: usize,
+    seed: u64,
+    #[serde(flatten)]
+    bots: Option<BotFigures>,
+
+    payload_bytes_per_tick: f64,
+    wire_bytes_per_tick: f64,
+    upstream_payload_bytes_per_tick: f64,
+    upstream_wire_bytes_per_tick: f64,
+    /// To any client in any tick, before and after the play too.
+    max_tick_bytes: u64,
+    saturated_share: f64,
+    client_ticks: u64,
+    play: Exchange,
+    total: Exchange,
+    /// The dearest first.
+    shares: Vec<Share>,
+
+    moves: u64,
+    corrections: u64,
+    events: Tally,
+
+    server_tick_ms: Option<Figures>,
+    achieved_tick_rate: Option<f64>,
+    late_ticks: u64,
+    held_tick_rate: bool,
+
+    clients_compared: usize,
+    objects_compared: usize,
+    differences: usize,
+    first_differences: Vec<String>,
+    converged: bool,
+}
+
+/// What is known only where the bots are in the server's process.
+#[derive(Serialize)]
+pub struct BotFigures {
+    #[serde(flatten)]
+    pub link: LinkOptions,
+    /// In metres.
+    pub position_error: Option<Figures>,
+    pub bots_frame_ms: Option<Figures>,
+    /// The bots whose connections ended before they had a verdict, which count as differences.
+    #[serde(skip)]
+    pub cut_off: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Share {
+    group: String,
+    name: String,
+    bytes_per_tick: f64,
+}
+
+impl Summary {
+    pub fn new(
+        options: &PlayOptions,
+        world: &WorldOptions,
+        session: &Session,
+        bots: Option<BotFigures>,
+    ) -> Self {
+        let Session { meter, pace, .. } = session;
+        let (play, findings) = (meter.play, session.host.findings());
+        let cut_off = bots.as_ref().map_or(&[][..], |bots| &bots.cut_off);
+        let differences = findings.differences + cut_off.len();
+        let first_differences =
+            findings.examples.iter().chain(cut_off).take(MAX_EXAMPLES).cloned().collect();
+        let per_tick = |count: u64| meter.per_tick(count as f64);
+        let share = |(group, name, bytes_per_tick): (&str, &str, _)| Share {
+            group: group.into(),
+            name: name.into(),
+            bytes_per_tick,
+        };
+        let mut shares: Vec<_> = meter.shares().map(share).collect();
+        shares.sort_by(|a, b| b.bytes_per_tick.total_cmp(&a.bytes_per_tick));
+        Self {
+            players: options.players,
+            actors: world.actors,
+            ticks: pace.ticks,
+            tick_rate: options.tick_rate,
+            budget: world.budget,
+            seed: options.seed,
+            bots,
+            payload_bytes_per_tick: per_tick(play.sent.payload_bytes),
+            wire_bytes_per_tick: per_tick(play.sent.wire_bytes),
+            upstream_payload_bytes_per_tick: per_tick(play.received.payload_bytes),
+            upstream_wire_bytes_per_tick: per_tick(play.received.wire_bytes),
+            max_tick_bytes: meter.max_tick_bytes,
+            saturated_share: meter.per_tick(meter.saturated_ticks),
+            client_ticks: meter.client_ticks,
+            play,
+            total: meter.total,
+            shares,
+            moves: session.moves,
+            corrections: session.corrections,
+            events: session.tally.clone(),
+            server_tick_ms: session.tick_ms.figures(),
+            achieved_tick_rate: (pace.ticks > 0)
+                .then(|| pace.ticks as f64 / pace.elapsed.as_secs_f64()),
+            late_ticks: pace.late_ticks,
+            held_tick_rate: pace.has_held(),
+            clients_compared: findings.clients,
+            objects_compared: findings.objects,
+            differences,
+            first_differences,
+            converged: differences == 0 && findings.clients > 0,
+        }
+    }
+
+    /// A tick rate that was not held is no failure: it says more of the machine than of the match.
+    pub fn verdict(&self) -> Result<()> {
+        let Self { max_tick_bytes, budget, differences, .. } = *self;
+        ensure!(differences == 0, "the clients differ from the server; differences: {differences}");
+        ensure!(self.converged, "no client was there at the end, so none could be compared");
+        ensure!(
+            max_tick_bytes <= budget as u64,
+            "a tick took {max_tick_bytes} bytes, over the budget of {budget}"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! The server and the bots in one process, on a thread each.
+//!
+//! They share a clock that counts ticks, and the bots make one frame after each of the server's. So
+//! on a machine that falls behind, the match runs slower, but its links and time-outs stay as they
+//! were asked for. Only the play waits for real time: joining and settling run as fast as they can.
+
+use std::{
+    net::Ipv4Addr,
+    panic::resume_unwind,
+    sync::mpsc::{Receiver, SyncSender, sync_channel},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use tickwire::{Time, transport::Identity};
+
+use super::{
+    bot::Route,
+    conclude,
+    crowd::Crowd,
+    game::{Game, actors::Phase},
+    host::{Host, Venue},
+    options::Options,
+    session::Session,
+    spread::Spread,
+    summary::{BotFigures, Summary},
+    witness::{self, Truth, Witness},
+};
+use crate::{
+    outputs::{self, cannot_write},
+    progress::Progress,
+};
+
+/// Long enough for the worst link that the flags allow.
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How long the bots have to join, by the match's clock.
+const LOBBY: Duration = Duration::from_secs(600);
+
+pub fn run(options: &Options) -> Result<()> {
+    let Options { play, world, link, .. } = options;
+    let [page, record] = outputs::open(None, [&options.report, &world.record])?;
+    let (game, identity) = (Game::new(play.tick_rate)?, Identity::generate()?);
+    let (address, password) = ((Ipv4Addr::LOCALHOST, 0).into(), String::new());
+    let venue =
+        Venue { address, identity: &identity, password: password.clone(), timeout: TIMEOUT };
+    let host = Host::open(&game, play, world, venue)?;
+
+    let (address, hash) = (host.transport.local_address(), identity.hash());
+    let route = Route { address, hash, password, timeout: TIMEOUT, link: link.conditions() };
+    let mut crowd = Crowd::new(&game, route, play);
+    crowd.is_insistent = true;
+    let report = page.as_ref().map(|_| witness::new_report(&game, &host.world.map, world.budget));
+    let mut witness = Witness::new(&game, report);
+    let mut session = Session::new(&game, host, Some(world.seconds), record)?;
+
+    // With no room in the channel, the server gets one tick ahead of the bots at most.
+    let (sender, receiver) = sync_channel(0);
+    let frame_ms = thread::scope(|scope| {
+        let bots = scope.spawn(|| run_bots(&game, &mut crowd, &mut witness, receiver));
+        let served = run_server(&game, &mut session, sender);
+        served.and(bots.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })?;
+    session.finish_recording()?;
+
+    let bots = BotFigures {
+        link: *link,
+        position_error: witness.errors.figures(),
+        bots_frame_ms: frame_ms.figures(),
+        cut_off: crowd.fates.failures,
+    };
+    let summary = Summary::new(play, world, &session, Some(bots));
+    if let Some(((path, file), report)) = page.zip(witness.report) {
+        report.write(&summary.overview(), file).with_context(|| cannot_write(&path))?;
+    }
+    conclude(&summary, play.json, summary.verdict())
+}
+
+fn run_server(game: &Game, session: &mut Session, bots: SyncSender<Truth>) -> Result<()> {
+    let mut wait = None;
+    for count in 0.. {
+        let (elapsed, is_play) = (game.protocol.duration_of(count), session.is_play());
+        let is_lobby = session.host.world.phase() == Phase::Lobby;
+        ensure!(!is_lobby || elapsed < LOBBY, "not all the bots could join over this link");
+        if is_play {
+            session.pace.wait();
+        }
+        let (now, tick) = (Time::from(elapsed), session.host.server.next_tick());
+        session.tick(now)?;
+
+        show_wait(&mut wait, &session.host);
+
+        let world = &session.host.world;
+        let moved = if count == 0 { world.bodies().collect() } else { world.movers().collect() };
+        let truth = Truth { now, tick, is_play, moved, exchanged: session.meter.last_tick.clone() };
+        // Bots that have stopped have an error to tell.
+        if bots.send(truth).is_err() || session.host.is_closed() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Shows how far the players are with joining, or with being compared. The play shows its own.
+fn show_wait(wait: &mut Option<Progress>, host: &Host) {
+    let (task, done, total) = match host.world.phase() {
+        Phase::Lobby => ("joining", host.world.players.pawns().count(), host.quorum),
+        Phase::Play => return *wait = None,
+        _ => ("comparing", host.findings().clients, host.world.players.pawns().count()),
+    };
+    wait.get_or_insert_with(|| Progress::new(task)).show(done as u64, total as u64);
+}
+
+/// Returns the time that a frame of all the bots took.
+fn run_bots(
+    game: &Game,
+    crowd: &mut Crowd,
+    witness: &mut Witness,
+    server: Receiver<Truth>,
+) -> Result<Spread> {
+    let mut frame_ms = Spread::default();
+    for truth in server {
+        let start = Instant::now();
+        crowd.frame(truth.now)?;
+        // What would arrive by the server's next tick must be in its socket by then.
+        let next = truth.now + game.protocol.duration_of(1);
+        crowd.bots().for_each(|bot| bot.release(next));
+        if truth.is_play {
+            frame_ms.push(start.elapsed().as_secs_f64() * 1000.0);
+        }
+        // After the play there are figures to show, and the summary tells of it.
+        if let Some(failure) = crowd.fates.failures.first().filter(|_| !crowd.is_match_over) {
+            bail!("a bot did not get to the end of the match ({failure})");
+        }
+        witness.watch(&truth, crowd);
+    }
+    Ok(frame_ms)
+}

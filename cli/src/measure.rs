@@ -1,0 +1,71 @@
+//! `tickwire measure`: what a trace costs to replicate.
+
+mod audit;
+mod downstream;
+mod files;
+mod flow;
+mod options;
+mod plain;
+mod play;
+mod recording;
+mod screen;
+mod shape;
+mod summary;
+mod synthetic;
+mod upstream;
+
+use std::io::{Write, stdout};
+
+use anyhow::{Context, Result};
+
+pub use options::Options;
+
+use crate::{
+    outputs,
+    progress::Progress,
+    trace::{self, Trace},
+};
+use files::Files;
+use recording::Recording;
+use shape::Shape;
+use summary::Summary;
+
+pub fn run(options: &Options) -> Result<()> {
+    let (source, trace) = load(options)?;
+    for note in trace.notes() {
+        eprintln!("note: {note}");
+    }
+    let shape = Shape::of(&trace, options).with_context(|| source.clone())?;
+    let [decoded, packets, report] = outputs::open(
+        options.trace.as_ref(),
+        [&options.decoded, &options.packets, &options.report],
+    )?;
+    let mut files = Files::new(&trace, decoded, packets)?;
+    let mut recording = report.map(|output| Recording::new(&trace, options, output));
+    let outcome = play::play(&trace, &shape, options, &mut files, recording.as_mut())?;
+    files.finish()?;
+
+    let summary = Summary::new(source, &trace, options, &outcome, plain::sizes(&trace, &shape)?);
+    if let Some(recording) = recording {
+        recording.finish(&outcome.findings.errors, &summary.overview())?;
+    }
+    let text =
+        if options.json { serde_json::to_string_pretty(&summary)? } else { summary.to_string() };
+    Ok(writeln!(stdout(), "{text}")?)
+}
+
+/// The trace, and what to call it.
+fn load(options: &Options) -> Result<(String, Trace)> {
+    let Some(path) = &options.trace else {
+        let csv = synthetic::csv(options.tick_rate, options.seed);
+        return Ok((
+            "synthetic motion (generated, not recorded)".into(),
+            trace::from_reader(csv.as_bytes())?,
+        ));
+    };
+    let source = path.display().to_string().replace(char::is_control, "?");
+    let mut progress = Progress::new("reading");
+    let trace = trace::read(path, |done, size| progress.show(done, size))
+        .with_context(|| source.clone())?;
+    Ok((source, trace))
+}

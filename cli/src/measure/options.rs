@@ -1,0 +1,137 @@
+use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
+
+use clap::{Args, ValueEnum, builder::RangedU64ValueParser, value_parser};
+use serde::Serialize;
+use tickwire::limits::MIN_BUDGET;
+
+use crate::numbers::{milliseconds, number_in};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Priority {
+    /// Where the client is most wrong
+    Error,
+    /// What was sent longest ago
+    Age,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Owner {
+    /// The server moves the entities, and a client sees them
+    Server,
+    /// A client moves the entities, and the server sees them
+    Client,
+}
+
+/// A fixed back time, or nothing for an automatic one.
+#[derive(Clone, Copy)]
+pub struct BackTime(pub Option<Duration>);
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Options {
+    /// A CSV file, plain or gzipped, with the columns tick, id, x, y and optionally z, vx vy vz,
+    /// qx qy qz qw, wx wy wz (rad/s), yaw and pitch (degrees), and any other numbers
+    #[arg(required_unless_present = "synthetic")]
+    pub trace: Option<PathBuf>,
+
+    /// Measure a small generated trace instead of a file
+    #[arg(long, conflicts_with = "trace")]
+    synthetic: bool,
+
+    /// Ticks per second
+    #[arg(long, value_name = "HZ", default_value_t = 30.0, value_parser = number_in(1.0..=1000.0))]
+    pub tick_rate: f64,
+
+    /// Round trip, in milliseconds
+    #[arg(long, value_name = "MS", default_value_t = 100.0, value_parser = number_in(0.0..=10_000.0))]
+    pub rtt: f64,
+
+    /// How much earlier or later each packet may arrive, in milliseconds
+    #[arg(long, value_name = "MS", default_value_t = 0.0, value_parser = number_in(0.0..=2000.0))]
+    pub jitter: f64,
+
+    /// Packets lost in each direction, in percent
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = number_in(0.0..=90.0))]
+    pub loss: f64,
+
+    /// The most payload bytes in a tick, at least 12 [default: no limit]
+    #[arg(long, value_name = "BYTES", value_parser = RangedU64ValueParser::<usize>::new().range(MIN_BUDGET as u64..))]
+    pub budget: Option<usize>,
+
+    /// Which entities go first when the budget is short
+    #[arg(long, value_enum, default_value_t = Priority::Error)]
+    pub priority: Priority,
+
+    /// Send no position while the client's estimate is within this distance, in the trace's units
+    #[arg(long, value_name = "DISTANCE", value_parser = number_in(0.0..=1e12))]
+    pub tolerance: Option<f64>,
+
+    /// How far behind the arriving states entities are drawn, in milliseconds
+    #[arg(long, value_name = "MS|auto", default_value = "auto", value_parser = back_time)]
+    pub back_time: BackTime,
+
+    /// Which end moves the entities, and sends the packets that are counted
+    #[arg(long, value_enum, default_value_t = Owner::Server)]
+    pub owner: Owner,
+
+    /// Seeds the link's jitter and loss
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+
+    /// The precision of x, y and z, in the trace's units
+    #[arg(long, value_name = "STEP", default_value_t = 0.01, value_parser = number_in(STEPS))]
+    pub position_step: f64,
+
+    /// The precision of vx, vy and vz, in the trace's units per second
+    #[arg(long, value_name = "STEP", default_value_t = 0.01, value_parser = number_in(STEPS))]
+    pub velocity_step: f64,
+
+    /// The precision of wx, wy and wz, in radians per second
+    #[arg(long, value_name = "STEP", default_value_t = 0.01, value_parser = number_in(STEPS))]
+    pub spin_step: f64,
+
+    /// Bits for each of a quaternion's three smallest components
+    #[arg(long, value_name = "BITS", default_value_t = 10, value_parser = value_parser!(u32).range(3..=30))]
+    pub rotation_bits: u32,
+
+    /// Bits for yaw, and for pitch
+    #[arg(long, value_name = "BITS", default_value_t = 10, value_parser = value_parser!(u32).range(1..=32))]
+    pub angle_bits: u32,
+
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+
+    /// Write each state that was received, as CSV in the trace's columns
+    #[arg(long, value_name = "FILE")]
+    pub decoded: Option<PathBuf>,
+
+    /// Write each counted packet as a line of hex
+    #[arg(long, value_name = "FILE")]
+    pub packets: Option<PathBuf>,
+
+    /// Write a page with charts and a playback, which opens offline in any browser
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+}
+
+impl Options {
+    pub fn round_trip(&self) -> Duration {
+        milliseconds(self.rtt)
+    }
+
+    pub fn jitter(&self) -> Duration {
+        milliseconds(self.jitter)
+    }
+}
+
+fn back_time(text: &str) -> Result<BackTime, String> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(BackTime(None));
+    }
+    let count = number_in(0.0..=5000.0)(text).map_err(|wanted| format!("{wanted}, or `auto`"))?;
+    Ok(BackTime(Some(milliseconds(count))))
+}
+
+const STEPS: RangeInclusive<f64> = 1e-12..=1e12;

@@ -1,0 +1,240 @@
+//! The result: for a person, as JSON, or as the headlines of the report.
+
+use std::{fmt, path::is_separator};
+
+use serde::Serialize;
+
+use super::{Options, options::Owner, plain::Sizes, play::Outcome, shape::TYPE_NAME};
+use crate::{
+    numbers::{budget_in_words, kbit_per_second, link_in_words, significant},
+    report::{self, Fact, Overview},
+    trace::Trace,
+};
+
+/// The IPv4 and UDP headers of each packet.
+const UDP_IP_BYTES: u64 = 28;
+
+#[derive(Serialize)]
+pub struct Summary {
+    source: String,
+    ticks: u64,
+    tick_rate: f64,
+    entities: usize,
+    rows: u64,
+    rtt_ms: f64,
+    jitter_ms: f64,
+    loss_percent: f64,
+    budget: Option<usize>,
+    owner: Owner,
+    packets: u64,
+    payload_bytes: u64,
+    payload_bytes_per_tick: f64,
+    wire_bytes_per_tick: f64,
+    max_tick_bytes: usize,
+    payload_kbit_per_second: f64,
+    wire_kbit_per_second: f64,
+    handshake_bytes: u64,
+    acknowledgement_bytes_per_tick: f64,
+    shares: Vec<Share>,
+    states_checked: u64,
+    mean_position_error: Option<f64>,
+    p99_position_error: Option<f64>,
+    max_position_error: Option<f64>,
+    rows_before_spawn: u64,
+    mean_back_time_ms: f64,
+    extrapolated_share: f64,
+    raw_float_bytes_per_tick: f64,
+    bit_packed_bytes_per_tick: f64,
+}
+
+#[derive(Serialize)]
+struct Share {
+    name: String,
+    is_field: bool,
+    bytes_per_tick: f64,
+}
+
+impl Summary {
+    pub fn new(
+        source: String,
+        trace: &Trace,
+        options: &Options,
+        outcome: &Outcome,
+        plain: Sizes,
+    ) -> Self {
+        let Outcome { handshake, total, findings, .. } = outcome;
+        let per_tick = |bytes: u64| bytes as f64 / trace.tick_count() as f64;
+        let kbit = |bytes: u64| kbit_per_second(per_tick(bytes), options.tick_rate);
+        let (payload, packets) = (total.bytes - handshake.bytes, total.packets - handshake.packets);
+        let wire = payload + packets * UDP_IP_BYTES;
+
+        let share = |name: &str, is_field, bits: f64| Share {
+            name: name.into(),
+            is_field,
+            bytes_per_tick: per_tick(1) * bits / 8.0,
+        };
+        let fields = total.fields.iter().map(|field| share(&field.field, true, field.bits));
+        let overheads = [
+            share("which actors", false, total.addressing_bits),
+            share("fragments", false, total.fragment_bits),
+            share("headers", false, total.header_bits - handshake.header_bits),
+        ];
+        let errors = &findings.errors;
+        Self {
+            source,
+            ticks: trace.tick_count(),
+            tick_rate: options.tick_rate,
+            entities: trace.entities().len(),
+            rows: errors.len() as u64 + findings.unknown_rows,
+            rtt_ms: options.rtt,
+            jitter_ms: options.jitter,
+            loss_percent: options.loss,
+            budget: options.budget,
+            owner: options.owner,
+            packets,
+            payload_bytes: payload,
+            payload_bytes_per_tick: per_tick(payload),
+            wire_bytes_per_tick: per_tick(wire),
+            max_tick_bytes: outcome.max_tick_bytes,
+            payload_kbit_per_second: kbit(payload),
+            wire_kbit_per_second: kbit(wire),
+            handshake_bytes: handshake.bytes,
+            acknowledgement_bytes_per_tick: per_tick(outcome.answer_bytes),
+            shares: fields
+                .chain(overheads.into_iter().filter(|share| share.bytes_per_tick > 0.0))
+                .collect(),
+            states_checked: findings.states,
+            mean_position_error: errors
+                .last()
+                .map(|_| errors.iter().sum::<f64>() / errors.len() as f64),
+            p99_position_error: errors
+                .last()
+                .map(|_| errors[(errors.len() * 99).div_ceil(100) - 1]),
+            max_position_error: errors.last().copied(),
+            rows_before_spawn: findings.unknown_rows,
+            mean_back_time_ms: outcome.screen.mean_back_time_ms(),
+            extrapolated_share: outcome.screen.extrapolated_share(),
+            raw_float_bytes_per_tick: per_tick(plain.raw_floats),
+            bit_packed_bytes_per_tick: per_tick(plain.bit_packed),
+        }
+    }
+
+    pub fn overview(&self) -> Overview {
+        let fact =
+            |name: &str, value: String, detail: String| Fact { name: name.into(), value, detail };
+        let rate = |name, bytes: f64| {
+            let kbit = self.kbit_per_second(bytes);
+            fact(name, format!("{bytes:.1}"), format!("bytes a tick\n{kbit:.1} kbit/s"))
+        };
+        let mut facts = vec![
+            rate("Payload", self.payload_bytes_per_tick),
+            rate("With UDP/IP", self.wire_bytes_per_tick),
+            fact("Largest tick", self.max_tick_bytes.to_string(), "bytes of payload".into()),
+        ];
+        facts.extend(self.mean_position_error.zip(self.p99_position_error).map(|(mean, p99)| {
+            fact(
+                "Mean error",
+                significant(mean),
+                format!("trace units\n99% within {}", significant(p99)),
+            )
+        }));
+        facts.push(fact(
+            "Back time",
+            format!("{:.0}", self.mean_back_time_ms),
+            format!("ms\n{:.2}% extrapolated", 100.0 * self.extrapolated_share),
+        ));
+        facts.push(rate("Plain bit-packing", self.bit_packed_bytes_per_tick));
+        facts.push(rate("Raw floats", self.raw_float_bytes_per_tick));
+        let share = |share: &Share| report::Share {
+            group: if share.is_field { TYPE_NAME } else { "Overhead" }.into(),
+            name: share.name.clone(),
+            bytes_per_tick: share.bytes_per_tick,
+        };
+        Overview {
+            // The page gets passed around, and has no use for the folder.
+            title: self.source.rsplit(is_separator).next().unwrap_or_default().into(),
+            description: self.conditions().join("; "),
+            facts,
+            shares: self.shares.iter().map(share).collect(),
+        }
+    }
+
+    fn kbit_per_second(&self, bytes_per_tick: f64) -> f64 {
+        kbit_per_second(bytes_per_tick, self.tick_rate)
+    }
+
+    /// A line on the trace, and one on the link.
+    fn conditions(&self) -> [String; 2] {
+        let Self { ticks, tick_rate, entities, rows, rtt_ms, jitter_ms, loss_percent, .. } = self;
+        [
+            format!(
+                "{ticks} ticks at {tick_rate} Hz, {entities} entities, {rows} rows{}",
+                if self.owner == Owner::Client { ", sent by a client" } else { "" }
+            ),
+            [link_in_words(*rtt_ms, *jitter_ms, *loss_percent), budget_in_words(self.budget)]
+                .join(", "),
+        ]
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n{}", self.source, self.conditions().join("\n"))?;
+
+        writeln!(f, "\n{:<32}{:>12}{:>10}", "", "bytes/tick", "kbit/s")?;
+        for (name, bytes) in [
+            ("tickwire", self.payload_bytes_per_tick),
+            ("  with UDP/IP headers", self.wire_bytes_per_tick),
+            ("  acknowledgements, coming back", self.acknowledgement_bytes_per_tick),
+            ("plain bit-packing, no header", self.bit_packed_bytes_per_tick),
+            ("raw floats, no header", self.raw_float_bytes_per_tick),
+        ] {
+            writeln!(f, "{name:<32}{bytes:>12.2}{:>10.2}", self.kbit_per_second(bytes))?;
+        }
+        writeln!(
+            f,
+            "The largest tick took {} bytes. The handshake, not counted, took {}.",
+            self.max_tick_bytes, self.handshake_bytes
+        )?;
+
+        writeln!(f, "\n{:<32}{:>12}{:>10}", "where the bytes go", "bytes/tick", "share")?;
+        for Share { name, is_field, bytes_per_tick } in &self.shares {
+            let name = if *is_field { name.clone() } else { format!("({name})") };
+            writeln!(
+                f,
+                "{name:<32}{bytes_per_tick:>12.2}{:>9.1}%",
+                100.0 * bytes_per_tick / self.payload_bytes_per_tick
+            )?;
+        }
+
+        writeln!(f)?;
+        if let (Some(mean), Some(p99), Some(max)) =
+            (self.mean_position_error, self.p99_position_error, self.max_position_error)
+        {
+            let [mean, p99, max] = [mean, p99, max].map(significant);
+            writeln!(
+                f,
+                "Position error, in the trace's units: mean {mean}, 99th percentile {p99}, largest {max}."
+            )?;
+        }
+        writeln!(
+            f,
+            "Drawn {:.0} ms behind the link's latency, with {:.2}% of the motion extrapolated.",
+            self.mean_back_time_ms,
+            100.0 * self.extrapolated_share
+        )?;
+        let receiver = if self.owner == Owner::Server { "client" } else { "server" };
+        if self.rows_before_spawn > 0 {
+            writeln!(
+                f,
+                "{} rows have no error taken, because the {receiver} did not have their entity yet.",
+                self.rows_before_spawn
+            )?;
+        }
+        write!(
+            f,
+            "All {} states that the {receiver} decoded match the trace, within their precision.",
+            self.states_checked
+        )
+    }
+}

@@ -1,0 +1,41 @@
+//! Numbers as the commands read them from flags, and write them for people.
+
+use std::{ops::RangeInclusive, time::Duration};
+
+pub fn number_in(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("write a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+pub fn count_in(range: RangeInclusive<usize>) -> impl Fn(&str) -> Result<usize, String> + Clone {
+    move |text| {
+        let count = text.parse().ok().filter(|count| range.contains(count));
+        count.ok_or_else(|| {
+            format!("write a whole number from {} to {}", range.start(), range.end())
+        })
+    }
+}
+
+pub fn milliseconds(count: f64) -> Duration {
+    Duration::from_nanos((count * 1e6).round() as u64)
+}
+
+pub fn kbit_per_second(bytes_per_tick: f64, tick_rate: f64) -> f64 {
+    bytes_per_tick * tick_rate * 8.0 / 1000.0
+}
+
+/// With three significant digits, or all its whole ones.
+pub fn significant(number: f64) -> String {
+    let decimals = if number > 0.0 { (2.0 - number.log10().floor()).clamp(0.0, 15.0) } else { 0.0 };
+    format!("{number:.*}", decimals as usize)
+}
+
+pub fn link_in_words(rtt_ms: f64, jitter_ms: f64, loss_percent: f64) -> String {
+    format!("{rtt_ms} ms round trip, {jitter_ms} ms jitter, {loss_percent}% loss")
+}
+
+pub fn budget_in_words(budget: Option<usize>) -> String {
+    budget.map_or("no budget".into(), |bytes| format!("a budget of {bytes} bytes a tick"))
+}

@@ -1,0 +1,11 @@
+//! `tickwire arena` as its user runs it: real processes, on loopback sockets.
+//!
+//! No test asks that a tick rate be held. `.ci/arena` has the heavier runs.
+
+mod crashes;
+mod flags;
+mod one_process;
+mod process;
+mod relay;
+mod strangers;
+mod wire_bytes;

@@ -1,0 +1,127 @@
+//! What the report says.
+
+use crate::desk::*;
+
+#[test]
+fn the_figures_agree_with_each_other_and_with_the_trace() {
+    let report = Desk::with(walkers()).report("");
+    let (ticks, payload) = (f64::from(TICKS), report.get("payload_bytes_per_tick"));
+    assert_eq!([report.get("ticks"), report.get("entities")], [ticks, WALKERS.into()]);
+    assert_eq!(report.get("states_checked"), f64::from(TICKS * WALKERS));
+
+    let headers = 28.0 * report.get("packets") / ticks;
+    assert!((report.get("wire_bytes_per_tick") - payload - headers).abs() < 1e-9);
+    assert!((report.get("payload_kbit_per_second") - payload * 30.0 * 0.008).abs() < 1e-9);
+    assert!(payload < report.get("max_tick_bytes"));
+    assert!(payload < report.get("bit_packed_bytes_per_tick"));
+    assert!(report.get("bit_packed_bytes_per_tick") < report.get("raw_float_bytes_per_tick"));
+
+    let [mean, p99, max] =
+        ["mean", "p99", "max"].map(|of| report.get(&format!("{of}_position_error")));
+    assert!(0.0 < mean && mean < p99 && p99 <= max && max <= 0.005f64.hypot(0.005));
+}
+
+#[test]
+fn the_shares_add_up_to_the_payload() {
+    for flags in ["", "--budget 12", "--loss 30 --jitter 40", "--owner client --loss 10"] {
+        let report = Desk::with(walkers()).report(flags);
+        let shares = report.0["shares"].as_array().unwrap().iter();
+        let sum: f64 = shares.map(|share| share["bytes_per_tick"].as_f64().unwrap()).sum();
+        assert!((sum - report.get("payload_bytes_per_tick")).abs() < 1e-6, "{flags}: {report:?}");
+    }
+}
+
+#[test]
+fn a_budget_is_kept_and_paid_for_in_error() {
+    let desk = Desk::with(walkers());
+    let (free, tight) = (desk.report(""), desk.report("--budget 12 --loss 10"));
+    assert!(free.get("payload_bytes_per_tick") > 12.0 && tight.get("max_tick_bytes") <= 12.0);
+    assert!(tight.get("mean_position_error") > 2.0 * free.get("mean_position_error"));
+}
+
+#[test]
+fn loss_follows_the_seed() {
+    let desk = Desk::with(walkers());
+    let lossy = |seed| desk.report(&format!("--loss 20 --jitter 20 --seed {seed}"));
+    assert_eq!(lossy(1), lossy(1));
+    assert_ne!(lossy(1), lossy(2));
+    assert!((0.65..0.95).contains(&(lossy(1).get("states_checked") / f64::from(TICKS * WALKERS))));
+}
+
+#[test]
+fn coarser_steps_and_a_shorter_round_trip_cost_less() {
+    let desk = Desk::with(walkers());
+    let cost = |flags| desk.report(flags).get("payload_bytes_per_tick");
+    for flags in ["--position-step 1", "--angle-bits 3", "--rtt 0"] {
+        assert!(cost(flags) < cost(""), "{flags}");
+    }
+}
+
+#[test]
+fn every_link_that_the_flags_allow_can_be_measured() {
+    let desk = Desk::with(walkers());
+    for flags in [
+        "--rtt 10000 --jitter 2000 --loss 90 --budget 12 --tick-rate 1",
+        "--rtt 10000 --tick-rate 1000",
+        "--rtt 0 --jitter 2000 --tick-rate 1000 --loss 50",
+        "--loss 90 --budget 12",
+    ] {
+        for owner in ["server", "client"] {
+            assert_eq!(
+                desk.report(&format!("{flags} --owner {owner}")).get("ticks"),
+                f64::from(TICKS),
+                "{flags}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_longer_back_time_buys_fewer_guesses_and_auto_finds_the_balance() {
+    let desk = Desk::with("");
+    let seen = |flags: &str| {
+        let report = Report(
+            serde_json::from_str(
+                &desk.text(&format!("--synthetic --json --jitter 20 --loss 5 {flags}")),
+            )
+            .unwrap(),
+        );
+        (report.get("mean_back_time_ms"), report.get("extrapolated_share"))
+    };
+    for owner in ["server", "client"] {
+        let [short, auto, long] =
+            ["20", "auto", "300"].map(|time| seen(&format!("--owner {owner} --back-time {time}")));
+        assert!(
+            (short.0 - 20.0).abs() < 5.0 && (long.0 - 300.0).abs() < 5.0 && auto.0 <= 150.0,
+            "{short:?} {auto:?} {long:?}"
+        );
+        assert!(short.1 > 0.1 && auto.1 < 0.01 && long.1 <= auto.1, "{short:?} {auto:?} {long:?}");
+    }
+    desk.assert_fails("--synthetic --back-time soon", &["--back-time", "`auto`"]);
+}
+
+#[test]
+fn from_a_client_the_same_states_arrive_in_its_own_packets() {
+    let desk = Desk::with(walkers());
+    let down = desk.report("--decoded down.csv");
+    let up = desk.report("--owner client --decoded up.csv --packets up.hex");
+    assert_eq!(desk.read("up.csv"), desk.read("down.csv"));
+    assert_eq!(up.get("max_position_error"), down.get("max_position_error"));
+    assert_eq!(
+        desk.read("up.hex").lines().map(|line| line.len() / 2).sum::<usize>() as f64,
+        up.get("payload_bytes")
+    );
+    assert!((up.get("payload_bytes") / down.get("payload_bytes") - 1.0).abs() < 0.1);
+    assert!(desk.report("--owner client --budget 12 --loss 10").get("max_tick_bytes") <= 12.0);
+}
+
+#[test]
+fn the_text_names_each_field_and_says_when_the_motion_is_made_up() {
+    let desk = Desk::with(walkers());
+    let text = desk.text("trace.csv");
+    let payload = format!("{:.2}", desk.report("").get("payload_bytes_per_tick"));
+    for words in [&payload, "kbit/s", "position", "yaw", "health", "raw floats"] {
+        assert!(text.contains(words), "no `{words}` in {text}");
+    }
+    assert!(!text.contains("synthetic") && desk.text("--synthetic").starts_with("synthetic"));
+}

@@ -1,0 +1,9 @@
+//! `tickwire measure`, run as a user runs it.
+
+mod desk;
+
+mod errors;
+mod figures;
+mod odd_traces;
+mod outputs;
+mod report;

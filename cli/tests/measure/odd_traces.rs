@@ -1,0 +1,54 @@
+//! Traces that are tiny, or saved in unusual ways.
+
+use crate::desk::*;
+
+#[test]
+fn tiny_traces_come_back_as_they_went_in() {
+    for (trace, ticks) in [
+        ("tick,id,x,y\n0,a,0,0\n", 1.0),
+        ("tick,id,x,y\n-5,a,1,2\n5000,a,3,4\n", 5006.0),
+        ("tick,id,x,y\n0,a,1,2\n1,b,3,4\n2,c,5,6\n", 3.0),
+        ("y,position,x,id,tick\n1,9223372036854775807,2,a,7\n1,-9223372036854775808,2,a,8\n", 2.0),
+        ("tick,id,x,y,vz,wy,pitch\n0,a,1,2,3,4,-90\n", 1.0),
+        ("tick,id,x,y,z,vx,qx,qy,qz,qw\n0,a,1,2,3,0.25,0,0,0,1\n", 1.0),
+    ] {
+        let desk = Desk::with(trace);
+        let report = desk.report("--decoded out.csv");
+        assert_eq!([report.get("ticks"), report.get("max_position_error")], [ticks, 0.0]);
+        assert_eq!(desk.read("out.csv"), trace);
+    }
+}
+
+#[test]
+fn a_trace_of_which_nothing_arrives_in_time_has_no_error_to_report() {
+    let names: String = (0..100).map(|column| format!(",c{column}")).collect();
+    let desk = Desk::with(format!("tick,id,x,y{names}\n0,a,1,2{}\n", ",123456".repeat(100)));
+    let report = desk.report("--budget 12");
+    assert!(report.0["mean_position_error"].is_null());
+    assert_eq!(report.get("rows_before_spawn"), 1.0);
+    assert!(!desk.text("trace.csv --budget 12").contains("NaN"));
+}
+
+#[test]
+fn the_way_of_saving_makes_no_difference() {
+    let plain = walkers();
+    let (header, rows) = plain.split_once('\n').unwrap();
+    let reversed: Vec<_> = rows.lines().rev().collect();
+    let utf16 = format!("\u{feff}{}", plain.replace(',', "\t"));
+    let expected = Desk::with(&plain).report("");
+    for saved in [
+        plain.replace(',', ";").replace('.', ",").replace('\n', "\r\n").into_bytes(),
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("My match\n\n{header}\n{}", reversed.join("\n")).into_bytes(),
+    ] {
+        assert_eq!(Desk::with(saved).report(""), expected);
+    }
+}
+
+#[test]
+fn a_text_column_is_noted_apart_from_the_json() {
+    let run = Desk::with("tick,id,x,y,team\n0,a,1,2,red\n").run("trace.csv --json").success();
+    let output = run.get_output();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("team"));
+    assert!(serde_json::from_slice::<serde_json::Value>(&output.stdout).is_ok());
+}

@@ -1,0 +1,70 @@
+//! The files that `--packets` and `--decoded` write.
+
+use std::fs;
+
+use crate::desk::*;
+
+#[test]
+fn the_packets_add_up_to_the_payload() {
+    let desk = Desk::with(walkers());
+    let report = desk.report("--packets packets.txt --loss 10");
+    let packets = desk.read("packets.txt");
+    let digits: String = packets.lines().collect();
+    assert!(digits.chars().all(|digit| digit.is_ascii_hexdigit()));
+    assert_eq!(packets.lines().count() as f64, report.get("packets"));
+    let per_tick = digits.len() as f64 / 2.0 / f64::from(TICKS);
+    assert!((per_tick - report.get("payload_bytes_per_tick")).abs() < 1e-9);
+}
+
+#[test]
+fn each_decoded_row_is_within_half_a_step_of_the_source_at_its_tick() {
+    for link in ["", "--loss 20 --jitter 30", "--budget 12"] {
+        let desk = Desk::with(walkers());
+        let report = desk.report(&format!("--decoded out.csv --position-step 0.1 {link}"));
+        let decoded = desk.read("out.csv");
+        let (header, rows) = decoded.split_once('\n').unwrap();
+        assert_eq!(header, "tick,id,x,y,yaw,health");
+        assert_eq!(rows.lines().count() as f64, report.get("states_checked"));
+        assert!(rows.lines().count() > 50);
+        for row in rows.lines() {
+            let cells: Vec<f64> = row.split(',').map(|cell| cell.parse().unwrap()).collect();
+            let source = walker(cells[0] as u32, cells[1] as u32);
+            for (at, bound) in [0.05, 0.05, 180.0 / 1024.0, 0.0].into_iter().enumerate() {
+                let apart = (cells[at + 2] - source[at]).abs();
+                assert!(apart.min(360.0 - apart) <= bound + 1e-9, "{row} for {source:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_trace_is_never_overwritten_under_any_of_its_names() {
+    let desk = Desk::with(walkers());
+    fs::hard_link(desk.path("trace.csv"), desk.path("twin.csv")).unwrap();
+    for flag in ["--decoded", "--packets", "--report"] {
+        for name in ["trace.csv", "./trace.csv", "twin.csv"] {
+            desk.assert_fails(&format!("trace.csv {flag} {name}"), &[name, "name a new file"]);
+            assert_eq!(desk.read("trace.csv"), walkers());
+        }
+    }
+}
+
+#[test]
+fn an_output_is_left_alone_when_the_other_is_refused() {
+    let desk = Desk::with(walkers());
+    fs::write(desk.path("old.csv"), "kept").unwrap();
+    for (packets, words) in
+        [("./old.csv", "name a new"), ("trace.csv", "name a new"), ("no/p", "cannot write")]
+    {
+        desk.assert_fails(&format!("trace.csv --decoded old.csv --packets {packets}"), &[words]);
+        assert_eq!(desk.read("old.csv"), "kept");
+    }
+}
+
+#[test]
+fn an_output_replaces_a_longer_file_whole() {
+    let desk = Desk::with("tick,id,x,y\n0,a,1,2\n");
+    fs::write(desk.path("out.csv"), walkers()).unwrap();
+    desk.report("--decoded out.csv");
+    assert_eq!(desk.read("out.csv"), "tick,id,x,y\n0,a,1,2\n");
+}

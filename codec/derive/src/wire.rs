@@ -1,0 +1,239 @@
+//! `#[derive(Wire)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, Member, Path, Result, ext::IdentExt};
+
+use crate::{
+    attributes::TypeAttributes,
+    field::{Field, format_constants, with_bounds},
+    lanes,
+    shape::{Shape, Variant},
+};
+
+/// A larger type is left to the compiler, so that the code does not grow with each use.
+const MAX_INLINED_FIELDS: usize = 12;
+
+pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
+    let TypeAttributes { root, bounds, .. } = TypeAttributes::parse(&input.attrs, root)?;
+    let shape = Shape::parse(input, &root)?;
+    let inferred = || shape.fields().flat_map(|field| field.bounds("Wire", input)).collect();
+    let generics = with_bounds(&input.generics, bounds.unwrap_or_else(inferred));
+    let constants = format_constants(input, &generics, &shape.fields().collect::<Vec<_>>());
+    let lanes = lanes::implement(input, &generics, &shape, &root);
+
+    let codec = quote!(#root::__derive);
+    let methods = Methods { shape: &shape, owner: input.ident.unraw().to_string(), codec: &codec };
+    let (encode, decode, layout) = (methods.encode(), methods.decode(), methods.layout());
+    let (encodes_like, encode_change, decode_change) =
+        (methods.encodes_like(), methods.encode_change(), methods.decode_change());
+
+    // Inlined, the writer and the reader stay in registers, and field offsets become constants.
+    let inline = if shape.fields().count() <= MAX_INLINED_FIELDS {
+        quote!(#[inline(always)])
+    } else {
+        quote!(#[inline])
+    };
+    let ident = &input.ident;
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    Ok(quote! {
+        #constants
+        #lanes
+
+        #[automatically_derived]
+        #[allow(unreachable_code, unreachable_patterns, unused_variables)]
+        impl #parameters #codec::Wire for #ident #arguments #bounds {
+            #inline
+            fn write_wire(
+                &self,
+                _: &#codec::Lossless,
+                __writer: &mut #codec::BitWriter<'_>,
+            ) -> ::core::result::Result<(), #codec::EncodeError> {
+                #encode
+                ::core::result::Result::Ok(())
+            }
+
+            #inline
+            fn read_wire(
+                _: &#codec::Lossless,
+                __reader: &mut #codec::BitReader<'_>,
+            ) -> ::core::result::Result<Self, #codec::DecodeError> {
+                ::core::result::Result::Ok(#decode)
+            }
+
+            fn wire_layout(_: &#codec::Lossless, __nesting: &mut #codec::Nesting) -> #codec::Layout {
+                __nesting.enter::<Self>(|__nesting| #layout)
+            }
+
+            #[inline]
+            fn encodes_like(&self, __baseline: &Self, _: &#codec::Lossless) -> bool {
+                #encodes_like
+            }
+
+            #[inline]
+            fn encode_change(
+                &self,
+                __baseline: &Self,
+                _: &#codec::Lossless,
+                __writer: &mut #codec::BitWriter<'_>,
+            ) -> ::core::result::Result<(), #codec::EncodeError> {
+                #encode_change
+                ::core::result::Result::Ok(())
+            }
+
+            #[inline]
+            fn decode_change(
+                &mut self,
+                _: &#codec::Lossless,
+                __reader: &mut #codec::BitReader<'_>,
+            ) -> ::core::result::Result<(), #codec::DecodeError> {
+                #decode_change
+                ::core::result::Result::Ok(())
+            }
+        }
+    })
+}
+
+/// Writes the body of each method.
+struct Methods<'a> {
+    shape: &'a Shape<'a>,
+    owner: String,
+    codec: &'a TokenStream,
+}
+
+impl Methods<'_> {
+    /// What follows a call, to pass its error on with the place where it arose.
+    fn located(&self, place: &str) -> TokenStream {
+        let owner = &self.owner;
+        quote!(.map_err(|__error| __error.in_field(#owner, #place))?)
+    }
+
+    fn in_field(&self, variant: &Variant, field: &Field) -> TokenStream {
+        self.located(&format!("{}{}", variant.prefix, field.rust_name()))
+    }
+
+    fn encode(&self) -> TokenStream {
+        let count = self.shape.count();
+        if count == 0 {
+            return quote!(match *self {});
+        }
+        let (mut tags, mut arms) = (Vec::new(), Vec::new());
+        for (tag, variant) in self.shape.tagged() {
+            let writes = variant.bound("new").map(|(field, value)| {
+                let (wire, format, located) =
+                    (field.as_trait("Wire"), field.format(), self.in_field(variant, field));
+                quote!(#wire::write_wire(#value, #format, __writer) #located;)
+            });
+            let pattern = variant.pattern("new");
+            tags.push(quote!(#pattern => #tag,));
+            arms.push(quote!(#pattern => { #(#writes)* }));
+        }
+        // The tag has a match of its own, which becomes arithmetic where the variants have no data.
+        let tag = self
+            .shape
+            .is_enum
+            .then(|| quote!(__writer.write_tag(match self { #(#tags)* }, #count);));
+        quote!(#tag match self { #(#arms)* })
+    }
+
+    fn decode(&self) -> TokenStream {
+        let construct = |variant: &Variant| {
+            variant.construct(|field| {
+                let (wire, format, located) =
+                    (field.as_trait("Wire"), field.format(), self.in_field(variant, field));
+                quote!(#wire::read_wire(#format, __reader) #located)
+            })
+        };
+        if !self.shape.is_enum {
+            return construct(&self.shape.variants[0]);
+        }
+        let (tags, values): (Vec<_>, Vec<_>) =
+            self.shape.tagged().map(|(tag, variant)| (tag, construct(variant))).unzip();
+        let (count, located) = (self.shape.count(), self.located(""));
+        quote! {
+            match __reader.read_tag(#count) #located {
+                #(#tags => #values,)*
+                _ => ::core::unreachable!("the tag was checked"),
+            }
+        }
+    }
+
+    fn layout(&self) -> TokenStream {
+        let codec = self.codec;
+        let mut variants = self.shape.variants.iter().map(|variant| {
+            let fields = variant.sent().map(|field| {
+                let unnamed =
+                    matches!(field.member, Member::Unnamed(_)) && field.attributes.name.is_none();
+                let name = if unnamed { String::new() } else { field.wire_name() };
+                let (wire, format) = (field.as_trait("Wire"), field.format());
+                quote!((#name, #wire::wire_layout(#format, __nesting)))
+            });
+            quote!(#codec::Layout::fields(&[#(#fields),*]))
+        });
+        if !self.shape.is_enum {
+            return variants.next().expect("a struct is one variant");
+        }
+        let names = self.shape.variants.iter().map(|variant| &variant.wire_name);
+        quote!(#codec::Layout::variants(&[#((#names, #variants)),*]))
+    }
+
+    fn encodes_like(&self) -> TokenStream {
+        let arms = self.shape.variants.iter().map(|variant| {
+            let tests =
+                variant.bound("new").zip(variant.bound("old")).map(|((field, new), (_, old))| {
+                    let (wire, format) = (field.as_trait("Wire"), field.format());
+                    quote!(#wire::encodes_like(#new, #old, #format))
+                });
+            let (new, old) = (variant.pattern("new"), variant.pattern("old"));
+            quote!((#new, #old) => true #(&& #tests)*,)
+        });
+        quote!(match (self, __baseline) { #(#arms)* _ => false })
+    }
+
+    /// An enum's change starts with whether the variant is still the same.
+    fn encode_change(&self) -> TokenStream {
+        let codec = self.codec;
+        let same_variant = self.shape.is_enum.then(|| quote!(__writer.write_bit(true);));
+        let arms = self.shape.variants.iter().map(|variant| {
+            let writes =
+                variant.bound("new").zip(variant.bound("old")).map(|((field, new), (_, old))| {
+                    let (types, format, located) =
+                        (field.types(), field.format(), self.in_field(variant, field));
+                    quote!(__writer.write_delta::<#types>(#new, #old, #format) #located;)
+                });
+            let (new, old) = (variant.pattern("new"), variant.pattern("old"));
+            quote!((#new, #old) => { #same_variant #(#writes)* })
+        });
+        quote! {
+            match (self, __baseline) {
+                #(#arms)*
+                _ => {
+                    __writer.write_bit(false);
+                    <Self as #codec::Wire>::write_wire(self, &#codec::Lossless, __writer)?;
+                }
+            }
+        }
+    }
+
+    fn decode_change(&self) -> TokenStream {
+        let (codec, located) = (self.codec, self.located(""));
+        let other_variant = self.shape.is_enum.then(|| {
+            quote! {
+                if !__reader.read_bit() #located {
+                    *self = <Self as #codec::Wire>::read_wire(&#codec::Lossless, __reader)?;
+                    return ::core::result::Result::Ok(());
+                }
+            }
+        });
+        let arms = self.shape.variants.iter().map(|variant| {
+            let reads = variant.bound("old").map(|(field, old)| {
+                let (types, format, located) =
+                    (field.types(), field.format(), self.in_field(variant, field));
+                quote!(__reader.read_delta::<#types>(#old, #format) #located;)
+            });
+            let old = variant.pattern("old");
+            quote!(#old => { #(#reads)* })
+        });
+        quote!(#other_variant match self { #(#arms)* _ => {} })
+    }
+}

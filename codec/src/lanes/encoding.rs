@@ -1,0 +1,271 @@
+use alloc::string::String;
+use core::fmt;
+
+use half::f16;
+
+use crate::{AngleQuantiser, HalfQuantiser, IntegerRange, RotationQuantiser, ScalarQuantiser};
+
+/// One number of a field, before quantising.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// An integer, a boolean, a variant or a reference.
+    Integer(i64),
+    /// A float, or a component of a vector or a rotation.
+    Real(f64),
+    /// The zero in a lane of a variant that is not there. It fits every encoding, so it is never
+    /// counted as clamped.
+    Blank,
+}
+
+impl Value {
+    /// The value as an integer; a real is cut toward zero.
+    #[inline]
+    pub fn integer(self) -> i64 {
+        match self {
+            Self::Integer(value) => value,
+            Self::Real(value) => value as i64,
+            Self::Blank => 0,
+        }
+    }
+
+    /// The value as a real.
+    #[inline]
+    pub fn real(self) -> f64 {
+        match self {
+            Self::Integer(value) => value as f64,
+            Self::Real(value) => value,
+            Self::Blank => 0.0,
+        }
+    }
+}
+
+impl From<i64> for Value {
+    fn from(value: i64) -> Self {
+        Self::Integer(value)
+    }
+}
+
+impl From<f64> for Value {
+    fn from(value: f64) -> Self {
+        Self::Real(value)
+    }
+}
+
+/// The IEEE format that a float is kept in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FloatWidth {
+    /// A half float, to which other floats are [rounded](HalfQuantiser).
+    Half,
+    /// `f32`.
+    Single,
+    /// `f64`.
+    Double,
+}
+
+impl FloatWidth {
+    /// The float's bits as an integer that grows with the float, so that near values have near
+    /// codes.
+    #[inline]
+    fn code(self, value: f64) -> i64 {
+        let bits = match self {
+            Self::Half => i64::from(HalfQuantiser.quantise(value).to_bits() as i16),
+            Self::Single => i64::from((value as f32).to_bits() as i32),
+            Self::Double => value.to_bits() as i64,
+        };
+        self.flip_negative(bits)
+    }
+
+    #[inline]
+    fn value(self, code: i64) -> f64 {
+        let bits = self.flip_negative(code);
+        match self {
+            Self::Half => f16::from_bits(bits as u16).to_f64(),
+            Self::Single => f32::from_bits(bits as u32).into(),
+            Self::Double => f64::from_bits(bits as u64),
+        }
+    }
+
+    #[inline]
+    fn flip_negative(self, bits: i64) -> i64 {
+        if bits < 0 { bits ^ self.codes().max() } else { bits }
+    }
+
+    #[inline]
+    fn codes(self) -> IntegerRange {
+        match self {
+            Self::Half => range(i16::MIN.into(), i16::MAX.into()),
+            Self::Single => range(i32::MIN.into(), i32::MAX.into()),
+            Self::Double => IntegerRange::FULL,
+        }
+    }
+}
+
+/// How one or four [`Value`]s of a row become as many integer *lanes*.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// An integer or a boolean.
+    Integer(IntegerRange),
+    /// Which of this many variants an enum or an option holds. The lanes of every variant follow;
+    /// those of the others hold zero, or what is nearest to it.
+    Variant(u32),
+    /// A [`NetId`](crate::NetId), as the `i64` with its bits.
+    Reference,
+    /// A float, bit for bit.
+    Float(FloatWidth),
+    /// A quaternion's four floats, bit for bit.
+    Quaternion(FloatWidth),
+    /// A float on a grid.
+    Scalar(ScalarQuantiser),
+    /// An angle.
+    Angle(AngleQuantiser),
+    /// A quaternion. Its lanes are the index of the component left out, counted from `w` so that
+    /// all zeros is the identity, and the other three components.
+    Rotation(RotationQuantiser),
+    /// A variable-length part, which takes no lane. The text describes the items' format, so that
+    /// two ends can compare theirs.
+    Items(String),
+}
+
+impl Encoding {
+    /// The number of values, and of lanes.
+    #[inline]
+    pub fn lanes(&self) -> usize {
+        match self {
+            Self::Items(_) => 0,
+            Self::Quaternion(_) | Self::Rotation(_) => 4,
+            _ => 1,
+        }
+    }
+
+    /// The codes that the encoding's lane number `lane` can hold.
+    pub fn codes(&self, lane: usize) -> IntegerRange {
+        match self {
+            Self::Integer(codes) => *codes,
+            Self::Variant(count) => range(0, count.saturating_sub(1).into()),
+            Self::Reference | Self::Items(_) => IntegerRange::FULL,
+            Self::Float(width) | Self::Quaternion(width) => width.codes(),
+            Self::Scalar(quantiser) => quantiser.codes(),
+            Self::Angle(quantiser) => range(0, (1 << quantiser.bits()) - 1),
+            Self::Rotation(_) if lane == 0 => range(0, 3),
+            Self::Rotation(quantiser) => quantiser.codes(),
+        }
+    }
+
+    /// Quantises the first [`lanes`](Self::lanes) values. Returns false if one did not fit, and
+    /// was clamped.
+    ///
+    /// # Panics
+    /// If either slice is shorter than that.
+    #[inline]
+    pub fn quantise(&self, values: &[Value], lanes: &mut [i64]) -> bool {
+        let fitted = match self {
+            Self::Integer(_) | Self::Variant(_) | Self::Reference => {
+                lanes[0] = self.codes(0).clamp(values[0].integer());
+                lanes[0] == values[0].integer()
+            }
+            Self::Float(width) | Self::Quaternion(width) => {
+                (0..self.lanes()).for_each(|at| lanes[at] = width.code(values[at].real()));
+                *width != FloatWidth::Half || HalfQuantiser.fits(values[0].real())
+            }
+            Self::Scalar(quantiser) => {
+                lanes[0] = quantiser.quantise(values[0].real());
+                quantiser.fits(values[0].real())
+            }
+            Self::Angle(quantiser) => {
+                lanes[0] = quantiser.quantise(values[0].real()).into();
+                quantiser.fits(values[0].real())
+            }
+            Self::Rotation(quantiser) => {
+                let quaternion = [0, 1, 2, 3].map(|at| values[at].real());
+                let (index, codes) = quantiser.quantise(quaternion);
+                lanes[0] = 3 - index as i64;
+                lanes[1..4].copy_from_slice(&codes);
+                quantiser.fits(quaternion)
+            }
+            Self::Items(_) => true,
+        };
+        fitted || matches!(values[0], Value::Blank)
+    }
+
+    /// The reverse of [`quantise`](Self::quantise), with the same panic.
+    #[inline]
+    pub fn dequantise(&self, lanes: &[i64], values: &mut [Value]) {
+        match self {
+            Self::Integer(_) | Self::Variant(_) | Self::Reference => values[0] = lanes[0].into(),
+            Self::Float(width) | Self::Quaternion(width) => {
+                (0..self.lanes()).for_each(|at| values[at] = width.value(lanes[at]).into());
+            }
+            Self::Scalar(quantiser) => values[0] = quantiser.dequantise(lanes[0]).into(),
+            Self::Angle(quantiser) => values[0] = quantiser.dequantise(lanes[0] as u32).into(),
+            Self::Rotation(quantiser) => {
+                let index = 3 - (lanes[0] & 3) as usize;
+                let quaternion = quantiser.dequantise(index, [lanes[1], lanes[2], lanes[3]]);
+                values[..4].copy_from_slice(&quaternion.map(Value::Real));
+            }
+            Self::Items(_) => {}
+        }
+    }
+}
+
+/// Two encodings with the same text give the same lanes.
+impl fmt::Display for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(codes) => write!(f, "integer {}..={}", codes.min(), codes.max()),
+            Self::Variant(count) => write!(f, "one of {count} variants"),
+            Self::Reference => write!(f, "reference"),
+            Self::Float(width) => write!(f, "f{}", width.codes().bits()),
+            Self::Quaternion(width) => write!(f, "f{} quaternion", width.codes().bits()),
+            Self::Scalar(quantiser) => match quantiser.range() {
+                Some((min, max)) => write!(f, "{min}..={max} at step {}", quantiser.step()),
+                None => write!(f, "step {}", quantiser.step()),
+            },
+            Self::Angle(quantiser) => {
+                write!(f, "{}-bit angle with a turn of {}", quantiser.bits(), quantiser.turn())
+            }
+            Self::Rotation(quantiser) => write!(f, "{}-bit rotation", quantiser.bits()),
+            Self::Items(format) => f.write_str(format),
+        }
+    }
+}
+
+#[inline]
+fn range(min: i64, max: i64) -> IntegerRange {
+    IntegerRange::ordered(min, max)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lane(encoding: &Encoding, value: f64) -> i64 {
+        let mut lanes = [0];
+        encoding.quantise(&[value.into()], &mut lanes);
+        lanes[0]
+    }
+
+    #[test]
+    fn float_lanes_keep_every_bit_and_the_order() {
+        let rising = [f64::NEG_INFINITY, -2.5, -0.125, -0.0, 0.0, 0.125, 7.0, f64::INFINITY];
+        for encoding in [FloatWidth::Single, FloatWidth::Double].map(Encoding::Float) {
+            let lanes = rising.map(|value| lane(&encoding, value));
+            assert!(lanes.is_sorted_by(|a, b| a < b));
+            for (lane, value) in lanes.into_iter().zip(rising) {
+                let mut back = [Value::Integer(0)];
+                encoding.dequantise(&[lane], &mut back);
+                assert_eq!(back[0].real().to_bits(), value.to_bits());
+                assert!(encoding.codes(0).contains(lane));
+            }
+        }
+    }
+
+    #[test]
+    fn lanes_of_zero_are_the_identity_rotation() {
+        let mut values = [Value::Integer(0); 4];
+        Encoding::Rotation(RotationQuantiser::new(9).unwrap()).dequantise(&[0; 4], &mut values);
+        assert_eq!(values.map(Value::real), [0.0, 0.0, 0.0, 1.0]);
+    }
+}

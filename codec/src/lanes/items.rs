@@ -1,0 +1,102 @@
+use alloc::vec::Vec;
+
+use crate::{BitReader, BitWriter, DecodeError, EncodeError, wire::length::within_limit};
+
+/// A variable-length part of a row: a list of byte strings.
+///
+/// A list or a map has an item for each element, so that only the changed ones need to be sent. A
+/// string or an opaque value is a single item. An empty part stands for the field's empty value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Items {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Items {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether there is no item.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The length of all items together.
+    pub fn byte_len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// The item at `index`.
+    pub fn get(&self, index: usize) -> Option<&[u8]> {
+        (index < self.len()).then(|| self.item(index))
+    }
+
+    /// The items in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + DoubleEndedIterator + Clone {
+        (0..self.len()).map(|index| self.item(index))
+    }
+
+    /// Appends an item.
+    pub fn push(&mut self, item: &[u8]) {
+        self.bytes.extend_from_slice(item);
+        self.ends.push(self.bytes.len());
+    }
+
+    /// Removes every item, keeping the memory.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.ends.clear();
+    }
+
+    /// Appends what `write` encodes, and returns whether it fitted. What can be neither encoded nor
+    /// clamped, such as a value that is nested too deeply, is left out.
+    pub(crate) fn push_encoded(
+        &mut self,
+        write: impl FnOnce(&mut BitWriter<'_>) -> Result<(), EncodeError>,
+    ) -> bool {
+        let start = self.bytes.len();
+        let mut writer = BitWriter::clamping(&mut self.bytes);
+        let written = write(&mut writer);
+        let fitted = !writer.has_clamped();
+        if written.and_then(|()| writer.finish()).is_err() {
+            self.bytes.truncate(start);
+            return false;
+        }
+        self.ends.push(self.bytes.len());
+        fitted
+    }
+
+    /// Decodes every item, of which there may be `limit`.
+    pub(crate) fn decode_each<T>(
+        &self,
+        limit: usize,
+        mut read: impl FnMut(&mut BitReader<'_>) -> Result<T, DecodeError>,
+    ) -> Result<Vec<T>, DecodeError> {
+        within_limit(0, self.len() as u64, limit)?;
+        let decode = |(index, item)| {
+            Self::decode_item(item, &mut read).map_err(|error| error.in_element(index))
+        };
+        self.iter().enumerate().map(decode).collect()
+    }
+
+    pub(crate) fn decode_item<T>(
+        item: &[u8],
+        read: impl FnOnce(&mut BitReader<'_>) -> Result<T, DecodeError>,
+    ) -> Result<T, DecodeError> {
+        let mut reader = BitReader::new(item);
+        let value = read(&mut reader)?;
+        reader.finish().map(|()| value)
+    }
+
+    /// The item of a part that may have one at most.
+    pub(crate) fn only(&self) -> Result<Option<&[u8]>, DecodeError> {
+        within_limit(0, self.len() as u64, 1).map(|_| self.get(0))
+    }
+
+    fn item(&self, index: usize) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.bytes[start..self.ends[index]]
+    }
+}

@@ -1,0 +1,60 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+#[macro_use]
+mod forward;
+
+mod bits;
+mod components;
+mod error;
+pub mod format;
+#[cfg(feature = "arbitrary")]
+mod fuzzing;
+pub mod lanes;
+#[cfg(any(feature = "glam032", feature = "glam034", feature = "mint", feature = "nalgebra035"))]
+mod maths;
+mod message;
+mod net_id;
+mod quantise;
+pub mod quantised;
+pub mod range;
+#[cfg(feature = "serde")]
+pub mod serde_bits;
+pub mod unreal;
+mod wire;
+
+pub use bits::{BitReader, BitWriter, MAX_DEPTH};
+pub use components::Components;
+pub use error::{DecodeError, EncodeError, Problem};
+pub use format::Adapter;
+pub use message::{decode, decode_delta, decode_prefix, encode, encode_delta, encode_into};
+pub use net_id::NetId;
+pub use quantise::{
+    AngleQuantiser, HalfQuantiser, IntegerRange, Lossless, QuantiserError, RotationQuantiser,
+    ScalarQuantiser, UnitQuantiser,
+};
+pub use tickwire_derive::Wire;
+pub use wire::{Layout, Nesting, Wire};
+
+/// What the derive macros' code names. It may change in any release.
+#[doc(hidden)]
+pub mod __derive {
+    pub use alloc::vec::Vec;
+
+    #[cfg(feature = "serde")]
+    pub use crate::serde_bits::Serde;
+    pub use crate::{
+        AngleQuantiser, BitReader, BitWriter, DecodeError, EncodeError, HalfQuantiser,
+        IntegerRange, Layout, Lossless, Nesting, RotationQuantiser, ScalarQuantiser, UnitQuantiser,
+        format::*,
+        lanes::{
+            Encoding, Lanes, RaiseError, RowReader, RowWidth, RowWriter,
+            parts::{describe_whole, lower_whole, raise_whole},
+        },
+        wire::Wire,
+    };
+}

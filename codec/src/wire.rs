@@ -1,0 +1,118 @@
+//! The bit-packed form of each type.
+
+mod array;
+#[cfg(feature = "bitvec")]
+mod bit_set;
+mod boolean;
+mod collection;
+mod converted;
+pub(crate) mod delta;
+mod entries;
+mod float;
+pub(crate) mod integer;
+mod layout;
+pub(crate) mod length;
+pub(crate) mod list;
+pub(crate) mod option;
+mod real;
+mod reference;
+#[cfg(feature = "std")]
+mod sorted;
+pub(crate) mod text;
+mod tuple;
+
+use alloc::vec::Vec;
+
+pub use layout::{Layout, Nesting};
+
+use crate::{BitReader, BitWriter, DecodeError, EncodeError, Lossless, format::Leaf};
+
+/// A type with a bit-packed form, in the format `F` that a field's `#[wire]` attribute names.
+///
+/// Derive it, and call [`encode`](crate::encode) and [`decode`](crate::decode). Or write the first
+/// three methods by hand:
+///
+/// ```
+/// use tickwire_codec::*;
+///
+/// #[derive(Debug, PartialEq)]
+/// struct Square(u8);
+///
+/// impl Wire for Square {
+///     fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+///         writer.write_bits(self.0.into(), 6);
+///         Ok(())
+///     }
+///
+///     fn read_wire(_: &Lossless, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+///         Ok(Square(reader.read_bits(6)? as u8))
+///     }
+///
+///     fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
+///         Layout::new("chess square, version 1", Some(6))
+///     }
+/// }
+///
+/// // Only needed to replicate it.
+/// lanes_from_wire!(Square);
+///
+/// assert_eq!(decode::<[Square; 2]>(&encode(&[Square(12), Square(28)])?)?[1], Square(28));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be encoded in the format `{F}`",
+    note = "floats take `step`, `range` with `step` or `bits`, or `half`; integers take `range`, `bits` or `varint`",
+    note = "for your own type write `#[derive(Wire)]`; for a foreign one `#[wire(with = Adapter)]` or `#[wire(serde)]`"
+)]
+pub trait Wire<F = Lossless>: Sized {
+    // Adapters make this a trait of every type, so a method named `encode` would shadow others'.
+
+    #[doc(hidden)]
+    const LEAF: Leaf = Leaf::Other;
+
+    /// Writes the value. One that does not fit is reported with [`BitWriter::misfit`].
+    fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError>;
+
+    /// Reads a value from bits that may be anything.
+    fn read_wire(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError>;
+
+    /// Describes the encoding.
+    fn wire_layout(format: &F, nesting: &mut Nesting) -> Layout;
+
+    /// Whether both values give the same bits, so that the delta form can leave this one out.
+    /// False is always safe. The default encodes both, and allocates beyond 256 bytes.
+    fn encodes_like(&self, other: &Self, format: &F) -> bool {
+        delta::same_bits(self, other, format)
+    }
+
+    /// Writes the value for a reader that has `baseline`, which it does not
+    /// [encode like](Self::encodes_like). The default writes it whole.
+    #[inline]
+    fn encode_change(
+        &self,
+        baseline: &Self,
+        format: &F,
+        writer: &mut BitWriter<'_>,
+    ) -> Result<(), EncodeError> {
+        let _ = baseline;
+        self.write_wire(format, writer)
+    }
+
+    /// Turns the baseline into the value that [`encode_change`](Self::encode_change) wrote. After
+    /// an error it may be partly changed.
+    #[inline]
+    fn decode_change(&mut self, format: &F, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        *self = Self::read_wire(format, reader)?;
+        Ok(())
+    }
+
+    /// `Some` for plain `u8` alone, whose lists are byte strings.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_byte_string(_: &[Self]) -> Option<&[u8]> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn extend_from_byte_string(_: &mut Vec<Self>, _: &[u8]) {}
+}

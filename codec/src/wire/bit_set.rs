@@ -1,0 +1,173 @@
+//! The bit sets of `bitvec`. Bits travel in the order of their indices, whatever the store.
+
+use alloc::{format, vec::Vec};
+
+use bitvec::{
+    array::BitArray, order::BitOrder, slice::BitSlice, store::BitStore, vec::BitVec,
+    view::BitViewSized,
+};
+
+use super::length::{self, within_limit};
+use crate::{
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
+    format::Format,
+    lanes::{Encoding, Items, Lanes, RaiseError, RowReader, RowWidth, RowWriter, parts},
+};
+
+const CHUNK_BITS: usize = 8 * parts::CHUNK;
+
+impl BitWriter<'_> {
+    /// Writes each of `bits`, and no length. Needs the `bitvec` feature.
+    pub fn write_bit_slice<T: BitStore, O: BitOrder>(&mut self, bits: &BitSlice<T, O>) {
+        for word in bits.chunks(64) {
+            self.put(word.iter_ones().fold(0, |value, at| value | 1 << at), word.len() as u32);
+        }
+    }
+}
+
+impl BitReader<'_> {
+    /// Fills `bits`. Needs the `bitvec` feature.
+    pub fn read_bit_slice<T: BitStore, O: BitOrder>(
+        &mut self,
+        bits: &mut BitSlice<T, O>,
+    ) -> Result<(), DecodeError> {
+        self.require(bits.len() as u64)?;
+        bits.fill(false);
+        for first in (0..bits.len()).step_by(64) {
+            let mut word = self.read_bits((bits.len() - first).min(64) as u32)?;
+            while word != 0 {
+                bits.set(first + word.trailing_zeros() as usize, true);
+                word &= word - 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a length and that many bits onto the end of `bits`, and returns the length.
+    fn append_bits<T: BitStore, O: BitOrder>(
+        &mut self,
+        bits: &mut BitVec<T, O>,
+        limit: usize,
+    ) -> Result<usize, DecodeError> {
+        let (first, len) =
+            (bits.len(), self.read_len(limit.min(BitSlice::<T, O>::MAX_BITS - bits.len()))?);
+        bits.resize(first + len, false);
+        self.read_bit_slice(&mut bits[first..]).map(|()| len)
+    }
+}
+
+fn write_counted<T: BitStore, O: BitOrder>(
+    bits: &BitSlice<T, O>,
+    limit: usize,
+    writer: &mut BitWriter<'_>,
+) -> Result<(), EncodeError> {
+    let len = writer.write_len(bits.len(), limit)?;
+    writer.write_bit_slice(&bits[..len]);
+    Ok(())
+}
+
+fn lower<T: BitStore, O: BitOrder>(bits: &BitSlice<T, O>, limit: usize, row: &mut RowWriter) {
+    row.part(|items| {
+        for chunk in bits[..bits.len().min(limit)].chunks(CHUNK_BITS) {
+            items.push_encoded(|writer| write_counted(chunk, CHUNK_BITS, writer));
+        }
+        bits.len() <= limit
+    });
+}
+
+fn raise<T: BitStore, O: BitOrder>(
+    items: &Items,
+    limit: usize,
+) -> Result<BitVec<T, O>, DecodeError> {
+    let mut bits = BitVec::new();
+    for (index, item) in items.iter().enumerate() {
+        let len = Items::decode_item(item, |reader| reader.append_bits(&mut bits, CHUNK_BITS));
+        parts::check_chunk(
+            len.map_err(|error| error.in_element(index))?,
+            CHUNK_BITS,
+            index,
+            items,
+        )?;
+        within_limit(0, bits.len() as u64, limit)?;
+    }
+    Ok(bits)
+}
+
+impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Wire<F> for BitVec<T, O> {
+    fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+        write_counted(self, format.max_len(), writer)
+    }
+
+    fn read_wire(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let mut bits = Self::new();
+        reader.append_bits(&mut bits, format.max_len()).map(|_| bits)
+    }
+
+    fn wire_layout(format: &F, _: &mut Nesting) -> Layout {
+        length::counted("bit set", format.max_len(), &Layout::new("bits", Some(1)))
+    }
+
+    fn encodes_like(&self, other: &Self, format: &F) -> bool {
+        self == other && self.len() <= format.max_len()
+    }
+}
+
+impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Lanes<F> for BitVec<T, O> {
+    fn describe(format: &F, encodings: &mut Vec<Encoding>) {
+        parts::describe::<Self, F>(format, encodings);
+    }
+
+    fn width(_: &F) -> RowWidth {
+        RowWidth::PART
+    }
+
+    fn lower(&self, format: &F, row: &mut RowWriter) {
+        lower(self, format.max_len(), row);
+    }
+
+    fn raise(format: &F, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
+        Ok(raise(row.part()?, format.max_len())?)
+    }
+}
+
+impl<A: BitViewSized, O: BitOrder> Wire for BitArray<A, O> {
+    fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+        writer.write_bit_slice(self.as_bitslice());
+        Ok(())
+    }
+
+    fn read_wire(_: &Lossless, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let mut bits = Self::ZERO;
+        reader.read_bit_slice(bits.as_mut_bitslice()).map(|()| bits)
+    }
+
+    fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
+        let len = Self::ZERO.len();
+        Layout::new(format!("bit set of {len} bits"), Some(len as u64))
+    }
+
+    fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+        self.as_bitslice() == other.as_bitslice()
+    }
+}
+
+impl<A: BitViewSized, O: BitOrder> Lanes for BitArray<A, O> {
+    fn describe(format: &Lossless, encodings: &mut Vec<Encoding>) {
+        parts::describe::<Self, _>(format, encodings);
+    }
+
+    fn width(_: &Lossless) -> RowWidth {
+        RowWidth::PART
+    }
+
+    fn lower(&self, _: &Lossless, row: &mut RowWriter) {
+        lower(self.as_bitslice(), self.len(), row);
+    }
+
+    fn raise(_: &Lossless, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
+        let mut bits = Self::ZERO;
+        let found = raise::<A::Store, O>(row.part()?, bits.len())?;
+        bits[..found.len()].copy_from_bitslice(&found);
+        Ok(bits)
+    }
+}

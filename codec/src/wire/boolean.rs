@@ -1,0 +1,40 @@
+use crate::{BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire};
+
+impl Wire for bool {
+    #[inline(always)]
+    fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+        writer.write_bit(*self);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn read_wire(_: &Lossless, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        reader.read_bit()
+    }
+
+    fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
+        Layout::new("bool", Some(1))
+    }
+
+    #[inline]
+    fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+        self == other
+    }
+
+    /// That it changed says it all.
+    #[inline]
+    fn encode_change(
+        &self,
+        _: &Self,
+        _: &Lossless,
+        _: &mut BitWriter<'_>,
+    ) -> Result<(), EncodeError> {
+        Ok(())
+    }
+
+    #[inline]
+    fn decode_change(&mut self, _: &Lossless, _: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        *self = !*self;
+        Ok(())
+    }
+}

@@ -1,0 +1,39 @@
+use crate::{
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, NetId, Problem,
+    Wire, format::Varint,
+};
+
+impl Wire for NetId {
+    #[inline(always)]
+    fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+        writer.write_bit(self.level_index().is_some());
+        match self.level_index() {
+            Some(place) => place.write_wire(&Varint, writer),
+            None => self.to_bits().write_wire(&Varint, writer),
+        }
+    }
+
+    #[inline(always)]
+    fn read_wire(_: &Lossless, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let start = reader.position();
+        if reader.read_bit()? {
+            return Ok(Self::in_level(
+                u16::read_wire(&Varint, reader)?,
+                u32::read_wire(&Varint, reader)?,
+            ));
+        }
+        match reader.read_varint()? {
+            serial if serial <= i64::MAX as u64 => Ok(Self::dynamic(serial)),
+            serial => Err(DecodeError::new(start, Problem::out_of_range(serial, 0, i64::MAX))),
+        }
+    }
+
+    fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
+        Layout::new("reference", Some(81))
+    }
+
+    #[inline]
+    fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+        self == other
+    }
+}

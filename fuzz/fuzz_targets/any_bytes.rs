@@ -1,0 +1,11 @@
+#![no_main]
+
+#[path = "../../codec/tests/properties/any_bytes.rs"]
+mod property;
+#[path = "../../codec/tests/properties/specimen.rs"]
+mod specimen;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // An error only means that the input makes no test case.
+    let _ = property::check(&mut arbitrary::Unstructured::new(bytes));
+});

@@ -1,0 +1,9 @@
+//! Any bytes to a server in the middle of a game.
+#![no_main]
+
+mod live_game;
+
+libfuzzer_sys::fuzz_target!(|steps: Vec<live_game::Step>| live_game::play(
+    live_game::Victim::Server,
+    &steps
+));

@@ -1,0 +1,213 @@
+//! A character's settings, and their limits.
+
+use std::ops::RangeInclusive;
+
+use tickwire_replication::Axis;
+
+use super::{Clip, ClipId, Tuning};
+use crate::collision::Vector;
+
+/// Why a character's settings were refused.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says it")]
+pub enum CharacterError {
+    #[error("{setting}: {value} is outside {range:?}")]
+    OutOfRange { setting: &'static str, value: f64, range: RangeInclusive<f64> },
+    #[error("{0:?} is registered twice")]
+    DuplicateClip(ClipId),
+}
+
+pub(super) fn check(
+    setting: &'static str,
+    value: f64,
+    range: RangeInclusive<f64>,
+) -> Result<(), CharacterError> {
+    if range.contains(&value) {
+        Ok(())
+    } else {
+        Err(CharacterError::OutOfRange { setting, value, range })
+    }
+}
+
+/// The settings of a [`Character`](super::Character). Lengths are in the game's unit; the defaults
+/// below are in metres.
+///
+/// ```
+/// # use tickwire_movement::character::*;
+/// let config = CharacterConfig::new().capsule(0.3, 1.8, 1.0).tune(|it| it.air_control = 0.3);
+/// assert_eq!(Character::new(config)?.tuning().air_control, 0.3);
+///
+/// let error = Character::new(CharacterConfig::new().max_slope(90.0)).unwrap_err();
+/// assert_eq!(error.to_string(), "max_slope: 90 is outside 1.0..=80.0");
+/// # Ok::<(), CharacterError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct CharacterConfig {
+    pub(super) radius: f64,
+    pub(super) height: f64,
+    pub(super) crouched_height: f64,
+    pub(super) skin: f64,
+    pub(super) step_height: f64,
+    max_slope: f64,
+    /// The least upward part of a floor's normal.
+    pub(super) floor_cosine: f64,
+    up: Axis,
+    left_handed: bool,
+    pub(super) turns_with_base: bool,
+    pub(super) uncontrolled_physics: bool,
+    pub(super) tuning: Tuning,
+    pub(super) clips: Vec<(ClipId, Clip)>,
+}
+
+impl Default for CharacterConfig {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl CharacterConfig {
+    /// Unreal's figures in metres, in a right-handed world with Y up.
+    pub fn new() -> Self {
+        Self::in_units(1.0)
+    }
+
+    /// The same figures in Unreal's own world: centimetres, left-handed, Z up.
+    pub fn unreal() -> Self {
+        Self::in_units(100.0).up(Axis::Z).left_handed(true)
+    }
+
+    fn in_units(metre: f64) -> Self {
+        Self {
+            radius: 0.34 * metre,
+            height: 1.76 * metre,
+            crouched_height: 0.8 * metre,
+            skin: 0.01 * metre,
+            step_height: 0.45 * metre,
+            max_slope: 44.765,
+            floor_cosine: 0.71,
+            up: Axis::Y,
+            left_handed: false,
+            turns_with_base: true,
+            uncontrolled_physics: false,
+            tuning: Tuning::in_units(metre),
+            clips: Vec::new(),
+        }
+    }
+
+    /// The capsule's radius, and its whole height standing and crouched: 0.34, 1.76 and 0.8.
+    pub fn capsule(self, radius: f64, height: f64, crouched_height: f64) -> Self {
+        Self { radius, height, crouched_height, ..self }
+    }
+
+    /// The gap that the capsule keeps from surfaces, so that rounding never puts it inside one:
+    /// 0.01. It lies between 0.002 and a tenth of the radius.
+    pub fn skin(self, skin: f64) -> Self {
+        Self { skin, ..self }
+    }
+
+    /// The highest ledge that the character walks up, or down without falling: 0.45.
+    pub fn step_height(self, step_height: f64) -> Self {
+        Self { step_height, ..self }
+    }
+
+    /// The steepest floor, in degrees: 44.765.
+    pub fn max_slope(self, degrees: f64) -> Self {
+        Self { max_slope: degrees, floor_cosine: libm::cos(degrees.to_radians()), ..self }
+    }
+
+    /// The axis that points up. Yaw is a rotation about it. At zero yaw the character faces:
+    ///
+    /// | Up | Right-handed | Left-handed |
+    /// |---|---|---|
+    /// | Y | -Z, with +X to its right | +Z, with +X to its right |
+    /// | Z | +X, with -Y to its right | +X, with +Y to its right |
+    /// | X | +Y, with -Z to its right | +Y, with +Z to its right |
+    pub fn up(self, up: Axis) -> Self {
+        Self { up, ..self }
+    }
+
+    /// Whether the world is left-handed, as Unreal's and Unity's are. A growing yaw then turns to
+    /// the right, and otherwise to the left.
+    pub fn left_handed(self, left_handed: bool) -> Self {
+        Self { left_handed, ..self }
+    }
+
+    /// Whether a rotating base turns its rider, besides carrying it. It does by default.
+    pub fn turns_with_base(self, turns_with_base: bool) -> Self {
+        Self { turns_with_base, ..self }
+    }
+
+    /// Whether a character that nobody controls still falls and is pushed. By default it is not.
+    pub fn uncontrolled_physics(self, uncontrolled_physics: bool) -> Self {
+        Self { uncontrolled_physics, ..self }
+    }
+
+    /// Changes speeds and rates.
+    pub fn tune(mut self, change: impl FnOnce(&mut Tuning)) -> Self {
+        change(&mut self.tuning);
+        self
+    }
+
+    /// Registers a clip of root motion.
+    pub fn clip(mut self, id: ClipId, clip: Clip) -> Self {
+        self.clips.push((id, clip));
+        self
+    }
+
+    pub(super) fn check(&self) -> Result<(), CharacterError> {
+        check("radius", self.radius, 0.02..=1e4)?;
+        check("height", self.height, 2.0 * self.radius..=1e5)?;
+        check("crouched_height", self.crouched_height, 2.0 * self.radius..=self.height)?;
+        check("skin", self.skin, 0.002..=self.radius / 10.0)?;
+        check("step_height", self.step_height, 0.0..=self.height)?;
+        check("max_slope", self.max_slope, 1.0..=80.0)?;
+        for (name, value) in { self.tuning }.fields() {
+            check(name, *value, 0.0..=Tuning::MAX)?;
+        }
+        for (at, (id, _)) in self.clips.iter().enumerate() {
+            if self.clips[..at].iter().any(|(other, _)| other == id) {
+                return Err(CharacterError::DuplicateClip(*id));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn axes(&self) -> Axes {
+        let [x, y, z] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vector);
+        let (up, forward) = match self.up {
+            Axis::X => (x, y),
+            Axis::Y => (y, if self.left_handed { z } else { -z }),
+            Axis::Z => (z, x),
+        };
+        let right = if self.left_handed { up.cross(forward) } else { forward.cross(up) };
+        Axes { forward, right, up }
+    }
+}
+
+/// The character's own directions in the world.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Axes {
+    pub forward: Vector,
+    pub right: Vector,
+    pub up: Vector,
+}
+
+impl Axes {
+    pub fn turned(self, yaw: f64) -> Self {
+        let (sine, cosine) = libm::sincos(yaw);
+        let turn = |level: Vector| level * cosine + self.up.cross(level) * sine;
+        Self { forward: turn(self.forward), right: turn(self.right), ..self }
+    }
+
+    /// Only the forward direction tilts, so that rising stays vertical.
+    pub fn pitched(self, pitch: f64) -> Self {
+        let (sine, cosine) = libm::sincos(pitch);
+        Self { forward: self.forward * cosine + self.up * sine, ..self }
+    }
+
+    pub fn combine(self, [forward, right, up]: [f64; 3]) -> Vector {
+        self.forward * forward + self.right * right + self.up * up
+    }
+}

@@ -1,0 +1,180 @@
+//! The capsule in the world: moving it without entering anything, and getting it out again.
+//!
+//! The capsule aims for a gap of one skin. Sweeps stop it at half a skin, so rounding and a mesh's
+//! inner edges cannot catch it, and it is pushed out only from nearer still, so rest is stable.
+
+use super::{
+    Character,
+    planes::{MAX_PLANES, Planes},
+};
+use crate::collision::{Among, Capsule, Collision, Contact, Hit, Vector};
+
+// Gaps, in skins.
+const SURVEYED: f64 = 1.5;
+const SWEPT: f64 = 0.5;
+const TOO_NEAR: f64 = 0.45;
+const CRUSHED: f64 = 0.1;
+
+/// The most surfaces that one motion slides along, and the most pushes out of an overlap.
+pub(super) const MAX_ROUNDS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub(super) struct Mover<'a> {
+    pub character: &'a Character,
+    pub world: &'a dyn Collision,
+    pub among: Among,
+    /// The centre of the lower half sphere.
+    pub anchor: Vector,
+    pub crouched: bool,
+}
+
+/// The surfaces next to the capsule, nearest first. Each `depth` is the negative of the gap.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings {
+    list: [Contact; 2 * MAX_PLANES],
+    len: usize,
+}
+
+impl Surroundings {
+    pub fn contacts(&self) -> &[Contact] {
+        &self.list[..self.len]
+    }
+
+    fn least_gap(&self) -> f64 {
+        self.contacts().first().map_or(f64::INFINITY, |contact| -contact.depth)
+    }
+
+    /// Keeps the nearest, in an order that does not depend on the world's.
+    fn insert(&mut self, contact: Contact) {
+        let rank = |it: &Contact| (-it.depth, it.body, it.normal, it.point);
+        let at = self.contacts().partition_point(|other| rank(other) < rank(&contact));
+        if at < self.list.len() {
+            self.len = (self.len + 1).min(self.list.len());
+            self.list.copy_within(at..self.len - 1, at + 1);
+            self.list[at] = contact;
+        }
+    }
+
+    /// Drops the edges and corners that lie in or behind a nearer surface, such as a mesh's seams.
+    fn drop_hidden(&mut self, tolerance: f64) {
+        let mut kept = 0;
+        for at in 0..self.len {
+            let contact = self.list[at];
+            let hides = |nearer: &Contact| {
+                let normal = Vector(nearer.normal);
+                let flush =
+                    nearer.body != contact.body && normal.dot(Vector(contact.normal)) > 1.0 - 1e-9;
+                !flush && (Vector(contact.point) - Vector(nearer.point)).dot(normal) <= tolerance
+            };
+            if kept < MAX_PLANES && !self.list[..kept].iter().any(hides) {
+                self.list[kept] = contact;
+                kept += 1;
+            }
+        }
+        self.len = kept;
+    }
+
+    /// The shortest push that opens every gap to `gap`, unless the surfaces all but oppose each other.
+    fn way_out(&self, gap: f64) -> Option<Vector> {
+        let mut planes = Planes::default();
+        for contact in self.contacts() {
+            planes.push(Vector(contact.normal), gap + contact.depth);
+        }
+        planes.nearest(Vector::ZERO).filter(|push| push.length() <= 10.0 * (gap - self.least_gap()))
+    }
+}
+
+impl Mover<'_> {
+    pub fn up(&self) -> Vector {
+        self.character.axes.up
+    }
+
+    pub fn skin(&self) -> f64 {
+        self.character.config.skin
+    }
+
+    fn capsule(&self, skins: f64) -> Capsule {
+        let ends = [self.anchor.0, (self.anchor + self.character.spine(self.crouched)).0];
+        Capsule { ends, radius: self.character.config.radius + skins * self.skin() }
+    }
+
+    pub fn survey(&self) -> Surroundings {
+        let blank = Contact::new([0.0; 3], [0.0; 3], 0.0, None);
+        let mut around = Surroundings { list: [blank; 2 * MAX_PLANES], len: 0 };
+        self.world.contacts(&self.capsule(SURVEYED), self.among, &mut |contact| {
+            around.insert(Contact { depth: contact.depth - SURVEYED * self.skin(), ..contact });
+        });
+        around.drop_hidden(0.01 * self.skin());
+        around
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.survey().least_gap() < 0.0
+    }
+
+    /// Moves as far along `motion` as it can. The hit's fraction is the part that it moved.
+    pub fn advance(&mut self, motion: Vector) -> Option<Hit> {
+        motion.direction()?;
+        let Some(mut hit) = self.world.sweep(&self.capsule(SWEPT), motion.0, self.among) else {
+            self.anchor += motion;
+            return None;
+        };
+        let approach = -motion.dot(Vector(hit.contact.normal));
+        let free = hit.fraction - (1.0 - SWEPT) * self.skin() / approach;
+        hit.fraction = if approach > 0.0 && free > 0.0 { free.min(1.0) } else { 0.0 };
+        self.anchor += motion * hit.fraction;
+        Some(hit)
+    }
+
+    /// Moves along `motion` and whatever is in its way, which also clips `velocity`. Returns the
+    /// first thing that was.
+    pub fn slide(&mut self, mut motion: Vector, velocity: &mut Vector) -> Option<Hit> {
+        let (mut planes, mut first) = (Planes::default(), None);
+        let (mut wanted, initial) = (motion, *velocity);
+        for _ in 0..MAX_ROUNDS {
+            let Some(hit) = self.advance(motion) else { break };
+            first = first.or(Some(hit));
+            planes.push(Vector(hit.contact.normal), 0.0);
+            wanted = wanted * (1.0 - hit.fraction);
+            (motion, *velocity) = (planes.clip(wanted), planes.clip(initial));
+        }
+        first
+    }
+
+    /// Pushes the capsule out of what is too near. Returns its surroundings, and whether it has room.
+    pub fn recover(&mut self) -> (Surroundings, bool) {
+        let (around, has_room) = self.push_out();
+        if has_room {
+            return (around, true);
+        }
+        let mut among_fixed = Self { among: Among::Fixed, ..*self };
+        among_fixed.push_out();
+        self.anchor = among_fixed.anchor;
+        (self.survey(), false)
+    }
+
+    fn push_out(&mut self) -> (Surroundings, bool) {
+        let (skin, mut around) = (self.skin(), self.survey());
+        for _ in 0..MAX_ROUNDS {
+            if around.least_gap() >= TOO_NEAR * skin {
+                break;
+            }
+            // The last resort leaves a margin either way, so that rounding does not set it off again.
+            let gaps = [1.0, 1.2 * SWEPT, 2.0 * CRUSHED].map(|gap| gap * skin);
+            let gaps = &gaps[..if around.least_gap() < 1.5 * CRUSHED * skin { 3 } else { 2 }];
+            let Some(push) = gaps.iter().find_map(|&gap| around.way_out(gap)) else { break };
+            self.push(push);
+            around = self.survey();
+        }
+        (around, around.least_gap() >= CRUSHED * skin)
+    }
+
+    /// Moves the bare capsule, which may use up its skin, but cannot be pushed through a fixed wall.
+    fn push(&mut self, push: Vector) {
+        let hit = self.world.sweep(&self.capsule(CRUSHED), push.0, Among::Fixed);
+        // What it is deep inside may be in the way of its only way out.
+        let hit = hit
+            .filter(|hit| hit.fraction > 0.0 || hit.contact.depth < self.character.config.radius);
+        self.anchor += push * hit.map_or(1.0, |hit| hit.fraction);
+    }
+}

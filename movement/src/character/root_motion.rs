@@ -1,0 +1,112 @@
+//! Movement that an animation dictates.
+
+use std::time::Duration;
+
+use tickwire_replication::Wire;
+
+use super::{CharacterError, CharacterEvent, Step, config::check};
+use crate::collision::Vector;
+
+/// Names a registered [`Clip`]. The game chooses the numbers, alike on every end.
+#[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClipId(#[wire(varint)] pub u16);
+
+/// The path of an animation's root. While it plays, it moves the character in place of the stick.
+///
+/// Only a clip's id travels, so a client cannot make up a displacement.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickwire_movement::character::*;
+/// let path = [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [3.0, 0.0, 0.0]];
+/// let roll = Clip::new(Duration::from_millis(600), path)?.on_request();
+/// let character = Character::new(CharacterConfig::new().clip(ClipId(1), roll))?;
+/// let input = CharacterInput::new().with_clip(Some(ClipId(1)));
+/// # Ok::<(), CharacterError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Clip {
+    micros: u32,
+    path: Vec<Vector>,
+    yaws: Vec<f64>,
+    on_request: bool,
+}
+
+impl Clip {
+    /// A clip of up to ten minutes, through two or more points that are evenly spaced in time. Each
+    /// is forward, right and up from how the character faces at the start. Up counts only in flight.
+    pub fn new(
+        duration: Duration,
+        path: impl IntoIterator<Item = [f64; 3]>,
+    ) -> Result<Self, CharacterError> {
+        let path: Vec<_> = path.into_iter().map(Vector).collect();
+        check("a clip's seconds", duration.as_secs_f64(), 0.001..=600.0)?;
+        check_keys(path.len(), path.iter().flat_map(|point| point.0))?;
+        Ok(Self {
+            micros: duration.as_micros() as u32,
+            path,
+            yaws: vec![0.0; 2],
+            on_request: false,
+        })
+    }
+
+    /// Makes the clip turn the character too, through two or more yaws in radians that are evenly
+    /// spaced in time.
+    pub fn turning(self, yaws: impl IntoIterator<Item = f64>) -> Result<Self, CharacterError> {
+        let yaws: Vec<_> = yaws.into_iter().collect();
+        check_keys(yaws.len(), yaws.iter().copied())?;
+        Ok(Self { yaws, ..self })
+    }
+
+    /// Lets a player start the clip with an input, whenever the character walks or flies and plays
+    /// no other. Otherwise only the game starts it.
+    #[must_use]
+    pub fn on_request(self) -> Self {
+        Self { on_request: true, ..self }
+    }
+
+    pub(super) fn is_on_request(&self) -> bool {
+        self.on_request
+    }
+
+    /// The root's position, and its yaw from the start.
+    fn sample(&self, micros: u32) -> (Vector, f64) {
+        let locate = |keys: usize| {
+            let place = f64::from(micros) / f64::from(self.micros) * (keys - 1) as f64;
+            let key = (place as usize).min(keys - 2);
+            (key, place - key as f64)
+        };
+        let (key, part) = locate(self.path.len());
+        let point = self.path[key] + (self.path[key + 1] - self.path[key]) * part;
+        let (key, part) = locate(self.yaws.len());
+        (point, self.yaws[key] + (self.yaws[key + 1] - self.yaws[key]) * part - self.yaws[0])
+    }
+}
+
+fn check_keys(count: usize, mut values: impl Iterator<Item = f64>) -> Result<(), CharacterError> {
+    check("a clip's number of keys", count as f64, 2.0..=1e6)?;
+    values.try_for_each(|value| check("a clip's key", value, -1e6..=1e6))
+}
+
+impl Step<'_> {
+    /// Plays the clip for this step, and gives the velocity that it asks for.
+    pub(super) fn advance_clip(&mut self) -> Option<Vector> {
+        let mut playing = self.state.playing.take()?;
+        let clip = self.character.clip(playing.clip)?;
+        if playing.micros == 0 {
+            (self.report)(CharacterEvent::ClipStarted(playing.clip));
+        }
+        let (from, from_yaw) = clip.sample(playing.micros.min(clip.micros));
+        // Rounding up, so that a clip of a whole number of steps takes no further one.
+        playing.micros = playing.micros.saturating_add((self.seconds * 1e6).ceil() as u32);
+        let (to, to_yaw) = clip.sample(playing.micros.min(clip.micros));
+        if playing.micros < clip.micros {
+            self.state.playing = Some(playing);
+        } else {
+            (self.report)(CharacterEvent::ClipEnded(playing.clip));
+        }
+        let start = self.character.axes.turned(self.yaw() - from_yaw);
+        self.add_turn(to_yaw - from_yaw);
+        Some(start.combine((to - from).0) * (1.0 / self.seconds))
+    }
+}

@@ -1,0 +1,240 @@
+//! A world of fixed and moving shapes, under parry's bounding volume hierarchy.
+
+mod nearest;
+mod path;
+mod piece;
+mod query;
+mod shape;
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
+
+use parry3d::{bounding_volume::Aabb, partitioning::Bvh};
+pub use shape::Shape;
+use tickwire_replication::Tick;
+
+use self::path::{History, Path};
+use super::{BodyId, Collision, Pose, Vector};
+
+/// How many removed bodies keep their poses, for the states that still stand on them.
+const DEPARTED: usize = 256;
+
+/// Why a shape could not be made, or a scene changed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says it")]
+pub enum SceneError {
+    #[error("the {name} {value} is outside 0..=1e9")]
+    Size { name: &'static str, value: f64 },
+    #[error("the point {0:?} has a coordinate outside -1e9..=1e9")]
+    Point([f64; 3]),
+    #[error("triangle {triangle} names vertex {index}, but there are only {vertices}")]
+    NoSuchVertex { triangle: usize, index: u32, vertices: usize },
+    #[error("the shape has no triangle with an area")]
+    EmptyShape,
+    #[error("a parry shape of the type {0} is not supported")]
+    UnsupportedShape(String),
+    #[error("{0:?} is in the scene already")]
+    BodyExists(BodyId),
+    #[error("{0:?} is not in the scene")]
+    NoSuchBody(BodyId),
+    #[error("{0:?} follows a function, so its poses cannot be recorded")]
+    NotRecorded(BodyId),
+    #[error("{0:?} is recorded, so its bounds come from its poses")]
+    NotAFunction(BodyId),
+    #[error("{0:?} is not in the scene")]
+    NoSuchFixed(FixedId),
+}
+
+/// Names a fixed shape in one scene, in order to remove it. It never travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FixedId {
+    slot: u32,
+    serial: u64,
+}
+
+#[derive(Clone, Debug)]
+enum Placement {
+    Fixed { pose: Pose, serial: u64 },
+    Moving(BodyId, Path),
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    shape: Shape,
+    placement: Placement,
+}
+
+/// A [`Collision`] world of boxes, capsules and triangle meshes, fixed or moving. Its answers do not
+/// depend on the order in which they were added.
+///
+/// ```
+/// use tickwire_movement::collision::*;
+/// use tickwire_replication::Tick;
+///
+/// let mut scene = Scene::new();
+/// scene.add_fixed(Shape::cuboid([50.0, 0.5, 50.0])?, Pose::at([0.0, -0.5, 0.0]))?;
+/// let lift = |tick: Tick| Pose::at([0.0, (tick.get() % 300) as f64 * 0.01, 0.0]);
+/// scene.add_moving(BodyId(1), Shape::cuboid([1.0, 0.1, 1.0])?, lift)?;
+///
+/// let ball = Capsule { ends: [[0.0, 10.0, 0.0]; 2], radius: 0.5 };
+/// let hit = scene.sweep(&ball, [0.0, -20.0, 0.0], Among::All(Tick::new(200))).unwrap();
+/// assert_eq!(hit.contact.body, Some(BodyId(1)));
+/// # Ok::<(), SceneError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    entries: Vec<Option<Entry>>,
+    vacant: Vec<u32>,
+    /// The entries whose bounds are known at every tick.
+    tree: Bvh,
+    /// The others, which every query looks at.
+    roaming: Vec<u32>,
+    bodies: BTreeMap<BodyId, u32>,
+    departed: VecDeque<(BodyId, Path)>,
+    serial: u64,
+}
+
+impl Scene {
+    /// An empty scene.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a shape that never moves.
+    pub fn add_fixed(&mut self, shape: Shape, pose: Pose) -> Result<FixedId, SceneError> {
+        shape::check_points(&[pose.position()])?;
+        self.serial += 1;
+        let (bounds, serial) = (piece::moved(&shape.bounds(), &pose), self.serial);
+        let slot = self.occupy(Entry { shape, placement: Placement::Fixed { pose, serial } });
+        self.tree.insert(bounds, slot);
+        Ok(FixedId { slot, serial })
+    }
+
+    /// Removes a fixed shape.
+    pub fn remove_fixed(&mut self, id: FixedId) -> Result<(), SceneError> {
+        match self.entries.get(id.slot as usize) {
+            Some(Some(Entry { placement: Placement::Fixed { serial, .. }, .. }))
+                if *serial == id.serial =>
+            {
+                self.vacate(id.slot);
+                Ok(())
+            }
+            _ => Err(SceneError::NoSuchFixed(id)),
+        }
+    }
+
+    /// Adds a body whose pose is a function of the tick alone. Every query calls that function,
+    /// unless the body is [confined](Self::confine).
+    pub fn add_moving(
+        &mut self,
+        id: BodyId,
+        shape: Shape,
+        pose: impl Fn(Tick) -> Pose + Send + Sync + 'static,
+    ) -> Result<(), SceneError> {
+        let slot = self.add_body(id, shape, Path::Function(Arc::new(pose)))?;
+        self.roaming.push(slot);
+        Ok(())
+    }
+
+    /// Promises that a moving body's origin stays in the box between two corners, so that queries
+    /// elsewhere need not look at it.
+    pub fn confine(&mut self, id: BodyId, corners: [[f64; 3]; 2]) -> Result<(), SceneError> {
+        shape::check_points(&corners)?;
+        let (slot, shape, Path::Function(_)) = self.body_mut(id)? else {
+            return Err(SceneError::NotAFunction(id));
+        };
+        let bounds = piece::around(corners.map(Vector), shape.reach());
+        self.set_bounds(slot, bounds);
+        Ok(())
+    }
+
+    /// Adds a body whose poses the game will [record](Self::record), starting with this one.
+    pub fn add_recorded(
+        &mut self,
+        id: BodyId,
+        shape: Shape,
+        tick: Tick,
+        pose: Pose,
+    ) -> Result<(), SceneError> {
+        shape::check_points(&[pose.position()])?;
+        self.add_body(id, shape, Path::Recorded(History::new(tick, pose)))?;
+        self.record(id, tick, pose)
+    }
+
+    /// Sets a recorded body's pose at a tick. The latest 256 are kept. Between them the body moves
+    /// evenly, and beyond them it stands still.
+    pub fn record(&mut self, id: BodyId, tick: Tick, pose: Pose) -> Result<(), SceneError> {
+        shape::check_points(&[pose.position()])?;
+        let (slot, shape, Path::Recorded(history)) = self.body_mut(id)? else {
+            return Err(SceneError::NotRecorded(id));
+        };
+        history.record(tick, pose);
+        let bounds = piece::around(history.poses().map(|at| Vector(at.position())), shape.reach());
+        self.set_bounds(slot, bounds);
+        Ok(())
+    }
+
+    /// Removes a moving or recorded body. The poses of the last 256 that were removed stay known, so
+    /// that their riders fall from the right place.
+    pub fn remove_body(&mut self, id: BodyId) -> Result<(), SceneError> {
+        let slot = self.bodies.remove(&id).ok_or(SceneError::NoSuchBody(id))?;
+        if let Some(Entry { placement: Placement::Moving(_, path), .. }) = self.vacate(slot) {
+            if self.departed.len() == DEPARTED {
+                self.departed.pop_front();
+            }
+            self.departed.push_back((id, path));
+        }
+        Ok(())
+    }
+
+    /// The scene less one body: what a character sees if it is a body itself.
+    pub fn without(&self, body: BodyId) -> impl Collision {
+        query::View { scene: self, hidden: Some(body) }
+    }
+
+    fn add_body(&mut self, id: BodyId, shape: Shape, path: Path) -> Result<u32, SceneError> {
+        if self.bodies.contains_key(&id) {
+            return Err(SceneError::BodyExists(id));
+        }
+        let slot = self.occupy(Entry { shape, placement: Placement::Moving(id, path) });
+        self.bodies.insert(id, slot);
+        Ok(slot)
+    }
+
+    fn body_mut(&mut self, id: BodyId) -> Result<(u32, &Shape, &mut Path), SceneError> {
+        let &slot = self.bodies.get(&id).ok_or(SceneError::NoSuchBody(id))?;
+        match &mut self.entries[slot as usize] {
+            Some(Entry { shape, placement: Placement::Moving(_, path) }) => Ok((slot, shape, path)),
+            _ => Err(SceneError::NoSuchBody(id)),
+        }
+    }
+
+    fn set_bounds(&mut self, slot: u32, bounds: Aabb) {
+        // An update in place would only ever grow the leaf's ancestors.
+        self.unlist(slot);
+        self.tree.insert(bounds, slot);
+    }
+
+    fn unlist(&mut self, slot: u32) {
+        self.tree.remove(slot);
+        self.roaming.retain(|&other| other != slot);
+    }
+
+    fn occupy(&mut self, entry: Entry) -> u32 {
+        let slot = self.vacant.pop().unwrap_or_else(|| {
+            self.entries.push(None);
+            self.entries.len() as u32 - 1
+        });
+        self.entries[slot as usize] = Some(entry);
+        slot
+    }
+
+    fn vacate(&mut self, slot: u32) -> Option<Entry> {
+        self.unlist(slot);
+        self.vacant.push(slot);
+        self.entries[slot as usize].take()
+    }
+}

@@ -1,0 +1,137 @@
+//! One convex part of a shape, and a capsule's queries against it.
+
+use parry3d::{bounding_volume::Aabb, math, query, shape::SharedShape};
+
+use super::nearest::{self, Nearest, Segment};
+use crate::collision::{Pose, Vector};
+
+/// A sweep that grazes a curved surface gains a bit of precision in each round; others need a few.
+const MAX_ROUNDS: usize = 24;
+
+/// A sweep ends when the gap is this part of the radius.
+const TOUCHING: f64 = 1e-5;
+
+/// A motion whose angle to a surface is below this, in radians, runs along it.
+const PARALLEL: f64 = 1e-9;
+
+#[derive(Debug)]
+pub(super) enum Piece {
+    Box {
+        pose: Pose,
+        half: Vector,
+    },
+    Capsule {
+        axis: Segment,
+        radius: f64,
+    },
+    Triangle {
+        corners: [Vector; 3],
+        normal: Vector,
+    },
+    /// Any other convex shape, which parry measures.
+    Convex {
+        pose: Pose,
+        shape: SharedShape,
+    },
+}
+
+impl Piece {
+    /// `None` if it has no area.
+    pub fn triangle(corners @ [a, b, c]: [Vector; 3]) -> Option<Self> {
+        Some(Self::Triangle { corners, normal: (b - a).cross(c - a).direction()? })
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        match self {
+            Self::Box { pose, half } => around(box_corners(-*half, *half, pose), 0.0),
+            Self::Capsule { axis, radius } => around(*axis, *radius),
+            Self::Triangle { corners, .. } => around(*corners, 0.0),
+            Self::Convex { pose, shape } => moved(&shape.compute_local_aabb(), pose),
+        }
+    }
+
+    pub fn nearest(&self, axis: Segment) -> Option<Nearest> {
+        let (pose, local) = match self {
+            Self::Capsule { axis: own, radius } => {
+                return Some(nearest::to_segment(axis, *own).thickened(*radius));
+            }
+            Self::Triangle { corners, normal } => {
+                return Some(nearest::to_triangle(axis, *corners, *normal));
+            }
+            Self::Box { pose, half } => (pose, nearest::to_box(to_local(axis, pose), *half)),
+            Self::Convex { pose, shape } => (pose, to_convex(to_local(axis, pose), shape)?),
+        };
+        Some(to_world(local, pose))
+    }
+
+    /// The part of `motion`, if it is at most `limit`, after which a capsule touches this piece.
+    pub fn sweep(
+        &self,
+        axis: Segment,
+        radius: f64,
+        motion: Vector,
+        limit: f64,
+    ) -> Option<(f64, Nearest)> {
+        // The gap is convex in time, so Newton's method never steps past the first touch.
+        let (mut time, mut rounds) = (0.0, 0);
+        loop {
+            let nearest = self.nearest(axis.map(|end| end + motion * time))?;
+            let (gap, approach) = (nearest.distance - radius, -motion.dot(nearest.normal));
+            if approach <= 0.0 || approach * approach <= PARALLEL * PARALLEL * motion.dot(motion) {
+                return None;
+            }
+            if gap <= TOUCHING * radius || rounds == MAX_ROUNDS {
+                return Some((time, nearest));
+            }
+            (time, rounds) = (time + gap / approach, rounds + 1);
+            if time.is_nan() || time > limit {
+                return None;
+            }
+        }
+    }
+}
+
+fn to_convex([a, b]: Segment, shape: &SharedShape) -> Option<Nearest> {
+    let (origin, axis) = (math::Pose::IDENTITY, parry3d::shape::Segment::new(narrow(a), narrow(b)));
+    let contact = query::contact(&origin, &**shape, &origin, &axis, f32::MAX).ok()??;
+    let normal = widen(contact.normal1).direction()?;
+    Some(Nearest { point: widen(contact.point1), normal, distance: contact.dist.into() })
+}
+
+pub(super) fn to_local([a, b]: Segment, pose: &Pose) -> Segment {
+    [Vector(pose.to_local(a.0)), Vector(pose.to_local(b.0))]
+}
+
+pub(super) fn to_world(local: Nearest, pose: &Pose) -> Nearest {
+    let point = Vector(pose.to_world(local.point.0));
+    Nearest { point, normal: pose.rotate(local.normal), ..local }
+}
+
+pub(super) fn widen(vector: math::Vector) -> Vector {
+    Vector(vector.to_array().map(f64::from))
+}
+
+fn narrow(Vector([x, y, z]): Vector) -> math::Vector {
+    math::Vector::new(x as f32, y as f32, z as f32)
+}
+
+/// A box that holds everything within `margin` of the points, in spite of its lower precision.
+pub(super) fn around(points: impl IntoIterator<Item = Vector>, margin: f64) -> Aabb {
+    let (mut low, mut high) = (Vector([f64::INFINITY; 3]), Vector([f64::NEG_INFINITY; 3]));
+    for point in points {
+        (low, high) = (low.zip(point, f64::min), high.zip(point, f64::max));
+    }
+    let slack = low.zip(high, |low, high| margin + (low.abs() + high.abs() + margin) * 2e-7);
+    Aabb::new(narrow(low - slack), narrow(high + slack))
+}
+
+/// The bounds in the world of what has `bounds` on a body.
+pub(super) fn moved(bounds: &Aabb, pose: &Pose) -> Aabb {
+    around(box_corners(widen(bounds.mins), widen(bounds.maxs), pose), 0.0)
+}
+
+fn box_corners(low: Vector, high: Vector, pose: &Pose) -> impl Iterator<Item = Vector> {
+    (0..8).map(move |corner| {
+        Vector(pose.to_world(std::array::from_fn(|axis| [low, high][corner >> axis & 1].0[axis])))
+    })
+}

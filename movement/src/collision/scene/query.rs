@@ -1,0 +1,121 @@
+//! A scene's answers to the character's questions.
+
+use tickwire_replication::Tick;
+
+use super::{
+    Placement, Scene,
+    nearest::{Nearest, Segment},
+    piece::{self, Piece},
+};
+use crate::collision::{Among, BodyId, Capsule, Collision, Contact, Hit, Pose, Vector};
+
+/// A scene less one body.
+pub(super) struct View<'a> {
+    pub scene: &'a Scene,
+    pub hidden: Option<BodyId>,
+}
+
+/// A piece, and a query in the coordinates of that piece's shape.
+struct Candidate<'a> {
+    piece: &'a Piece,
+    axis: Segment,
+    motion: Vector,
+    pose: &'a Pose,
+    body: Option<BodyId>,
+}
+
+impl Candidate<'_> {
+    fn contact(&self, local: Nearest, radius: f64) -> Contact {
+        let Nearest { point, normal, distance } = piece::to_world(local, self.pose);
+        Contact::new(point.0, normal.0, radius - distance, self.body)
+    }
+}
+
+impl View<'_> {
+    /// Visits at least the pieces that the capsule touches on its way.
+    fn visit(
+        &self,
+        capsule: &Capsule,
+        motion: Vector,
+        among: Among,
+        mut each: impl FnMut(Candidate),
+    ) {
+        let swept = |[a, b]: Segment, motion: Vector| {
+            piece::around([a, b, a + motion, b + motion], capsule.radius)
+        };
+        let axis = capsule.ends.map(Vector);
+        if !(axis[0] + axis[1] + motion).is_finite() {
+            return;
+        }
+        let (scene, region) = (self.scene, swept(axis, motion));
+        for slot in scene.tree.intersect_aabb(&region).chain(scene.roaming.iter().copied()) {
+            let Some(entry) = &scene.entries[slot as usize] else { continue };
+            let (pose, body) = match (&entry.placement, among) {
+                (Placement::Fixed { pose, .. }, _) => (*pose, None),
+                (Placement::Moving(id, path), Among::All(tick)) if Some(*id) != self.hidden => {
+                    (path.pose(tick), Some(*id))
+                }
+                _ => continue,
+            };
+            let (axis, motion) = (piece::to_local(axis, &pose), pose.unrotate(motion));
+            entry.shape.visit(
+                || swept(axis, motion),
+                |piece| each(Candidate { piece, axis, motion, pose: &pose, body }),
+            );
+        }
+    }
+}
+
+impl Collision for View<'_> {
+    fn sweep(&self, capsule: &Capsule, motion: [f64; 3], among: Among) -> Option<Hit> {
+        // Ties must not depend on the order in which the two ends built their scenes.
+        let rank =
+            |hit: &Hit| (hit.fraction, hit.contact.body, hit.contact.normal, hit.contact.point);
+        let mut first: Option<Hit> = None;
+        self.visit(capsule, Vector(motion), among, |it| {
+            let limit = first.map_or(1.0, |hit| hit.fraction);
+            if let Some((time, local)) = it.piece.sweep(it.axis, capsule.radius, it.motion, limit) {
+                let hit = Hit::new(time, it.contact(local, capsule.radius));
+                if first.is_none_or(|first| rank(&hit) < rank(&first)) {
+                    first = Some(hit);
+                }
+            }
+        });
+        first
+    }
+
+    fn contacts(&self, capsule: &Capsule, among: Among, found: &mut dyn FnMut(Contact)) {
+        self.visit(capsule, Vector::ZERO, among, |it| {
+            if let Some(local) = it.piece.nearest(it.axis)
+                && local.distance < capsule.radius
+            {
+                found(it.contact(local, capsule.radius));
+            }
+        });
+    }
+
+    fn pose(&self, body: BodyId, tick: Tick) -> Option<Pose> {
+        self.scene.pose(body, tick)
+    }
+}
+
+impl Collision for Scene {
+    fn sweep(&self, capsule: &Capsule, motion: [f64; 3], among: Among) -> Option<Hit> {
+        View { scene: self, hidden: None }.sweep(capsule, motion, among)
+    }
+
+    fn contacts(&self, capsule: &Capsule, among: Among, found: &mut dyn FnMut(Contact)) {
+        View { scene: self, hidden: None }.contacts(capsule, among, found);
+    }
+
+    fn pose(&self, body: BodyId, tick: Tick) -> Option<Pose> {
+        let Some(&slot) = self.bodies.get(&body) else {
+            let (_, path) = self.departed.iter().rev().find(|(id, _)| *id == body)?;
+            return Some(path.pose(tick));
+        };
+        match &self.entries[slot as usize].as_ref()?.placement {
+            Placement::Moving(_, path) => Some(path.pose(tick)),
+            Placement::Fixed { .. } => None,
+        }
+    }
+}

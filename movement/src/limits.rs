@@ -1,0 +1,27 @@
+//! The fixed bounds of movement.
+
+use std::time::Duration;
+
+/// The most bytes in an input that has a string or a list in it.
+pub const MAX_INPUT_BYTES: usize = 1024;
+
+/// The most bytes in an encoded state.
+pub const MAX_STATE_BYTES: usize = 16 * 1024;
+
+/// A client that has this long of unanswered moves makes no more until it is answered.
+pub const MAX_UNANSWERED: Duration = Duration::from_secs(2);
+
+/// How far a move's tick may be behind the server's when it runs.
+pub const MAX_TICK_LAG: Duration = Duration::from_millis(1500);
+
+/// How far a move's tick may be ahead of the server's when it runs.
+pub const MAX_TICK_LEAD: Duration = Duration::from_millis(250);
+
+/// The most events that wait for the game on either end. Beyond it the oldest are dropped.
+pub const MAX_EVENTS: usize = 65_536;
+
+/// The most packets that carry a move before its fate is known.
+pub const MAX_COPIES: u8 = 16;
+
+/// The longest chain of parents above an attached actor. With a longer one, or a loop, it is nowhere.
+pub const MAX_ATTACHMENT_DEPTH: usize = 4;

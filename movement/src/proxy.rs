@@ -1,0 +1,154 @@
+//! An actor that somebody else moves, as a client shows it.
+
+mod forward;
+mod seen;
+
+use tickwire_replication::{Actor, Client, Error, Moment, Time};
+
+use crate::{
+    MoveError, Placed, Placement, Pose, Smoother,
+    collision::{Capsule, Collision},
+};
+pub use seen::rewind_pose;
+use seen::{Eye, Sight};
+
+/// How a [`Proxy`] gets from one update to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ProxyMode {
+    /// Between the updates around the render time. It is exact, a little late, and what
+    /// [`rewind_pose`] gives the server.
+    #[default]
+    Interpolate,
+    /// On from the newest update by its velocities, for up to a second. It is earlier by the back
+    /// time, and overshoots when the actor turns or stops.
+    Simulate,
+}
+
+/// Where a proxy is in one frame, in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Shown {
+    /// Where it collides. This follows each update at once.
+    pub pose: Pose,
+    /// Where it is drawn. This catches up smoothly.
+    pub drawn: Pose,
+    /// The placement that the pose comes from, with its base and its velocity.
+    pub placement: Placement,
+}
+
+/// Shows one replicated actor that has a [`Placement`]: another player, an AI, a rigid body or
+/// something attached. Keep one for each actor, and update it once a frame.
+///
+/// ```
+/// # use tickwire_movement::*;
+/// # use tickwire_replication::{harness::*, *};
+/// let protocol = Protocol::builder().actor::<Placement>().build()?;
+/// let mut harness = Harness::new(Server::new(&protocol), 0);
+/// let peer = harness.join(Conditions::new())?;
+/// let crate_ = harness.server_mut().spawn(Placement::at(Pose::at([3.0, 0.0, 0.0])))?;
+/// harness.run(10);
+///
+/// let mut proxy = Proxy::new(crate_);
+/// let shown = proxy.update(harness.client(peer), harness.now(), &())?.unwrap();
+/// assert_eq!(shown.drawn.position(), [3.0, 0.0, 0.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Proxy<T = Placement> {
+    actor: Actor<T>,
+    mode: ProxyMode,
+    smoother: Smoother,
+
+    capsule: Option<Capsule>,
+    /// What the last frame was made from, and the moment at which that held.
+    last: Option<(Placement, Moment)>,
+    was_changing_base: bool,
+}
+
+impl<T: Placed> Proxy<T> {
+    /// A proxy of an actor or a subobject. It interpolates, with the default smoother.
+    pub fn new(actor: Actor<T>) -> Self {
+        let (mode, smoother, capsule, last, was_changing_base) = Default::default();
+        Self { actor, mode, smoother, capsule, last, was_changing_base }
+    }
+
+    /// Whether it interpolates or simulates.
+    pub fn mode(mut self, mode: ProxyMode) -> Self {
+        (self.mode, self.last) = (mode, None);
+        self
+    }
+
+    /// How its drawn pose catches up. In [replay](crate::SmoothingMode::Replay) mode it does not run
+    /// on from an update.
+    pub fn smoother(mut self, smoother: Smoother) -> Self {
+        self.smoother = smoother;
+        self
+    }
+
+    /// Has a proxy that simulates slide along walls with this shape, given in its own frame.
+    pub fn collide(mut self, capsule: Capsule) -> Self {
+        self.capsule = Some(capsule);
+        self
+    }
+
+    /// Where the actor is at `now`, in a world whose moving bodies are drawn at the render time.
+    /// Pass `&()` for a world without any. It is nowhere while its placement or its base is unknown.
+    pub fn update<W: Collision + ?Sized>(
+        &mut self,
+        client: &Client,
+        now: Time,
+        world: &W,
+    ) -> Result<Option<Shown>, MoveError> {
+        self.update_at(client, now, world, client.render_time(now).unwrap_or_default())
+    }
+
+    /// The same, in a world whose moving bodies are drawn at another moment, such as the
+    /// [predictor's](crate::Predictor::moment). Riders stay on them.
+    pub fn update_at<W: Collision + ?Sized>(
+        &mut self,
+        client: &Client,
+        now: Time,
+        world: &W,
+        world_moment: Moment,
+    ) -> Result<Option<Shown>, MoveError> {
+        self.smoother.check()?;
+        let Some(moment) = client.render_time(now) else { return Ok(None) };
+        let tick_rate = client.protocol().tick_rate();
+        let sight = Sight { eye: Eye::Client(client, now), moment, tick_rate, world, world_moment };
+        let found = match self.mode {
+            ProxyMode::Interpolate => self.interpolate(&sight, now)?,
+            ProxyMode::Simulate => self.simulate(&sight, client, now)?,
+        };
+        if found.is_none() {
+            self.last = None;
+            self.smoother.snap();
+        }
+        let drawn = |pose| self.smoother.drawn(now, pose);
+        Ok(found.map(|(pose, placement)| Shown { pose, drawn: drawn(pose), placement }))
+    }
+
+    /// The timeline has no jumps of its own. But one shows where an actor steps on or off a base that
+    /// is drawn at another moment than the actor.
+    fn interpolate<W: Collision + ?Sized>(
+        &mut self,
+        sight: &Sight<'_, W>,
+        now: Time,
+    ) -> Result<Option<(Pose, Placement)>, Error> {
+        let Some(seen) = sight.look(self.actor)? else { return Ok(None) };
+        let Some((last, then)) = self.last.replace((seen.placement, sight.moment)) else {
+            return Ok(Some((seen.pose, seen.placement)));
+        };
+        let was_changing = std::mem::replace(&mut self.was_changing_base, seen.is_changing_base);
+        let has_changed =
+            was_changing || seen.is_changing_base || last.base() != seen.placement.base();
+        if has_changed
+            && sight.world_moment != sight.moment
+            && let Some(expected) = sight.in_world::<T>(last.after(sight.seconds_since(then)))
+        {
+            self.smoother.absorb(now, expected, seen.pose);
+        }
+        Ok(Some((seen.pose, seen.placement)))
+    }
+}

@@ -1,0 +1,166 @@
+//! From a placement's timeline to a pose in the world, alike on a client and in the server's rewind.
+
+use tickwire_replication::{
+    Actor, Client, ClientId, Error, Frame, Moment, Motion, NetId, Sample, Server, Time,
+};
+
+use crate::{
+    Base, MoveError, Placed, Placement, Pose,
+    collision::{Among, Capsule, Collision, Contact, Hit},
+    limits::MAX_ATTACHMENT_DEPTH,
+};
+
+/// For how many seconds after a change of base the timeline's own smoothing is not trusted: it
+/// blends numbers, and knows nothing of what they are relative to.
+const WARY_SECONDS: f64 = 0.25;
+
+/// Whose timeline is read.
+#[derive(Clone, Copy)]
+pub(super) enum Eye<'a> {
+    Client(&'a Client, Time),
+    Rewind(&'a Server, ClientId, Frame),
+}
+
+/// One picture of the world.
+pub(super) struct Sight<'a, W: ?Sized> {
+    pub eye: Eye<'a>,
+    /// The render time.
+    pub moment: Moment,
+    pub tick_rate: f64,
+    pub world: &'a W,
+    /// The moment at which the world's moving bodies are taken.
+    pub world_moment: Moment,
+}
+
+pub(super) struct Seen {
+    pub pose: Pose,
+    pub placement: Placement,
+    /// Whether it is between two states with different bases.
+    pub is_changing_base: bool,
+}
+
+/// Where a client's interpolating [`Proxy`](crate::Proxy) had an actor in a frame, for a hit scan.
+///
+/// The world's moving bodies are taken at `world_moment`: the frame's own for
+/// [`Proxy::update`](crate::Proxy::update), or the move's [tick](crate::MoveEvent::tick) if the
+/// client draws them with its predicted actor. It fails where `Server::rewind` does.
+pub fn rewind_pose<T: Placed, W: Collision + ?Sized>(
+    server: &Server,
+    client: ClientId,
+    actor: Actor<T>,
+    frame: Frame,
+    world: &W,
+    world_moment: impl Into<Moment>,
+) -> Result<Option<Pose>, MoveError> {
+    let sight = Sight {
+        eye: Eye::Rewind(server, client, frame),
+        moment: frame.moment(),
+        tick_rate: server.protocol().tick_rate(),
+        world,
+        world_moment: world_moment.into(),
+    };
+    Ok(sight.look(actor)?.map(|seen| seen.pose))
+}
+
+impl<W: Collision + ?Sized> Sight<'_, W> {
+    pub fn look<T: Placed>(&self, actor: Actor<T>) -> Result<Option<Seen>, Error> {
+        self.look_within(actor, MAX_ATTACHMENT_DEPTH)
+    }
+
+    pub fn in_world<T: Placed>(&self, placement: Placement) -> Option<Pose> {
+        let base = self.base_within::<T>(placement.base(), MAX_ATTACHMENT_DEPTH)?;
+        Some(base.compose(&placement.local()?))
+    }
+
+    pub fn seconds_since(&self, earlier: Moment) -> f64 {
+        self.moment.ticks_since(earlier) / self.tick_rate
+    }
+
+    fn look_within<T: Placed>(&self, actor: Actor<T>, depth: usize) -> Result<Option<Seen>, Error> {
+        let sample = self.eye.details(actor)?;
+        let (from, to) = (sample.from.placement(), sample.to.as_ref().map(T::placement));
+        let earlier = self.moment.offset(-WARY_SECONDS * self.tick_rate);
+        let is_alike = |other: Placement| {
+            other.base() == from.base() && other.local().is_some() == from.local().is_some()
+        };
+        let is_changing_base = to.is_some_and(|to| !is_alike(to));
+        let is_settled = !is_changing_base && self.eye.at(actor, earlier).is_none_or(is_alike);
+
+        let placement = match sample.motion {
+            _ if is_settled => sample.value.placement(),
+            Motion::Extrapolated => from.after(self.seconds_since(sample.from_time)),
+            _ => to.map_or(from, |to| self.blend::<T>(from, to, sample.share, depth)),
+        };
+        let poses = self.base_within::<T>(placement.base(), depth).zip(placement.local());
+        Ok(poses.map(|(base, local)| Seen {
+            pose: base.compose(&local),
+            placement,
+            is_changing_base,
+        }))
+    }
+
+    /// Blends in the world, and gives the result relative to the later base.
+    fn blend<T: Placed>(
+        &self,
+        from: Placement,
+        to: Placement,
+        share: f64,
+        depth: usize,
+    ) -> Placement {
+        let poses = |it: Placement| self.base_within::<T>(it.base(), depth).zip(it.local());
+        match (poses(from), poses(to)) {
+            (Some((old_base, old)), Some((base, new))) => {
+                to.moved_to(old_base.compose(&old).relative_to(&base).blend(&new, share))
+            }
+            (None, _) => to,
+            (_, None) => from,
+        }
+    }
+
+    fn base_within<T: Placed>(&self, base: Base, depth: usize) -> Option<Pose> {
+        match base {
+            Base::World => Some(Pose::IDENTITY),
+            Base::Body(body) => self.world.pose_at(body, self.world_moment),
+            Base::Actor(parent) => {
+                let parent = self.eye.find::<T>(parent)?;
+                Some(self.look_within(parent, depth.checked_sub(1)?).ok()??.pose)
+            }
+        }
+    }
+}
+
+impl Eye<'_> {
+    fn details<T: Placed>(self, actor: Actor<T>) -> Result<Sample<T>, Error> {
+        match self {
+            Self::Client(client, now) => client.sample_details(actor, now),
+            Self::Rewind(server, client, frame) => server.rewind_details(client, actor, frame),
+        }
+    }
+
+    fn at<T: Placed>(self, actor: Actor<T>, moment: Moment) -> Option<Placement> {
+        let value = match self {
+            Self::Client(client, _) => client.sample_at::<T>(actor, moment),
+            Self::Rewind(server, client, _) => server.rewind(client, actor, moment),
+        };
+        value.ok().map(|value| value.placement())
+    }
+
+    /// The `T` that an actor is or has.
+    fn find<T: Placed>(self, id: NetId) -> Option<Actor<T>> {
+        match self {
+            Self::Client(client, _) => client.downcast(id).or_else(|| client.subobject(id).ok()),
+            Self::Rewind(server, ..) => {
+                server.get::<T>(id).map(|_| id.into()).or_else(|_| server.subobject(id)).ok()
+            }
+        }
+    }
+}
+
+/// A world with nothing in it.
+impl Collision for () {
+    fn sweep(&self, _: &Capsule, _: [f64; 3], _: Among) -> Option<Hit> {
+        None
+    }
+
+    fn contacts(&self, _: &Capsule, _: Among, _: &mut dyn FnMut(Contact)) {}
+}

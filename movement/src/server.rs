@@ -1,0 +1,217 @@
+//! The server's end: it runs every actor's moves, and its result always wins.
+
+mod control;
+mod mover;
+mod pace;
+mod talk;
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt,
+};
+
+use tickwire_replication::{ClientId, Error, Frame, NetId, Protocol, Server, State, Tick, Time};
+
+pub use control::Controller;
+pub(crate) use talk::Talk;
+
+use crate::{
+    MoveError, MoveNumber, MoveStats, Movement, Pose, Simulation, limits::MAX_UNANSWERED,
+    stepper::Stepper, wire::End,
+};
+use mover::{Mover, Run};
+use pace::Terms;
+
+/// Something that a step reported on the server. Each is final.
+#[non_exhaustive]
+pub struct MoveEvent<S: Simulation> {
+    /// What happened.
+    pub event: S::Event,
+    /// The actor whose move it was.
+    pub actor: NetId,
+    /// Who controlled it.
+    pub controller: Controller,
+    /// The move's number.
+    pub number: MoveNumber,
+    /// The move's [tick](crate::Context::tick).
+    pub tick: Tick,
+    /// The state after the move.
+    pub state: S::State,
+    /// What the client was drawing, for [`Server::rewind`]. A move has it if the client's own step
+    /// reported an event too.
+    pub frame: Option<Frame>,
+}
+
+/// Moves the actors of one [`Simulation`] on a server: players, its own AI, and a host's character.
+///
+/// Call [`update`](Self::update) and [`publish`](Self::publish) before each `Server::tick`. A game
+/// without a network uses it too, with a server that has no connections. The
+/// [crate's front page](crate) has an example.
+pub struct MoveServer<S: Simulation> {
+    stepper: Stepper<S>,
+    terms: Terms,
+    movers: BTreeMap<NetId, Mover<S>>,
+    controlled: BTreeMap<ClientId, NetId>,
+    spells: u64,
+    /// The tick that the server is about to run.
+    tick: Tick,
+    last_run: Option<(Time, Tick)>,
+    events: VecDeque<MoveEvent<S>>,
+}
+
+impl<S: Simulation> MoveServer<S> {
+    /// One with no actors yet. It fails if a setting is outside its limits.
+    pub fn new(movement: &Movement<S>, protocol: &Protocol) -> Result<Self, MoveError> {
+        let stepper = Stepper::new(movement, protocol)?;
+        let terms = Terms {
+            patience: stepper.moves_in(stepper.settings.patience).max(2) as f64,
+            buffer: stepper.moves_in(stepper.settings.jitter_buffer) as usize,
+            review: stepper.moves_in(MAX_UNANSWERED),
+        };
+        let (movers, controlled, spells, tick, last_run, events) = Default::default();
+        Ok(Self { stepper, terms, movers, controlled, spells, tick, last_run, events })
+    }
+
+    /// Takes the clients' moves, runs those that are due, and answers them.
+    ///
+    /// It is [`receive`](Self::receive), [`run`](Self::run) and [`answer`](Self::answer). Call
+    /// those instead if the world borrows the server.
+    pub fn update(
+        &mut self,
+        server: &mut Server,
+        now: Time,
+        world: &S::World<'_>,
+    ) -> Result<(), MoveError> {
+        self.receive(server)?;
+        self.run(now, world);
+        self.answer(server)
+    }
+
+    /// Queues the moves that have arrived. It also forgets despawned actors, and takes control from
+    /// a client that no longer owns its actor.
+    pub fn receive(&mut self, server: &mut Server) -> Result<(), MoveError> {
+        self.tick = server.next_tick();
+        self.follow(server);
+        self.with_each_client(server, |end, mover, stepper| {
+            talk::hear(end, mover, stepper);
+            Ok(())
+        })
+    }
+
+    /// Runs the moves that real time allows, and one for each tick of the server's own actors.
+    pub fn run(&mut self, now: Time, world: &S::World<'_>) {
+        let (elapsed, ticks) = match self.last_run.replace((now, self.tick)) {
+            Some((time, tick)) => (now.since(time).min(MAX_UNANSWERED), self.tick.since(tick)),
+            None => (self.stepper.duration, 1),
+        };
+        let mut run = Run {
+            elapsed: elapsed.div_duration_f64(self.stepper.duration),
+            ticks: ticks.min(self.stepper.moves_in(MAX_UNANSWERED)),
+            stepper: &mut self.stepper,
+            events: &mut self.events,
+            terms: self.terms,
+            tick: self.tick,
+            world,
+            now,
+        };
+        self.movers.values_mut().for_each(|mover| mover.run(&mut run));
+    }
+
+    /// Gives each client its acknowledgement or correction, for the server's next tick to send.
+    pub fn answer(&mut self, server: &mut Server) -> Result<(), MoveError> {
+        let now = self.last_run.map_or(Time::ZERO, |(time, _)| time);
+        self.with_each_client(server, |end, mover, _| talk::answer(end, mover, now))
+    }
+
+    /// Has `write` copy each actor's state into the replicated `T` that the actor is or has, for
+    /// other clients. A ragdoll is left to the game.
+    pub fn publish<T: State>(
+        &self,
+        server: &mut Server,
+        mut write: impl FnMut(&S::State, &mut T),
+    ) -> Result<(), MoveError> {
+        for mover in self.movers.values().filter(|mover| !mover.is_ragdoll) {
+            let object = match server.get::<T>(mover.actor) {
+                Ok(_) => mover.actor.into(),
+                Err(Error::UnknownActor(_)) => continue,
+                Err(_) => server.subobject::<T>(mover.actor)?,
+            };
+            write(&mover.progress.state, server.get_mut::<T>(object)?);
+        }
+        Ok(())
+    }
+
+    /// The next thing that a step reported.
+    pub fn poll_event(&mut self) -> Option<MoveEvent<S>> {
+        self.events.pop_front()
+    }
+
+    /// Each actor with its state, in the order of their ids.
+    pub fn states(&self) -> impl Iterator<Item = (NetId, &S::State)> {
+        self.movers.iter().map(|(&actor, mover)| (actor, &mover.progress.state))
+    }
+
+    /// An actor's state after its last move.
+    pub fn state(&self, actor: impl Into<NetId>) -> Result<&S::State, MoveError> {
+        Ok(&self.mover(actor)?.progress.state)
+    }
+
+    /// Where an actor was in the last tick that ran. Its base carries it even while no move comes.
+    /// Nothing for a ragdoll, or a simulation without a [pose](Simulation::pose).
+    pub fn pose(&self, actor: impl Into<NetId>) -> Option<Pose> {
+        self.mover(actor).ok()?.trail.last()
+    }
+
+    /// Where a listen server draws an actor: on its way through the last tick, and smoothed.
+    pub fn drawn(&self, actor: impl Into<NetId>, now: Time) -> Option<Pose> {
+        self.mover(actor).ok()?.trail.drawn(now)
+    }
+
+    /// What has happened to an actor's moves.
+    pub fn stats(&self, actor: impl Into<NetId>) -> Result<MoveStats, MoveError> {
+        self.mover(actor)
+            .map(|mover| MoveStats { waiting: mover.queue.len(), ..mover.stats.clone() })
+    }
+
+    fn mover(&self, actor: impl Into<NetId>) -> Result<&Mover<S>, MoveError> {
+        let actor = actor.into();
+        self.movers.get(&actor).ok_or(MoveError::UnknownActor(actor))
+    }
+
+    fn mover_mut(&mut self, actor: NetId) -> Result<&mut Mover<S>, MoveError> {
+        self.movers.get_mut(&actor).ok_or(MoveError::UnknownActor(actor))
+    }
+
+    fn with_each_client(
+        &mut self,
+        server: &mut Server,
+        mut act: impl FnMut(
+            &mut End<Talk<S>>,
+            Option<&mut Mover<S>>,
+            &Stepper<S>,
+        ) -> Result<(), MoveError>,
+    ) -> Result<(), MoveError> {
+        for client in server.clients().collect::<Vec<_>>() {
+            let mover = self.controlled.get(&client).and_then(|actor| self.movers.get_mut(actor));
+            match server.section_mut(client) {
+                Ok(end) => act(end, mover, &self.stepper)?,
+                Err(Error::NotConnected | Error::UnknownClient(_)) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<S: Simulation> fmt::Debug for MoveServer<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MoveServer").field("actors", &self.movers.len()).finish_non_exhaustive()
+    }
+}
+
+impl<S: Simulation<Event: fmt::Debug>> fmt::Debug for MoveEvent<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { event, actor, number, .. } = self;
+        write!(f, "{event:?} in move {} of actor {actor}", number.0)
+    }
+}

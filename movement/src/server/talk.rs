@@ -1,0 +1,224 @@
+//! The server's side of one connection: it hears moves, and answers them.
+
+use std::{collections::VecDeque, marker::PhantomData, time::Duration};
+
+use tickwire_replication::{
+    Time,
+    codec::{DecodeError, encode},
+};
+
+use super::mover::{Mover, News, Queued};
+use crate::{
+    MoveError, MoveNumber, Simulation,
+    stepper::Stepper,
+    wire::{Answer, Correction, End, Item, MoveCoder, Pipe, Verdict},
+};
+
+/// The least time between two corrections.
+const CORRECTION_INTERVAL: Duration = Duration::from_millis(100);
+
+/// The most corrections that a client may not have applied yet.
+const MAX_UNAPPLIED: usize = 32;
+
+/// The most items that are read from one client for one run.
+const MAX_ITEMS: usize = 2048;
+
+/// A correction on its way.
+struct Unapplied {
+    spell: u64,
+    number: MoveNumber,
+    is_start: bool,
+}
+
+pub(crate) struct Talk<S> {
+    coder: MoveCoder,
+    violation: Option<DecodeError>,
+    /// The spell of control that the client was last told of.
+    told: Option<u64>,
+    /// The spell that the client's next move belongs to, and the number of the move before.
+    heard: Option<(u64, MoveNumber)>,
+    unapplied: VecDeque<Unapplied>,
+    answered: MoveNumber,
+    corrected_at: Option<Time>,
+    simulation: PhantomData<S>,
+}
+
+impl<S> Talk<S> {
+    pub fn new(coder: MoveCoder) -> Self {
+        Self {
+            coder,
+            violation: None,
+            told: None,
+            heard: None,
+            unapplied: VecDeque::new(),
+            answered: MoveNumber::default(),
+            corrected_at: None,
+            simulation: PhantomData,
+        }
+    }
+}
+
+/// Hands what the client has said to the actor that it controls.
+pub(super) fn hear<S: Simulation>(
+    End { pipe, talk }: &mut End<Talk<S>>,
+    mut mover: Option<&mut Mover<S>>,
+    stepper: &Stepper<S>,
+) {
+    if talk.violation.is_none() {
+        talk.violation = talk.read(pipe, mover.as_deref_mut(), stepper).err();
+    }
+    if talk.violation.is_some() {
+        pipe.receiver.take(pipe.receiver.ready().len());
+    }
+    if let Some(mover) = mover {
+        mover.has_gap = pipe.receiver.has_gap();
+        mover.stats.violation.clone_from(&talk.violation);
+    }
+}
+
+/// Tells the client what is new, unless the last answer still waits for room.
+pub(super) fn answer<S: Simulation>(
+    End { pipe, talk }: &mut End<Talk<S>>,
+    mover: Option<&mut Mover<S>>,
+    now: Time,
+) -> Result<(), MoveError> {
+    if pipe.sender.is_backed_up() || talk.unapplied.len() >= MAX_UNAPPLIED {
+        return Ok(());
+    }
+    let answer = match mover {
+        Some(mover) if talk.told == Some(mover.spell) => talk.judge(mover, now),
+        None if talk.told.is_none() => None,
+        mover => Some(talk.hand_over(mover)),
+    };
+    if let Some(answer) = answer {
+        pipe.sender.push(&encode(&answer).map_err(MoveError::State)?);
+    }
+    Ok(())
+}
+
+impl<S: Simulation> Talk<S> {
+    fn read(
+        &mut self,
+        pipe: &mut Pipe,
+        mut mover: Option<&mut Mover<S>>,
+        stepper: &Stepper<S>,
+    ) -> Result<(), DecodeError> {
+        let (mut count, mut taken) = (0, 0);
+        while count < MAX_ITEMS
+            && let Some((items, length)) =
+                self.coder.read(&pipe.receiver.ready()[taken..], stepper.check_every())?
+        {
+            (count, taken) = (count + items.len(), taken + length);
+            for item in items {
+                self.take(item, mover.as_deref_mut(), stepper)?;
+            }
+        }
+        pipe.receiver.take(taken);
+        Ok(())
+    }
+
+    fn take(
+        &mut self,
+        item: Item,
+        mover: Option<&mut Mover<S>>,
+        stepper: &Stepper<S>,
+    ) -> Result<(), DecodeError> {
+        let out_of_turn = |what| DecodeError::new(0, what);
+        match item {
+            Item::Corrected => {
+                let applied = self.unapplied.pop_front();
+                let Unapplied { spell, number, is_start } = applied
+                    .ok_or_else(|| out_of_turn("a correction is claimed that was not sent"))?;
+                let last = self.heard.filter(|_| !is_start).map_or(number, |(_, last)| last);
+                self.heard = Some((spell, last.max(number)));
+            }
+            Item::Move(made) => {
+                let heard = self.heard.as_mut();
+                let (spell, number) =
+                    heard.ok_or_else(|| out_of_turn("a move comes before control was given"))?;
+                *number = number.after(1);
+                let input = stepper.admit(&made.input)?;
+                if let Some(mover) = mover.filter(|mover| mover.spell == *spell) {
+                    let digest = made.digest.filter(|_| self.unapplied.is_empty());
+                    mover.offer(
+                        *number,
+                        Queued { input, tick: made.tick, frame: made.frame, digest },
+                    );
+                }
+            }
+            Item::Camera(camera) => {
+                if let Some(mover) = mover.filter(|mover| mover.is_ragdoll) {
+                    mover.camera = Some(camera);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn hand_over(&mut self, mover: Option<&mut Mover<S>>) -> Answer<S::State> {
+        self.told = mover.as_ref().map(|mover| mover.spell);
+        match mover {
+            Some(mover) if !mover.is_ragdoll => {
+                mover.queue.clear();
+                (mover.news, self.answered) = (News::default(), MoveNumber::default());
+                let verdict = Verdict::Started(mover.actor, self.correct(mover, true));
+                self.settle(mover, mover.progress.number, verdict)
+            }
+            mover => {
+                let verdict = Verdict::Stopped(mover.map(|mover| mover.actor));
+                Answer { moves: 0, events: Vec::new(), verdict }
+            }
+        }
+    }
+
+    fn judge(&mut self, mover: &mut Mover<S>, now: Time) -> Option<Answer<S::State>> {
+        let News { is_wrong, is_edited, is_late, .. } = mover.news;
+        if mover.is_ragdoll {
+            None
+        } else if is_edited || is_wrong || is_late {
+            // The client's own faults wait until it has applied what is already on its way.
+            let is_due = (is_edited || self.unapplied.is_empty())
+                && self.corrected_at.is_none_or(|last| now.since(last) >= CORRECTION_INTERVAL);
+            is_due.then(|| {
+                self.corrected_at = Some(now);
+                mover.stats.corrections += 1;
+                let verdict = Verdict::Corrected(self.correct(mover, false));
+                self.settle(mover, mover.progress.number, verdict)
+            })
+        } else {
+            let number = mover.news.agreed.take()?;
+            Some(self.settle(mover, number, Verdict::Agreed))
+        }
+    }
+
+    fn correct(&mut self, mover: &mut Mover<S>, is_start: bool) -> Correction<S::State> {
+        let (progress, news) = (&mover.progress, std::mem::take(&mut mover.news));
+        mover.news.events = news.events;
+        mover.queue.iter_mut().for_each(|queued| queued.digest = None);
+        self.unapplied.push_back(Unapplied {
+            spell: mover.spell,
+            number: progress.number,
+            is_start,
+        });
+        Correction {
+            state: progress.state.clone(),
+            tick: progress.tick.get(),
+            behind: mover.pace.debt() as u64,
+            is_late: news.is_late,
+            is_teleport: news.is_teleport,
+        }
+    }
+
+    fn settle(
+        &mut self,
+        mover: &mut Mover<S>,
+        number: MoveNumber,
+        verdict: Verdict<S::State>,
+    ) -> Answer<S::State> {
+        let tally = &mut mover.news.events;
+        let settled = tally.drain(..tally.partition_point(|&made| made <= number));
+        let events = settled.map(|made| number.0 - made.0).collect();
+        let moves = number.0 - std::mem::replace(&mut self.answered, number).0;
+        Answer { moves, events, verdict }
+    }
+}

@@ -1,0 +1,106 @@
+//! What is predicted: a state, an input, and the step from one state to the next.
+
+use std::time::Duration;
+
+use tickwire_replication::{Tick, Wire};
+
+use crate::Pose;
+
+/// Counts one actor's moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MoveNumber(pub(crate) u64);
+
+impl MoveNumber {
+    /// The number as an integer.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+
+    pub(crate) const fn after(self, moves: u64) -> Self {
+        Self(self.0.saturating_add(moves))
+    }
+}
+
+/// What a step knows beside its state and its input.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Context<'a, W: ?Sized> {
+    /// The game's world.
+    pub world: &'a W,
+    /// The server's tick whose poses the world's moving parts have at the end of this move. It
+    /// usually grows by one with each move, but may stand still or skip.
+    pub tick: Tick,
+    /// How many ticks before that one the actor has missed: at most two seconds' worth. A step that
+    /// collides with moving parts should make up for them, or a client can skip through one.
+    pub skipped: u64,
+    /// The move's number.
+    pub number: MoveNumber,
+    /// The length of every move.
+    pub duration: Duration,
+}
+
+impl<'a, W: ?Sized> Context<'a, W> {
+    /// A context for calling a step directly, as in a test.
+    pub fn new(world: &'a W, tick: Tick, duration: Duration) -> Self {
+        Self { world, tick, skipped: 0, number: MoveNumber(tick.get()), duration }
+    }
+
+    /// The same context, after so many ticks without a move.
+    #[must_use]
+    pub fn after_skipping(self, skipped: u64) -> Self {
+        Self { skipped, ..self }
+    }
+}
+
+/// Something that a player controls. The value holds settings only, which are alike on every end.
+///
+/// The input passes through its encoding before each step, and the state after it, on both ends.
+pub trait Simulation: Send + Sync + 'static {
+    /// All that a step changes.
+    type State: Wire + Clone + PartialEq + Send + Sync + 'static;
+    /// What the player does in one move. The default is hands off.
+    type Input: Wire + Clone + Default + PartialEq + Send + Sync + 'static;
+    /// What a step reports for the game to show or act on: a landing, a shot.
+    type Event: Clone + PartialEq + Send + Sync + 'static;
+    /// What a step reads of the game, borrowed for that call only.
+    type World<'a>: ?Sized;
+
+    /// Makes one move. It must depend on its arguments alone.
+    fn step(
+        &self,
+        state: &mut Self::State,
+        input: &Self::Input,
+        context: &Context<'_, Self::World<'_>>,
+        events: &mut Vec<Self::Event>,
+    );
+
+    /// Brings an input within what an honest player can do, beyond the ranges of its encoding.
+    fn bound(&self, input: &mut Self::Input) {
+        let _ = input;
+    }
+
+    /// The input of a player who has let go after `last`. The server steps a silent client with it.
+    fn neutral(&self, last: &Self::Input) -> Self::Input {
+        let _ = last;
+        Self::Input::default()
+    }
+
+    /// Where a state is in the world at `tick`. Drawing, smoothing and the check by tolerance need
+    /// it. The default is nowhere.
+    fn pose(&self, state: &Self::State, world: &Self::World<'_>, tick: Tick) -> Option<Pose> {
+        let _ = (state, world, tick);
+        None
+    }
+
+    /// Whether a replay's event is one that was predicted before, perhaps a few moves off. The
+    /// default asks that they be equal; leave out here what a correction may change a little.
+    fn is_same_event(&self, predicted: &Self::Event, replayed: &Self::Event) -> bool {
+        predicted == replayed
+    }
+
+    /// Whether a state is stepped even though nobody controls it, as during root motion.
+    fn moves_uncontrolled(&self, state: &Self::State) -> bool {
+        let _ = state;
+        false
+    }
+}

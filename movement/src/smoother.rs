@@ -1,0 +1,189 @@
+//! Keeps what is drawn from jumping when the simulation does.
+
+use std::time::Duration;
+
+use tickwire_replication::Time;
+
+use crate::{MoveError, Pose, collision::Vector};
+
+/// After the smoothing time, exponential smoothing has a twentieth of the way left.
+const DECAY: f64 = 3.0;
+
+/// The longest that a replay spreads a jump over.
+const LONGEST_GAP: Duration = Duration::from_secs(1);
+
+/// How a drawn pose catches up with a pose that has jumped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SmoothingMode {
+    /// It jumps too.
+    Disabled,
+    /// At a steady speed, over the smoothing time.
+    Linear,
+    /// Faster when further off. A twentieth of the way is left after the smoothing time.
+    #[default]
+    Exponential,
+    /// At a steady speed, over as long as the last two jumps were apart, and with no cap on the
+    /// lag. A recording that jumps from state to state is then drawn on the lines between them.
+    Replay,
+}
+
+/// The difference between where something is drawn and where it is, which fades with time.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use tickwire_movement::*;
+/// # use tickwire_replication::Time;
+/// let mut smoother = Smoother::new(SmoothingMode::Linear);
+/// let (before, after) = (Pose::IDENTITY, Pose::at([1.0, 0.0, 0.0]));
+/// smoother.absorb(Time::ZERO, before, after);
+///
+/// let at = |millis| smoother.drawn(Duration::from_millis(millis).into(), after).position()[0];
+/// assert_eq!([at(0), at(50), at(100)], [0.0, 0.5, 1.0]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Smoother {
+    mode: SmoothingMode,
+    time: Duration,
+    max_lag: f64,
+    snap_distance: f64,
+    offset: Pose,
+    /// When the last jump was, and how long it takes to fade.
+    fade: Option<(Time, Duration)>,
+}
+
+impl Default for Smoother {
+    fn default() -> Self {
+        Self::new(SmoothingMode::default())
+    }
+}
+
+impl Smoother {
+    /// A smoother with the default settings, and nothing to catch up.
+    pub const fn new(mode: SmoothingMode) -> Self {
+        let time = Duration::from_millis(100);
+        Self { mode, time, max_lag: 2.56, snap_distance: 3.84, offset: Pose::IDENTITY, fade: None }
+    }
+
+    /// How long catching up takes. The default is 100 ms.
+    pub const fn time(mut self, time: Duration) -> Self {
+        self.time = time;
+        self
+    }
+
+    /// The furthest that the drawn pose lags. The default is 2.56.
+    pub const fn max_lag(mut self, distance: f64) -> Self {
+        self.max_lag = distance;
+        self
+    }
+
+    /// A longer jump than this is drawn as one. The default is 3.84.
+    pub const fn snap_distance(mut self, distance: f64) -> Self {
+        self.snap_distance = distance;
+        self
+    }
+
+    /// Notes that the simulation has jumped. What is drawn at `now` stays where it was.
+    pub fn absorb(&mut self, now: Time, before: Pose, after: Pose) {
+        let is_near = before.distance(&after) <= self.snap_distance;
+        if self.mode == SmoothingMode::Disabled || !is_near {
+            return self.snap();
+        }
+        if before == after {
+            return;
+        }
+        let offset = self.drawn(now, before).offset_from(&after);
+        let (mut lag, mut time) = (Vector(offset.position()), self.time);
+        if self.mode == SmoothingMode::Replay {
+            time = self.fade.map_or(time, |(last, _)| now.since(last).min(LONGEST_GAP));
+        } else {
+            lag = lag.limited(self.max_lag.max(0.0));
+        }
+        self.offset = Pose::new(lag.0, offset.rotation());
+        self.fade = Some((now, time));
+    }
+
+    /// Catches up at once, as after a teleport.
+    pub fn snap(&mut self) {
+        (self.offset, self.fade) = (Pose::IDENTITY, None);
+    }
+
+    /// Where to draw something that is at `pose`.
+    pub fn drawn(&self, now: Time, pose: Pose) -> Pose {
+        let Some((start, time)) = self.fade.filter(|(_, time)| !time.is_zero()) else {
+            return pose;
+        };
+        let passed = now.since(start).div_duration_f64(time);
+        let left = match self.mode {
+            SmoothingMode::Exponential => libm::exp(-DECAY * passed),
+            _ => (1.0 - passed).max(0.0),
+        };
+        pose.offset_by(&Pose::IDENTITY.blend(&self.offset, left))
+    }
+
+    pub(crate) fn mode(&self) -> SmoothingMode {
+        self.mode
+    }
+
+    pub(crate) fn check(&self) -> Result<(), MoveError> {
+        if self.max_lag >= 0.0 && self.snap_distance >= 0.0 {
+            return Ok(());
+        }
+        Err(MoveError::Setting("a smoother's distances", "zero or more"))
+    }
+}
+
+/// A pose that changes once a move, drawn at any frame rate: on its way through the last move.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trail {
+    /// The poses before and after the last move.
+    ends: Option<[Pose; 2]>,
+    start: Time,
+    duration: Duration,
+    smoother: Smoother,
+}
+
+impl Trail {
+    pub fn new(smoother: Smoother, duration: Duration) -> Self {
+        Self { ends: None, start: Time::ZERO, duration, smoother }
+    }
+
+    /// Goes on to a move that is drawn from `start`. Any gap after the last one is smoothed.
+    pub fn advance(&mut self, start: Time, ends: Option<[Pose; 2]>) {
+        if let (Some([_, last]), Some([first, _])) = (self.ends, ends) {
+            self.smoother.absorb(start, last, first);
+        }
+        (self.ends, self.start) = (ends, start);
+    }
+
+    /// Puts another move in the place of the last.
+    pub fn replace(&mut self, now: Time, ends: Option<[Pose; 2]>) {
+        let before = self.unsmoothed(now);
+        self.ends = ends;
+        if let (Some(before), Some(after)) = (before, self.unsmoothed(now)) {
+            self.smoother.absorb(now, before, after);
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.ends = None;
+        self.smoother.snap();
+    }
+
+    pub fn last(&self) -> Option<Pose> {
+        self.ends.map(|[_, last]| last)
+    }
+
+    pub fn share(&self, now: Time) -> f64 {
+        now.since(self.start).div_duration_f64(self.duration).min(1.0)
+    }
+
+    pub fn drawn(&self, now: Time) -> Option<Pose> {
+        self.unsmoothed(now).map(|pose| self.smoother.drawn(now, pose))
+    }
+
+    fn unsmoothed(&self, now: Time) -> Option<Pose> {
+        self.ends.map(|[from, to]| from.blend(&to, self.share(now)))
+    }
+}

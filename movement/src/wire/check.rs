@@ -1,0 +1,74 @@
+//! How the server learns, from a few bits, whether a client ended a move where it did.
+
+use crate::{MoveNumber, Pose};
+
+/// The bits for each axis of a position.
+const AXIS_BITS: u32 = 10;
+
+/// Into how many cells a tolerance is cut.
+const CELLS: f64 = 8.0;
+
+/// How the server compares its state with a client's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Check {
+    /// By 16 bits of a checksum, so that any difference in any field is corrected. For a step that
+    /// gives the same result on both ends.
+    #[default]
+    Checksum,
+    /// By 30 bits of the [pose](crate::Simulation::pose)'s position, which may be off by this
+    /// distance, give or take a fifth. A simulation without a pose is compared by checksum.
+    Tolerance(f64),
+}
+
+/// What is sent of a state.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Digest(pub(super) u32);
+
+impl Check {
+    pub(crate) fn bits(self) -> u32 {
+        if self == Self::Checksum { 16 } else { 3 * AXIS_BITS }
+    }
+
+    /// The move's number is mixed in, so that a difference that one check misses shows in the next.
+    pub(crate) fn digest(self, number: MoveNumber, state: &[u8], pose: Option<Pose>) -> Digest {
+        let bits = match (self, pose) {
+            (Self::Tolerance(tolerance), Some(pose)) => {
+                let cell = tolerance / cells(number);
+                pose.position().iter().fold(0, |bits, axis| {
+                    let code = (axis / cell).floor() as i64 as u64 % (1 << AXIS_BITS);
+                    bits << AXIS_BITS | code
+                })
+            }
+            _ => state.iter().fold(mix(number.0), |hash, &byte| mix(hash ^ u64::from(byte))),
+        };
+        Digest((bits % (1 << self.bits())) as u32)
+    }
+
+    pub(crate) fn accepts(
+        self,
+        claim: Digest,
+        number: MoveNumber,
+        state: &[u8],
+        pose: Option<Pose>,
+    ) -> bool {
+        let own = self.digest(number, state, pose);
+        if self == Self::Checksum || pose.is_none() {
+            return own == claim;
+        }
+        let squares = (0..3).map(|axis| {
+            let apart = (own.0 >> (axis * AXIS_BITS)).wrapping_sub(claim.0 >> (axis * AXIS_BITS));
+            ((apart << (u32::BITS - AXIS_BITS)) as i32 >> (u32::BITS - AXIS_BITS)).pow(2)
+        });
+        f64::from(squares.sum::<i32>()) <= cells(number) * cells(number)
+    }
+}
+
+fn cells(number: MoveNumber) -> f64 {
+    CELLS + (mix(number.0) % 64) as f64 / 16.0
+}
+
+fn mix(value: u64) -> u64 {
+    let product = (value ^ 0x5bd1_e995).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 32
+}

@@ -1,0 +1,14 @@
+//! The character on its own, with no network. Inputs and states pass through their encodings.
+
+mod rig;
+
+mod air;
+mod bases;
+mod custom;
+mod encoding;
+mod random;
+mod root_motion;
+mod scene;
+mod settings;
+mod terrain;
+mod walking;

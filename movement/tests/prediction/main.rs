@@ -1,0 +1,14 @@
+//! Prediction and remote actors, over the harness.
+
+mod cart;
+mod cheating;
+mod control;
+mod corrections;
+mod course;
+mod drawing;
+mod events;
+mod moves;
+mod physics;
+mod proxies;
+mod raw;
+mod rig;

@@ -1,0 +1,105 @@
+//! A client whose section holds whatever it is given. The fuzz target uses this too.
+
+use tickwire_movement::*;
+use tickwire_replication::{codec::*, harness::*, *};
+
+#[derive(Replicate, Clone)]
+struct Victim;
+
+/// Writes its bits once, and reads the server's pieces without looking at them.
+#[derive(Default)]
+struct Raw {
+    bits: Vec<(u64, u32)>,
+}
+
+impl Section for Raw {
+    fn is_due(&self, _: Time) -> bool {
+        !self.bits.is_empty()
+    }
+
+    fn write(&mut self, _: Offer, writer: &mut BitWriter<'_>) {
+        self.bits.iter().for_each(|&(bits, count)| writer.write_bits(bits, count));
+    }
+
+    fn sent(&mut self, _: Time, _: PacketNumber) {
+        self.bits.clear();
+    }
+
+    fn settle(&mut self, _: PacketNumber, _: bool) {}
+
+    fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        let is_far = reader.read_bit()?;
+        reader.read_bits(if is_far { 16 } else { 7 })?;
+        let mut width = 0;
+        while !reader.read_bit()? {
+            width += 1;
+        }
+        let high = (1 << width | reader.read_bits(width)?) - 1;
+        (0..=high << 2 | reader.read_bits(2)?).try_for_each(|_| reader.read_bits(8).map(drop))
+    }
+
+    fn commit(&mut self, _: Time) {}
+}
+
+pub struct Intruder<S: Simulation, W> {
+    pub move_server: MoveServer<S>,
+    pub pawn: NetId,
+    /// Where in its stream it says that its next bytes are.
+    pub offset: u64,
+    harness: Harness,
+    peer: Peer,
+    world: W,
+    ticks: u64,
+}
+
+impl<W: AsRef<S::World<'static>>, S: Simulation> Intruder<S, W> {
+    /// Ends when the server has given it control.
+    pub fn new(movement: Movement<S>, world: W, start: S::State) -> Self {
+        let builder = || Protocol::builder().tick_rate(60).actor::<Victim>();
+        let protocol = movement.register(builder()).build().unwrap();
+        let forged = builder().section("movement", movement.format(), Raw::default, Raw::default);
+        let client =
+            Client::new(Time::ZERO, &forged.build().unwrap(), ClientConfig::new()).unwrap();
+        let mut harness = Harness::new(Server::new(&protocol), 0);
+        let peer = harness.connect(client, ConnectionConfig::new(), Conditions::new()).unwrap();
+        harness.run(2);
+        let (client, server) = (harness.client_id(peer).unwrap(), harness.server_mut());
+        assert!(server.accept(client).unwrap());
+        let pawn = server.spawn(Victim).unwrap().id();
+        let mut move_server = MoveServer::new(&movement, &protocol).unwrap();
+        move_server.insert(server, pawn, start, client).unwrap();
+        let mut intruder = Self { move_server, pawn, harness, peer, world, offset: 0, ticks: 0 };
+        (0..4).for_each(|_| intruder.tick(Vec::new(), &[]));
+        intruder
+    }
+
+    /// Sends up to 256 bytes as the next of its stream of moves, and lets a tick pass.
+    pub fn say(&mut self, bytes: &[u8]) {
+        let bytes = &bytes[..bytes.len().min(256)];
+        let Some(last) = (bytes.len() as u64).checked_sub(1) else { return };
+        let (high, width) = ((last >> 2) + 1, ((last >> 2) + 1).ilog2());
+        let head = [(1, 1), (self.offset, 16), (1 << width, width + 1), (high, width), (last, 2)];
+        self.offset += bytes.len() as u64;
+        self.tick(head.into(), bytes);
+    }
+
+    /// Sends bytes as its whole section, and lets a tick pass.
+    pub fn write(&mut self, bytes: &[u8]) {
+        self.tick(Vec::new(), bytes);
+    }
+
+    /// No more moves have run than there were ticks, but for what the server lets a client catch up.
+    pub fn assert_within_real_time(&self) {
+        let stats = self.move_server.stats(self.pawn).unwrap();
+        assert!(stats.moves <= self.ticks * 101 / 100 + 25 && stats.waiting <= 100, "{stats:?}");
+    }
+
+    fn tick(&mut self, mut bits: Vec<(u64, u32)>, bytes: &[u8]) {
+        bits.extend(bytes.iter().map(|&byte| (byte.into(), 8)));
+        *self.harness.client_mut(self.peer).section_mut().unwrap() = Raw { bits };
+        self.harness.tick();
+        let now = self.harness.now();
+        self.move_server.update(self.harness.server_mut(), now, self.world.as_ref()).unwrap();
+        self.ticks += 1;
+    }
+}

@@ -1,0 +1,293 @@
+mod about;
+
+use std::{
+    fmt,
+    io::{Read, Seek},
+    time::Duration,
+};
+
+use super::{
+    CaptureError, PlaybackConfig,
+    chunk::ChunkReader,
+    error::Flaw,
+    head::{self, About, MAX_HEAD},
+    index::Index,
+    reader::Reader,
+};
+use crate::{Client, ClientConfig, Moment, Tick, Time, limits::MAX_EVENTS, tap::Change};
+
+/// How long before its history a seek starts to play. The picture depends on nothing older than the
+/// longest blend and the longest gap that is bridged, but for the two states that a key frame has.
+const RUN_UP: Duration = Duration::from_millis(2500);
+const MAX_SPEED: f64 = 1000.0;
+
+/// Plays a capture into a [`Client`], which the game reads as it would a live one.
+///
+/// Its [position](Self::position) is that client's render time. It holds one chunk of the file at a time.
+///
+/// ```no_run
+/// # use std::{fs::File, time::Instant};
+/// # use tickwire_replication::{capture::*, *};
+/// let mut playback = Playback::open(File::open("match.twc")?, PlaybackConfig::new())?;
+/// playback.set_speed(2.0)?;
+/// let start = Instant::now();
+/// while !playback.is_at_end() {
+///     let now = Time::from(start.elapsed());
+///     playback.update(now)?;
+///     let client = playback.client_mut();
+///     while let Some(event) = client.poll_due_event(now) {
+///         println!("{event:?}");
+///     }
+///     for actor in client.drawn::<Record>(now) {
+///         println!("{:?}", client.sample(actor, now)?);
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Playback<R> {
+    reader: Reader<R>,
+    about: About,
+    differences: Vec<String>,
+    client: Client,
+    client_config: ClientConfig,
+    look_ahead: u64,
+    run_up: u64,
+    position: Moment,
+    /// The client has every change up to this tick, and none after it.
+    read: Tick,
+    speed: f64,
+    /// The time of the last update, unless the position was set since.
+    updated: Option<Time>,
+}
+
+impl<R: Read + Seek> Playback<R> {
+    /// Checks every chunk's checksum, and stands at the first tick, with a
+    /// [`Spawned`](crate::ClientEvent::Spawned) event for all that is there.
+    ///
+    /// The capture is all of `input`, which needs no buffer. Any bytes are safe to pass in.
+    pub fn open(input: R, config: PlaybackConfig) -> Result<Self, CaptureError> {
+        let mut file = ChunkReader::new(input)?;
+        let index = Index::new(&mut file)?;
+        let in_head = |flaw: Flaw| flaw.at(index.head.offset);
+        let (recorded, about) =
+            head::read(&file.content(&index.head, MAX_HEAD)?).map_err(in_head)?;
+        let (protocol, differences) =
+            recorded.into_protocol(config.protocol.as_ref()).map_err(|error| {
+                in_head(Flaw::invalid(format!("has a protocol that cannot be: {error}")))
+            })?;
+        if let Some(difference) = differences.first().filter(|_| !config.allows_differences) {
+            return Err(CaptureError::Mismatch(difference.clone()));
+        }
+
+        let first = index.ticks.map_or(Tick::default(), |(first, _)| first);
+        let look_ahead = protocol.rate().ticks(config.look_ahead);
+        let back_time = config.look_ahead.saturating_add(protocol.duration_of(2));
+        let client_config = ClientConfig::new().back_time(back_time).history(config.history);
+        let mut playback = Self {
+            client: Client::replaying(&protocol, &client_config, first.into()),
+            reader: Reader::new(file, index, &protocol, config.memory_limit),
+            about,
+            differences,
+            client_config,
+            look_ahead,
+            run_up: protocol.rate().ticks(config.history.saturating_add(RUN_UP)),
+            position: first.into(),
+            read: first,
+            speed: 1.0,
+            updated: None,
+        };
+        playback
+            .about
+            .client
+            .into_iter()
+            .for_each(|client| playback.client.announce(client, first));
+        if playback.ticks().is_some() {
+            let nothing = playback.client.depart();
+            playback.start_before(first, true)?;
+            playback.client.arrive(nothing);
+            playback.read_to(first, true)?;
+        }
+        Ok(playback)
+    }
+
+    /// Moves on by the time since the last call, times the [speed](Self::set_speed), and stops at either end.
+    /// Call it once a frame, in place of a live client's `receive` and `update`.
+    ///
+    /// As on a live client, [`get`](Client::get) and [`poll_event`](Client::poll_event) are then
+    /// [ahead](PlaybackConfig::look_ahead) of the picture.
+    pub fn update(&mut self, now: Time) -> Result<(), CaptureError> {
+        let elapsed = self.updated.map_or(Duration::ZERO, |last| now.since(last));
+        self.updated = self.updated.max(Some(now));
+        if self.speed == 0.0 {
+            return Ok(());
+        }
+        let ticks = elapsed.as_secs_f64() * self.speed * self.client.protocol().tick_rate();
+        let position = self.within(self.position.offset(ticks));
+        self.go(position, covering(position) + self.look_ahead, self.speed > 0.0)
+    }
+
+    /// Jumps to a tick or a moment, forward or back, or to the nearer end. The client then has the world as
+    /// of that tick and nothing later, just as if it had been played up to there.
+    ///
+    /// The events are only the difference: `ClockJumped`, `Left` for what is not there now, `Spawned` for
+    /// what is, and one `Changed` for each object that differs. The calls in between are skipped.
+    pub fn seek(&mut self, to: impl Into<Moment>) -> Result<(), CaptureError> {
+        let position = self.within(to.into());
+        self.updated = None;
+        self.go(position, covering(position), false)
+    }
+
+    /// Plays up to the next tick that was recorded, with all its events, and returns it. Nothing at the end.
+    pub fn step(&mut self) -> Result<Option<Tick>, CaptureError> {
+        if self.is_at_end() {
+            return Ok(None);
+        }
+        let next = self.position.tick() + 1;
+        let tick = match next <= self.read || self.reader.is_lost() {
+            true => next,
+            false => self.reader.next_tick()?.map_or(self.last(), |tick| tick.max(next)),
+        };
+        self.updated = None;
+        self.go(tick.into(), tick, true).map(|()| Some(tick))
+    }
+
+    /// Moves to `position`, with the changes up to `read`. Unless `is_played`, events tell only the difference.
+    fn go(&mut self, position: Moment, read: Tick, is_played: bool) -> Result<(), CaptureError> {
+        let read = read.min(self.last());
+        if self.ticks().is_none() {
+            return Ok(());
+        }
+        if is_played && !self.reader.is_lost() {
+            self.read_to(read, true)?;
+        } else if read != self.read
+            || self.reader.is_lost()
+            || position.tick() != self.position.tick()
+        {
+            if self.client.waiting_events() >= MAX_EVENTS {
+                return Err(CaptureError::EventsWaiting);
+            }
+            let departure = self.client.depart();
+            let result =
+                self.start_before(position.tick(), read < self.read || position < self.position);
+            let result = result.and_then(|()| self.read_to(read, false));
+            self.set_position(if result.is_ok() {
+                position
+            } else {
+                position.min(self.read.into())
+            });
+            self.client.arrive(departure);
+            return result;
+        }
+        self.set_position(position);
+        Ok(())
+    }
+
+    /// Starts again from the key frame that serves `tick`, unless reading on is possible and no slower.
+    fn start_before(&mut self, tick: Tick, must_restart: bool) -> Result<(), CaptureError> {
+        let Self { reader, client, .. } = self;
+        let start = Tick::new(tick.get().saturating_sub(self.run_up));
+        let key_frame = reader.index.key_frame(&mut reader.file, start)?;
+        let Some(key_frame) = key_frame.filter(|found| must_restart || !reader.has_passed(found))
+        else {
+            return Ok(());
+        };
+        client.forget_world(&self.client_config);
+        self.read = key_frame.first;
+        reader.start_at(key_frame, feed(client, 0, reader.limit))
+    }
+
+    fn read_to(&mut self, last: Tick, is_played: bool) -> Result<(), CaptureError> {
+        let lead = self.look_ahead.saturating_add(1);
+        while let Some(tick) = self.reader.next_tick()?.filter(|&tick| tick <= last) {
+            if !is_played {
+                self.client.discard_events();
+            } else if self.client.waiting_events() >= MAX_EVENTS {
+                return Err(CaptureError::EventsWaiting);
+            }
+            // The playhead follows, so that what has ended is forgotten on a long way too.
+            let behind = Moment::from(Tick::new(tick.get().saturating_sub(lead)));
+            self.set_position(if is_played { behind.max(self.position) } else { behind });
+            self.read = tick;
+            self.reader.read_tick(feed(&mut self.client, lead, self.reader.limit))?;
+        }
+        self.read = self.read.max(last);
+        Ok(())
+    }
+}
+
+impl<R> Playback<R> {
+    /// The client that the capture is played into. It is [closed](Client::is_closed), and ignores the
+    /// `now` that its methods take.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// The same, to take its events. Calls to the server fail, and loading a level does nothing, since
+    /// the capture has the static actors.
+    pub fn client_mut(&mut self) -> &mut Client {
+        &mut self.client
+    }
+
+    /// The moment that is drawn.
+    pub fn position(&self) -> Moment {
+        self.position
+    }
+
+    /// Whether the position is the last tick.
+    pub fn is_at_end(&self) -> bool {
+        self.position.tick() >= self.last()
+    }
+
+    /// How many seconds of the match pass in one of [`update`](Self::update)'s.
+    pub fn speed(&self) -> f64 {
+        self.speed
+    }
+
+    /// Sets that, from -1,000 to 1,000. Zero pauses. A negative speed rewinds, by a [seek](Self::seek) for
+    /// each tick that is shown.
+    pub fn set_speed(&mut self, speed: f64) -> Result<(), CaptureError> {
+        if !(-MAX_SPEED..=MAX_SPEED).contains(&speed) {
+            return Err(CaptureError::Speed(speed));
+        }
+        self.speed = speed;
+        Ok(())
+    }
+
+    fn set_position(&mut self, position: Moment) {
+        self.position = position;
+        self.client.set_playhead(position);
+    }
+
+    fn last(&self) -> Tick {
+        self.reader.index.ticks.unwrap_or_default().1
+    }
+
+    fn within(&self, moment: Moment) -> Moment {
+        let (first, last) = self.reader.index.ticks.unwrap_or_default();
+        moment.clamp(first.into(), last.into())
+    }
+}
+
+/// Takes one tick's changes. One spawn can make an event for every object that refers to it, so their
+/// memory has the limit too.
+fn feed(client: &mut Client, lead: u64, limit: usize) -> impl FnMut(Change) -> Result<(), Flaw> {
+    let most = client.waiting_events() + limit / size_of::<crate::ClientEvent>();
+    move |change| {
+        client.replay(change, lead);
+        if client.waiting_events() > most { Err(Flaw::TooLarge(limit)) } else { Ok(()) }
+    }
+}
+
+/// The first tick at or after a moment.
+fn covering(moment: Moment) -> Tick {
+    moment.tick() + u64::from(moment.fraction() > 0.0)
+}
+
+impl<R> fmt::Debug for Playback<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Playback")
+            .field("ticks", &self.ticks())
+            .field("position", &self.position)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,129 @@
+mod writer;
+
+use std::{fmt, io::Write};
+
+use super::{CaptureError, RecorderConfig};
+use crate::{
+    Client, Protocol, Server,
+    limits::MAX_CAPTURE_BACKLOG,
+    tap::{Change, Spout},
+};
+use writer::Writer;
+
+/// Writes what a [server](Server::record) or a [client](Client::record) sees to a capture.
+///
+/// That end only lists its changes. [`write`](Self::write) encodes and compresses them, and is all that
+/// does I/O. It borrows nothing of that end, so it may be called on another thread. The
+/// [module's page](super) has an example.
+///
+/// Dropping a recorder finishes the capture too, but hides any error. During a panic it writes what it
+/// has, and leaves the capture as one that was cut off.
+pub struct Recorder<W: Write> {
+    /// Nothing after an error, which also tells the other end to stop.
+    parts: Option<(Spout, Writer<W>)>,
+    changes: Vec<Change>,
+    length: u64,
+}
+
+/// Captures.
+impl Server {
+    /// Starts to record, from the next tick on, what a spectator sees: every actor that is not hidden or its
+    /// owner's alone, at any distance, with the fields for [`Audience::REPLAY`](crate::Audience::REPLAY), and
+    /// the multicasts and broadcasts. That takes no connection, and changes nothing for the clients.
+    pub fn record<W: Write>(
+        &mut self,
+        out: W,
+        config: RecorderConfig,
+    ) -> Result<Recorder<W>, CaptureError> {
+        Recorder::new(self.open_tap(), self.protocol(), out, config)
+    }
+}
+
+/// Captures.
+impl Client {
+    /// Starts to record what this client has and gets, and the values that it [sets](Self::set). This can be done
+    /// before it joins, or at any time after.
+    pub fn record<W: Write>(
+        &mut self,
+        out: W,
+        config: RecorderConfig,
+    ) -> Result<Recorder<W>, CaptureError> {
+        if self.is_closed() {
+            return Err(CaptureError::NotLive);
+        }
+        Recorder::new(self.open_tap(), self.protocol(), out, config)
+    }
+}
+
+impl<W: Write> Recorder<W> {
+    fn new(
+        spout: Option<Spout>,
+        protocol: &Protocol,
+        out: W,
+        config: RecorderConfig,
+    ) -> Result<Self, CaptureError> {
+        let (spout, writer) =
+            (spout.ok_or(CaptureError::AlreadyRecording)?, Writer::new(protocol, out, &config)?);
+        Ok(Self { length: writer.length(), parts: Some((spout, writer)), changes: Vec::new() })
+    }
+
+    /// Takes the changes so far, and writes each chunk that they complete. Call it once a tick or a frame, or
+    /// at least before [`MAX_CAPTURE_BACKLOG`] bytes of them wait.
+    ///
+    /// After any error the recording has stopped, and the capture opens up to its last whole chunk.
+    pub fn write(&mut self) -> Result<(), CaptureError> {
+        self.run(|_| Ok(()))
+    }
+
+    /// The same, and ends the chunk that is under way, so that a crash now loses nothing.
+    pub fn flush(&mut self) -> Result<(), CaptureError> {
+        self.run(Writer::flush)
+    }
+
+    /// Writes the rest, marks the capture as whole, and gives the writer back.
+    pub fn finish(mut self) -> Result<W, CaptureError> {
+        self.run(Writer::finish)?;
+        self.parts.take().map(|(_, writer)| writer.into_inner()).ok_or(CaptureError::Stopped)
+    }
+
+    /// How many bytes the writer has been given.
+    pub fn bytes_written(&self) -> u64 {
+        self.length
+    }
+
+    fn run(
+        &mut self,
+        then: fn(&mut Writer<W>) -> Result<(), CaptureError>,
+    ) -> Result<(), CaptureError> {
+        let (spout, mut writer) = self.parts.take().ok_or(CaptureError::Stopped)?;
+        let is_whole = spout.take(&mut self.changes);
+        self.changes.drain(..).try_for_each(|change| writer.take(change))?;
+        if !is_whole {
+            writer.flush()?;
+            return Err(CaptureError::TooLarge {
+                what: "what waits for `Recorder::write`",
+                limit: MAX_CAPTURE_BACKLOG,
+            });
+        }
+        then(&mut writer)?;
+        (self.length, self.parts) = (writer.length(), Some((spout, writer)));
+        Ok(())
+    }
+}
+
+impl<W: Write> Drop for Recorder<W> {
+    fn drop(&mut self) {
+        if self.parts.is_some()
+            && let Err(error) =
+                self.run(if std::thread::panicking() { Writer::flush } else { Writer::finish })
+        {
+            tracing::warn!(%error, "a capture could not be finished");
+        }
+    }
+}
+
+impl<W: Write> fmt::Debug for Recorder<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").field("bytes_written", &self.length).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,379 @@
+//! The end that is shown the world.
+
+mod actors;
+mod authority;
+mod calls;
+mod changes;
+mod config;
+mod drawing;
+mod event;
+mod events;
+mod large;
+mod references;
+mod replicas;
+mod sections;
+mod transport;
+mod uplink;
+
+use std::{collections::BTreeMap, fmt, time::Duration};
+
+use tickwire_codec::range::RangeEncoder;
+
+pub use changes::ChangedFields;
+pub use config::ClientConfig;
+pub use event::ClientEvent;
+
+use crate::{
+    ClientId, Direction, DisconnectReason, Error, LevelId, PacketError, Protocol, ResumeTicket,
+    Section, Tick, Time, Traffic,
+    control::{Control, LINGER, Message, VERSION, VERSION_MARK, cut},
+    delta::{Layouts, StateReceiver},
+    feed::Cargo,
+    limits::{MAX_LOGIN, MAX_REQUEST_RATE, MIN_BUDGET},
+    link::{Link, Notice, PacketQueue, Turn},
+    messages::{Allowance, Clearance, Inbox},
+    section::{End, SectionSet},
+    timeline::Playout,
+};
+use replicas::Replicas;
+use sections::FromServer;
+use uplink::Uplink;
+
+/// At a high tick rate, a flow of thirty packets a second still carries all acknowledgements.
+const RIDE: Duration = Duration::from_millis(40);
+
+#[derive(Debug, PartialEq)]
+enum Phase {
+    Joining,
+    /// The server asked for the protocol's description, and got it.
+    Described,
+    Joined(ClientId),
+    /// The last calls are on their way, and a goodbye will follow.
+    Finishing,
+    /// A goodbye is on its way to the server.
+    Leaving,
+    /// The server said goodbye at this time.
+    Dismissed(Time),
+    Closed,
+}
+
+/// Turns a server's packets back into actors.
+///
+/// It does no I/O and reads no clock. Each frame, pass it the packets that have arrived with
+/// [`receive`](Self::receive), call [`update`](Self::update), send what
+/// [`poll_packet`](Self::poll_packet) gives, and take its [events](Self::poll_event). The
+/// [crate's front page](crate) has an example.
+pub struct Client {
+    protocol: Protocol,
+
+    phase: Phase,
+    has_heard: bool,
+    link: Link,
+    control: Control,
+    state: StateReceiver,
+    replicas: Replicas,
+    playout: Playout,
+    inbox: Inbox,
+    uplink: Uplink,
+    sections: SectionSet,
+    /// By stream.
+    allowances: Vec<Allowance>,
+    requests: Allowance,
+    /// The loaded levels, with their digests.
+    levels: BTreeMap<LevelId, u64>,
+    ticket: Option<ResumeTicket>,
+    /// The latest time that the game has told.
+    now: Time,
+    /// The tick of the client's own clock in which it last had its turn, and the bytes that it sent then.
+    spent: Option<(Tick, usize)>,
+    encoder: RangeEncoder,
+    packets: PacketQueue,
+}
+
+impl Client {
+    /// A client that starts to ask a server to let it join.
+    pub fn new(now: Time, protocol: &Protocol, config: ClientConfig) -> Result<Self, Error> {
+        config.connection.check()?;
+        Error::check("the login's length", config.login.len(), 0, MAX_LOGIN)?;
+        let mut control = Control::new(0);
+        control.send(&Message::Hello {
+            digest: protocol.description().digest(),
+            ticket: config.ticket,
+            login: config.login.clone(),
+        });
+        let layouts = Layouts::new(protocol);
+        Ok(Self {
+            protocol: protocol.clone(),
+
+            phase: Phase::Joining,
+            has_heard: false,
+            control,
+            state: StateReceiver::new(&layouts),
+            replicas: Replicas::new(protocol, &config),
+            playout: Playout::new(protocol.rate(), config.back_time, config.connection.timeout),
+            link: Link::new(now, config.connection, protocol.rate()),
+            inbox: Inbox::new(protocol, Direction::ToClients),
+            uplink: Uplink::new(protocol, &layouts, config.priority),
+            sections: SectionSet::new(protocol, End::Client),
+            allowances: protocol
+                .streams()
+                .iter()
+                .map(|stream| Allowance::for_sender(now, stream.rate_limit))
+                .collect(),
+            requests: Allowance::for_sender(now, MAX_REQUEST_RATE),
+            levels: BTreeMap::new(),
+            ticket: config.ticket,
+            now,
+            spent: None,
+            encoder: RangeEncoder::new(),
+            packets: PacketQueue::default(),
+        })
+    }
+
+    /// The protocol that the client was made with.
+    pub fn protocol(&self) -> &Protocol {
+        &self.protocol
+    }
+
+    /// The id that the server gave the client, while it is connected.
+    pub fn id(&self) -> Option<ClientId> {
+        match self.phase {
+            Phase::Joined(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// What a new client needs to [take this one's place](ClientConfig::resume), if the server allows
+    /// that. Whoever has it can, so keep it secret.
+    pub fn ticket(&self) -> Option<ResumeTicket> {
+        self.ticket
+    }
+
+    /// Whether the client has nothing more to say or hear. The transport can then be dropped.
+    pub fn is_closed(&self) -> bool {
+        self.phase == Phase::Closed
+    }
+
+    /// Says goodbye, after the calls that are still queued. Go on calling [`update`](Self::update)
+    /// until [closed](Self::is_closed), or the server has to wait for its time-out.
+    pub fn disconnect(&mut self) {
+        self.end(DisconnectReason::Left, Phase::Finishing);
+    }
+
+    /// Takes a packet from the server. Duplicates and packets out of order are fine.
+    ///
+    /// Any bytes are safe to pass in. But there is no checksum: it is for the transport to keep out
+    /// packets that were damaged or forged.
+    pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), PacketError> {
+        match *packet {
+            _ if self.is_closed() => {}
+            [0, server] if server != VERSION && !self.has_heard => {
+                self.end(
+                    DisconnectReason::VersionMismatch { server, client: VERSION },
+                    Phase::Closed,
+                );
+            }
+            _ => {
+                self.has_heard |=
+                    self.read(now, |link, reader| link.receive(now, packet, reader))?
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the timers, and writes acknowledgements. Call it once a frame, at any frame rate, after
+    /// the frame's packets: the sooner the server hears of them, the smaller its next ones are.
+    pub fn update(&mut self, now: Time) {
+        self.replicas.forget_ended(now);
+        if self.is_closed() {
+            return;
+        }
+        self.read(now, |link, reader| link.release(now, reader));
+        if self.phase == Phase::Finishing && self.uplink.is_delivered() {
+            self.control.send(&Message::Goodbye(DisconnectReason::Left));
+            self.phase = Phase::Leaving;
+        }
+        let over = match self.phase {
+            Phase::Leaving => self.control.is_delivered(),
+            Phase::Dismissed(at) => now.since(at) > LINGER,
+            _ => false,
+        };
+        if over || self.link.has_timed_out(now) {
+            self.end(DisconnectReason::TimedOut, Phase::Closed);
+            self.phase = Phase::Closed;
+        } else {
+            self.transmit(now);
+        }
+    }
+
+    /// The next packet to send to the server.
+    pub fn poll_packet(&mut self) -> Option<&[u8]> {
+        self.packets.pop()
+    }
+
+    /// The next thing that the game should know. Take them all, each frame: a client with a million
+    /// events waiting refuses packets.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.replicas.events.pop(None).inspect(|event| self.note_heard(event))
+    }
+
+    /// The same, but holds each event back until [render time](Self::render_time) has reached it, so that
+    /// a spawn, a despawn or a call comes in the frame that shows it. What concerns the client's own
+    /// part does not wait: its connection, its authority and its clock.
+    pub fn poll_due_event(&mut self, now: Time) -> Option<ClientEvent> {
+        let render_time =
+            self.replicas.playhead.or(self.render_time(now).filter(|_| !self.is_closed()));
+        self.replicas.events.pop(render_time).inspect(|event| self.note_heard(event))
+    }
+
+    /// What the client has sent.
+    pub fn traffic(&self) -> Traffic {
+        Traffic::new(
+            &self.protocol,
+            &self.link,
+            self.control.spent,
+            &self.uplink.feed.state.ledger,
+            &self.uplink.feed.outbox.ledger,
+            &self.sections,
+        )
+    }
+
+    /// The client's end of a registered section.
+    pub fn section<S: Section>(&self) -> Result<&S, Error> {
+        self.sections.get()
+    }
+
+    /// The same, to change. It is offered room once the client has joined.
+    pub fn section_mut<S: Section>(&mut self) -> Result<&mut S, Error> {
+        self.sections.get_mut()
+    }
+
+    fn read<R>(&mut self, now: Time, step: impl FnOnce(&mut Link, &mut FromServer) -> R) -> R {
+        self.now = self.now.max(now);
+        let is_joined = self.id().is_some();
+        let Self { protocol, control, state, sections, inbox, replicas, playout, .. } = self;
+        let mut reader = FromServer {
+            protocol,
+            control,
+            state,
+            sections,
+            inbox,
+            replicas,
+            playout,
+            now,
+            is_joined,
+            violation: None,
+        };
+        let result = step(&mut self.link, &mut reader);
+        if let Some(violation) = reader.violation {
+            self.end(DisconnectReason::Violation(violation.to_string()), Phase::Closed);
+        }
+        while let Some(notice) = self.link.poll_notice() {
+            match notice {
+                Notice::Settled(seq, fate) => {
+                    self.control.settle(seq, fate);
+                    self.sections.settle(seq, fate);
+                    self.uplink.settle(seq, fate);
+                }
+                Notice::Restart => self.uplink.restart(),
+            }
+        }
+        while let Some(message) = self.control.poll() {
+            self.answer(now, message);
+        }
+        self.follow_grants();
+        result
+    }
+
+    fn answer(&mut self, now: Time, message: Message) {
+        match (message, &self.phase) {
+            (Message::Goodbye(_), Phase::Finishing) => self.phase = Phase::Dismissed(now),
+            (Message::Goodbye(reason), _) => self.end(reason, Phase::Dismissed(now)),
+            (Message::Describe(limit), Phase::Joining) => {
+                self.phase = Phase::Described;
+                let text =
+                    cut(self.protocol.description().text(), limit.try_into().unwrap_or(usize::MAX));
+                self.control
+                    .send(&Message::Description(text[..text.rfind('\n').unwrap_or(0)].into()));
+            }
+            (Message::Welcome(client, ticket), Phase::Joining | Phase::Described) => {
+                (self.phase, self.ticket) = (Phase::Joined(client), ticket);
+                self.replicas.recording.note(|| crate::tap::Change::Joined(client));
+                self.levels.iter().for_each(|(&level, &digest)| {
+                    self.control.send(&Message::LevelLoaded(level, digest))
+                });
+                self.replicas.events.push_urgent(ClientEvent::Connected {
+                    client,
+                    tick: self.replicas.newest_tick,
+                });
+            }
+            (Message::LevelUnloaded(level), Phase::Joined(_)) => {
+                if self.levels.remove(&level).is_some() {
+                    self.control.send(&Message::LevelUnloaded(level));
+                    self.replicas.unload_level(level, now);
+                }
+            }
+            _ => self.end(DisconnectReason::Violation(Message::OUT_OF_TURN.into()), Phase::Closed),
+        }
+    }
+
+    /// Moves to `phase` and tells the game, unless the connection has ended already.
+    fn end(&mut self, reason: DisconnectReason, phase: Phase) {
+        if matches!(self.phase, Phase::Joining | Phase::Described | Phase::Joined(_)) {
+            tracing::info!(%reason, "disconnected");
+            self.phase = phase;
+            let tick = self.replicas.newest_tick;
+            self.replicas.events.push(tick, ClientEvent::Disconnected { reason, tick });
+        }
+    }
+
+    fn transmit(&mut self, now: Time) {
+        let moment = self.protocol.rate().moment(self.now.as_nanos().into());
+        let tick = moment.tick();
+        self.uplink.date(moment);
+        self.record_own();
+        let spent = self.spent.filter(|&(last, _)| last == tick).map(|(_, bytes)| bytes);
+        let budget =
+            self.link.config.budget.map(|budget| budget.saturating_sub(spent.unwrap_or(0)));
+        if budget.is_some_and(|left| left < MIN_BUDGET) {
+            return;
+        }
+        let outbox = &mut self.uplink.feed.outbox;
+        if spent.is_none() {
+            outbox.grant(self.link.message_room());
+        }
+        outbox.admit(self.link.largest_packet(), |_, _| Clearance::Go);
+        self.sections.begin_turn(now, tick, self.id().is_some());
+        let choice = self.uplink.prepare(moment, &mut self.link);
+        let turn = Turn {
+            now,
+            tick,
+            keeps_time: self.uplink.is_active(),
+            budget,
+            // Each of the server's packets is answered anyway; this covers the ones that are not sent.
+            repeat_after: self.protocol.duration_of(3) / 2,
+            ride_within: RIDE.max(self.protocol.duration_of(3) / 2),
+            prefix: if self.has_heard { &[] } else { &VERSION_MARK },
+            encoder: &mut self.encoder,
+            queue: &mut self.packets,
+        };
+        let Uplink { feed, draft, world, .. } = &mut self.uplink;
+        let cargo = Cargo {
+            control: &mut self.control,
+            registered: &mut self.sections,
+            draft,
+            choice: Some(choice),
+        };
+        let sent = feed.send(&mut self.link, turn, cargo, world);
+        if choice.is_drafted {
+            self.uplink.finish(choice);
+        }
+        self.spent = Some((tick, spent.unwrap_or(0) + sent));
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("phase", &self.phase).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,211 @@
+//! What the game reads of an object's values, and when.
+
+use std::time::Duration;
+
+use tickwire_codec::{
+    NetId,
+    lanes::{RaiseError, RowReader},
+};
+
+use super::{Client, authority::Source, replicas::Replica};
+use crate::{
+    Actor, Error, Frame, Moment, Motion, Sample, State, Tick, Time,
+    timeline::{Reading, Timeline, Values},
+};
+
+/// Values. Wherever one is read, a subobject does as well as an actor.
+impl Client {
+    /// An actor's newest state, exactly as the server quantised it. For one that this client writes,
+    /// the value last [set](Self::set).
+    pub fn get<T: State>(&self, actor: impl Into<Actor<T>>) -> Result<T, Error> {
+        let id = actor.into().id();
+        let (replica, timeline) = self.find::<T>(id, None)?;
+        if source(replica) == Source::Own {
+            return self.raise_own(id, &timeline, |_| ());
+        }
+        readable(id, timeline.raise(&timeline.newest()))
+    }
+
+    /// The newest state that was sent up to `tick`, within the [history](crate::ClientConfig::history).
+    /// At an event's tick this is the state that the event is about.
+    pub fn get_at<T: State>(&self, actor: impl Into<Actor<T>>, tick: Tick) -> Result<T, Error> {
+        let id = actor.into().id();
+        let timeline = self
+            .find::<T>(id, Some(Moment::default()))?
+            .1
+            .as_of(tick)
+            .ok_or(Error::UnknownActor(id))?;
+        readable(id, timeline.raise(&timeline.newest()))
+    }
+
+    /// The state that an actor had before the one of `tick`: the old values, for a
+    /// [`Changed`](crate::ClientEvent::Changed) event within the [history](crate::ClientConfig::history).
+    pub fn before<T: State>(&self, actor: impl Into<Actor<T>>, tick: Tick) -> Result<T, Error> {
+        self.get_at(actor, Tick::new(tick.get().saturating_sub(1)))
+    }
+
+    /// The objects of one type that there are to [sample](Self::sample) at `now`, in no particular
+    /// order: those that render time has seen to come, and not to go.
+    pub fn drawn<T: State>(&self, now: Time) -> impl Iterator<Item = Actor<T>> {
+        let present = self.replicas.present(self.render_time(now).unwrap_or_default());
+        present
+            .filter(|(_, replica)| T::reads(&self.protocol, replica.kind))
+            .map(|(id, _)| id.into())
+    }
+
+    /// An actor as it should be drawn at `now`: at [render time](Self::render_time), and with no jump
+    /// where a late state or a handover would make one. One that was despawned can be sampled until
+    /// render time has passed its end.
+    pub fn sample<T: State>(&self, actor: impl Into<Actor<T>>, now: Time) -> Result<T, Error> {
+        let (id, moment) = (actor.into().id(), self.render_time(now).unwrap_or_default());
+        let (replica, timeline) = self.find::<T>(id, Some(moment))?;
+        if source(replica) == Source::Own {
+            return self
+                .raise_own(id, &timeline, |values| fade(replica, &timeline, values, moment));
+        }
+        readable(id, timeline.raise(&self.draw(replica, &timeline, moment)))
+    }
+
+    /// The same, with how it is known and the states that it is made from.
+    pub fn sample_details<T: State>(
+        &self,
+        actor: impl Into<Actor<T>>,
+        now: Time,
+    ) -> Result<Sample<T>, Error> {
+        let (id, moment) = (actor.into().id(), self.render_time(now).unwrap_or_default());
+        let (replica, timeline) = self.find::<T>(id, Some(moment))?;
+        if source(replica) == Source::Own {
+            return Ok(Sample::exact(self.sample(id, now)?, moment));
+        }
+        readable(id, timeline.raise_sample(&self.draw(replica, &timeline, moment)))
+    }
+
+    /// How the value that is drawn at `now` is known, for less work than the whole sample.
+    pub fn motion(&self, actor: impl Into<NetId>, now: Time) -> Result<Motion, Error> {
+        let moment = self.render_time(now).unwrap_or_default();
+        let replica = self.replicas.get(actor.into(), Some(moment))?;
+        Ok(if source(replica) == Source::Timeline {
+            self.replicas.timeline(replica).motion(moment)
+        } else {
+            Motion::Resting
+        })
+    }
+
+    /// An actor at any moment within the [history](crate::ClientConfig::history), by all the states
+    /// received: between those around it, or on from the newest.
+    pub fn sample_at<T: State>(
+        &self,
+        actor: impl Into<Actor<T>>,
+        moment: impl Into<Moment>,
+    ) -> Result<T, Error> {
+        let (id, moment) = (actor.into().id(), moment.into());
+        let (_, timeline) = self.find::<T>(id, Some(moment))?;
+        readable(id, timeline.raise(&timeline.sample(moment)))
+    }
+
+    /// An actor at `moment`, from its states up to then alone: what the client would have shown
+    /// had it not waited for newer ones.
+    pub fn estimate<T: State>(
+        &self,
+        actor: impl Into<Actor<T>>,
+        moment: impl Into<Moment>,
+    ) -> Result<T, Error> {
+        let (id, moment) = (actor.into().id(), moment.into());
+        let (_, timeline) = self.find::<T>(id, Some(moment))?;
+        readable(id, timeline.raise(&timeline.estimate(moment).ok_or(Error::UnknownActor(id))?))
+    }
+
+    pub(super) fn drawn_values(&self, id: NetId, moment: Moment) -> Option<Values> {
+        let replica = self.replicas.get(id, None).ok()?;
+        let timeline = self.replicas.timeline(replica);
+        if source(replica) != Source::Own {
+            return Some(self.draw(replica, &timeline, moment).values);
+        }
+        let (mut values, _) = self.uplink.value(id).ok()?;
+        fade(replica, &timeline, &mut values, moment);
+        Some(values)
+    }
+
+    fn draw(&self, replica: &Replica, timeline: &Timeline, moment: Moment) -> Reading {
+        let mut reading = match source(replica) {
+            Source::Timeline => timeline.draw(moment, &self.replicas.arrivals),
+            Source::Newest | Source::Own => timeline.newest(),
+        };
+        fade(replica, timeline, &mut reading.values, moment);
+        reading
+    }
+
+    fn raise_own<T: State>(
+        &self,
+        id: NetId,
+        timeline: &Timeline,
+        adjust: impl FnOnce(&mut Values),
+    ) -> Result<T, Error> {
+        let (mut values, parts) = self.uplink.value(id)?;
+        adjust(&mut values);
+        readable(id, T::raise_row(timeline.schema, &mut RowReader::new(&values, &parts)))
+    }
+
+    fn find<T: State>(
+        &self,
+        id: NetId,
+        moment: Option<Moment>,
+    ) -> Result<(&Replica, Timeline<'_>), Error> {
+        let replica = self.replicas.get(id, moment)?;
+        if !T::reads(&self.protocol, replica.kind) {
+            return Err(self.protocol.wrong_type::<T>(id, replica.kind));
+        }
+        Ok((replica, self.replicas.timeline(replica)))
+    }
+}
+
+fn source(replica: &Replica) -> Source {
+    replica.authorship.as_ref().map_or(Source::Timeline, |own| own.source)
+}
+
+fn fade(replica: &Replica, timeline: &Timeline, values: &mut Values, moment: Moment) {
+    replica
+        .authorship
+        .iter()
+        .flat_map(|own| &own.fade)
+        .for_each(|fade| fade.apply(timeline.schema, values, moment));
+}
+
+fn readable<T>(id: NetId, raised: Result<T, RaiseError>) -> Result<T, Error> {
+    raised.map_err(|error| Error::Unreadable(id, error))
+}
+
+/// Time.
+impl Client {
+    /// The tick that the server is thought to be at, once it has been heard from.
+    pub fn server_tick(&self, now: Time) -> Option<Tick> {
+        self.playout
+            .arriving(now + self.link.round_trip().unwrap_or_default() / 2)
+            .or(self.replicas.playhead)
+            .map(Moment::tick)
+    }
+
+    /// The moment to draw at `now`: the [back time](crate::ClientConfig::back_time) behind what is
+    /// arriving. It never runs backward, and at most a tenth fast or slow unless a
+    /// [clock jumps](crate::ClientEvent::ClockJumped).
+    pub fn render_time(&self, now: Time) -> Option<Moment> {
+        self.replicas.playhead.or_else(|| self.playout.render_time(now))
+    }
+
+    /// How far render time is behind what is arriving at `now`.
+    pub fn back_time(&self, now: Time) -> Option<Duration> {
+        let ticks = self.playout.arriving(now)?.ticks_since(self.render_time(now)?);
+        Duration::try_from_secs_f64(ticks.max(0.0) / self.protocol.tick_rate()).ok()
+    }
+
+    /// What the server needs to [rewind](crate::Server::rewind) to the picture drawn at `now`.
+    pub fn frame(&self, now: Time) -> Option<Frame> {
+        self.render_time(now).map(|moment| self.replicas.arrivals.frame(moment))
+    }
+
+    /// The newest tick at which the client is known to have held all that the server had for it. An
+    /// actor with no update since before then was unchanged; after it, an update may be on its way.
+    pub fn complete_tick(&self) -> Option<Tick> {
+        self.replicas.rests.latest(Tick::new(u64::MAX))
+    }
+}

@@ -1,0 +1,158 @@
+//! Tells a recorder what happens to a client's copies.
+
+use std::collections::BTreeMap;
+
+use tickwire_codec::NetId;
+
+use super::{Replica, Replicas};
+use crate::{
+    Client, Moment, Tick,
+    schema::{Part, Row},
+    tap::{Change, Identity, Spout, Tap},
+    time::Shift,
+    timeline::Stamp,
+};
+
+/// An object whose writer has set nothing for this many seconds has stopped.
+const PAUSE: f64 = 0.1;
+
+/// The last value that the game set, which the server does not send back.
+struct OwnState {
+    row: Row,
+    date: Moment,
+    is_cut: bool,
+    is_recorded: bool,
+}
+
+#[derive(Default)]
+pub(in crate::client) struct Recording {
+    tap: Tap,
+    tick: Option<Tick>,
+    own: BTreeMap<NetId, OwnState>,
+    /// The objects that were set since the last update, each with whether by a jump.
+    undated: BTreeMap<NetId, bool>,
+}
+
+impl Recording {
+    #[inline]
+    pub fn note(&self, change: impl FnOnce() -> Change) {
+        if self.tap.is_open() {
+            self.tap.pour([change()]);
+        }
+    }
+
+    #[inline]
+    pub fn note_state(&mut self, id: NetId, stamp: Stamp, lanes: &[i64], parts: &[Part]) {
+        if self.tap.is_open() {
+            self.own.remove(&id);
+            self.undated.remove(&id);
+            self.tap.pour([Change::State { id, stamp, row: row(lanes, parts) }]);
+        }
+    }
+
+    pub fn note_spawn(&self, id: NetId, replica: &Replica) {
+        self.note(|| spawn(id, replica, 0));
+    }
+
+    /// A packet of `tick` has come. What the game has set since the last one belongs to that.
+    pub fn note_tick(&mut self, tick: Tick, tick_rate: f64) {
+        if !self.tap.is_open() || self.tick >= Some(tick) {
+            return;
+        }
+        if let Some(last) = self.tick.replace(tick) {
+            self.own.retain(|&id, own| {
+                let has_stopped =
+                    own.is_recorded && own.date.ticks_since(last) < -PAUSE * tick_rate;
+                if has_stopped || !std::mem::replace(&mut own.is_recorded, true) {
+                    let is_cut = std::mem::take(&mut own.is_cut);
+                    let shift = Shift::between(last, own.date).0.saturating_add(has_stopped.into());
+                    let stamp = Stamp { shift: Some(Shift(shift)), is_cut, ..Stamp::at(last) };
+                    self.tap.pour([Change::State { id, stamp, row: own.row.clone() }]);
+                }
+                !has_stopped
+            });
+        }
+        self.tap.pour([Change::Tick(tick)]);
+    }
+
+    /// The game has set the value of an object that this client writes, or marked that as a jump.
+    pub fn note_own(&mut self, id: NetId, is_cut: bool) {
+        if self.tap.is_open() {
+            *self.undated.entry(id).or_default() |= is_cut;
+        }
+    }
+}
+
+impl Client {
+    /// Starts with all that the client has. Nothing while another recorder has a tap.
+    pub(crate) fn open_tap(&mut self) -> Option<Spout> {
+        if self.replicas.recording.tap.is_open() {
+            return None;
+        }
+        let (tap, spout) = Tap::open();
+        tap.pour(self.replicas.as_changes());
+        self.replicas.recording = Recording { tap, ..Recording::default() };
+        if let Some(client) = self.id() {
+            self.replicas.recording.note(|| Change::Joined(client));
+            self.replicas.recording.note_tick(self.replicas.newest_tick, self.protocol.tick_rate());
+        }
+        Some(spout)
+    }
+
+    /// Dates the values that the game has set since the last update.
+    pub(in crate::client) fn record_own(&mut self) {
+        while let Some((id, is_cut)) = self.replicas.recording.undated.pop_first() {
+            let (Ok(replica), Ok(lowered), Some(date)) = (
+                self.replicas.get(id, None),
+                self.uplink.world.lower(id),
+                self.playout.arriving(self.now),
+            ) else {
+                continue;
+            };
+            let (_, lanes, parts) = replica.states.newest();
+            let mut row = row(lanes, parts);
+            if row.update(self.protocol.schema_at(replica.kind), &lowered, |_| ()).is_ok() {
+                let own = &mut self.replicas.recording.own;
+                let is_cut = is_cut || own.get(&id).is_some_and(|own| own.is_cut);
+                own.insert(id, OwnState { row, date, is_cut, is_recorded: false });
+            }
+        }
+    }
+}
+
+impl Replicas {
+    /// What would bring a view from nothing to this one, with two states where there are.
+    fn as_changes(&self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (id, replica) in self.parents_first() {
+            let newest = replica.states.len() - 1;
+            changes.push(spawn(id, replica, newest.saturating_sub(1)));
+            let (&stamp, lanes, parts) = replica.states.newest();
+            changes.extend((newest > 0).then(|| Change::State {
+                id,
+                stamp,
+                row: row(lanes, parts),
+            }));
+        }
+        changes.extend(self.rests.latest(self.newest_tick).map(Change::Complete));
+        changes
+    }
+
+    /// The live objects in the order of their ids, except that none comes before its parent.
+    pub(super) fn parents_first(&self) -> Vec<(NetId, &Replica)> {
+        let mut live: Vec<_> = self.live().collect();
+        // A spawned subobject of a static actor is the only one with a lower id than its parent's.
+        live.sort_unstable_by_key(|&(id, replica)| (replica.actor, id.serial().is_some(), id));
+        live
+    }
+}
+
+fn spawn(id: NetId, replica: &Replica, state: usize) -> Change {
+    let Replica { kind, parent, presence, ref states, .. } = *replica;
+    let (identity, stamp) = (Identity { kind, parent, presence }, *states.stamp(state));
+    Change::Spawn { id, identity, stamp, row: row(states.row(state), states.parts(state)) }
+}
+
+fn row(lanes: &[i64], parts: &[Part]) -> Row {
+    Row { lanes: lanes.to_vec(), parts: parts.to_vec() }
+}

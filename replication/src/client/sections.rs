@@ -1,0 +1,159 @@
+//! The sections of the packets that a client reads.
+
+use smallvec::SmallVec;
+use tickwire_codec::range::RangeDecoder;
+
+use super::{ClientEvent, replicas::Replicas};
+use crate::{
+    Moment, PacketError, Protocol, Rpc, Tick, Time,
+    control::Control,
+    delta::{Action, Entry, StateReceiver},
+    error::require,
+    limits::{MAX_ACTORS, MAX_EVENTS},
+    link::{Header, Reader, Sections, Seq},
+    messages::{Chunk, Delivery, Inbox},
+    section::SectionSet,
+    tap::Change,
+    timeline::Playout,
+};
+
+pub(super) struct FromServer<'a> {
+    pub protocol: &'a Protocol,
+    pub control: &'a mut Control,
+    pub state: &'a mut StateReceiver,
+    pub inbox: &'a mut Inbox,
+    pub sections: &'a mut SectionSet,
+    pub replicas: &'a mut Replicas,
+    pub playout: &'a mut Playout,
+    pub now: Time,
+    /// What comes at any other time is read, to keep history, but not shown.
+    pub is_joined: bool,
+    /// What was wrong with a large value, which shows only once it is whole.
+    pub violation: Option<PacketError>,
+}
+
+impl Reader for FromServer<'_> {
+    fn begin(&mut self, confirmed: Seq, restarts: bool) -> u64 {
+        self.state.begin(confirmed, restarts)
+    }
+
+    fn stage(&mut self, header: &Header, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
+        let (sections, tick) = (header.sections, header.tick.unwrap_or_default());
+        let has_room =
+            sections.is_within(Sections::CONTROL) || self.replicas.events.len() < MAX_EVENTS;
+        require(has_room, "must wait until the game has taken its events")?;
+        if sections.has(Sections::CONTROL) {
+            self.control.stage(decoder)?;
+        }
+        if sections.has(Sections::STATE) {
+            require(self.replicas.count() <= 2 * MAX_ACTORS, "has more actors than a world can")?;
+            self.state.stage(header.seq, tick, decoder)?;
+        }
+        if sections.has(Sections::MESSAGES) {
+            self.inbox.stage(tick, decoder)?;
+        }
+        if sections.has(Sections::REGISTERED) {
+            self.sections.stage(tick, decoder)?;
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self, header: &Header, arrived: Time, unbroken: bool) {
+        let (replicas, staged) = (&mut *self.replicas, self.state.staged());
+        let last_tick = replicas.newest_tick;
+        if let Some(tick) = header.tick {
+            if let Some(seconds) = self.playout.observe(tick, arrived, self.now) {
+                tracing::warn!(seconds, "the estimate of the server's clock has jumped");
+                replicas.events.push_urgent(ClientEvent::ClockJumped { seconds, tick });
+            }
+            let render_time = self.playout.render_time(self.now).unwrap_or_default();
+            replicas.arrivals.push(tick, render_time, self.protocol.tick_rate());
+            replicas.newest_tick = tick;
+        }
+        if self.is_joined {
+            replicas.recording.note_tick(replicas.newest_tick, self.protocol.tick_rate());
+            if self.state.is_restarting() {
+                replicas.restart(arrived);
+            }
+            for (entry, lanes, parts) in
+                staged.clone().filter(|(entry, ..)| entry.action != Action::Close)
+            {
+                replicas.apply(entry, lanes, parts, arrived);
+            }
+            if let Some(start) =
+                needed_from(replicas, staged.clone().map(|(entry, ..)| entry), last_tick)
+            {
+                self.playout.need(start, self.now);
+            }
+            if header.was_idle && unbroken {
+                replicas.mark_complete(Tick::new(replicas.newest_tick.get().saturating_sub(1)));
+            }
+            if header.caught_up && unbroken {
+                replicas.mark_complete(replicas.newest_tick);
+            }
+        }
+        for delivery in self.inbox.commit().filter(|_| self.is_joined) {
+            match delivery {
+                Delivery::Chunk(bytes) if self.violation.is_none() => {
+                    self.violation =
+                        Chunk::read(&bytes).and_then(|chunk| replicas.large.take(chunk)).err();
+                }
+                // An unreliable call can overtake its actor's spawn, or fall behind its despawn.
+                Delivery::Call(call, tick)
+                    if call.kind(self.protocol).config.reliable
+                        || call.target.is_none_or(|id| replicas.get(id, None).is_ok()) =>
+                {
+                    replicas.recording.note(|| Change::Call { call: call.clone(), tick });
+                    replicas.events.push(
+                        replicas.due(call.target, tick),
+                        ClientEvent::Rpc {
+                            rpc: Rpc { protocol: self.protocol.clone(), call },
+                            tick,
+                        },
+                    );
+                }
+                _ => {}
+            }
+        }
+        // Closes come last, so that a call made just before a despawn still finds its actor.
+        for (entry, ..) in
+            staged.filter(|(entry, ..)| self.is_joined && entry.action == Action::Close)
+        {
+            replicas.apply(entry, &[], &[], arrived);
+        }
+        self.control.commit_received();
+        self.sections.commit_received(arrived);
+        self.state.commit();
+    }
+
+    fn abort(&mut self) {
+        self.control.abort();
+        self.state.abort();
+        self.inbox.abort();
+        self.sections.abort();
+    }
+}
+
+/// The moment from which a packet's typical update was needed, by a few of them. An object with a
+/// tolerance is meant to be extrapolated, and asks no more than that packets come in time.
+fn needed_from<'a>(
+    replicas: &Replicas,
+    entries: impl Iterator<Item = &'a Entry>,
+    last_tick: Tick,
+) -> Option<Moment> {
+    const ASKED: usize = 5;
+    let stride = entries.size_hint().0.div_ceil(ASKED).max(1);
+    let mut starts: SmallVec<[Moment; ASKED]> = entries
+        .step_by(stride)
+        .filter(|entry| entry.action != Action::Close)
+        .filter_map(|entry| {
+            let timeline = replicas.timeline(
+                replicas.get(entry.id, None).ok().filter(|replica| replica.authorship.is_none())?,
+            );
+            let start = timeline.needed_from()?;
+            Some(if timeline.schema.has_tolerance() { start.max(last_tick.into()) } else { start })
+        })
+        .collect();
+    starts.sort_unstable();
+    starts.get(starts.len() / 2).copied()
+}

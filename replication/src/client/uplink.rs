@@ -1,0 +1,190 @@
+//! The objects that a client writes, on their way to the server.
+//!
+//! They go through a world and a feed, as the server's do. What differs is when: a game sets them in
+//! any frame, and one value in each tick is sent, with the time of its frame.
+
+use std::sync::Arc;
+
+use tickwire_codec::{NetId, lanes::RowWriter};
+
+use crate::{
+    ClientId, Error, Moment, Priority, Protocol, State, Tick,
+    delta::{Draft, Grant, Layouts},
+    feed::{Feed, Policy, Scene},
+    interest::Profile,
+    link::{Fate, Link, Seq},
+    schedule::Choice,
+    schema::{Part, TypeIndex},
+    timeline::Values,
+    world::{Place, Space, World},
+};
+
+/// A game that has set nothing for this many ticks is not about to. Until then, anything sent would be
+/// overtaken at once, and would say wrongly that the objects have stopped.
+const QUIET_TICKS: f64 = 1.25;
+/// The one client of this world.
+const WRITER: ClientId = ClientId(0);
+
+pub(super) struct Uplink {
+    pub feed: Feed,
+    pub draft: Draft,
+    pub world: World,
+    policy: Policy,
+    profile: Profile,
+    reviewed: Vec<Place>,
+    /// The objects set since the last update, and those teleported since the last snapshot.
+    undated: Vec<NetId>,
+    teleported: Vec<NetId>,
+    /// The objects whose channels are closing.
+    withdrawn: Vec<NetId>,
+    /// When the world was last changed, unless it has been looked at since.
+    pending: Option<Moment>,
+    last_snapshot: Option<Moment>,
+    /// The tick of the last draft, and whether that sent all there was.
+    last_draft: Option<(Tick, bool)>,
+}
+
+impl Uplink {
+    pub fn new(protocol: &Protocol, layouts: &Layouts, priority: Priority) -> Self {
+        Self {
+            feed: Feed::new(protocol, layouts),
+            draft: Draft::default(),
+            world: World::new(protocol, Space { metre: 1.0, ignored_axis: None }, Tick::default()),
+            policy: Policy { priority, ..Policy::default() },
+            profile: Profile::default(),
+            reviewed: Vec::new(),
+            undated: Vec::new(),
+            teleported: Vec::new(),
+            withdrawn: Vec::new(),
+            pending: None,
+            last_snapshot: None,
+            last_draft: None,
+        }
+    }
+
+    pub fn set<T: State>(
+        &mut self,
+        id: NetId,
+        kind: TypeIndex,
+        value: &T,
+        grant: Grant,
+    ) -> Result<(), Error> {
+        self.world.mirror(id, kind, value, WRITER, grant)?;
+        self.undated.extend((self.undated.last() != Some(&id)).then_some(id));
+        Ok(())
+    }
+
+    pub fn teleport(&mut self, id: NetId) {
+        self.teleported.push(id);
+    }
+
+    pub fn withdraw(&mut self, id: NetId) {
+        if self.world.withdraw(id).is_ok() {
+            self.undated.push(id);
+            self.withdrawn.push(id);
+        }
+        self.teleported.retain(|&other| other != id);
+    }
+
+    /// The value last set.
+    pub fn value(&self, id: NetId) -> Result<(Values, Vec<Part>), Error> {
+        let lowered: RowWriter = self.world.lower(id)?;
+        Ok((
+            lowered.values().into(),
+            lowered.parts().map(|(items, _)| Arc::new(items.clone())).collect(),
+        ))
+    }
+
+    /// Whether the server follows this client's clock.
+    pub fn is_active(&self) -> bool {
+        !self.world.is_empty()
+    }
+
+    /// Whether every call and every value has arrived, as far as it will be sent.
+    pub fn is_delivered(&self) -> bool {
+        self.feed.outbox.is_delivered()
+            && self.undated.is_empty()
+            && self.pending.is_none()
+            && self.feed.state.is_settled()
+            && (!self.is_active() || self.last_draft.is_some_and(|(_, complete)| complete))
+    }
+
+    /// What was set since the last call was true at `now`.
+    pub fn date(&mut self, now: Moment) {
+        self.pending = self.undated.first().map(|_| now).or(self.pending);
+        self.undated.drain(..).for_each(|id| self.world.date(id, now));
+    }
+
+    /// Drafts the state of a turn at `now`, if it is time to.
+    pub fn prepare(&mut self, now: Moment, link: &mut Link) -> Choice {
+        let tick = now.tick();
+        self.world.tick = tick;
+        self.feed.state.begin(&mut self.draft, tick);
+        let is_ripe = self.pending.is_some_and(|set| {
+            self.last_snapshot.is_none_or(|last| last.tick() < set.tick())
+                || now.ticks_since(set) >= 1.0
+        });
+        let is_quiet = self.last_snapshot.is_some_and(|last| now.ticks_since(last) >= QUIET_TICKS);
+        let (was_drafted, was_complete) =
+            self.last_draft.map_or((false, false), |(last, complete)| (last == tick, complete));
+        if was_complete
+            && self.last_draft.is_some_and(|(last, _)| last + 1 < tick)
+            && self.pending.is_none_or(|set| set >= tick.into())
+        {
+            link.note_idle(Tick::new(tick.get() - 1));
+        }
+        if !(is_ripe || (is_quiet && !was_drafted && self.pending.is_none() && self.is_active())) {
+            let is_complete = was_drafted && was_complete && self.pending.is_none();
+            return Choice { is_complete, ..Choice::default() };
+        }
+
+        // Also with nothing pending, since a confirmed close may let a channel open again.
+        self.snapshot();
+        let scene = Scene {
+            world: &self.world,
+            policy: &self.policy,
+            client: WRITER,
+            profile: &mut self.profile,
+        };
+        self.feed.draft(&scene, link, &mut self.draft)
+    }
+
+    /// The draft has had its turn.
+    pub fn finish(&mut self, choice: Choice) {
+        self.last_draft = Some((
+            self.world.tick,
+            choice.is_complete && !self.feed.state.has_content(&self.draft),
+        ));
+        // An id may come back, and must not have two channels at once.
+        self.withdrawn.retain(|&id| {
+            let place = self.world.place(id).ok().filter(|_| self.world.is_withdrawn(id));
+            place.is_some_and(|place| {
+                self.feed.schedule.channel_state(&self.world, place).is_some()
+                    || self.world.despawn(id).is_err()
+            })
+        });
+    }
+
+    pub fn settle(&mut self, seq: Seq, fate: Fate) {
+        self.feed.settle(seq, fate, self.world.tick);
+        self.last_draft =
+            self.last_draft.map(|(tick, complete)| (tick, complete && fate == Fate::Received));
+    }
+
+    /// Starts again from a server that has none of the objects.
+    pub fn restart(&mut self) {
+        self.feed.restart(std::iter::empty());
+        self.pending = self.pending.or(self.last_snapshot);
+    }
+
+    fn snapshot(&mut self) {
+        let (tick, world) = (self.world.tick, &mut self.world);
+        self.teleported.drain(..).for_each(|id| drop(world.teleport(id)));
+        world.snapshot();
+        let mut scene =
+            Scene { world, policy: &self.policy, client: WRITER, profile: &mut self.profile };
+        self.feed.follow(&mut scene, &mut self.reviewed);
+        world.finish_tick();
+        (world.tick, self.last_snapshot) = (tick, self.pending.take().or(self.last_snapshot));
+    }
+}

@@ -1,0 +1,108 @@
+//! Which actors a client should have.
+//!
+//! Nothing here looks at an actor unless something that decides its relevancy has changed.
+
+mod profile;
+mod rules;
+mod viewer;
+
+pub(crate) use profile::Profile;
+pub use rules::{Candidate, Relevance};
+pub(crate) use rules::{Outlook, Rule, source};
+pub use viewer::Viewer;
+
+use crate::world::{Place, Point, World, distance_squared};
+
+/// A viewer that has moved this many metres does not wait for the next recheck.
+const JUMP: f64 = 15.0;
+
+/// One connection's search for the actors whose relevancy may have changed.
+#[derive(Debug, Default)]
+pub(crate) struct Interest {
+    /// Where the viewers were at the last recheck. Distances are taken from here, so that every
+    /// crossing of a cull distance is seen either as an actor's move or as a recheck's.
+    pub anchors: Vec<Point>,
+    moved_anchors: Vec<Point>,
+    has_looked: bool,
+}
+
+impl Interest {
+    /// Lists in `places` the actors to look at again, each once.
+    pub fn update(
+        &mut self,
+        world: &World,
+        profile: &mut Profile,
+        is_recheck: bool,
+        places: &mut Vec<Place>,
+    ) {
+        places.clear();
+        profile.follow_actors(world);
+        if std::mem::take(&mut profile.needs_rescan)
+            | !std::mem::replace(&mut self.has_looked, true)
+        {
+            self.anchor(profile);
+            profile.reviewed.clear();
+            return places.extend(world.actors());
+        }
+
+        places.extend(&world.changes.reviewed);
+        places.extend(profile.reviewed.drain().filter_map(|id| world.place(id).ok()));
+        if !self.anchors.is_empty() {
+            let crossed = world.changes.moved.iter().filter(|(_, from, to)| {
+                from.holds_any(&self.anchors) != to.holds_any(&self.anchors)
+            });
+            places.extend(crossed.map(|&(place, ..)| place));
+        }
+        if is_recheck {
+            places.extend(&world.custom);
+        } else if !world.custom.is_empty() {
+            let deciding = world.changes.changed.iter().filter_map(|&place| {
+                std::iter::successors(Some(place), |&below| rules::source(world, below)).last()
+            });
+            places.extend(deciding.filter(|place| world.custom.contains(place)));
+        }
+
+        let jump = JUMP * world.space.metre;
+        let has_jumped = |(viewer, &anchor): (&Viewer, &Point)| {
+            distance_squared(viewer.position, anchor) > jump * jump
+        };
+        if is_recheck
+            || profile.viewers.len() != self.anchors.len()
+            || profile.viewers.iter().zip(&self.anchors).any(has_jumped)
+        {
+            self.moved_anchors.clone_from(&self.anchors);
+            self.anchor(profile);
+            world.grid.crossings(&self.moved_anchors, &self.anchors, places);
+        }
+
+        places.sort_unstable();
+        places.dedup();
+        places.retain(|&place| world.actor(place).is_some());
+        add_dependents(world, places);
+    }
+
+    /// Before a verdict between ticks: viewers that a rescan is waiting for count already.
+    pub fn prepare(&mut self, world: &World, profile: &mut Profile) {
+        if profile.needs_rescan || !self.has_looked {
+            profile.follow_actors(world);
+            self.anchor(profile);
+        }
+    }
+
+    fn anchor(&mut self, profile: &Profile) {
+        self.anchors.clear();
+        self.anchors.extend(profile.viewers.iter().map(|viewer| viewer.position));
+    }
+}
+
+pub(crate) fn add_dependents(world: &World, places: &mut Vec<Place>) {
+    let (direct, mut next) = (places.len(), 0);
+    while let Some(&place) = places.get(next) {
+        places.extend(&world.root(place).dependents);
+        next += 1;
+    }
+    if places.len() > direct {
+        places.sort_unstable();
+        places.dedup();
+    }
+}

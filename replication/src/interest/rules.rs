@@ -1,0 +1,167 @@
+//! Whether an actor is relevant to a client, and how much it matters.
+
+use std::{fmt, sync::Arc};
+
+use tickwire_codec::NetId;
+
+use super::{Profile, Viewer};
+use crate::{
+    ClientId, Group, Relevancy, State,
+    schema::{Sight, Standing},
+    world::{Place, Point, Root, World},
+};
+
+/// Whether a client should have an actor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Relevance {
+    /// It should.
+    Relevant,
+    /// It has no need of it. If it has the actor, that [lingers](crate::ServerConfig::linger).
+    OutOfRange,
+    /// It must not. The actor's data stops at once.
+    Hidden,
+}
+
+pub(crate) type Rule = Arc<dyn Fn(&Candidate<'_>) -> Relevance + Send + Sync>;
+
+/// An actor and a client, for a [relevancy rule](crate::ServerConfig::relevancy_rule) to decide on.
+pub struct Candidate<'a> {
+    outlook: &'a Outlook<'a>,
+    place: Place,
+}
+
+impl Candidate<'_> {
+    /// The client.
+    pub fn client(&self) -> ClientId {
+        self.outlook.client
+    }
+
+    /// The client's viewers.
+    pub fn viewers(&self) -> &[Viewer] {
+        &self.outlook.profile.viewers
+    }
+
+    /// Whether the client is in a group.
+    pub fn is_in_group(&self, group: Group) -> bool {
+        self.outlook.profile.groups.contains(&group)
+    }
+
+    /// The actor.
+    pub fn id(&self) -> NetId {
+        self.outlook.world[self.place].id
+    }
+
+    /// Where the actor is. An axis that the server ignores is zero.
+    pub fn position(&self) -> Option<[f64; 3]> {
+        self.outlook.world.root(self.place).position
+    }
+
+    /// The value of the actor if it is a `T`, or else of its first subobject that is.
+    pub fn get<T: State>(&self) -> Option<&T> {
+        self.outlook.world.family(self.place).find_map(|place| self.outlook.world[place].downcast())
+    }
+}
+
+impl fmt::Debug for Candidate<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Candidate").field("client", &self.client()).field("id", &self.id()).finish()
+    }
+}
+
+/// The world as one client stands to it.
+pub(crate) struct Outlook<'a> {
+    pub world: &'a World,
+    pub client: ClientId,
+    pub profile: &'a Profile,
+    pub anchors: &'a [Point],
+    pub rule: Option<&'a Rule>,
+}
+
+impl Outlook<'_> {
+    /// The first rule that applies decides.
+    pub fn relevance(&self, place: Place) -> Relevance {
+        let (root, profile) = (self.world.root(place), self.profile);
+        let config = &root.config;
+        let is_barred = config.relevancy == Relevancy::Never
+            || profile.hidden.contains(&self.world[place].id)
+            || config.level.is_some_and(|level| !profile.has_loaded(self.world, level))
+            || config.room.is_some_and(|room| !profile.groups.contains(&room));
+        if is_barred {
+            return Relevance::Hidden;
+        }
+        if config.relevancy == Relevancy::Always
+            || self.is_own(place)
+            || config.team.is_some_and(|team| profile.groups.contains(&team))
+        {
+            return Relevance::Relevant;
+        }
+        match (config.relevancy, source(self.world, place)) {
+            (_, Some(source)) => self.relevance(source),
+            (Relevancy::OwnerOnly, _) => Relevance::Hidden,
+            _ if config.hidden => Relevance::Hidden,
+            (Relevancy::Custom, _) => self
+                .rule
+                .map_or(Relevance::Hidden, |rule| rule(&Candidate { outlook: self, place })),
+            _ if self.anchors.is_empty()
+                || root.sphere.is_none_or(|sphere| sphere.holds_any(self.anchors)) =>
+            {
+                Relevance::Relevant
+            }
+            _ => Relevance::OutOfRange,
+        }
+    }
+
+    #[inline]
+    pub fn standing(&self, root: &Root) -> Standing {
+        root.standing(self.client, self.profile.is_replay)
+    }
+
+    /// How much the actor matters by Unreal's rule, and its distance in metres from the viewer to
+    /// whom it matters most.
+    pub fn weight(&self, place: Place) -> (f64, f64) {
+        let root = self.world.root(place);
+        if let Some(owner) =
+            source(self.world, place).filter(|_| root.config.relevancy == Relevancy::Owner)
+        {
+            return self.weight(owner);
+        }
+        // How often an actor is sent must not give away a position that is hidden.
+        let position = root
+            .position
+            .filter(|_| root.position_audience.sight(self.standing(root)) != Sight::Hidden);
+        let regards = self
+            .profile
+            .viewers
+            .iter()
+            .filter_map(|viewer| Some(viewer.regard(position?, self.world.space.metre)));
+        let (distance, view) =
+            match regards.max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.total_cmp(&a.0))) {
+                _ if self.is_own(place) => (0.0, 4.0),
+                regard => regard.unwrap_or((0.0, 1.0)),
+            };
+        (
+            f64::from(root.config.priority) * view * if root.config.autonomous { 3.0 } else { 1.0 },
+            distance,
+        )
+    }
+
+    /// Whether the client owns the actor, or follows it, an owner of it or its instigator.
+    pub fn is_own(&self, place: Place) -> bool {
+        let root = self.world.root(place);
+        let mut owners =
+            std::iter::successors(Some(place), |&below| self.world.owning_actor(below));
+        root.client == Some(self.client)
+            || root.config.instigator.is_some_and(|instigator| self.profile.follows(instigator))
+            || owners.any(|owner| self.profile.follows(self.world[owner].id))
+    }
+}
+
+/// The actor whose relevancy the one at `place` takes.
+pub(crate) fn source(world: &World, place: Place) -> Option<Place> {
+    match world.actor(place)?.1.config.relevancy {
+        Relevancy::Owner => world.owning_actor(place),
+        Relevancy::Parent(parent) => world.place(parent).ok(),
+        _ => None,
+    }
+}

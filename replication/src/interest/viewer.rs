@@ -1,0 +1,61 @@
+use tickwire_codec::{Components, NetId};
+
+use crate::world::{Point, distance_squared, point_of};
+
+/// A client's camera: where relevancy is measured from, and what priority favours.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Viewer {
+    pub(crate) position: Point,
+    /// Of length one.
+    pub(crate) direction: Option<Point>,
+    pub(crate) followed: Option<NetId>,
+}
+
+impl Viewer {
+    /// A viewer at a 2D or 3D position.
+    pub fn at(position: impl Components) -> Self {
+        Self { position: point_of(&position), direction: None, followed: None }
+    }
+
+    /// A viewer that is wherever an actor is, and stays where that was last. The client always gets
+    /// that actor, and what it owns or instigates.
+    pub fn following(actor: impl Into<NetId>) -> Self {
+        Self { position: [0.0; 3], direction: None, followed: Some(actor.into()) }
+    }
+
+    /// Where the viewer looks. Actors ahead of it get more of a short budget than those behind.
+    pub fn facing(mut self, direction: impl Components) -> Self {
+        let direction = point_of(&direction);
+        let length = distance_squared(direction, [0.0; 3]).sqrt();
+        self.direction = length.is_normal().then(|| direction.map(|part| part / length));
+        self
+    }
+
+    /// Where the viewer is. An axis that the server ignores is zero.
+    pub fn position(&self) -> [f64; 3] {
+        self.position
+    }
+
+    /// The distance to `point` in metres, and Unreal's weight for something there.
+    pub(crate) fn regard(&self, point: Point, metre: f64) -> (f64, f64) {
+        let distance = distance_squared(point, self.position).sqrt() / metre;
+        let ahead = self.direction.map(|direction| {
+            (0..3).map(|axis| direction[axis] * (point[axis] - self.position[axis])).sum::<f64>()
+                / metre
+        });
+        let weight = match ahead {
+            Some(ahead) if ahead < 0.0 && distance > 20.0 => 0.2,
+            Some(ahead) if ahead < 0.0 && distance > 5.0 => 0.4,
+            // Within 45 degrees of the line of sight.
+            Some(ahead)
+                if ahead > 0.0 && distance < 80.0 && 2.0 * ahead * ahead > distance * distance =>
+            {
+                2.0
+            }
+            _ if distance > 31.62 => 0.4,
+            _ => 1.0,
+        };
+        (distance, weight)
+    }
+}

@@ -1,0 +1,124 @@
+//! Replicates a game's world from a server to its clients, in very few bytes per tick.
+//!
+//! There is no I/O here and no clock. The game passes packets and the time in, and takes packets
+//! and events out:
+//!
+//! ```
+//! use tickwire_replication::*;
+//!
+//! #[derive(Replicate, Clone, Default)]
+//! struct Ship {
+//!     #[wire(position, step = 0.01, rate = velocity)]
+//!     position: [f32; 3],
+//!     #[wire(step = 0.01)]
+//!     velocity: [f32; 3],
+//!     #[wire(range = 0..=100)]
+//!     health: u8,
+//! }
+//!
+//! let protocol = Protocol::builder().tick_rate(30).actor::<Ship>().build()?;
+//! let mut server = Server::new(&protocol);
+//! let ship = server.spawn(Ship::default())?;
+//! server.get_mut(ship)?.health = 90;
+//!
+//! let mut client = Client::new(Time::ZERO, &protocol, ClientConfig::new().login("ada"))?;
+//! let connection = server.open(Time::ZERO, ConnectionConfig::new())?;
+//!
+//! for tick in 0..10 {
+//!     let now = Time::from(protocol.duration_of(tick));
+//!     while let Some(event) = server.poll_event() {
+//!         if let ServerEvent::JoinRequested { client, .. } = event {
+//!             server.accept(client)?;
+//!         }
+//!     }
+//!     server.tick(now);
+//!     while let Some((_to, packet)) = server.poll_packet() {
+//!         client.receive(now, packet)?;
+//!     }
+//!
+//!     client.update(now);
+//!     while let Some(packet) = client.poll_packet() {
+//!         server.receive(now, connection, packet)?;
+//!     }
+//!     while let Some(event) = client.poll_event() {
+//!         println!("{event:?}");
+//!     }
+//! }
+//! assert_eq!(client.get(ship)?.health, 90);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Bad input is an error: [`Error`] for a call, [`PacketError`] for a packet. A panic is a bug.
+
+// Both ends keep their few hooks for captures, which nothing then opens.
+#![cfg_attr(not(feature = "capture"), allow(dead_code, unused_imports))]
+
+// In the order of a value's way to the screen.
+mod schema;
+
+mod world;
+
+mod interest;
+
+mod schedule;
+
+mod delta;
+
+mod link;
+
+mod timeline;
+
+mod bytes;
+#[cfg(feature = "capture")]
+pub mod capture;
+mod client;
+mod control;
+mod error;
+mod feed;
+pub mod harness;
+mod id;
+mod level;
+pub mod limits;
+mod messages;
+mod presence;
+mod quaternion;
+mod section;
+mod server;
+mod tap;
+mod time;
+mod traffic;
+pub mod transform;
+
+pub use client::{ChangedFields, Client, ClientConfig, ClientEvent};
+pub use control::{DisconnectReason, ResumeTicket};
+pub use error::{Error, PacketError};
+pub use id::{Actor, ClientId, ConnectionId};
+pub use interest::{Candidate, Relevance, Viewer};
+pub use level::{Level, LevelId};
+pub use link::ConnectionConfig;
+pub use messages::Rpc;
+pub use presence::Role;
+pub use schedule::{ChannelState, Priority};
+pub use schema::{
+    Audience, Direction, Field, Protocol, ProtocolBuilder, Record, Replicate, RpcConfig, Schema,
+    SchemaBuilder, SchemaError, SchemaMismatch, State, StreamConfig,
+};
+pub use section::{Offer, PacketNumber, Section};
+pub use server::{Server, ServerConfig, ServerEvent};
+pub use tickwire_codec::{self as codec, NetId};
+pub use tickwire_derive::{Replicate, ReplicationWire as Wire};
+pub use time::{Moment, Tick, Time};
+pub use timeline::{BackTime, Extrapolation, Frame, Motion, Ramp, Sample, Smoothing};
+pub use traffic::{FieldTraffic, RpcTraffic, SectionTraffic, Traffic};
+pub use world::{
+    ActorConfig, Authority, Axis, Claim, Dormancy, Group, Owner, OwnerLeft, Relevancy, Verdict,
+};
+
+pub use shadowed::*;
+#[doc(hidden)]
+pub use tickwire_codec::__derive;
+
+/// Brings in the trait, under a glob so that this crate's own derive can take the name of the codec's.
+mod shadowed {
+    pub use tickwire_codec::Wire;
+}

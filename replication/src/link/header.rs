@@ -1,0 +1,257 @@
+//! What comes before a packet's sections.
+//!
+//! The [`Lead`] is coded at fixed odds, because it says which history the rest is coded against,
+//! and must stay readable when the two ends' histories differ. The [`Header`] learns its odds.
+
+use tickwire_codec::range::{RangeDecoder, SymbolModel};
+
+use super::{
+    Seq, Sink, Source, WINDOW, class_of, pace::Width, unzigzag, verdicts::Verdicts, zigzag,
+};
+use crate::{PacketError, Tick, error::require};
+
+/// The first symbol of a packet. Symbol zero is never written, and is wide enough that no packet
+/// starts with a zero byte: that is left to the handshake's version mark.
+const KINDS: SymbolModel = SymbolModel::new(&[5, 910, 80, 29]);
+const NUMBERED: u8 = 1;
+const PROBE: u8 = 2;
+const EXTENDED: u8 = 3;
+
+const DIGEST_BITS: u32 = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Lead {
+    pub numbered: bool,
+    pub width: Width,
+    /// The low bits of the first packet whose verdict the sender has not read.
+    pub confirmed: u64,
+    /// A digest of the sender's history up to there.
+    pub digest: Option<u16>,
+    /// The sender's history starts again this far past the confirmed point (or before it).
+    pub restart: Option<i64>,
+    /// The low bits of the confirmed point at which the *other* direction's digests differed.
+    pub diverged: Option<u64>,
+}
+
+impl Lead {
+    pub fn write(&self, sink: &mut impl Sink) {
+        let extras = [
+            self.width == Width::Wide,
+            self.digest.is_some(),
+            self.restart.is_some(),
+            self.diverged.is_some(),
+            // Kept for a packet whose baselines include those still in flight.
+            false,
+        ];
+        if extras.contains(&true) {
+            sink.symbol(&KINDS, EXTENDED);
+            sink.bits(self.numbered.into(), 1);
+            extras.into_iter().for_each(|flag| sink.bits(flag.into(), 1));
+        } else {
+            sink.symbol(&KINDS, if self.numbered { NUMBERED } else { PROBE });
+        }
+        sink.bits(self.confirmed, self.width.bits());
+        if let Some(digest) = self.digest {
+            sink.bits(digest.into(), DIGEST_BITS);
+        }
+        if let Some(offset) = self.restart {
+            sink.small(zigzag(offset));
+        }
+        if let Some(point) = self.diverged {
+            sink.bits(point, self.width.bits());
+        }
+    }
+
+    pub fn read(decoder: &mut RangeDecoder) -> Result<Self, PacketError> {
+        let mut flags = [false; 6];
+        match decoder.symbol(&KINDS)? {
+            NUMBERED => flags[0] = true,
+            PROBE => {}
+            EXTENDED => {
+                for flag in &mut flags {
+                    *flag = decoder.bits(1)? == 1;
+                }
+            }
+            _ => return Err(PacketError::Invalid("is of no known kind")),
+        }
+        let [numbered, wide, digest, restart, diverged, optimistic] = flags;
+        require(!optimistic, "assumes packets that are still in flight")?;
+        let width = if wide { Width::Wide } else { Width::Narrow };
+        Ok(Self {
+            numbered,
+            width,
+            confirmed: decoder.bits(width.bits())?,
+            digest: digest.then(|| decoder.bits(DIGEST_BITS)).transpose()?.map(|bits| bits as u16),
+            restart: restart.then(|| decoder.small()).transpose()?.map(unzigzag),
+            diverged: diverged.then(|| decoder.bits(width.bits())).transpose()?,
+        })
+    }
+}
+
+/// Which sections follow the header, in the order of their bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sections(u8);
+
+impl Sections {
+    pub const NONE: Self = Self(0);
+    pub const CONTROL: Self = Self(1);
+    pub const STATE: Self = Self(2);
+    pub const MESSAGES: Self = Self(4);
+    /// Those that other crates register.
+    pub const REGISTERED: Self = Self(8);
+
+    pub fn has(self, section: Self) -> bool {
+        self.0 & section.0 != 0
+    }
+
+    pub fn with(self, section: Self, present: bool) -> Self {
+        Self(self.0 | if present { section.0 } else { 0 })
+    }
+
+    pub fn is_within(self, allowed: Self) -> bool {
+        self.0 & !allowed.0 == 0
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Header {
+    pub numbered: bool,
+    pub confirmed: Seq,
+    /// The packet's number; a probe carries that of the next packet.
+    pub seq: Seq,
+    /// Always there in a numbered packet.
+    pub tick: Option<Tick>,
+    /// With this packet, every change up to its tick has been sent.
+    pub caught_up: bool,
+    /// The same was so at the tick before, which had no packet to say it. Never set in a probe.
+    pub was_idle: bool,
+    pub has_verdicts: bool,
+    pub sections: Sections,
+}
+
+impl Header {
+    fn lag(&self) -> u64 {
+        self.seq.0 - self.confirmed.0
+    }
+
+    fn flags(&self) -> u8 {
+        u8::from(self.caught_up) | u8::from(self.has_verdicts) << 1 | u8::from(self.was_idle) << 2
+    }
+}
+
+/// What both ends have learned from the headers of confirmed packets.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct HeaderHistory {
+    /// The newest confirmed packet that was received.
+    newest: Header,
+    lag: SymbolModel,
+    tick: SymbolModel,
+    flags: SymbolModel,
+    sections: SymbolModel,
+}
+
+const NEAR_ZERO: SymbolModel =
+    SymbolModel::new(&[96, 16, 16, 12, 6, 4, 2, 2, 2, 2, 2, 1, 1, 1, 1, 4]);
+
+/// A probe's flags are not learned, as nobody confirms a probe. Their third bit says that
+/// it has a tick; the likely ones are a bare acknowledgement, and a
+/// server with nothing new.
+const PROBE_FLAGS: SymbolModel = SymbolModel::new(&[3, 1, 28, 1, 3, 20, 2, 6]);
+const PROBE_HAS_TICK: u8 = 4;
+
+impl Default for HeaderHistory {
+    fn default() -> Self {
+        Self {
+            newest: Header::default(),
+            lag: NEAR_ZERO,
+            tick: NEAR_ZERO,
+            flags: SymbolModel::new(&[16, 16, 16, 16, 2, 4, 2, 4]),
+            sections: SymbolModel::new(&[4, 24, 48, 4, 16, 2, 8, 2, 4, 1, 4, 1, 2, 1, 2, 1]),
+        }
+    }
+}
+
+impl HeaderHistory {
+    pub fn learn(&mut self, header: &Header) {
+        self.lag.learn(class_of(self.lag_miss(header)));
+        self.tick.learn(class_of(self.tick_miss(header).unwrap_or(0)));
+        self.flags.learn(header.flags());
+        self.sections.learn(header.sections.0);
+        self.newest = *header;
+    }
+
+    pub fn digest(&self) -> u64 {
+        self.newest.seq.0.rotate_left(32) ^ self.newest.tick.unwrap_or_default().get()
+    }
+
+    pub fn write(&self, header: &Header, verdicts: &Verdicts, width: Width, sink: &mut impl Sink) {
+        if header.numbered {
+            sink.number(&self.lag, self.lag_miss(header));
+            sink.symbol(&self.flags, header.flags());
+            sink.symbol(&self.sections, header.sections.0);
+        } else {
+            sink.small(header.lag());
+            sink.symbol(&PROBE_FLAGS, header.flags() | header.tick.map_or(0, |_| PROBE_HAS_TICK));
+        }
+        if let Some(miss) = self.tick_miss(header) {
+            if header.numbered { sink.number(&self.tick, miss) } else { sink.small(miss) }
+        }
+        if header.has_verdicts {
+            verdicts.write(width, sink);
+        }
+    }
+
+    pub fn read(
+        &self,
+        lead: &Lead,
+        confirmed: Seq,
+        verdicts: &mut Verdicts,
+        decoder: &mut RangeDecoder,
+    ) -> Result<Header, PacketError> {
+        let (lag, flags, sections) = if lead.numbered {
+            let lag = self.newest.lag().wrapping_add_signed(unzigzag(decoder.number(&self.lag)?));
+            (lag, decoder.symbol(&self.flags)?, Sections(decoder.symbol(&self.sections)?))
+        } else {
+            (decoder.small()?, decoder.symbol(&PROBE_FLAGS)?, Sections::NONE)
+        };
+        require(
+            lag <= WINDOW - u64::from(lead.numbered),
+            "is beyond the window of unconfirmed packets",
+        )?;
+        let seq = Seq(confirmed.0 + lag);
+
+        let mut tick = None;
+        if lead.numbered || flags & PROBE_HAS_TICK != 0 {
+            let miss = if lead.numbered { decoder.number(&self.tick)? } else { decoder.small()? };
+            tick = Some(Tick::new(self.expected_tick(seq).wrapping_add_signed(unzigzag(miss))));
+        }
+        let (caught_up, has_verdicts, was_idle) =
+            (flags & 1 != 0, flags & 2 != 0, lead.numbered && flags & 4 != 0);
+        if has_verdicts {
+            verdicts.read(lead.width, decoder)?;
+        }
+        Ok(Header {
+            numbered: lead.numbered,
+            confirmed,
+            seq,
+            tick,
+            caught_up,
+            was_idle,
+            has_verdicts,
+            sections,
+        })
+    }
+
+    fn lag_miss(&self, header: &Header) -> u64 {
+        zigzag(header.lag() as i64 - self.newest.lag() as i64)
+    }
+
+    /// One packet a tick is the usual case.
+    fn expected_tick(&self, seq: Seq) -> u64 {
+        self.newest.tick.unwrap_or_default().get().wrapping_add(seq.0 - self.newest.seq.0)
+    }
+
+    fn tick_miss(&self, header: &Header) -> Option<u64> {
+        Some(zigzag(header.tick?.get().wrapping_sub(self.expected_tick(header.seq)) as i64))
+    }
+}

@@ -1,0 +1,69 @@
+//! The receiving half's record of the peer's packets.
+
+use std::collections::VecDeque;
+
+use super::{Fate, Header, Seq, header::HeaderHistory};
+use crate::Tick;
+
+#[derive(Debug, Default)]
+pub(super) struct Incoming {
+    /// The peer's newest confirmed point. Everything before it is in `history`.
+    pub confirmed: Seq,
+    pub history: HeaderHistory,
+    /// Where history last started from nothing.
+    pub origin: Option<Seq>,
+    /// The confirmed point at which the digests differed, until the peer starts again.
+    pub diverged: Option<Seq>,
+    /// Whether some verdict has not been sent yet.
+    pub has_news: bool,
+    pub newest_tick: Option<Tick>,
+    /// From `confirmed` on, the header of each packet, or nothing if it was lost.
+    decided: VecDeque<Option<Header>>,
+}
+
+impl Incoming {
+    /// The first packet without a verdict.
+    pub fn next(&self) -> Seq {
+        Seq(self.confirmed.0 + self.decided.len() as u64)
+    }
+
+    /// The verdicts that the peer has not confirmed.
+    pub fn fates(&self) -> impl ExactSizeIterator<Item = Fate> {
+        self.decided.iter().map(|header| header.map_or(Fate::Lost, |_| Fate::Received))
+    }
+
+    /// The history of the packets before `confirmed`.
+    pub fn history_at(&self, confirmed: Seq) -> HeaderHistory {
+        let mut history = self.history;
+        let newly_confirmed = self.decided.iter().take((confirmed.0 - self.confirmed.0) as usize);
+        let origin = self.origin.unwrap_or_default();
+        newly_confirmed
+            .flatten()
+            .filter(|header| header.seq >= origin)
+            .for_each(|header| history.learn(header));
+        history
+    }
+
+    /// All the probes of an idle spell have one number, so only its tick gives an old one away. It
+    /// then says nothing about the time.
+    pub fn date(&mut self, header: &mut Header) {
+        if header.numbered || header.tick > self.newest_tick {
+            self.newest_tick = header.tick;
+        } else {
+            (header.tick, header.caught_up) = (None, false);
+        }
+    }
+
+    /// Takes a packet in, and declares those that it skips lost. `history` is the one that it was
+    /// read against. Returns whether everything since its confirmed point was received.
+    pub fn accept(&mut self, header: &Header, history: HeaderHistory) -> bool {
+        let before = self.next();
+        self.decided.extend((before.0..header.seq.0).map(|_| None));
+        self.decided.extend(header.numbered.then_some(Some(*header)));
+        self.has_news |= self.next() > before;
+
+        self.decided.drain(..(header.confirmed.0 - self.confirmed.0) as usize);
+        (self.confirmed, self.history) = (header.confirmed, history);
+        self.decided.iter().all(Option::is_some)
+    }
+}

@@ -1,0 +1,92 @@
+//! The sending half's record of its own packets.
+
+use std::{collections::VecDeque, time::Duration};
+
+use super::{Fate, Header, Seq, WINDOW, header::HeaderHistory};
+use crate::{Tick, Time};
+
+/// The newest tick at which the peer was told that it had everything, with no loss to doubt it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct KnownRests {
+    /// If the packets in flight arrive.
+    pub assumed: Option<Tick>,
+    pub confirmed: Option<Tick>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Outgoing {
+    pub next: Seq,
+    pub history: HeaderHistory,
+    /// Where history last started from nothing.
+    pub origin: Option<Seq>,
+    /// Whether the peer has yet to confirm a packet from `origin` on.
+    pub restarting: bool,
+    pub round_trip: Option<Duration>,
+    pub since_digest: u32,
+    /// The last header sent, probes included.
+    pub last: Header,
+    pub rests: KnownRests,
+    /// The last tick at which all had been sent, and no packet said so.
+    pub last_idle: Option<Tick>,
+    last_lost: Option<Seq>,
+    in_flight: VecDeque<(Header, Time)>,
+}
+
+impl Outgoing {
+    /// The first packet whose verdict has not been read.
+    pub fn confirmed(&self) -> Seq {
+        Seq(self.next.0 - self.in_flight.len() as u64)
+    }
+
+    pub fn window_left(&self) -> u64 {
+        WINDOW - self.in_flight.len() as u64
+    }
+
+    /// When the oldest packet without a verdict was sent.
+    pub fn waiting_since(&self) -> Option<Time> {
+        self.in_flight.front().map(|&(_, sent)| sent)
+    }
+
+    /// The tick before `tick`, if that was an idle one.
+    pub fn idle_before(&self, tick: Tick) -> Option<Tick> {
+        self.last_idle.filter(|&idle| idle + 1 == tick)
+    }
+
+    pub fn record(&mut self, now: Time, header: Header) {
+        self.last = header;
+        if header.caught_up {
+            self.rests.assumed = header.tick;
+        } else if header.was_idle {
+            self.rests.assumed = self.last_idle;
+        }
+        if header.numbered {
+            self.in_flight.push_back((header, now));
+            self.next.0 += 1;
+        }
+    }
+
+    /// Reads the verdict on the oldest packet in flight, and returns when that was sent.
+    pub fn settle(&mut self, fate: Fate) -> Time {
+        let (header, sent) =
+            self.in_flight.pop_front().expect("verdicts are checked against the window");
+        if fate == Fate::Received && header.seq >= self.origin.unwrap_or_default() {
+            self.history.learn(&header);
+            self.restarting = false;
+        }
+        if fate == Fate::Lost {
+            (self.last_lost, self.rests.assumed) = (Some(header.seq), self.rests.confirmed);
+        } else if header.caught_up && self.last_lost < Some(header.confirmed) {
+            self.rests.confirmed = header.tick;
+        }
+        sent
+    }
+
+    pub fn measure(&mut self, sample: Duration) {
+        self.round_trip = Some(self.round_trip.map_or(sample, |mean| (mean * 7 + sample) / 8));
+    }
+
+    pub fn restart(&mut self) {
+        (self.origin, self.restarting) = (Some(self.next), true);
+        self.history = HeaderHistory::default();
+    }
+}

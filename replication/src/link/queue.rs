@@ -1,0 +1,36 @@
+use std::collections::VecDeque;
+
+use super::WINDOW;
+
+/// Packets that wait for the transport, in one buffer.
+#[derive(Debug, Default)]
+pub(crate) struct PacketQueue {
+    bytes: Vec<u8>,
+    /// Where the oldest waiting packet starts.
+    start: usize,
+    lengths: VecDeque<usize>,
+}
+
+impl PacketQueue {
+    pub fn push(&mut self, prefix: &[u8], body: &[u8]) {
+        self.bytes.drain(..std::mem::take(&mut self.start));
+        self.bytes.extend_from_slice(prefix);
+        self.bytes.extend_from_slice(body);
+        self.lengths.push_back(prefix.len() + body.len());
+    }
+
+    pub fn pop(&mut self) -> Option<&[u8]> {
+        let length = self.lengths.pop_front()?;
+        self.start += length;
+        Some(&self.bytes[self.start - length..self.start])
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lengths.is_empty()
+    }
+
+    /// The window bounds numbered packets; this bounds probes when nobody takes them.
+    pub fn is_full(&self) -> bool {
+        self.lengths.len() >= WINDOW as usize
+    }
+}

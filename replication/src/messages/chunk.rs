@@ -1,0 +1,57 @@
+//! The messages of the stream of large values.
+
+use tickwire_codec::NetId;
+
+use crate::{
+    PacketError,
+    bytes::{put, take},
+};
+
+#[derive(Debug)]
+pub(crate) enum Chunk<'a> {
+    /// The next bytes of a version's changes: against nothing if `is_fresh`, else against the last
+    /// version that arrived.
+    Bytes { id: NetId, part: usize, is_first: bool, is_last: bool, is_fresh: bool, bytes: &'a [u8] },
+    /// The object's large values are no longer needed.
+    Drop(NetId),
+    /// Nobody's are.
+    DropAll,
+}
+
+impl<'a> Chunk<'a> {
+    pub const MAX_LENGTH: usize = 4096;
+
+    /// Writes the head, and returns what follows it.
+    pub(super) fn write_head(&self, head: &mut impl Extend<u8>) -> &'a [u8] {
+        match *self {
+            Self::DropAll => put(head, 0u8),
+            Self::Drop(id) => [1, id.to_bits()].into_iter().for_each(|number| put(head, number)),
+            Self::Bytes { id, part, is_first, is_last, is_fresh, bytes } => {
+                put(
+                    head,
+                    (part + 1) << 3
+                        | usize::from(is_first) << 2
+                        | usize::from(is_last) << 1
+                        | usize::from(is_fresh),
+                );
+                put(head, id.to_bits());
+                return bytes;
+            }
+        }
+        &[]
+    }
+
+    pub fn read(mut bytes: &'a [u8]) -> Result<Self, PacketError> {
+        let head: u16 = take(&mut bytes)?;
+        if head == 0 {
+            return Ok(Self::DropAll);
+        }
+        let id = NetId::from_bits(take(&mut bytes)?)
+            .ok_or(PacketError::Invalid("names an id that cannot exist"))?;
+        let [is_first, is_last, is_fresh] = [4, 2, 1].map(|bit| head & bit != 0);
+        Ok(match usize::from(head >> 3).checked_sub(1) {
+            Some(part) => Self::Bytes { id, part, is_first, is_last, is_fresh, bytes },
+            None => Self::Drop(id),
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! What a member takes from its object.
+
+use std::ops::Range;
+
+use super::{Exposure, Member};
+use crate::{
+    Moment, Schema, Tick,
+    delta::{Grant, Label},
+    schema::{Sight, empty_part},
+    time::Shift,
+    world::{Dating, Object},
+};
+
+impl Member {
+    /// Takes from the object what the client may see. The client that writes it gets nothing back but
+    /// what the server has overruled.
+    #[inline]
+    pub fn follow(&mut self, object: &Object, schema: &Schema, mut exposure: Exposure) {
+        if (object.dating, self.dating) == (Dating::Tick, Dating::Tick)
+            && object.teleported_at < exposure.tick
+        {
+            return self.take_fields(object, schema, exposure);
+        }
+        let (mut grant, is_own) = (Grant::default(), matches!(object.dating, Dating::Own(_)));
+        if exposure.standing.owner && exposure.limit == Sight::Live && object.epoch != 0 {
+            let rate =
+                exposure.update_rate.map_or(0, |rate| (rate * 1000.0).round().max(1.0) as u32);
+            grant = Grant { epoch: object.epoch, rate };
+            exposure.is_live = grant.epoch != self.label.grant.epoch || is_own;
+        }
+        self.take_fields(object, schema, exposure);
+
+        let has_changed =
+            self.changed_at == exposure.tick || self.has_new_parts() || !self.announced;
+        let is_cut =
+            has_changed && (self.announced || is_own) && object.teleported_at == exposure.tick;
+        self.is_cut |= is_cut || (self.is_granted() && grant.epoch == 0);
+        self.relabel(Label {
+            grant,
+            teleported: if is_cut { exposure.tick } else { self.label.teleported },
+            ..self.label
+        });
+        if exposure.is_live || !self.announced {
+            self.take_dating(object.dating, has_changed, schema);
+        }
+        self.is_lenient = schema.has_tolerance();
+        if let (true, Dating::Relayed { date, is_still: false }) = (exposure.is_last, self.dating) {
+            let after_sent = self.dates[0].map(|sent| Moment::from_raw(sent.raw() + Shift::RAW));
+            self.dating = Dating::Relayed {
+                date: after_sent.into_iter().fold(date, Moment::max),
+                is_still: true,
+            };
+            self.forced |= self.may_move(schema);
+        }
+    }
+
+    /// A change that the client cannot see must not show in the date.
+    fn take_dating(&mut self, dating: Dating, has_changed: bool, schema: &Schema) {
+        let is_first_date = self.dating == Dating::Tick && dating != Dating::Tick;
+        let is_awaited =
+            || self.is_relayed() && dating != self.dating && (self.forced || self.may_move(schema));
+        if has_changed || is_first_date || is_awaited() {
+            // Repeats have moved the date on, and one that went back would be no repeat to the client.
+            self.dating = match (self.dating, dating) {
+                (Dating::Relayed { date: sent, .. }, Dating::Relayed { date, is_still }) => {
+                    Dating::Relayed { date: date.max(sent), is_still }
+                }
+                _ => dating,
+            };
+            self.forced |= self.is_relayed() || !has_changed;
+        }
+        if is_first_date {
+            self.reintroduce();
+        }
+    }
+
+    #[inline]
+    fn take_fields(&mut self, object: &Object, schema: &Schema, exposure: Exposure) {
+        if schema.is_plain()
+            && exposure.is_live
+            && exposure.limit == Sight::Live
+            && object.field_audiences.is_empty()
+        {
+            return self.take_lanes(0..object.row.lanes.len(), &object.row.lanes, exposure.tick);
+        }
+        for ((index, field), sight) in schema.fields().iter().enumerate().zip(object.sights(
+            schema,
+            exposure.standing,
+            exposure.limit,
+        )) {
+            let is_taken = match sight {
+                Sight::Live | Sight::Initial if field.on_request => {
+                    self.requests.contains(&index) && (sight == Sight::Live || !self.announced)
+                }
+                Sight::Hidden => true,
+                Sight::Live if exposure.is_live => true,
+                Sight::Live | Sight::Initial => {
+                    !self.announced
+                        && (exposure.is_live || exposure.is_new)
+                        && !self.large.is_sending(&field.parts)
+                }
+            };
+            if is_taken {
+                let source =
+                    if sight == Sight::Hidden { schema.blank() } else { &object.row.lanes };
+                self.take_lanes(field.lanes.clone(), source, exposure.tick);
+                for part in field.parts.clone() {
+                    let value = if sight == Sight::Hidden {
+                        empty_part()
+                    } else {
+                        object.row.parts[part].clone()
+                    };
+                    if let Some(small) = self.large.divert(part, value) {
+                        self.parts[part] = Some(small);
+                    }
+                }
+            }
+        }
+        self.requests.clear();
+    }
+
+    #[inline]
+    fn take_lanes(&mut self, lanes: Range<usize>, source: &[i64], tick: Tick) {
+        if self.lanes[lanes.clone()] != source[lanes.clone()] {
+            self.lanes[lanes.clone()].copy_from_slice(&source[lanes]);
+            self.changed_at = tick;
+        }
+    }
+
+    /// The large value of `part` has arrived, so the row can name it.
+    pub fn show_large(&mut self, part: usize) {
+        (self.parts[part], self.forced) = (None, true);
+    }
+
+    pub fn set_flags(&mut self, flags: u8) {
+        self.relabel(Label { flags, ..self.label });
+    }
+
+    fn relabel(&mut self, label: Label) {
+        if std::mem::replace(&mut self.label, label) != label {
+            self.reintroduce();
+        }
+    }
+
+    fn reintroduce(&mut self) {
+        (self.stamp, self.introduced, self.forced) = (self.stamp.wrapping_add(1), false, true);
+    }
+}

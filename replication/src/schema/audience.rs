@@ -1,0 +1,114 @@
+//! Who may see a field.
+
+use std::ops::{BitAnd, BitOr, Not};
+
+/// The clients to which a field or a subobject is sent. The rest get no bit of it: they read zero
+/// (or the nearest that its range allows), `None` or an empty value, and cannot tell when it changes.
+///
+/// Two things still show: a static actor's first change, of whatever field, and a hidden position's
+/// crossing of the cull distance. A field whose adapter or `Deserialize` refuses the blank value
+/// makes its object [unreadable](crate::Error::Unreadable) for the rest: put it in an `Option`.
+///
+/// Audiences combine with `|`, `&` and `!`. In an attribute they are written in lower case, as in
+/// `#[wire(to = owner | replay)]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Audience(pub(crate) u32);
+
+/// How a client stands to an actor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Standing {
+    pub owner: bool,
+    pub autonomous: bool,
+    pub physics: bool,
+    pub replay: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sight {
+    Hidden,
+    /// The client gets the value when the channel opens, and keeps that.
+    Initial,
+    Live,
+}
+
+// An audience is a truth table over five questions; each constant is one question's column.
+impl Audience {
+    /// Every client. This is the default.
+    pub const ALL: Self = Self(u32::MAX);
+    /// No client.
+    pub const NOBODY: Self = Self(0);
+    /// The client that owns the actor.
+    pub const OWNER: Self = Self(0xaaaa_aaaa);
+    /// Every client but the owner.
+    pub const OTHERS: Self = Self(!Self::OWNER.0);
+    /// The client on which the actor is an [autonomous proxy](crate::Role::AutonomousProxy).
+    pub const AUTONOMOUS: Self = Self(0xcccc_cccc);
+    /// The clients on which the actor is a [simulated proxy](crate::Role::SimulatedProxy).
+    pub const SIMULATED: Self = Self(!Self::AUTONOMOUS.0);
+    /// Every client, while the actor is [under physics](crate::ActorConfig::physics).
+    pub const PHYSICS: Self = Self(0xf0f0_f0f0);
+    /// The same as `SIMULATED | PHYSICS`.
+    pub const SIMULATED_OR_PHYSICS: Self = Self(Self::SIMULATED.0 | Self::PHYSICS.0);
+    /// The clients that [record a replay](crate::Server::set_replay).
+    pub const REPLAY: Self = Self(0xff00_ff00);
+    /// The clients that do not.
+    pub const NO_REPLAY: Self = Self(!Self::REPLAY.0);
+    /// Every client, but only the value at the time that the actor reaches it.
+    pub const INITIAL: Self = Self(0xffff_0000);
+
+    /// As an attribute has it, or else vaguely.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::ALL => "all",
+            Self::NOBODY => "nobody",
+            Self::OWNER => "owner",
+            Self::OTHERS => "others",
+            Self::AUTONOMOUS => "autonomous",
+            Self::SIMULATED => "simulated",
+            Self::PHYSICS => "physics",
+            Self::SIMULATED_OR_PHYSICS => "simulated_or_physics",
+            Self::REPLAY => "replay",
+            Self::NO_REPLAY => "no_replay",
+            Self::INITIAL => "initial",
+            _ => "some clients",
+        }
+    }
+
+    #[inline]
+    pub(crate) fn sight(self, standing: Standing) -> Sight {
+        let Standing { owner, autonomous, physics, replay } = standing;
+        let row = u32::from(owner)
+            | u32::from(autonomous) << 1
+            | u32::from(physics) << 2
+            | u32::from(replay) << 3;
+        match (self.0 >> row & 1, self.0 >> (row + 16) & 1) {
+            (1, _) => Sight::Live,
+            (_, 1) => Sight::Initial,
+            _ => Sight::Hidden,
+        }
+    }
+}
+
+impl BitOr for Audience {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Audience {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Not for Audience {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(!self.0)
+    }
+}

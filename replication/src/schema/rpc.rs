@@ -1,0 +1,180 @@
+//! The kinds of call that a protocol has, and the streams that carry them.
+
+use std::any::{TypeId, type_name};
+
+use tickwire_codec::{DecodeError, Wire};
+
+/// The stream that calls use unless they name another.
+pub(super) const DEFAULT_STREAM: &str = "default";
+
+/// Which end may make a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Direction {
+    /// Only clients may.
+    ToServer,
+    /// Only the server may.
+    ToClients,
+    /// Either may.
+    Both,
+}
+
+/// How the calls of one type travel.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RpcConfig {
+    pub(super) name: Option<String>,
+    pub(super) stream: String,
+    pub(crate) reliable: bool,
+    pub(crate) direction: Direction,
+    pub(crate) max_size: usize,
+    pub(crate) echo: bool,
+}
+
+impl RpcConfig {
+    /// Reliable and in order, from either end, on the stream `"default"`, up to 64 KiB each.
+    pub fn new() -> Self {
+        let stream = DEFAULT_STREAM.into();
+        Self {
+            name: None,
+            stream,
+            reliable: true,
+            direction: Direction::Both,
+            max_size: 64 * 1024,
+            echo: false,
+        }
+    }
+
+    /// The name by which both ends match the type. Unless set, it is the Rust type's own, without
+    /// its module.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// The [stream](StreamConfig) that carries the calls.
+    pub fn stream(mut self, name: impl Into<String>) -> Self {
+        self.stream = name.into();
+        self
+    }
+
+    /// Sends each call once. It may be lost, and waits for no earlier one.
+    pub fn unreliable(mut self) -> Self {
+        self.reliable = false;
+        self
+    }
+
+    /// Which end may make the call.
+    pub fn direction(mut self, direction: Direction) -> Self {
+        self.direction = direction;
+        self
+    }
+
+    /// The most bytes in one encoded call, up to [`MAX_VALUE`](crate::limits::MAX_VALUE).
+    pub fn max_size(mut self, bytes: usize) -> Self {
+        self.max_size = bytes;
+        self
+    }
+
+    /// Also gives each multicast and broadcast to the server's own game, as an event without a client, so that
+    /// one handler serves a listen server and its clients.
+    pub fn echo(mut self) -> Self {
+        self.echo = true;
+        self
+    }
+}
+
+impl Default for RpcConfig {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A queue of calls. Reliable calls keep their order within a stream, and no stream waits for
+/// another, so a download on one never holds up a shot on the next.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct StreamConfig {
+    pub(crate) name: String,
+    pub(crate) share: u32,
+    pub(crate) queue_limit: usize,
+    pub(crate) rate_limit: u32,
+}
+
+impl StreamConfig {
+    /// A stream with a share of 1, a queue of 1 MiB, and up to 256 calls a second from a client.
+    /// The stream `"default"` exists with these settings, unless one of that name is added.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), share: 1, queue_limit: 1024 * 1024, rate_limit: 256 }
+    }
+
+    /// The stream's weight, from 1, when the budget is short. Actors' state has 2, and their large
+    /// values have 1. What one does not use goes to the others.
+    pub fn share(mut self, weight: u32) -> Self {
+        self.share = weight;
+        self
+    }
+
+    /// The most bytes that may wait for one connection. An empty queue takes any one call.
+    pub fn queue_limit(mut self, bytes: usize) -> Self {
+        self.queue_limit = bytes;
+        self
+    }
+
+    /// The most calls a second from one client, which may make a second's worth at once.
+    pub fn rate_limit(mut self, calls_per_second: u32) -> Self {
+        self.rate_limit = calls_per_second;
+        self
+    }
+}
+
+/// A call's place among the protocol's calls, which are sorted by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RpcIndex(pub usize);
+
+#[derive(Clone, Debug)]
+pub(crate) struct RpcType {
+    pub name: String,
+    pub config: RpcConfig,
+    /// Set when the protocol is built.
+    pub stream: usize,
+    pub rust_type: TypeId,
+    pub format: String,
+    pub check: fn(&[u8]) -> Result<(), DecodeError>,
+}
+
+impl RpcType {
+    pub fn goes(&self, direction: Direction) -> bool {
+        self.config.direction == Direction::Both || self.config.direction == direction
+    }
+
+    pub(super) fn of<T: Wire + 'static>(config: RpcConfig) -> Self {
+        Self {
+            name: config.name.clone().unwrap_or_else(|| without_modules(type_name::<T>())),
+            config,
+            stream: 0,
+            rust_type: TypeId::of::<T>(),
+            format: tickwire_codec::Layout::of::<T>().to_string(),
+            check: |bytes| tickwire_codec::decode::<T>(bytes).map(drop),
+        }
+    }
+}
+
+/// `a::B<c::D>` as `B<D>`.
+fn without_modules(path: &str) -> String {
+    let mut segments: Vec<_> = path.split("::").collect();
+    let last = segments.pop().unwrap_or_default();
+    let is_name = |letter: char| letter.is_alphanumeric() || "_{}".contains(letter);
+    segments.into_iter().map(|segment| segment.trim_end_matches(is_name)).chain([last]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_default_name_does_not_depend_on_modules() {
+        assert_eq!(
+            super::without_modules("game::main::{{closure}}::Use<(game::Door, u8)>"),
+            "Use<(Door, u8)>"
+        );
+    }
+}

@@ -1,0 +1,174 @@
+//! The game's side of its clients.
+
+use tickwire_codec::NetId;
+
+use super::{Server, connection::Connection, roster::Roster};
+use crate::{
+    ChannelState, ClientId, DisconnectReason, Error, Group, Section, Traffic, Viewer,
+    interest::Profile,
+};
+
+/// Who is here.
+impl Server {
+    /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), and returns whether
+    /// it is in.
+    ///
+    /// It is not if it has gone meanwhile, or if its protocol differs: it is then refused, with the
+    /// difference as the reason. Neither is an error, since a stranger can cause both.
+    pub fn accept(&mut self, client: ClientId) -> Result<bool, Error> {
+        self.connection_mut(client)
+            .map_or(Ok(false), |(connection, roster)| connection.accept(client, roster))
+    }
+
+    /// Turns away a client that asked to join, unless it has gone meanwhile. It gets the reason.
+    pub fn refuse(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
+        let Ok((connection, roster)) = self.connection_mut(client) else { return Ok(()) };
+        if connection.accepted().is_some() {
+            return Err(Error::NotWaiting(client));
+        }
+        connection.say_goodbye(DisconnectReason::Refused(reason.into()), roster);
+        Ok(())
+    }
+
+    /// Sends a client away, for good. It gets the reason, if it is connected.
+    pub fn kick(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
+        let reason = DisconnectReason::Kicked(reason.into());
+        match self.connection_mut(client) {
+            Ok((connection, roster)) => connection.say_goodbye(reason, roster),
+            Err(Error::NotConnected) => self.roster.depart(client, reason),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// The clients that were accepted, and are connected.
+    pub fn clients(&self) -> impl Iterator<Item = ClientId> {
+        self.connections.values().filter_map(Connection::accepted)
+    }
+
+    /// Whether the handshake has ended, so that state flows to the client.
+    pub fn is_receiving(&self, client: ClientId) -> bool {
+        self.connection(client).is_ok_and(Connection::is_joined)
+    }
+
+    /// Changes the most bytes that a client is sent in a tick on its present connection, from the
+    /// next tick on.
+    pub fn set_budget(
+        &mut self,
+        client: ClientId,
+        bytes_per_tick: impl Into<Option<usize>>,
+    ) -> Result<(), Error> {
+        self.connection_mut(client)?.0.configure(|config| config.budget(bytes_per_tick))
+    }
+
+    /// What a client has been sent on its present connection.
+    pub fn traffic(&self, client: ClientId) -> Result<Traffic, Error> {
+        Ok(self.connection(client)?.traffic(&self.world))
+    }
+
+    /// The server's end of a registered section, on a client's present connection.
+    pub fn section<S: Section>(&self, client: ClientId) -> Result<&S, Error> {
+        self.connection(client)?.sections.get()
+    }
+
+    /// The same, to change. It is offered room once the client [is receiving](Self::is_receiving).
+    pub fn section_mut<S: Section>(&mut self, client: ClientId) -> Result<&mut S, Error> {
+        self.connection_mut(client)?.0.sections.get_mut()
+    }
+
+    /// Where an actor's channel to a client stands, if it has one.
+    pub fn channel_state(
+        &self,
+        actor: impl Into<NetId>,
+        client: ClientId,
+    ) -> Result<Option<ChannelState>, Error> {
+        Ok(self
+            .connection(client)?
+            .feed
+            .schedule
+            .channel_state(&self.world, self.world.actor_place(actor.into())?))
+    }
+
+    pub(super) fn connection(&self, client: ClientId) -> Result<&Connection, Error> {
+        self.connections.get(&self.roster.connection_of(client)?).ok_or(Error::NotConnected)
+    }
+
+    fn connection_mut(
+        &mut self,
+        client: ClientId,
+    ) -> Result<(&mut Connection, &mut Roster), Error> {
+        let connection = self.connections.get_mut(&self.roster.connection_of(client)?);
+        Ok((connection.ok_or(Error::NotConnected)?, &mut self.roster))
+    }
+}
+
+/// What each client gets. These can be set from the moment that it asks to join, take effect with the
+/// next tick, and are kept if it resumes.
+impl Server {
+    /// Sets where a client looks from: one viewer, or several for a split screen. Call it as often
+    /// as they move. A client without viewers is not culled by distance.
+    pub fn set_viewers(&mut self, client: ClientId, viewers: &[Viewer]) -> Result<(), Error> {
+        self.roster.seat(client)?.profile.set_viewers(&self.world, viewers)
+    }
+
+    /// Puts a client in a group, or takes it out, for actors' [teams](crate::ActorConfig::team) and
+    /// [rooms](crate::ActorConfig::room).
+    pub fn set_in_group(
+        &mut self,
+        client: ClientId,
+        group: Group,
+        is_member: bool,
+    ) -> Result<(), Error> {
+        let profile = self.profile(client)?;
+        profile.needs_rescan |=
+            if is_member { profile.groups.insert(group) } else { profile.groups.remove(&group) };
+        Ok(())
+    }
+
+    /// Hides an actor from one client, whatever else is set, or stops hiding it.
+    pub fn set_hidden_from(
+        &mut self,
+        actor: impl Into<NetId>,
+        client: ClientId,
+        hidden: bool,
+    ) -> Result<(), Error> {
+        self.mark(actor.into(), client, hidden, |profile| &mut profile.hidden)
+    }
+
+    /// Makes an actor dormant for one client, or not. It counts while the actor's dormancy is
+    /// [`Partial`](crate::Dormancy::Partial).
+    pub fn set_dormant_for(
+        &mut self,
+        actor: impl Into<NetId>,
+        client: ClientId,
+        dormant: bool,
+    ) -> Result<(), Error> {
+        self.mark(actor.into(), client, dormant, |profile| &mut profile.dormant)
+    }
+
+    /// Says that a client records a replay, for [`Audience::REPLAY`](crate::Audience::REPLAY).
+    pub fn set_replay(&mut self, client: ClientId, is_replay: bool) -> Result<(), Error> {
+        let profile = self.profile(client)?;
+        profile.needs_rescan |= std::mem::replace(&mut profile.is_replay, is_replay) != is_replay;
+        Ok(())
+    }
+
+    fn profile(&mut self, client: ClientId) -> Result<&mut Profile, Error> {
+        Ok(&mut self.roster.seat(client)?.profile)
+    }
+
+    fn mark(
+        &mut self,
+        id: NetId,
+        client: ClientId,
+        is_marked: bool,
+        set: fn(&mut Profile) -> &mut foldhash::HashSet<NetId>,
+    ) -> Result<(), Error> {
+        self.world.place_of_actor(id)?;
+        let profile = self.profile(client)?;
+        if if is_marked { set(profile).insert(id) } else { set(profile).remove(&id) } {
+            profile.reviewed.insert(id);
+        }
+        Ok(())
+    }
+}

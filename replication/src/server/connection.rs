@@ -1,0 +1,329 @@
+//! One peer of the server, from its first packet to its goodbye.
+
+mod answer;
+
+use std::time::Duration;
+
+use tickwire_codec::range::RangeEncoder;
+
+use super::{Scratch, ServerConfig, intake::Intake, roster::Roster, sections::FromClient};
+use crate::{
+    ClientId, ConnectionConfig, ConnectionId, Direction, DisconnectReason, Error, PacketError,
+    Protocol, SchemaMismatch, Time, Traffic,
+    control::{Control, LINGER, Message, VERSION, VERSION_MARK},
+    delta::Layouts,
+    error::require,
+    feed::{Cargo, Feed, Scene},
+    limits::MAX_REQUEST_RATE,
+    link::{Link, PacketQueue, Turn},
+    messages::{Allowance, Call, Inbox},
+    section::{End, SectionSet},
+    world::World,
+};
+
+/// How many time-outs a peer may take to say who it is: a long login crawls on a small budget.
+const HANDSHAKE_TIMEOUTS: u32 = 6;
+
+/// While early acknowledgements take the place of probes, one probe in this many still tells the time.
+const DATED_PROBES: u64 = 8;
+
+#[derive(Debug)]
+enum Phase {
+    /// Nothing valid has come yet.
+    Silent,
+    Greeting,
+    /// The protocols differ, and the peer was asked to describe its own.
+    Describing {
+        login: Vec<u8>,
+    },
+    /// It is for the game to decide.
+    Waiting {
+        client: ClientId,
+        mismatch: Option<SchemaMismatch>,
+    },
+    /// State waits for the welcome to arrive, so that the client hears of that first.
+    Welcoming(ClientId),
+    Joined(ClientId),
+    /// A goodbye is on its way to the peer.
+    Leaving,
+    /// The peer said goodbye.
+    Left,
+    /// The peer is of another version, and is told so once for each tick in which it sends.
+    Foreign {
+        owes_answer: bool,
+    },
+}
+
+pub(super) struct Connection {
+    pub packets: PacketQueue,
+    pub feed: Feed,
+    pub control: Control,
+    pub sections: SectionSet,
+    id: ConnectionId,
+    phase: Phase,
+    /// When the handshake, or the goodbye, was first seen under way.
+    since: Option<Time>,
+    link: Link,
+    inbox: Inbox,
+    calls: Vec<Call>,
+    /// For each stream, and last for requests.
+    allowances: Vec<Allowance>,
+    was_accepted: bool,
+    rejected_calls: u64,
+    intake: Intake,
+    /// The bytes sent in the last tick, unless an early acknowledgement has followed them.
+    spent: Option<usize>,
+}
+
+impl Connection {
+    pub fn new(
+        id: ConnectionId,
+        now: Time,
+        config: ConnectionConfig,
+        protocol: &Protocol,
+        layouts: &Layouts,
+    ) -> Self {
+        let rates =
+            protocol.streams().iter().map(|stream| stream.rate_limit).chain([MAX_REQUEST_RATE]);
+        Self {
+            packets: PacketQueue::default(),
+            feed: Feed::new(protocol, layouts),
+            control: Control::new(description_limit(protocol)),
+            sections: SectionSet::new(protocol, End::Server),
+            id,
+            phase: Phase::Silent,
+            since: Some(now),
+            inbox: Inbox::new(protocol, Direction::ToServer),
+            calls: Vec::new(),
+            allowances: rates
+                .map(|rate| Allowance::for_receiver(now, rate, config.timeout))
+                .collect(),
+            link: Link::new(now, config, protocol.rate()),
+            was_accepted: false,
+            rejected_calls: 0,
+            intake: Intake::new(layouts),
+            spent: Some(0),
+        }
+    }
+
+    pub fn client(&self) -> Option<ClientId> {
+        if let Phase::Waiting { client, .. } = self.phase { Some(client) } else { self.accepted() }
+    }
+
+    pub fn accepted(&self) -> Option<ClientId> {
+        if let Phase::Welcoming(client) | Phase::Joined(client) = self.phase {
+            Some(client)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_joined(&self) -> bool {
+        matches!(self.phase, Phase::Joined(_))
+    }
+
+    pub fn traffic(&self, world: &World) -> Traffic {
+        let Feed { state, outbox, schedule, saturated_ticks, .. } = &self.feed;
+        Traffic {
+            saturated_ticks: *saturated_ticks,
+            starved_actors: schedule
+                .starved(world.tick, world.protocol.rate().ticks(Duration::from_secs(1))),
+            rejected_rpcs: self.rejected_calls,
+            ..Traffic::new(
+                &world.protocol,
+                &self.link,
+                self.control.spent,
+                &state.ledger,
+                &outbox.ledger,
+                &self.sections,
+            )
+        }
+    }
+
+    pub fn configure(
+        &mut self,
+        change: impl FnOnce(ConnectionConfig) -> ConnectionConfig,
+    ) -> Result<(), Error> {
+        let config = change(self.link.config.clone());
+        config.check()?;
+        self.link.config = config;
+        Ok(())
+    }
+
+    pub fn accept(&mut self, client: ClientId, roster: &mut Roster) -> Result<bool, Error> {
+        let Phase::Waiting { mismatch, .. } = &mut self.phase else {
+            return Err(Error::NotWaiting(client));
+        };
+        if let Some(mismatch) = mismatch.take() {
+            self.say_goodbye(DisconnectReason::SchemaMismatch(mismatch.to_string()), roster);
+            return Ok(false);
+        }
+        roster.seat(client)?.is_accepted = true;
+        self.control.send(&Message::Welcome(client, roster.ticket(client)));
+        (self.phase, self.was_accepted) = (Phase::Welcoming(client), true);
+        tracing::info!(%client, connection = self.id.0, "accepted");
+        Ok(true)
+    }
+
+    pub fn say_goodbye(&mut self, reason: DisconnectReason, roster: &mut Roster) {
+        self.control.send(&Message::Goodbye(reason.clone()));
+        self.end(reason, roster);
+        self.phase = Phase::Leaving;
+    }
+
+    /// Tells the game that the client is gone, if it knew of one.
+    pub fn end(&mut self, reason: DisconnectReason, roster: &mut Roster) {
+        if let Some(client) = self.client() {
+            tracing::info!(%client, connection = self.id.0, %reason, "disconnected");
+            roster.depart(client, reason);
+        }
+        (self.phase, self.since) = (Phase::Left, None);
+    }
+
+    pub fn receive(
+        &mut self,
+        now: Time,
+        packet: &[u8],
+        world: &mut World,
+        roster: &mut Roster,
+    ) -> Result<(), PacketError> {
+        let unproven = matches!(self.phase, Phase::Silent | Phase::Foreign { .. });
+        let body = match *packet {
+            [0, VERSION, ref body @ ..] if !matches!(self.phase, Phase::Foreign { .. }) => body,
+            [0, _, _, ..] if unproven => {
+                self.phase = Phase::Foreign { owes_answer: true };
+                return Ok(());
+            }
+            _ => require(!unproven, "does not start a handshake").map(|()| packet)?,
+        };
+        if self.read(world, roster, |link, reader| link.receive(now, body, reader))? && unproven {
+            self.phase = Phase::Greeting;
+        }
+        self.answer(now, world, roster);
+        Ok(())
+    }
+
+    /// The sooner a client hears that its states have arrived, the smaller its next ones are. So if the
+    /// next tick would bring it nothing but that, it is told now. Returns whether it was.
+    pub fn acknowledge(&mut self, now: Time, world: &World, encoder: &mut RangeEncoder) -> bool {
+        let Some(spent) = self.spent.filter(|_| self.intake.take_news()) else { return false };
+        let turn = Turn {
+            now,
+            tick: world.tick,
+            keeps_time: false,
+            budget: self.link.config.budget.map(|budget| budget.saturating_sub(spent)),
+            repeat_after: Duration::ZERO,
+            ride_within: Duration::ZERO,
+            prefix: &[],
+            encoder,
+            queue: &mut self.packets,
+        };
+        let is_sent = self.link.acknowledge(turn, self.feed.state.digest()).is_some();
+        self.spent = self.spent.filter(|_| !is_sent);
+        is_sent
+    }
+
+    /// Takes the packets whose wait for an earlier one is over.
+    pub fn release(&mut self, now: Time, world: &mut World, roster: &mut Roster) {
+        self.read(world, roster, |link, reader| link.release(now, reader));
+        self.answer(now, world, roster);
+    }
+
+    /// Runs the timers. Returns whether the connection is still of use.
+    pub fn keep(&mut self, now: Time, roster: &mut Roster) -> bool {
+        let (age, timeout) = (now.since(*self.since.get_or_insert(now)), self.link.config.timeout);
+        let is_overdue = age > timeout.saturating_mul(HANDSHAKE_TIMEOUTS);
+        let is_over = match self.phase {
+            Phase::Silent | Phase::Greeting | Phase::Describing { .. } => is_overdue,
+            Phase::Leaving => is_overdue || self.control.is_delivered(),
+            Phase::Left => age > LINGER,
+            _ => false,
+        };
+        if is_over || self.link.has_timed_out(now) {
+            self.end(DisconnectReason::TimedOut, roster);
+            return false;
+        }
+        true
+    }
+
+    /// What the feed is worked out from, once the client is accepted.
+    pub fn scene<'a>(
+        &self,
+        world: &'a World,
+        config: &'a ServerConfig,
+        roster: &'a mut Roster,
+    ) -> Option<Scene<'a>> {
+        let client = self.accepted()?;
+        Some(Scene {
+            world,
+            policy: &config.policy,
+            client,
+            profile: &mut roster.seats.get_mut(&client)?.profile,
+        })
+    }
+
+    pub fn send(&mut self, now: Time, world: &World, scene: Option<&Scene>, scratch: &mut Scratch) {
+        match &mut self.phase {
+            Phase::Silent => return,
+            Phase::Foreign { owes_answer } => {
+                if std::mem::take(owes_answer) && !self.packets.is_full() {
+                    self.packets.push(&VERSION_MARK, &[]);
+                }
+                return;
+            }
+            _ => {}
+        }
+
+        let Scratch { draft, encoder, .. } = scratch;
+        self.feed.state.begin(draft, world.tick);
+        let choice = scene
+            .filter(|_| self.is_joined())
+            .map(|scene| self.feed.prepare(scene, &self.link, draft));
+        let is_answered = self.spent.is_none() && !world.tick.get().is_multiple_of(DATED_PROBES);
+        let turn = Turn {
+            now,
+            tick: world.tick,
+            keeps_time: true,
+            budget: self.link.config.budget,
+            repeat_after: if is_answered { Duration::MAX } else { Duration::ZERO },
+            ride_within: Duration::ZERO,
+            prefix: &[],
+            encoder,
+            queue: &mut self.packets,
+        };
+        self.sections.begin_turn(now, world.tick, choice.is_some());
+        let cargo =
+            Cargo { control: &mut self.control, registered: &mut self.sections, draft, choice };
+        self.spent = Some(self.feed.send(&mut self.link, turn, cargo, world));
+    }
+
+    fn read<R>(
+        &mut self,
+        world: &mut World,
+        roster: &mut Roster,
+        step: impl FnOnce(&mut Link, &mut FromClient) -> R,
+    ) -> R {
+        let (client, was_accepted, grants) = (self.accepted(), self.was_accepted, self.feed.grants);
+        let Self { link, control, intake, inbox, sections: registered, calls, .. } = self;
+        step(
+            link,
+            &mut FromClient {
+                control,
+                intake,
+                inbox,
+                registered,
+                calls,
+                world,
+                roster,
+                client,
+                was_accepted,
+                grants,
+            },
+        )
+    }
+}
+
+/// Enough of a peer's description to hold a difference from ours, and no more for a stranger to fill.
+fn description_limit(protocol: &Protocol) -> usize {
+    2 * protocol.description().text().len() + 1024
+}

@@ -1,0 +1,171 @@
+//! What the server does about what a peer has said.
+
+use super::{Connection, Phase, description_limit};
+use crate::{
+    ClientId, DisconnectReason, LevelId, ResumeTicket, Rpc, SchemaMismatch, ServerEvent, Time,
+    control::Message,
+    limits::MAX_LEVELS,
+    link::Notice,
+    messages::{Call, Chunk},
+    server::roster::Roster,
+    world::World,
+};
+
+impl Connection {
+    /// Passes on what the link and the sections have learned.
+    pub(super) fn answer(&mut self, now: Time, world: &World, roster: &mut Roster) {
+        while let Some(notice) = self.link.poll_notice() {
+            match notice {
+                Notice::Settled(seq, fate) => {
+                    self.control.settle(seq, fate);
+                    self.sections.settle(seq, fate);
+                    self.feed.settle(seq, fate, world.tick);
+                }
+                Notice::Restart => {
+                    self.feed.outbox.push_chunk(&Chunk::DropAll);
+                    let seat = self.client().and_then(|client| roster.seats.get(&client));
+                    self.feed.restart(
+                        seat.into_iter().flat_map(|seat| seat.profile.levels.keys().copied()),
+                    );
+                }
+            }
+        }
+        // Calls come first, so that those made just before a goodbye still count.
+        let mut calls = std::mem::take(&mut self.calls);
+        calls.drain(..).for_each(|call| self.answer_call(now, call, world, roster));
+        self.calls = calls;
+        while let Some(message) = self.control.poll() {
+            self.answer_message(now, message, world, roster);
+        }
+        if let Phase::Welcoming(client) = self.phase
+            && self.control.is_delivered()
+        {
+            self.phase = Phase::Joined(client);
+        }
+    }
+
+    fn answer_call(&mut self, now: Time, call: Call, world: &World, roster: &mut Roster) {
+        let (Some(client), kind) = (self.accepted(), call.kind(&world.protocol)) else { return };
+        if !self.allowances[kind.stream].take(now) {
+            let stream = &world.protocol.streams()[kind.stream].name;
+            return self.say_goodbye(
+                DisconnectReason::Violation(format!("too many calls on the stream `{stream}`")),
+                roster,
+            );
+        }
+        // An honest client's call can cross a despawn, or a change of owner.
+        if call.target.is_some_and(|id| {
+            world.actor_place(id).ok().and_then(|actor| world.root(actor).client) != Some(client)
+        }) {
+            tracing::debug!(%client, rpc = kind.name, target = ?call.target, "dropped a call on an actor that is not the caller's");
+            self.rejected_calls += 1;
+            return;
+        }
+        let rpc = Rpc { protocol: world.protocol.clone(), call };
+        roster.events.push_back(ServerEvent::Rpc { client: Some(client), rpc, tick: roster.tick });
+    }
+
+    fn answer_message(&mut self, now: Time, message: Message, world: &World, roster: &mut Roster) {
+        let description = world.protocol.description();
+        match (message, &mut self.phase) {
+            (_, Phase::Leaving | Phase::Left) => {}
+            (Message::Goodbye(_), _) => self.end(DisconnectReason::Left, roster),
+            (Message::Hello { digest, ticket, login }, Phase::Greeting)
+                if digest == description.digest() =>
+            {
+                self.ask_game(login, ticket, None, roster)
+            }
+            (Message::Hello { login, .. }, Phase::Greeting) => {
+                self.control.send(&Message::Describe(description_limit(&world.protocol) as u64));
+                self.phase = Phase::Describing { login };
+            }
+            (Message::Description(text), Phase::Describing { login }) => {
+                let (login, mismatch) = (std::mem::take(login), description.compare(&text));
+                self.ask_game(login, None, mismatch, roster);
+            }
+            (request, &mut (Phase::Welcoming(client) | Phase::Joined(client))) => {
+                if let Err(problem) = self.answer_request(now, request, client, world, roster) {
+                    self.say_goodbye(DisconnectReason::Violation(problem.into()), roster);
+                }
+            }
+            _ => self.say_goodbye(DisconnectReason::Violation(Message::OUT_OF_TURN.into()), roster),
+        }
+    }
+
+    fn answer_request(
+        &mut self,
+        now: Time,
+        request: Message,
+        client: ClientId,
+        world: &World,
+        roster: &mut Roster,
+    ) -> Result<(), &'static str> {
+        if self.allowances.last_mut().is_some_and(|allowance| !allowance.take(now)) {
+            return Err("too many requests");
+        }
+        let Some(profile) = roster.seats.get_mut(&client).map(|seat| &mut seat.profile) else {
+            return Ok(());
+        };
+        match request {
+            Message::Request(id, field) => self.feed.request(world, profile, id, field),
+            Message::LevelLoaded(level, digest) => {
+                if profile.levels.insert(level, digest).is_some() {
+                    return Err("a level was loaded twice");
+                }
+                if profile.levels.len() > MAX_LEVELS {
+                    return Err("too many levels are loaded");
+                }
+                if world.has_unloaded(level) {
+                    self.control.send(&Message::LevelUnloaded(level));
+                }
+                self.compare_level(level, world, roster);
+            }
+            Message::LevelUnloaded(level) => {
+                if profile.has_loaded(world, level) {
+                    profile.needs_rescan = true;
+                    self.feed.schedule.leave_level(level, world.tick);
+                }
+                profile.levels.remove(&level);
+            }
+            _ => return Err(Message::OUT_OF_TURN),
+        }
+        Ok(())
+    }
+
+    /// Tells the game how the client's copy of a level compares, if both ends have loaded it.
+    pub fn compare_level(&mut self, level: LevelId, world: &World, roster: &mut Roster) {
+        let Some((client, seat)) =
+            self.accepted().and_then(|client| Some((client, roster.seats.get_mut(&client)?)))
+        else {
+            return;
+        };
+        let tick = roster.tick;
+        if seat.profile.has_loaded(world, level) {
+            seat.profile.needs_rescan = true;
+            self.feed.enter_level(level);
+            roster.events.push_back(ServerEvent::LevelLoaded { client, level, tick });
+        } else if seat.profile.levels.contains_key(&level) && world.level(level).is_some() {
+            tracing::warn!(%client, %level, "the client's level differs from the server's");
+            roster.events.push_back(ServerEvent::LevelMismatch { client, level, tick });
+        }
+    }
+
+    fn ask_game(
+        &mut self,
+        login: Vec<u8>,
+        ticket: Option<ResumeTicket>,
+        mismatch: Option<SchemaMismatch>,
+        roster: &mut Roster,
+    ) {
+        let (client, resumed) = roster.arrive(self.id, ticket);
+        self.phase = Phase::Waiting { client, mismatch: mismatch.clone() };
+        roster.events.push_back(ServerEvent::JoinRequested {
+            client,
+            connection: self.id,
+            login,
+            mismatch,
+            resumed,
+            tick: roster.tick,
+        });
+    }
+}

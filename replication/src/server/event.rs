@@ -1,0 +1,89 @@
+use crate::{ClientId, ConnectionId, DisconnectReason, LevelId, NetId, Rpc, SchemaMismatch, Tick};
+
+/// Something that the game on the server should know.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ServerEvent {
+    /// A client wants to join. It gets no state until the game calls
+    /// [`accept`](crate::Server::accept); the other answer is [`refuse`](crate::Server::refuse).
+    #[non_exhaustive]
+    JoinRequested {
+        /// The id that the client keeps if it is accepted.
+        client: ClientId,
+        /// Where it came from.
+        connection: ConnectionId,
+        /// What it sent to say who it is. Nothing has checked these bytes.
+        login: Vec<u8>,
+        /// How its protocol differs from the server's, if it does.
+        mismatch: Option<SchemaMismatch>,
+        /// Whether it is an earlier client come back with its ticket, which keeps its id, its actors
+        /// and its settings.
+        resumed: bool,
+        /// The last tick sent before it asked.
+        tick: Tick,
+    },
+    /// A client's connection has dropped, and it may [resume](crate::ServerConfig::resumption).
+    /// Calls that had not arrived are lost, either way.
+    #[non_exhaustive]
+    Suspended {
+        /// The client.
+        client: ClientId,
+        /// Why.
+        reason: DisconnectReason,
+        /// The last tick sent before that.
+        tick: Tick,
+    },
+    /// A client has called the server. If the call is on an actor, the client owns that.
+    #[non_exhaustive]
+    Rpc {
+        /// The caller; nothing for the [echo](crate::RpcConfig::echo) of the server's own call.
+        client: Option<ClientId>,
+        /// The call.
+        rpc: Rpc,
+        /// The last tick sent before it came.
+        tick: Tick,
+    },
+    /// A client has changed an object that it [writes](crate::Authority). Other clients get the
+    /// value with the next tick, so the game can still overrule it by setting another.
+    #[non_exhaustive]
+    Changed {
+        /// The client.
+        client: ClientId,
+        /// The actor or subobject.
+        id: NetId,
+        /// The last tick sent before the change came.
+        tick: Tick,
+    },
+    /// A client and the server have both loaded a level, and the client now gets its actors.
+    #[non_exhaustive]
+    LevelLoaded {
+        /// The client.
+        client: ClientId,
+        /// The level.
+        level: LevelId,
+        /// The last tick sent before that.
+        tick: Tick,
+    },
+    /// A client has loaded a level with other actors or values than the server's, and gets nothing of it.
+    #[non_exhaustive]
+    LevelMismatch {
+        /// The client.
+        client: ClientId,
+        /// The level.
+        level: LevelId,
+        /// The last tick sent before that.
+        tick: Tick,
+    },
+    /// A client is gone for good, whoever ended it. Every client's last event is this one. The actors
+    /// that it [owned](crate::Server::owned_by) stay, unless they are
+    /// [set otherwise](crate::ActorConfig::when_owner_leaves).
+    #[non_exhaustive]
+    Disconnected {
+        /// The client.
+        client: ClientId,
+        /// Why.
+        reason: DisconnectReason,
+        /// The last tick sent before it went.
+        tick: Tick,
+    },
+}

@@ -1,0 +1,81 @@
+//! Lag compensation.
+
+use super::Server;
+use crate::{
+    Actor, ClientId, Error, Frame, LevelId, Moment, Sample, State, Tick, timeline::Timeline,
+};
+
+/// Lag compensation.
+impl Server {
+    /// An object as `client` drew it in `frame`: from the states that this client was sent, with the
+    /// fields that it may see. An object that it writes itself is given as it is now.
+    ///
+    /// The frame comes from the client, and may be any. One outside the
+    /// [window](crate::ServerConfig::rewind_window), or in the future, is refused.
+    ///
+    /// ```
+    /// # use tickwire_replication::*;
+    /// # #[derive(Replicate, Clone)] struct Target { x: f32 }
+    /// #[derive(Wire)]
+    /// struct Shot {
+    ///     x: f32,
+    ///     frame: Frame,
+    /// }
+    ///
+    /// fn hits(server: &Server, shooter: ClientId, shot: &Shot, target: Actor<Target>) -> bool {
+    ///     server.rewind(shooter, target, shot.frame).is_ok_and(|seen| (seen.x - shot.x).abs() < 0.5)
+    /// }
+    /// ```
+    pub fn rewind<T: State>(
+        &self,
+        client: ClientId,
+        object: impl Into<Actor<T>>,
+        frame: impl Into<Frame>,
+    ) -> Result<T, Error> {
+        self.rewind_details(client, object, frame).map(|sample| sample.value)
+    }
+
+    /// The same, with the states that it is made from.
+    pub fn rewind_details<T: State>(
+        &self,
+        client: ClientId,
+        object: impl Into<Actor<T>>,
+        frame: impl Into<Frame>,
+    ) -> Result<Sample<T>, Error> {
+        let (id, frame, world) = (object.into().id(), frame.into(), &self.world);
+        let (feed, place, moment) =
+            (&self.connection(client)?.feed, world.place(id)?, frame.moment());
+        let (oldest, newest) =
+            (Tick::new(world.tick.get().saturating_sub(world.rewind_ticks)), world.tick);
+        if world.rewind_ticks == 0 || !(Moment::from(oldest)..=newest.into()).contains(&moment) {
+            return Err(Error::OutsideWindow { claimed: moment.tick(), oldest, newest });
+        }
+        if world.writer(place) == Some(client) {
+            return Ok(Sample::exact(world.get::<T>(id)?.clone(), moment));
+        }
+        if !T::reads(&world.protocol, world[place].kind) {
+            return Err(world.protocol.wrong_type::<T>(id, world[place].kind));
+        }
+
+        let has_level = |level| {
+            self.roster.seats.get(&client).is_some_and(|seat| seat.profile.has_loaded(world, level))
+        };
+        let placed =
+            LevelId::of(id).filter(|&level| has_level(level)).and_then(|_| world.level_states(id));
+        let states = feed
+            .schedule
+            .shown(world[place].actor, id)
+            .or(placed.as_ref())
+            .ok_or(Error::NotRelevant(id, client))?;
+        // Old news would let a client pass off a guess from long ago as what it drew.
+        let (heard, arrivals) = match frame.arrivals(world.protocol.tick_rate()) {
+            Some((heard, _)) if heard < oldest => (oldest, Default::default()),
+            known => known.unwrap_or((newest, Default::default())),
+        };
+        let timeline = Timeline::new(&world.protocol, world[place].kind, states, Some(&feed.rests));
+        let timeline = timeline.as_of(heard).ok_or(Error::NotRelevant(id, client))?;
+        timeline
+            .raise_sample(&timeline.draw(moment, &arrivals))
+            .map_err(|error| Error::Unreadable(id, error))
+    }
+}

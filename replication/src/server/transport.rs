@@ -1,0 +1,108 @@
+//! The transport's side of a server.
+
+use super::{Server, connection::Connection};
+use crate::{
+    ClientId, ConnectionConfig, ConnectionId, DisconnectReason, Error, PacketError, Time,
+    limits::MIN_BUDGET,
+};
+
+/// The transport's side.
+impl Server {
+    /// Starts a connection for a new peer. The game hears of it once the peer asks to join.
+    pub fn open(&mut self, now: Time, config: ConnectionConfig) -> Result<ConnectionId, Error> {
+        config.check()?;
+        Error::check(
+            "the number of connections",
+            self.connections.len() + 1,
+            1,
+            self.config.max_connections,
+        )?;
+        let id = ConnectionId(self.next_connection);
+        self.next_connection += 1;
+        self.connections
+            .insert(id, Connection::new(id, now, config, &self.world.protocol, &self.layouts));
+        Ok(id)
+    }
+
+    /// Ends a connection at once, because the transport has lost it.
+    pub fn close(&mut self, connection: ConnectionId) {
+        self.close_with(connection, DisconnectReason::TransportClosed);
+    }
+
+    /// The same, for a transport that knows why. The game gets the reason; the peer is not told.
+    pub fn close_with(&mut self, connection: ConnectionId, reason: DisconnectReason) {
+        if let Some(mut closed) = self.connections.remove(&connection) {
+            closed.end(reason, &mut self.roster);
+        }
+    }
+
+    /// Whether the server still has a use for the connection. Once not, the transport can drop it.
+    pub fn is_open(&self, connection: ConnectionId) -> bool {
+        self.connections.contains_key(&connection)
+    }
+
+    /// The client behind a connection, from when it asks to join until it leaves.
+    pub fn client_on(&self, connection: ConnectionId) -> Option<ClientId> {
+        self.connections.get(&connection)?.client()
+    }
+
+    /// The connection that a client is on, from when it asks to join until it leaves or drops.
+    pub fn connection_of(&self, client: ClientId) -> Option<ConnectionId> {
+        self.roster.connection_of(client).ok()
+    }
+
+    /// Says what the transport can carry from now on: the size of a packet, and the bytes in a tick.
+    /// The game's own packet size and budget still hold. Less than [`MIN_BUDGET`] counts as that.
+    pub fn set_room(
+        &mut self,
+        connection: ConnectionId,
+        packet_size: usize,
+        bytes_per_tick: usize,
+    ) {
+        if let Some(found) = self.connections.get_mut(&connection) {
+            found
+                .configure(|config| config.room(packet_size, bytes_per_tick.max(MIN_BUDGET)))
+                .expect("the game's limits were checked, and these are at least the minimum");
+        }
+    }
+
+    /// Takes a packet from a peer. Duplicates and packets out of order are fine.
+    ///
+    /// Any bytes are safe to pass in. But there is no checksum: it is for the transport to keep out
+    /// packets that were damaged or forged.
+    pub fn receive(
+        &mut self,
+        now: Time,
+        connection: ConnectionId,
+        packet: &[u8],
+    ) -> Result<(), PacketError> {
+        let found = self
+            .connections
+            .get_mut(&connection)
+            .ok_or(PacketError::UnknownConnection(connection))?;
+        let result = found.receive(now, packet, &mut self.world, &mut self.roster);
+        if found.acknowledge(now, &self.world, &mut self.scratch.encoder) {
+            self.sending.push_back(connection);
+        }
+        self.drop_replaced();
+        result
+    }
+
+    /// The next packet to send, and where to.
+    pub fn poll_packet(&mut self) -> Option<(ConnectionId, &[u8])> {
+        while self
+            .connections
+            .get(self.sending.front()?)
+            .is_none_or(|connection| connection.packets.is_empty())
+        {
+            self.sending.pop_front();
+        }
+        let connection = *self.sending.front()?;
+        Some((connection, self.poll_packet_for(connection)?))
+    }
+
+    /// The next packet to send on one connection.
+    pub fn poll_packet_for(&mut self, connection: ConnectionId) -> Option<&[u8]> {
+        self.connections.get_mut(&connection)?.packets.pop()
+    }
+}

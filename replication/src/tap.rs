@@ -1,0 +1,128 @@
+//! A view of the world as a stream of changes, from the end that has it to whoever records it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use tickwire_codec::NetId;
+
+use crate::{
+    ClientId, Tick,
+    limits::MAX_CAPTURE_BACKLOG,
+    messages::Call,
+    presence::{Ending, Presence},
+    schema::{Row, TypeIndex},
+    timeline::Stamp,
+};
+
+/// One thing that happened to a view.
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    /// The view is this client's. It comes before the first tick.
+    Joined(ClientId),
+    /// What follows was learnt at this tick. What comes before the first is the world at the start.
+    Tick(Tick),
+    Spawn {
+        id: NetId,
+        identity: Identity,
+        stamp: Stamp,
+        row: Row,
+    },
+    State {
+        id: NetId,
+        stamp: Stamp,
+        row: Row,
+    },
+    Presence {
+        id: NetId,
+        presence: Presence,
+        tick: Tick,
+    },
+    End {
+        id: NetId,
+        ending: Ending,
+        tick: Tick,
+    },
+    Call {
+        call: Call,
+        tick: Tick,
+    },
+    /// Nothing up to this tick is missing, so that an object without a state for it was at rest.
+    Complete(Tick),
+}
+
+/// What a view knows of an object beside its states.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Identity {
+    pub kind: TypeIndex,
+    pub parent: Option<NetId>,
+    pub presence: Presence,
+}
+
+impl Change {
+    /// About how much memory it takes, but for the parts, which it shares with the world.
+    pub fn size(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Spawn { row, .. } | Self::State { row, .. } => {
+                    8 * (row.lanes.len() + row.parts.len())
+                }
+                Self::Call { call, .. } => call.payload.len(),
+                _ => 0,
+            }
+    }
+}
+
+/// The changes that wait for a recorder.
+#[derive(Debug, Default)]
+pub(crate) struct Backlog {
+    changes: Vec<Change>,
+    size: usize,
+    has_overflowed: bool,
+}
+
+/// The end that changes go into. It closes when its [`Spout`] is dropped.
+#[derive(Debug, Default)]
+pub(crate) struct Tap(Weak<Mutex<Backlog>>);
+
+/// The end that they come out of, which may be on another thread.
+#[derive(Debug)]
+pub(crate) struct Spout(Arc<Mutex<Backlog>>);
+
+impl Tap {
+    pub fn open() -> (Self, Spout) {
+        let backlog = Arc::default();
+        (Self(Arc::downgrade(&backlog)), Spout(backlog))
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+
+    /// The recorder gets all of them in one go.
+    pub fn pour(&self, changes: impl IntoIterator<Item = Change>) {
+        let Some(backlog) = self.0.upgrade() else { return };
+        let mut backlog = lock(&backlog);
+        backlog.has_overflowed |= backlog.size > MAX_CAPTURE_BACKLOG;
+        if !backlog.has_overflowed {
+            for change in changes {
+                backlog.size += change.size();
+                backlog.changes.push(change);
+            }
+        }
+    }
+}
+
+impl Spout {
+    /// Exchanges an empty list for what waits. Returns false if changes were lost after those.
+    pub fn take(&self, changes: &mut Vec<Change>) -> bool {
+        let mut backlog = lock(&self.0);
+        std::mem::swap(&mut backlog.changes, changes);
+        backlog.size = 0;
+        !backlog.has_overflowed
+    }
+}
+
+/// A list is whole after any panic.
+fn lock(backlog: &Mutex<Backlog>) -> MutexGuard<'_, Backlog> {
+    backlog.lock().unwrap_or_else(PoisonError::into_inner)
+}

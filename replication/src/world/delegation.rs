@@ -1,0 +1,305 @@
+//! Objects that a client writes: who may, and the one timeline that their states make, whoever wrote them.
+
+use std::time::Duration;
+
+use smallvec::SmallVec;
+use tickwire_codec::NetId;
+
+use super::{Authority, Dating, Owner, OwnerLeft, Place, World};
+use crate::{
+    ClientId, Error, Moment, Tick,
+    schema::{Row, Sight},
+    time::Shift,
+    timeline::{Stamp, States, Timeline},
+};
+
+/// How long states are kept for [`Server::sample_at`](crate::Server::sample_at), unless rewinding needs more.
+const HISTORY: Duration = Duration::from_secs(1);
+/// A writer that has said nothing for this long, since it got the word, has left the object where it was.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// How far a date may be from the tick in which its state came, in seconds.
+const FURTHEST: f64 = 0.5;
+/// A new writer's dates may be behind the last one's. They catch up by running at this speed.
+const CATCH_UP: f64 = 0.875;
+
+#[derive(Debug)]
+pub(super) struct Delegation {
+    authority: Authority,
+    writer: Option<ClientId>,
+    epochs: u32,
+    pub states: States,
+    /// The newest state's row.
+    pub row: Row,
+    /// The date that the newest state would have had by its writer's clock alone.
+    natural: Moment,
+    /// The date of the newest state that changed the row.
+    pub moved: Moment,
+    /// When the object counts as stopped, unless its writer is sending.
+    pub stops_at: Option<Tick>,
+}
+
+impl World {
+    pub fn set_authority(&mut self, id: NetId, authority: Authority) -> Result<(), Error> {
+        let place = self.place(id)?;
+        if self[place].delegation.is_none() && authority == Authority::Owner {
+            self.send_changes(self[place].actor);
+            self.snapshot_actor(self[place].actor);
+            let (Row { lanes, parts }, since) = (&self[place].row, self[place].changed_at);
+            self[place].delegation = Some(Box::new(Delegation {
+                authority,
+                writer: None,
+                epochs: 0,
+                states: States::new(Stamp::at(since), lanes, parts),
+                row: self[place].row.clone(),
+                natural: since.into(),
+                moved: since.into(),
+                stops_at: None,
+            }));
+        }
+        self[place].delegation.iter_mut().for_each(|delegation| delegation.authority = authority);
+        self.find_writer(place);
+        Ok(())
+    }
+
+    /// The client that writes the object now.
+    pub fn writer(&self, place: Place) -> Option<ClientId> {
+        self[place].delegation.as_ref()?.writer
+    }
+
+    /// The states of an object that a client writes, or ever did.
+    pub fn timeline(&self, place: Place) -> Option<Timeline<'_>> {
+        Some(Timeline::new(
+            &self.protocol,
+            self[place].kind,
+            &self[place].delegation.as_ref()?.states,
+            None,
+        ))
+    }
+
+    /// A client's connection has ended, perhaps `for_good`.
+    pub fn release(&mut self, client: ClientId, for_good: bool) {
+        for actor in self.owned_by(client).collect::<Vec<_>>() {
+            let Some((object, root)) = self.actor(actor) else { continue };
+            let (id, config) = (object.id, root.config.clone());
+            match config.owner_left {
+                _ if !for_good || config.owner != Owner::Client(client) => {}
+                OwnerLeft::Keep => {}
+                OwnerLeft::Reclaim => self.apply_config(actor, config.owner(Owner::Server)),
+                OwnerLeft::Despawn => {
+                    self.despawn(id).expect("it was just found");
+                    continue;
+                }
+            }
+            let written: Vec<_> =
+                self.family(actor).filter(|&place| self.writer(place).is_some()).collect();
+            written.into_iter().for_each(|place| self.stop(place));
+        }
+    }
+
+    /// Follows a change of the object's authority, or of its actor's owner.
+    pub(super) fn find_writer(&mut self, place: Place) {
+        let (owner, tick) = (self.root(self[place].actor).client, self.tick);
+        let Some(delegation) = self[place].delegation.as_mut() else { return };
+        let writer = owner.filter(|_| delegation.authority == Authority::Owner);
+        if std::mem::replace(&mut delegation.writer, writer) == writer {
+            return;
+        }
+        // From here on no tick tells the clients whether it moves, so its newest row is told again
+        // with a date: its own if it is moving, or else one that shows that it has stopped.
+        let (&newest, last_tick) =
+            (delegation.states.newest().0, Tick::new(tick.get().saturating_sub(1)));
+        let date = if newest.shift.is_some() || tick.since(newest.tick) <= 2 {
+            newest.date()
+        } else {
+            last_tick.into()
+        };
+        delegation.natural = last_tick.into();
+        self.push_state(place, Some(date), false);
+        self.overrule(place);
+    }
+
+    /// The server has the last word: the writer is told, and its states until then are ignored.
+    pub(super) fn overrule(&mut self, place: Place) {
+        let (patience, tick) = (self.protocol.rate().ticks(PATIENCE), self.tick);
+        let object = &mut self[place];
+        let Some(delegation) = object.delegation.as_mut() else { return };
+        delegation.epochs = delegation.epochs.wrapping_add(1).max(1);
+        delegation.stops_at = Some(tick + delegation.writer.map_or(1, |_| patience));
+        object.epoch = delegation.writer.map_or(0, |_| delegation.epochs);
+        self.disturb(self[place].actor);
+        self.send_changes(self[place].actor);
+    }
+
+    /// Takes the value that the server's own game has left, if that is not the newest state. Returns
+    /// whether that has overruled a client.
+    pub(super) fn take_own_change(&mut self, place: Place) -> bool {
+        if !self.requantise(place) {
+            return false;
+        }
+        let (tick, writer) = (self.tick, self.writer(place));
+        if writer.is_some_and(|client| !self.changes_what_is_written(place, client)) {
+            let date = self[place]
+                .delegation
+                .as_ref()
+                .map(|delegation| delegation.states.newest().0.date());
+            self.push_state(place, date, false);
+            return false;
+        }
+        let delegation = self[place].delegation.as_mut().expect("it has just been requantised");
+        (delegation.natural, delegation.stops_at) =
+            (delegation.natural.min(Moment::from(tick).offset(-1.0)), Some(tick + 1));
+        let date = Some(self.next_date(place, tick.into()))
+            .filter(|&date| writer.is_some() || date > tick.into());
+        self.push_change(place, tick.into(), date, self[place].teleported_at == tick);
+        if writer.is_some() {
+            self.overrule(place);
+        }
+        writer.is_some()
+    }
+
+    fn changes_what_is_written(&self, place: Place, client: ClientId) -> bool {
+        let Some(Delegation { states, row, .. }) = self[place].delegation.as_deref() else {
+            return false;
+        };
+        let ((_, lanes, parts), schema) =
+            (states.newest(), self.protocol.schema_at(self[place].kind));
+        let mut fields = schema.fields().iter().zip(self.writable(place, client, false));
+        fields.any(|(field, is_written)| {
+            is_written
+                && (lanes[field.lanes.clone()] != row.lanes[field.lanes.clone()]
+                    || parts[field.parts.clone()] != row.parts[field.parts.clone()])
+        })
+    }
+
+    /// By field, whether the writer may change it. It must be one that the writer is sent.
+    pub(super) fn writable(
+        &self,
+        place: Place,
+        client: ClientId,
+        is_replay: bool,
+    ) -> SmallVec<[bool; 32]> {
+        let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
+        let standing = self.root(object.actor).standing(client, is_replay);
+        let holders = std::iter::successors(Some(place), |&below| self[below].parent);
+        let limit = holders
+            .map(|holder| self[holder].audience.sight(standing))
+            .fold(Sight::Live, Sight::min);
+        let sights = schema.fields().iter().zip(object.sights(schema, standing, limit));
+        sights.map(|(field, sight)| sight == Sight::Live && !field.on_request).collect()
+    }
+
+    /// Brings the row of a delegated object up to its value, and returns whether that changed it.
+    pub(super) fn requantise(&mut self, place: Place) -> bool {
+        let object = self.objects[place.index()].as_mut().expect("the place is taken");
+        let Some(delegation) = object.delegation.as_mut() else { return false };
+        self.writer.clear();
+        object.value.lower(&mut self.writer);
+        delegation
+            .row
+            .update(self.protocol.schema_at(object.kind), &self.writer, |_| ())
+            .unwrap_or(false)
+    }
+
+    /// The date of the next state, whose writer's clock makes it `natural`. Dates never go back, and
+    /// never run away from the server's clock.
+    pub(super) fn next_date(&self, place: Place, natural: Moment) -> Moment {
+        let Some(delegation) = &self[place].delegation else { return natural };
+        let (last, furthest) =
+            (delegation.states.newest().0.date(), FURTHEST * self.protocol.tick_rate());
+        let date = natural.max(last.offset(CATCH_UP * natural.ticks_since(delegation.natural)));
+        let [earliest, latest] =
+            [-furthest, furthest].map(|ticks| Moment::from(self.tick).offset(ticks));
+        Shift::date(self.tick, Some(Shift::between(self.tick, date.clamp(earliest, latest))))
+            .max(last)
+    }
+
+    /// Says that the object was still where it is a tick after its newest state, unless that is known.
+    pub fn stop(&mut self, place: Place) {
+        let Some(delegation) = &self[place].delegation else { return };
+        let (newest, natural) = (*delegation.states.newest().0, delegation.natural.offset(1.0));
+        if newest.shift.is_some()
+            && self.timeline(place).is_some_and(|timeline| timeline.is_moving())
+        {
+            self.repeat(place, natural);
+        }
+    }
+
+    /// Adds a state with the row of the one before.
+    pub fn repeat(&mut self, place: Place, natural: Moment) {
+        // A repeat shows only if it has a date of its own, but a flood of them must not move dates on.
+        let last =
+            self[place].delegation.as_ref().map(|delegation| delegation.states.newest().0.date());
+        let date = last.map(|last| {
+            self.next_date(place, natural).max(Moment::from_raw(last.raw() + Shift::RAW))
+        });
+        if date.is_some_and(|date| {
+            date.ticks_since(self.tick) > FURTHEST * self.protocol.tick_rate() + 0.25
+        }) {
+            return;
+        }
+        self[place].delegation.iter_mut().for_each(|delegation| delegation.natural = natural);
+        self.push_state(place, date, false);
+    }
+
+    pub(super) fn push_change(
+        &mut self,
+        place: Place,
+        natural: Moment,
+        date: Option<Moment>,
+        is_cut: bool,
+    ) {
+        for delegation in self[place].delegation.iter_mut() {
+            (delegation.natural, delegation.moved) = (natural, date.unwrap_or(natural));
+        }
+        self.push_state(place, date, is_cut);
+    }
+
+    fn push_state(&mut self, place: Place, date: Option<Moment>, is_cut: bool) {
+        let (tick, keep) = (self.tick, self.protocol.rate().ticks(HISTORY).max(self.rewind_ticks));
+        let stamp =
+            Stamp { shift: date.map(|date| Shift::between(tick, date)), is_cut, ..Stamp::at(tick) };
+        for Delegation { states, row, .. } in
+            self[place].delegation.iter_mut().map(|boxed| &mut **boxed)
+        {
+            states.push(stamp, &row.lanes, &row.parts, keep);
+        }
+        self.stirring.insert(place);
+    }
+
+    /// Gives this tick's rows their dates. A row that has just changed goes out with the date of
+    /// that change, and any news that it has stopped follows in the next tick.
+    pub(super) fn date_rows(&mut self) {
+        let mut stirring = std::mem::take(&mut self.stirring);
+        stirring.retain(|&place| {
+            let Some(delegation) =
+                self.objects[place.index()].as_ref().and_then(|object| object.delegation.as_ref())
+            else {
+                return false;
+            };
+            let (stops_at, moved) =
+                (delegation.stops_at.filter(|&at| at >= self.tick), delegation.moved);
+            if stops_at == Some(self.tick) {
+                self.stop(place);
+            }
+            let newest = self[place].delegation.as_ref().and_then(|delegation| {
+                Some(delegation.states.newest().0)
+                    .filter(|stamp| stamp.shift.is_some())
+                    .map(Stamp::date)
+            });
+            let date = newest
+                .map(|newest| if self[place].changed_at == self.tick { moved } else { newest });
+            let is_still = date == newest
+                && self.timeline(place).is_some_and(|timeline| !timeline.is_moving());
+            // A dormant actor's clients hear no more of it.
+            let is_still = is_still || self.root(self[place].actor).config.is_asleep();
+            let dating = date.map_or(Dating::Tick, |date| Dating::Relayed { date, is_still });
+            if self.is_watched(self[place].actor)
+                && std::mem::replace(&mut self[place].dating, dating) != dating
+            {
+                self.changes.changed.push(self[place].actor);
+            }
+            date != newest || stops_at.is_some()
+        });
+        self.stirring = stirring;
+    }
+}

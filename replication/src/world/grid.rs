@@ -1,0 +1,210 @@
+//! Finds the actors that a viewer's move brings into range or takes out of it.
+//!
+//! Actors of about one cull distance share a tier, whose cells are a quarter to a half of that
+//! distance wide. A search skips the cells that were wholly in range and still are, so it costs what
+//! lies along the edge, however many actors rest inside.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::{Place, Point, distance_squared};
+
+/// Where an actor is relevant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sphere {
+    pub centre: Point,
+    pub radius: f64,
+}
+
+impl Sphere {
+    #[inline]
+    pub fn holds_any(&self, points: &[Point]) -> bool {
+        points
+            .iter()
+            .any(|&point| distance_squared(point, self.centre) <= self.radius * self.radius)
+    }
+}
+
+type Cell = [i32; 3];
+type Residents = Vec<(Place, Sphere)>;
+
+#[derive(Debug)]
+struct Tier {
+    cell_size: f64,
+    cells: HashMap<Cell, Residents>,
+    /// Bounds on everything that has ever been in the tier.
+    radii: [f64; 2],
+    corners: [Cell; 2],
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Grid {
+    /// By the binary exponent of the radius.
+    tiers: BTreeMap<u64, Tier>,
+    /// By place: the tier, the cell, and the index among its residents.
+    addresses: Vec<Option<(u64, Cell, usize)>>,
+    spare: Vec<Residents>,
+}
+
+impl Grid {
+    /// Puts an actor somewhere, or nowhere.
+    pub fn set(&mut self, place: Place, sphere: Option<Sphere>) {
+        if self.addresses.len() <= place.index() {
+            self.addresses.resize(place.index() + 1, None);
+        }
+        let Some(sphere) = sphere else { return self.remove(place) };
+        let exponent = sphere.radius.to_bits() >> 52;
+        let tier = self
+            .tiers
+            .entry(exponent)
+            .or_insert_with(|| Tier::new(f64::from_bits(exponent << 52) / 2.0));
+        let cell = tier.cell_of(sphere.centre);
+        tier.include(cell, sphere.radius);
+
+        let stays = self.addresses[place.index()]
+            .filter(|&(old_tier, old_cell, _)| (old_tier, old_cell) == (exponent, cell));
+        let residents =
+            tier.cells.entry(cell).or_insert_with(|| self.spare.pop().unwrap_or_default());
+        if let Some((_, _, index)) = stays {
+            residents[index].1 = sphere;
+        } else {
+            residents.push((place, sphere));
+            let address = (exponent, cell, residents.len() - 1);
+            self.remove(place);
+            self.addresses[place.index()] = Some(address);
+        }
+    }
+
+    fn remove(&mut self, place: Place) {
+        let Some((exponent, cell, index)) = self.addresses[place.index()].take() else { return };
+        let cells = &mut self.tiers.get_mut(&exponent).expect("an address names a tier").cells;
+        let residents = cells.get_mut(&cell).expect("an address names a cell");
+        residents.swap_remove(index);
+        if let Some((shifted, _)) = residents.get(index) {
+            self.addresses[shifted.index()] = Some((exponent, cell, index));
+        } else if residents.is_empty() {
+            self.spare.extend(cells.remove(&cell));
+        }
+    }
+
+    /// Appends the actors that are in range of some of one set of points and of none of the other,
+    /// in no particular order, and perhaps more than once.
+    pub fn crossings(&self, before: &[Point], after: &[Point], found: &mut Vec<Place>) {
+        for tier in self.tiers.values() {
+            let mut visit = |cell: Cell, residents: &Residents, from: &[Point], to: &[Point]| {
+                if !to.iter().any(|&point| tier.is_wholly_in_range(cell, point)) {
+                    let crossed = residents
+                        .iter()
+                        .filter(|(_, sphere)| sphere.holds_any(from) && !sphere.holds_any(to));
+                    found.extend(crossed.map(|&(place, _)| place));
+                }
+            };
+            for (from, to) in [(before, after), (after, before)] {
+                for point in from.iter().filter(|point| !to.contains(point)) {
+                    tier.near(*point, |cell, residents| {
+                        visit(cell, residents, std::slice::from_ref(point), to)
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Tier {
+    fn new(cell_size: f64) -> Self {
+        Self {
+            cell_size,
+            cells: HashMap::default(),
+            radii: [f64::INFINITY, 0.0],
+            corners: [[i32::MAX; 3], [i32::MIN; 3]],
+        }
+    }
+
+    fn cell_of(&self, point: Point) -> Cell {
+        point.map(|part| (part / self.cell_size).floor() as i32)
+    }
+
+    fn include(&mut self, cell: Cell, radius: f64) {
+        self.radii = [self.radii[0].min(radius), self.radii[1].max(radius)];
+        self.corners = [
+            [0, 1, 2].map(|axis| self.corners[0][axis].min(cell[axis])),
+            [0, 1, 2].map(|axis| self.corners[1][axis].max(cell[axis])),
+        ];
+    }
+
+    /// Visits the cells that can hold an actor in range of `point`.
+    fn near(&self, point: Point, mut visit: impl FnMut(Cell, &Residents)) {
+        let [low, high] =
+            [-1.0, 1.0].map(|side| self.cell_of(point.map(|part| part + side * self.radii[1])));
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            low[axis].max(self.corners[0][axis])..=high[axis].min(self.corners[1][axis])
+        });
+        for x in xs {
+            for y in ys.clone() {
+                for cell in zs.clone().map(|z| [x, y, z]) {
+                    self.cells.get(&cell).into_iter().for_each(|residents| visit(cell, residents));
+                }
+            }
+        }
+    }
+
+    fn is_wholly_in_range(&self, cell: Cell, point: Point) -> bool {
+        // The outermost cells reach to infinity.
+        let farthest = [0, 1, 2].map(|axis| match cell[axis] {
+            i32::MIN | i32::MAX => f64::INFINITY,
+            index => {
+                (f64::from(index)
+                    + f64::from(point[axis] < (f64::from(index) + 0.5) * self.cell_size))
+                    * self.cell_size
+            }
+        });
+        distance_squared(farthest, point) < self.radii[0] * self.radii[0]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn crossings_are_exactly_those_that_a_look_at_every_actor_finds() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let point = |random: &mut fastrand::Rng| {
+            [300.0, 40.0, 300.0].map(|size| (random.f64() - 0.5) * size)
+        };
+        let (mut grid, mut spheres, mut viewers, mut total) =
+            (Grid::default(), vec![None; 400], Vec::new(), 0);
+        for _ in 0..300 {
+            for _ in 0..40 {
+                let (index, radius) = (
+                    random.usize(..spheres.len()),
+                    [3.0, 60.0, 64.0, 100.0, 1e6][random.usize(..5)],
+                );
+                spheres[index] =
+                    (random.u8(..10) > 0).then(|| Sphere { centre: point(&mut random), radius });
+                grid.set(Place(index as u32), spheres[index]);
+            }
+            let moved: Vec<_> = (0..random.usize(1..4))
+                .map(|at| {
+                    viewers.get(at).filter(|_| random.bool()).map_or_else(
+                        || point(&mut random),
+                        |old: &Point| old.map(|part| part + 2.0),
+                    )
+                })
+                .collect();
+
+            let mut found = Vec::new();
+            grid.crossings(&viewers, &moved, &mut found);
+            found.sort();
+            found.dedup();
+            let crossed = |at: &u32| {
+                spheres[*at as usize]
+                    .is_some_and(|sphere| sphere.holds_any(&viewers) != sphere.holds_any(&moved))
+            };
+            assert_eq!(found, (0..400).filter(crossed).map(Place).collect::<Vec<_>>());
+            (viewers, total) = (moved, total + found.len());
+        }
+        assert!(total > 1000);
+    }
+}

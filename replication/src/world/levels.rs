@@ -1,0 +1,79 @@
+//! Static actors enter and leave the world with their level.
+
+use tickwire_codec::NetId;
+
+use super::World;
+use crate::{
+    Error, Level, LevelId,
+    schema::Row,
+    timeline::{Stamp, States},
+};
+
+#[derive(Debug)]
+pub(crate) struct LoadedLevel {
+    pub digest: u64,
+    /// Static actors that are gone. A client that loads the level must be told.
+    pub despawned: Vec<NetId>,
+    actors: Vec<NetId>,
+    /// The first rows of its objects, by index, if the world is rewound.
+    rows: Vec<Row>,
+}
+
+impl World {
+    pub fn level(&self, id: LevelId) -> Option<&LoadedLevel> {
+        self.levels.get(&id)?.as_ref()
+    }
+
+    /// What a client has of a static object before it is sent any of it.
+    pub fn level_states(&self, id: NetId) -> Option<States> {
+        let (level, index) = id.level_index()?;
+        let row = self.level(LevelId(level))?.rows.get(index as usize)?;
+        Some(States::new(Stamp::default(), &row.lanes, &row.parts))
+    }
+
+    pub fn has_unloaded(&self, id: LevelId) -> bool {
+        self.levels.get(&id).is_some_and(Option::is_none)
+    }
+
+    pub fn load_level(&mut self, level: &Level) -> Result<(), Error> {
+        if self.levels.contains_key(&level.id()) {
+            return Err(Error::LevelTaken(level.id()));
+        }
+        let objects = level.placed(&self.protocol)?;
+        self.check_room(objects.len())?;
+        let mut actors = Vec::new();
+        for placed in objects {
+            let parent = placed.parent.map(|parent| self.places[&parent]);
+            let place = self.insert(placed.id, parent, placed.kind, placed.value.duplicate());
+            (self[place].row, self[place].is_static) = (placed.row.clone(), parent.is_some());
+            actors.extend(parent.is_none().then_some(placed.id));
+        }
+        for id in &actors {
+            let place = self.places[id];
+            let config = self.defaults[self[place].kind.get()].clone();
+            self.apply_config(place, config.level(level.id()).keep_out_of_range(true));
+        }
+        self.levels.insert(
+            level.id(),
+            Some(LoadedLevel {
+                digest: level.digest(),
+                despawned: Vec::new(),
+                actors,
+                rows: objects
+                    .iter()
+                    .filter(|_| self.rewind_ticks > 0)
+                    .map(|placed| placed.row.clone())
+                    .collect(),
+            }),
+        );
+        Ok(())
+    }
+
+    pub fn unload_level(&mut self, id: LevelId) -> Result<(), Error> {
+        let level =
+            self.levels.get_mut(&id).and_then(Option::take).ok_or(Error::UnknownLevel(id))?;
+        level.actors.into_iter().try_for_each(|actor| {
+            if self.places.contains_key(&actor) { self.despawn(actor) } else { Ok(()) }
+        })
+    }
+}

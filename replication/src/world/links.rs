@@ -1,0 +1,161 @@
+//! An actor's settings, and the chains of owners and parents that they form.
+
+use smallvec::SmallVec;
+use tickwire_codec::NetId;
+
+use super::{ActorConfig, Dormancy, Owner, Place, Relevancy, World};
+use crate::{Error, LevelId, limits::MAX_CHAIN};
+
+impl World {
+    /// The place of an object that must be an actor.
+    pub fn place_of_actor(&self, id: NetId) -> Result<Place, Error> {
+        let place = self.place(id)?;
+        self.actor(place)
+            .map(|_| place)
+            .ok_or(Error::NotAllowed(id, "is a subobject, and shares its actor's settings"))
+    }
+
+    pub fn configure(
+        &mut self,
+        id: NetId,
+        change: impl FnOnce(ActorConfig) -> ActorConfig,
+    ) -> Result<(), Error> {
+        let place = self.place_of_actor(id)?;
+        let old = self.root(place).config.clone();
+        let new = change(old.clone());
+        if new == old {
+            return Ok(());
+        }
+        if old.dormancy == Dormancy::Never
+            && !matches!(new.dormancy, Dormancy::Never | Dormancy::Awake)
+        {
+            return Err(Error::NotAllowed(id, "is never dormant"));
+        }
+        if LevelId::of(id).is_some() && new.level != old.level {
+            return Err(Error::NotAllowed(id, "is static, and stays in its level"));
+        }
+        self.check_config(Some(place), &new)?;
+        if new.dormancy != old.dormancy {
+            self.send_changes(place);
+        }
+        self.apply_config(place, new);
+        Ok(())
+    }
+
+    /// Checks settings for the actor at `place`, or for a new one.
+    pub fn check_config(&self, place: Option<Place>, config: &ActorConfig) -> Result<(), Error> {
+        config.check()?;
+        // An actor outlives its instigator, so only a new one has to exist.
+        let known = place.and_then(|place| self.root(place).config.instigator);
+        if let Some(instigator) = config.instigator.filter(|&id| Some(id) != known) {
+            self.place_of_actor(instigator)?;
+        }
+        for link in config.links() {
+            let above = self.chain_above(self.place_of_actor(link)?, place);
+            let above = above.ok_or(Error::NotAllowed(link, "would be its own owner or parent"))?;
+            let below = place.map_or(1, |place| self.chain_below(place));
+            Error::check(
+                "the length of a chain of owners and parents",
+                above + below,
+                0,
+                MAX_CHAIN,
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_config(&mut self, place: Place, config: ActorConfig) {
+        if !self.root(place).config.links().eq(config.links()) {
+            self.forget_links(place);
+            for above in config
+                .links()
+                .filter_map(|link| self.places.get(&link).copied())
+                .collect::<Vec<_>>()
+            {
+                self.root_mut(above).dependents.push(place);
+            }
+        }
+        if config.relevancy == Relevancy::Custom {
+            self.custom.insert(place);
+        } else {
+            self.custom.remove(&place);
+        }
+        if config.owner != Owner::Server {
+            self.disturb(place);
+        }
+        self.root_mut(place).config = config;
+        self.resolve_owner(place);
+        self.locate(place);
+        self.changes.reviewed.push(place);
+    }
+
+    /// Takes an actor that is about to go out of all chains.
+    pub(super) fn unlink(&mut self, place: Place) {
+        self.forget_links(place);
+        let id = self[place].id;
+        for dependent in std::mem::take(&mut self.root_mut(place).dependents) {
+            let config = &mut self.root_mut(dependent).config;
+            if config.owner == Owner::Actor(id) {
+                config.owner = Owner::Server;
+            }
+            if config.relevancy == Relevancy::Parent(id) {
+                config.relevancy = Relevancy::Distance;
+            }
+            self.resolve_owner(dependent);
+            self.changes.reviewed.push(dependent);
+        }
+    }
+
+    /// The actor that owns the one at `place`.
+    pub fn owning_actor(&self, place: Place) -> Option<Place> {
+        let Owner::Actor(owner) = self.root(place).config.owner else { return None };
+        self.places.get(&owner).copied()
+    }
+
+    fn forget_links(&mut self, place: Place) {
+        for link in self.root(place).config.links() {
+            let Some(&above) = self.places.get(&link) else { continue };
+            let dependents = &mut self.root_mut(above).dependents;
+            if let Some(index) = dependents.iter().position(|&other| other == place) {
+                dependents.swap_remove(index);
+            }
+        }
+    }
+
+    fn resolve_owner(&mut self, place: Place) {
+        let client = match self.root(place).config.owner {
+            Owner::Client(client) => Some(client),
+            _ => self.owning_actor(place).and_then(|owner| self.root(owner).client),
+        };
+        let old = std::mem::replace(&mut self.root_mut(place).client, client);
+        if old != client {
+            old.map(|old| self.owned.remove(&(old, place)));
+            self.owned.extend(client.map(|client| (client, place)));
+            self.family(place)
+                .collect::<SmallVec<[_; 16]>>()
+                .into_iter()
+                .for_each(|member| self.find_writer(member));
+            for index in 0..self.root(place).dependents.len() {
+                self.resolve_owner(self.root(place).dependents[index]);
+            }
+        }
+    }
+
+    /// The length of the longest chain up from `place`, unless one reaches `avoid`.
+    fn chain_above(&self, place: Place, avoid: Option<Place>) -> Option<usize> {
+        let mut links = self.root(place).config.links().filter_map(|link| self.places.get(&link));
+        let longest = links
+            .try_fold(0, |longest, &above| Some(self.chain_above(above, avoid)?.max(longest)))?;
+        (Some(place) != avoid).then_some(longest + 1)
+    }
+
+    fn chain_below(&self, place: Place) -> usize {
+        1 + self
+            .root(place)
+            .dependents
+            .iter()
+            .map(|&below| self.chain_below(below))
+            .max()
+            .unwrap_or(0)
+    }
+}

@@ -1,0 +1,81 @@
+//! On a client, the world holds the objects that the client writes, each as an actor of its own.
+
+use tickwire_codec::{NetId, lanes::RowWriter};
+
+use super::{ActorConfig, Dating, Relevancy, World};
+use crate::{
+    Audience, ClientId, Error, Moment, State,
+    delta::Grant,
+    limits::MAX_INLINE_VALUE,
+    schema::{Row, TypeIndex, size_of_part},
+};
+
+impl World {
+    /// Sets the value that `client` writes, under `grant`.
+    pub fn mirror<T: State>(
+        &mut self,
+        id: NetId,
+        kind: TypeIndex,
+        value: &T,
+        client: ClientId,
+        grant: Grant,
+    ) -> Result<(), Error> {
+        if value.type_index(&self.protocol)? != kind {
+            return Err(self.protocol.wrong_type::<T>(id, kind));
+        }
+        let schema = self.protocol.schema_at(kind);
+        self.writer.clear();
+        value.lower_row(&mut self.writer);
+        Row::check(schema, &self.writer)?;
+        let largest = self.writer.parts().map(|(items, _)| size_of_part(items)).max().unwrap_or(0);
+        Error::check(
+            "the size of a string or list that a client writes",
+            largest,
+            0,
+            MAX_INLINE_VALUE,
+        )?;
+
+        let place = self.place(id).unwrap_or_else(|_| {
+            let place = self.insert(id, None, kind, Box::new(value.clone()));
+            // It is for the server to say which fields count.
+            let fields = self.protocol.schema_at(kind).fields().iter().enumerate();
+            self[place].field_audiences = fields
+                .filter(|(_, field)| field.audience != Audience::ALL)
+                .map(|(index, _)| (index, Audience::ALL))
+                .collect();
+            place
+        });
+        self.get_mut::<T>(id)?.clone_from(value);
+        let rate = (grant.rate > 0).then(|| f64::from(grant.rate) / 1000.0);
+        let config =
+            ActorConfig::new().owner(client).relevancy(Relevancy::Always).update_rate(rate);
+        if (std::mem::replace(&mut self[place].epoch, grant.epoch), &self.root(place).config)
+            != (grant.epoch, &config)
+        {
+            self.apply_config(place, config);
+            self.send_changes(place);
+        }
+        Ok(())
+    }
+
+    /// Stops sending an object.
+    pub fn withdraw(&mut self, id: NetId) -> Result<(), Error> {
+        self.configure(id, |config| config.relevancy(Relevancy::Never))
+    }
+
+    pub fn is_withdrawn(&self, id: NetId) -> bool {
+        self.place(id).is_ok_and(|place| self.root(place).config.relevancy == Relevancy::Never)
+    }
+
+    /// Says when the value last set was true.
+    pub fn date(&mut self, id: NetId, date: Moment) {
+        self.place(id).into_iter().for_each(|place| self[place].dating = Dating::Own(date));
+    }
+
+    /// The object's exact value, as a row before quantising.
+    pub fn lower(&self, id: NetId) -> Result<RowWriter, Error> {
+        let mut lowered = RowWriter::default();
+        self[self.place(id)?].value.lower(&mut lowered);
+        Ok(lowered)
+    }
+}

@@ -1,0 +1,136 @@
+use std::any::Any;
+
+use tickwire_codec::NetId;
+
+use super::{ActorConfig, Point, Sphere, delegation::Delegation};
+use crate::{
+    Audience, ClientId, Moment, Schema, Tick,
+    schema::{Row, Sight, Standing, Stored, TypeIndex},
+};
+use smallvec::SmallVec;
+
+/// Where an object is kept. A place is used again after a despawn; an id never is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place(pub(super) u32);
+
+impl Place {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// When an object's row was true.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Dating {
+    /// At whichever tick it is sent.
+    #[default]
+    Tick,
+    /// On the client that writes it: at this moment of its own clock.
+    Own(Moment),
+    /// On the server, for an object that a client writes or has just written. Its clients learn that it
+    /// `is_still` from a repeated row alone.
+    Relayed { date: Moment, is_still: bool },
+}
+
+/// An actor or a subobject.
+pub(crate) struct Object {
+    pub id: NetId,
+    pub kind: TypeIndex,
+    /// The quantised value, as of the last snapshot.
+    pub row: Row,
+    /// The actor that it is, or belongs to.
+    pub actor: Place,
+    pub parent: Option<Place>,
+    /// Whether it is a subobject that lives as long as its parent.
+    pub is_static: bool,
+    pub audience: Audience,
+    /// The fields whose audience is not the schema's.
+    pub field_audiences: Vec<(usize, Audience)>,
+    pub dating: Dating,
+    /// When the row last changed, and when by a jump.
+    pub changed_at: Tick,
+    pub teleported_at: Tick,
+    /// While its actor's owner writes it, a number that changes whenever the server has the last word.
+    /// Otherwise zero.
+    pub epoch: u32,
+    pub(super) delegation: Option<Box<Delegation>>,
+    pub(super) root: Option<Box<Root>>,
+    pub(super) value: Box<dyn Stored>,
+    /// Whether the value may have changed since the last snapshot.
+    pub(super) touched: bool,
+}
+
+impl Object {
+    pub fn downcast<T: 'static>(&self) -> Option<&T> {
+        let value: &dyn Any = &*self.value;
+        value.downcast_ref()
+    }
+
+    /// How much of each field a client may see, at most `limit`.
+    pub fn sights(
+        &self,
+        schema: &Schema,
+        standing: Standing,
+        limit: Sight,
+    ) -> SmallVec<[Sight; 32]> {
+        let mut sights: SmallVec<[Sight; 32]> =
+            schema.fields().iter().map(|field| field.audience.sight(standing)).collect();
+        for &(field, audience) in &self.field_audiences {
+            sights[field] = audience.sight(standing);
+        }
+        for index in 0..sights.len() {
+            sights[index] = sights[index].min(limit);
+            for rate in std::iter::successors(schema.fields()[index].rate_index, |&at| {
+                schema.fields()[at].rate_index
+            }) {
+                sights[rate] = sights[rate].min(sights[index]);
+            }
+        }
+        sights
+    }
+}
+
+/// What only an actor has.
+#[derive(Debug)]
+pub(crate) struct Root {
+    pub config: ActorConfig,
+    /// The client at the end of its chain of owners.
+    pub client: Option<ClientId>,
+    /// Nested ones too, in the order in which they were added.
+    pub subobjects: Vec<Place>,
+    pub position: Option<Point>,
+    /// The clients that are sent that position.
+    pub position_audience: Audience,
+    /// Where it is relevant, if it is culled by distance.
+    pub sphere: Option<Sphere>,
+    /// The actors whose owner or parent it is.
+    pub dependents: Vec<Place>,
+    /// Whether it is a static actor that is still all that its level says.
+    pub pristine: bool,
+    pub flushed_at: Option<Tick>,
+}
+
+impl Root {
+    #[inline]
+    pub fn standing(&self, client: ClientId, replay: bool) -> Standing {
+        let owner = self.client == Some(client);
+        Standing {
+            owner,
+            autonomous: owner && self.config.autonomous,
+            physics: self.config.physics,
+            replay,
+        }
+    }
+}
+
+/// Whether one of an actor's turns to be sent, of which it has so many `per_tick`, has begun after `last`,
+/// up to `now`.
+pub(crate) fn has_turn(id: NetId, per_tick: Option<f64>, last: Tick, now: Tick) -> bool {
+    per_tick.is_none_or(|per_tick| {
+        // Steps of the golden ratio spread any run of ids evenly over the period.
+        let phase =
+            (id.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as f64 / f64::from(1 << 24);
+        let turn = |tick: Tick| (tick.get() as f64 * per_tick + phase).floor();
+        turn(now) > turn(last)
+    })
+}

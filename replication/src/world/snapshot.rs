@@ -1,0 +1,187 @@
+//! Finds what changed, and where that has moved actors to.
+
+use std::any::Any;
+
+use tickwire_codec::NetId;
+
+use super::{Dormancy, Place, Relevancy, Sphere, World, has_turn};
+use crate::{Audience, Tick, schema::TypeIndex, timeline};
+
+/// In metres.
+const CULL_DISTANCE: f64 = 150.0;
+
+pub(super) type Hook = Box<dyn FnMut(NetId, Tick, &mut dyn Any) + Send + Sync>;
+
+impl World {
+    /// Quantises the objects that were touched.
+    pub fn snapshot(&mut self) {
+        self.run_hooks();
+        // Overruling a client adds to the list.
+        let mut next = 0;
+        while let Some(&place) = self.touched.get(next) {
+            self.snapshot_object(place);
+            next += 1;
+        }
+        self.touched.clear();
+        self.date_rows();
+    }
+
+    /// Does so now for one actor, which a call is about to refer to.
+    pub fn snapshot_actor(&mut self, actor: Place) {
+        self.snapshot_object(actor);
+        for index in 0..self.root(actor).subobjects.len() {
+            self.snapshot_object(self.root(actor).subobjects[index]);
+        }
+        self.locate(actor);
+    }
+
+    /// Sends the actor's changes up to the next tick, even if it is dormant or it is not its turn.
+    pub fn flush(&mut self, actor: Place) {
+        let config = &mut self.root_mut(actor).config;
+        if config.dormancy == Dormancy::Initial {
+            config.dormancy = Dormancy::All;
+        }
+        self.send_changes(actor);
+    }
+
+    pub fn set_hook(&mut self, kind: TypeIndex, hook: Hook) {
+        self.hooks[kind.get()] = Some(hook);
+        let objects = self.objects.iter().zip((0..).map(Place));
+        self.hooked.extend(
+            objects
+                .filter(|(object, _)| object.as_ref().is_some_and(|object| object.kind == kind))
+                .map(|(_, place)| place),
+        );
+    }
+
+    /// From here on, clients cannot take a static actor to be what its level says.
+    pub fn disturb(&mut self, actor: Place) {
+        if std::mem::take(&mut self.root_mut(actor).pristine) {
+            self.changes.reviewed.push(actor);
+        }
+    }
+
+    pub(super) fn send_changes(&mut self, actor: Place) {
+        let tick = Some(self.tick);
+        self.changes.reviewed.push(actor);
+        // What was touched while dormant has dropped off the list. The actor itself goes on it in
+        // any case, since its position may have come or gone with a subobject.
+        if std::mem::replace(&mut self.root_mut(actor).flushed_at, tick) != tick {
+            let root =
+                self.objects[actor.index()].as_ref().and_then(|object| object.root.as_deref());
+            self.touched.extend(root.into_iter().flat_map(|root| &root.subobjects));
+        }
+        self[actor].touched = true;
+        self.touched.push(actor);
+    }
+
+    pub(super) fn touch(&mut self, place: Place) {
+        if !std::mem::replace(&mut self[place].touched, true) {
+            self.touched.push(place);
+        }
+    }
+
+    /// Takes the actor's position from the first of its family that has one.
+    pub(super) fn locate(&mut self, actor: Place) {
+        let holder = self.family(actor).find_map(|place| {
+            let field = self.protocol.schema_at(self[place].kind).position()?;
+            Some(timeline::position(field, &self[place].row.lanes))
+        });
+        self.find_position_audience(actor);
+        let (space, root) = (self.space, self.root_mut(actor));
+        // A position that is no number leaves the actor where it was.
+        root.position =
+            holder.and_then(|point| space.project(point).or(root.position).or(Some([0.0; 3])));
+
+        let is_culled = matches!(
+            root.config.relevancy,
+            Relevancy::Distance | Relevancy::Owner | Relevancy::Parent(_)
+        );
+        let radius = root.config.cull_distance.unwrap_or(CULL_DISTANCE * space.metre);
+        let sphere = root.position.filter(|_| is_culled).map(|centre| Sphere { centre, radius });
+        match (std::mem::replace(&mut root.sphere, sphere), sphere) {
+            (before, after) if before == after => return,
+            (Some(before), Some(after)) => self.changes.moved.push((actor, before, after)),
+            _ => self.changes.reviewed.push(actor),
+        }
+        self.grid.set(actor, sphere);
+    }
+
+    pub(super) fn find_position_audience(&mut self, actor: Place) {
+        let audience = self.family(actor).find_map(|place| {
+            let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
+            let shown = schema.shown_position()?;
+            let mut audience = shown.audience;
+            for &(field, switched) in &object.field_audiences {
+                if schema.fields()[field].lanes == shown.lanes {
+                    audience = switched;
+                }
+            }
+            let holders = std::iter::successors(Some(place), |&below| self[below].parent);
+            Some(holders.fold(audience, |audience, holder| audience & self[holder].audience))
+        });
+        self.root_mut(actor).position_audience = audience.unwrap_or(Audience::ALL);
+    }
+
+    pub(super) fn is_watched(&self, actor: Place) -> bool {
+        let root = self.root(actor);
+        !root.config.is_asleep() || root.flushed_at == Some(self.tick)
+    }
+
+    fn run_hooks(&mut self) {
+        let (hooked, tick) = (std::mem::take(&mut self.hooked), self.tick);
+        for &place in &hooked {
+            let actor = self[place].actor;
+            let (root, last) = (self.root(actor), Tick::new(tick.get().saturating_sub(1)));
+            let rate =
+                root.config.update_rate.or(self.protocol.schema_at(self[place].kind).update_rate());
+            let per_tick = rate.map(|rate| rate / self.protocol.tick_rate());
+            if (root.flushed_at == Some(tick) || has_turn(self[actor].id, per_tick, last, tick))
+                && self.is_watched(actor)
+            {
+                self.touch(place);
+                let object = self.objects[place.index()].as_mut().expect("a listed place is taken");
+                let hook = self.hooks[object.kind.get()]
+                    .as_mut()
+                    .expect("a listed object's type has a hook");
+                hook(object.id, tick, &mut *object.value);
+            }
+        }
+        self.hooked = hooked;
+    }
+
+    fn snapshot_object(&mut self, place: Place) {
+        let touched = self.objects[place.index()].as_ref().filter(|object| object.touched);
+        let Some(actor) =
+            touched.map(|object| object.actor).filter(|&actor| self.is_watched(actor))
+        else {
+            return;
+        };
+        if self[place].delegation.is_some() {
+            self.take_own_change(place);
+            self.stirring.insert(place);
+        }
+        let object = self.objects[place.index()].as_mut().expect("it was just found");
+        object.touched = false;
+        self.writer.clear();
+        object.value.lower(&mut self.writer);
+
+        let (schema, clamped) =
+            (self.protocol.schema_at(object.kind), &mut self.clamped[object.kind.get()]);
+        let changed = object.row.update(schema, &self.writer, |field| clamped[field] += 1).unwrap_or_else(|error| {
+            tracing::error!(actor = %object.id, %error, "the value no longer fits its type, and is not sent");
+            false
+        });
+        let is_flushed = self.root(actor).flushed_at == Some(self.tick);
+        if changed {
+            self[place].changed_at = self.tick;
+            self.disturb(actor);
+            if self.changes.changed.last() != Some(&actor) {
+                self.changes.changed.push(actor);
+            }
+        }
+        if changed || is_flushed {
+            self.locate(actor);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Actors and subobjects come and go.
+
+use tickwire_codec::NetId;
+
+use super::{ActorConfig, Dating, Object, Place, Root, World};
+use crate::{
+    Audience, Error, LevelId, State, Tick,
+    limits::{MAX_ACTORS, MAX_SUBOBJECTS},
+    schema::{Row, Stored, TypeIndex},
+};
+
+impl World {
+    pub fn spawn<T: State>(
+        &mut self,
+        value: T,
+        configure: impl FnOnce(ActorConfig) -> ActorConfig,
+    ) -> Result<NetId, Error> {
+        let kind = self.check_new(&value)?;
+        let config = configure(self.defaults[kind.get()].clone());
+        self.check_config(None, &config)?;
+        let place = self.add_family(None, kind, Box::new(value));
+        self.apply_config(place, config);
+        self.send_changes(place);
+        Ok(self[place].id)
+    }
+
+    pub fn add_subobject<T: State>(&mut self, parent: NetId, value: T) -> Result<NetId, Error> {
+        let (parent, kind) = (self.place(parent)?, self.check_new(&value)?);
+        let actor = self[parent].actor;
+        let count = self.root(actor).subobjects.len() + self.family_size(kind);
+        Error::check("the number of subobjects", count, 0, MAX_SUBOBJECTS)?;
+        let place = self.add_family(Some(parent), kind, Box::new(value));
+        self.disturb(actor);
+        self.send_changes(actor);
+        Ok(self[place].id)
+    }
+
+    pub fn despawn(&mut self, id: NetId) -> Result<(), Error> {
+        let place = self.place(id)?;
+        if self[place].is_static {
+            return Err(Error::NotAllowed(
+                id,
+                "is a static subobject, and goes only with its parent",
+            ));
+        }
+        let (actor, doomed): (_, Vec<_>) = (self[place].actor, self.descendants(place).collect());
+        if place == actor {
+            self.unlink(place);
+            self.grid.set(place, None);
+            self.custom.remove(&place);
+            self.root(place).client.map(|client| self.owned.remove(&(client, place)));
+            self.changes.despawned.push((place, id));
+            if let Some(Some(level)) = LevelId::of(id).and_then(|level| self.levels.get_mut(&level))
+            {
+                level.despawned.push(id);
+            }
+        } else {
+            self.root_mut(actor)
+                .subobjects
+                .retain(|other| *other != place && !doomed.contains(other));
+            self.send_changes(actor);
+        }
+        for place in doomed.into_iter().chain([place]) {
+            let id = self[place].id;
+            self.places.remove(&id);
+            self.hooked.remove(&place);
+            self.objects[place.index()] = None;
+            self.vacated.push(place);
+        }
+        Ok(())
+    }
+
+    /// Adds one object, whose row is not yet its value's.
+    pub(super) fn insert(
+        &mut self,
+        id: NetId,
+        parent: Option<Place>,
+        kind: TypeIndex,
+        value: Box<dyn Stored>,
+    ) -> Place {
+        let place = self.free.pop().unwrap_or_else(|| {
+            self.objects.push(None);
+            Place(self.objects.len() as u32 - 1)
+        });
+        let actor = parent.map_or(place, |parent| self[parent].actor);
+        let root = parent.is_none().then(|| Root {
+            config: ActorConfig::new(),
+            client: None,
+            subobjects: Vec::new(),
+            position: None,
+            position_audience: Audience::ALL,
+            sphere: None,
+            dependents: Vec::new(),
+            pristine: id.serial().is_none(),
+            flushed_at: None,
+        });
+        self.objects[place.index()] = Some(Object {
+            id,
+            kind,
+            row: Row::blank(self.protocol.schema_at(kind)),
+            actor,
+            parent,
+            is_static: false,
+            audience: Audience::ALL,
+            field_audiences: Vec::new(),
+            dating: Dating::Tick,
+            changed_at: self.tick,
+            teleported_at: Tick::default(),
+            epoch: 0,
+            delegation: None,
+            root: root.map(Box::new),
+            value,
+            touched: false,
+        });
+        self.places.insert(id, place);
+        self.hooked.extend(self.hooks[kind.get()].is_some().then_some(place));
+        if parent.is_some() {
+            self.root_mut(actor).subobjects.push(place);
+        }
+        place
+    }
+
+    pub(super) fn check_room(&self, more: usize) -> Result<(), Error> {
+        Error::check("the number of actors", self.places.len() + more, 0, MAX_ACTORS)
+    }
+
+    fn add_family(
+        &mut self,
+        parent: Option<Place>,
+        kind: TypeIndex,
+        value: Box<dyn Stored>,
+    ) -> Place {
+        let id = NetId::dynamic(self.next_serial);
+        self.next_serial += 1;
+        let place = self.insert(id, parent, kind, value);
+        self.touch(place);
+        for &(kind, make) in self.protocol.clone().static_subobjects(kind) {
+            let subobject = self.add_family(Some(place), kind, make());
+            self[subobject].is_static = true;
+        }
+        place
+    }
+
+    fn family_size(&self, kind: TypeIndex) -> usize {
+        1 + self
+            .protocol
+            .static_subobjects(kind)
+            .iter()
+            .map(|&(kind, _)| self.family_size(kind))
+            .sum::<usize>()
+    }
+
+    fn check_new<T: State>(&mut self, value: &T) -> Result<TypeIndex, Error> {
+        let kind = value.type_index(&self.protocol)?;
+        self.check_room(self.family_size(kind))?;
+        self.writer.clear();
+        value.lower_row(&mut self.writer);
+        Row::check(self.protocol.schema_at(kind), &self.writer).map(|()| kind)
+    }
+}

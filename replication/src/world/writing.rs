@@ -1,0 +1,130 @@
+//! Takes in a state from the client that writes an object.
+
+use std::{any::Any, time::Duration};
+
+use smallvec::SmallVec;
+use tickwire_codec::{NetId, lanes::RowReader};
+
+use super::{Particulars, Place, Verdict, World};
+use crate::{
+    ClientId, Moment,
+    delta::{Entry, WirePart},
+    schema::Part,
+    time::Shift,
+    timeline::{self, Values},
+};
+
+/// What a client has sent of an object.
+pub(crate) struct Writing<'a> {
+    pub client: ClientId,
+    pub is_replay: bool,
+    pub entry: &'a Entry,
+    pub lanes: &'a [i64],
+    pub parts: &'a [WirePart],
+    pub is_teleport: bool,
+    /// Its date on the server's timeline.
+    pub natural: Moment,
+}
+
+impl World {
+    /// The object that an entry is about, if it is this client's to write, under this epoch.
+    pub fn written_by(&mut self, client: ClientId, id: NetId, epoch: u32) -> Option<Place> {
+        let place = self
+            .place(id)
+            .ok()
+            .filter(|&place| self.writer(place) == Some(client) && self[place].epoch == epoch)?;
+        // What the game has written since the last tick must not be lost under the client's.
+        (!(self[place].touched && self.take_own_change(place))).then_some(place)
+    }
+
+    /// Has the state judged, and returns whether the object has changed.
+    pub fn write(&mut self, place: Place, writing: &Writing) -> bool {
+        let time = self.next_date(place, writing.natural);
+        let verdict = self.judge(place, writing, time);
+        let has_changed = self.requantise(place);
+        if has_changed {
+            let is_cut = writing.is_teleport && verdict == Verdict::Accept;
+            self[place].teleported_at = if is_cut { self.tick } else { self[place].teleported_at };
+            self.push_change(place, writing.natural, Some(time), is_cut);
+            self.touch(place);
+        } else {
+            self.repeat(place, writing.natural);
+        }
+        self[place].delegation.iter_mut().for_each(|delegation| delegation.stops_at = None);
+        if verdict != Verdict::Accept {
+            tracing::debug!(client = %writing.client, id = %writing.entry.id, ?verdict, "corrected a client's state");
+            self.overrule(place);
+        }
+        has_changed
+    }
+
+    /// Gives the object the value that the verdict calls for.
+    fn judge(&mut self, place: Place, writing: &Writing, time: Moment) -> Verdict<()> {
+        let Some((values, parts, last)) = self.permitted(place, writing) else {
+            return Verdict::Refuse;
+        };
+        let object = self.objects[place.index()].as_mut().expect("the place is taken");
+        let schema = self.protocol.schema_at(object.kind);
+        if schema.position().is_some_and(|field| {
+            !values[field.lanes.clone()].iter().all(|axis| axis.real().is_finite())
+        }) {
+            return Verdict::Refuse;
+        }
+        let particulars = Particulars {
+            client: writing.client,
+            id: object.id,
+            elapsed: Duration::from_secs_f64(
+                time.ticks_since(last).max(0.0) / self.protocol.tick_rate(),
+            ),
+            is_teleport: writing.is_teleport,
+            owner_time: Shift::date(writing.entry.tick, writing.entry.shift),
+            time,
+        };
+        let mut validator = self.validators.get_mut(&(&*object.value as &dyn Any).type_id());
+        let mut verdict = Verdict::Accept;
+        let taken = object.value.take(
+            schema,
+            &mut RowReader::new(&values, &parts),
+            &mut |current, proposed| {
+                verdict = validator
+                    .as_mut()
+                    .map_or(Verdict::Accept, |judge| judge(particulars, current, proposed));
+                verdict != Verdict::Refuse
+            },
+        );
+        taken.map_or(Verdict::Refuse, |()| verdict)
+    }
+
+    /// The client's row, with the server's exact values in the fields that the client is not sent, and
+    /// the date of the last change.
+    fn permitted(
+        &mut self,
+        place: Place,
+        writing: &Writing,
+    ) -> Option<(Values, SmallVec<[Part; 8]>, Moment)> {
+        let writable = self.writable(place, writing.client, writing.is_replay);
+        let object = self.objects[place.index()].as_ref()?;
+        let delegation =
+            object.delegation.as_ref().filter(|_| object.kind == writing.entry.kind)?;
+        let schema = self.protocol.schema_at(object.kind);
+        let (mut values, mut parts) = (
+            timeline::dequantise(schema, writing.lanes),
+            SmallVec::from(&delegation.row.parts[..]),
+        );
+        if writable.contains(&false) {
+            self.writer.clear();
+            object.value.lower(&mut self.writer);
+        }
+        for (field, is_writable) in schema.fields().iter().zip(writable) {
+            if is_writable {
+                for part in field.parts.clone() {
+                    parts[part] = writing.parts[part].clone()?;
+                }
+            } else {
+                values[field.lanes.clone()]
+                    .copy_from_slice(self.writer.values().get(field.lanes.clone())?);
+            }
+        }
+        Some((values, parts, delegation.moved))
+    }
+}

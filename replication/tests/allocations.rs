@@ -1,0 +1,142 @@
+//! Memory, as a counting allocator sees it. It replaces the global one, hence a binary of its own.
+
+use std::time::Duration;
+
+use allocation_counter::{AllocationInfo, measure};
+use fastrand::Rng;
+use tickwire_replication::*;
+
+#[derive(Replicate, Clone, Default)]
+struct Ship {
+    #[wire(position, step = 0.01, rate = velocity)]
+    position: [f32; 3],
+    #[wire(step = 0.01)]
+    velocity: [f32; 3],
+}
+
+/// One direction of a link, with delays in whole ticks.
+#[derive(Default)]
+struct Path(Vec<(u64, Vec<u8>)>);
+
+struct Game {
+    server: Server,
+    client: Client,
+    connection: ConnectionId,
+    ships: Vec<Actor<Ship>>,
+    random: Rng,
+    paths: [Path; 2],
+    loss: [f64; 2],
+    jitter: u64,
+}
+
+impl Game {
+    fn new(loss: f64, jitter: u64) -> Self {
+        let protocol = Protocol::builder().actor::<Ship>().build().unwrap();
+        let config = ConnectionConfig::new().packet_size(200).timeout(Duration::from_secs(3600));
+        let mut server = Server::new(&protocol);
+        let client = ClientConfig::new().connection(config.clone());
+        Self {
+            client: Client::new(Time::ZERO, &protocol, client).unwrap(),
+            connection: server.open(Time::ZERO, config).unwrap(),
+            ships: (0..100).map(|_| server.spawn(Ship::default()).unwrap()).collect(),
+            server,
+            random: Rng::with_seed(1),
+            paths: Default::default(),
+            loss: [loss; 2],
+            jitter,
+        }
+    }
+
+    /// What the server and the client allocate in this many ticks. The link is not counted.
+    fn run(&mut self, ticks: u64) -> [AllocationInfo; 2] {
+        let mut totals = [AllocationInfo::default(); 2];
+        for _ in 0..ticks {
+            let tick = self.server.next_tick().get();
+            let now = Time::from(self.server.protocol().duration_of(tick));
+            let [down, up] = self.paths.each_mut().map(|path| path.arrivals(tick));
+            totals[0] += measure(|| self.server_frame(now, &up));
+            totals[1] += measure(|| self.client_frame(now, &down));
+
+            let Self { server, client, random, paths, loss, jitter, .. } = self;
+            let mut send = |way: usize, packet: &[u8]| {
+                if random.f64() >= loss[way] {
+                    paths[way].0.push((tick + 2 + random.u64(..=*jitter), packet.to_vec()));
+                }
+            };
+            while let Some((_, packet)) = server.poll_packet() {
+                send(0, packet);
+            }
+            while let Some(packet) = client.poll_packet() {
+                send(1, packet);
+            }
+        }
+        totals
+    }
+
+    fn server_frame(&mut self, now: Time, arrivals: &[Vec<u8>]) {
+        for packet in arrivals {
+            self.server.receive(now, self.connection, packet).unwrap();
+        }
+        if let Some(ServerEvent::JoinRequested { client, .. }) = self.server.poll_event() {
+            self.server.accept(client).unwrap();
+        }
+        for &ship in &self.ships {
+            let ship = self.server.get_mut(ship).unwrap();
+            ship.velocity = [(); 3].map(|()| self.random.f32() - 0.5);
+            ship.position = [0, 1, 2].map(|axis| ship.position[axis] + ship.velocity[axis] / 30.0);
+        }
+        self.server.tick(now);
+    }
+
+    fn client_frame(&mut self, now: Time, arrivals: &[Vec<u8>]) {
+        for packet in arrivals {
+            self.client.receive(now, packet).unwrap();
+        }
+        self.client.update(now);
+        while self.client.poll_event().is_some() {}
+        for ship in self.client.actors::<Ship>() {
+            self.client.sample(ship, now).unwrap();
+        }
+    }
+
+    fn updates(&self) -> u64 {
+        self.server.traffic(self.client.id().unwrap()).unwrap().updates
+    }
+}
+
+impl Path {
+    fn arrivals(&mut self, tick: u64) -> Vec<Vec<u8>> {
+        self.0.extract_if(.., |(due, _)| *due <= tick).map(|(_, packet)| packet).collect()
+    }
+}
+
+#[test]
+fn steady_ticks_allocate_nothing() {
+    let mut game = Game::new(0.0, 0);
+    assert!(game.run(1000).iter().all(|end| end.count_total > 0));
+    let updates = game.updates();
+    assert_eq!(game.run(1000).map(|end| end.count_total), [0, 0]);
+    assert_eq!(game.updates() - updates, 100 * 1000);
+}
+
+/// Buffers grow to the worst that the link has done, so it does its worst first.
+#[test]
+fn steady_ticks_allocate_nothing_under_loss_and_jitter() {
+    let mut game = Game::new(0.3, 4);
+    game.run(2000);
+    (game.loss, game.jitter) = ([0.1; 2], 2);
+    game.run(500);
+    let updates = game.updates();
+    assert_eq!(game.run(1000).map(|end| end.count_total), [0, 0]);
+    assert_eq!(game.updates() - updates, 100 * 1000);
+}
+
+#[test]
+fn memory_stays_flat_while_a_client_acknowledges_nothing() {
+    let mut game = Game::new(0.0, 0);
+    game.run(100);
+    game.loss = [0.0, 1.0];
+    game.run(1000);
+    assert_eq!(game.run(2000).map(|end| end.bytes_current), [0, 0]);
+    assert!(game.server.is_open(game.connection));
+}

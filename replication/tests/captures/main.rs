@@ -1,0 +1,14 @@
+//! Recording a match, and playing it back.
+#![cfg(feature = "capture")]
+
+mod bad_files;
+mod changed_protocols;
+mod client_view;
+mod file;
+mod game;
+mod golden;
+mod memory;
+mod recorder;
+mod seeking;
+mod spectator_view;
+mod speed;

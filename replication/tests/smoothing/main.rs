@@ -1,0 +1,15 @@
+//! What clients draw, what they write, and what the server rewinds.
+
+mod authority;
+mod back_time;
+mod clock;
+mod curves;
+mod events;
+mod extrapolation;
+mod handover;
+mod rewind;
+mod sections;
+mod stage;
+mod starts;
+mod transforms;
+mod validation;

@@ -1,0 +1,20 @@
+//! Replication as a game sees it, through the public API alone: a file for each scenario.
+
+mod game;
+mod pair;
+
+mod accounting;
+mod bad_values;
+mod budget;
+mod channels;
+mod handshake;
+mod hostile_bytes;
+mod jitter;
+mod long_runs;
+mod loss;
+mod misuse;
+mod ordering;
+mod probes;
+mod restart;
+mod schemas;
+mod timeline;

@@ -1,0 +1,101 @@
+//! Two ends that describe their types in different ways, or differently.
+
+use tickwire_replication::{
+    codec::{IntegerRange, Lossless, ScalarQuantiser},
+    harness::{Harness, Peer},
+    *,
+};
+
+use crate::{game::*, pair::Pair};
+
+fn ship_schema(most_health: i64) -> SchemaBuilder {
+    let eighths = ScalarQuantiser::with_step(0.125).unwrap();
+    Schema::builder("Ship")
+        .field(Field::of::<[f32; 2], _>("position", &eighths).position().rate("velocity"))
+        .field(Field::of::<[f32; 2], _>("velocity", &eighths))
+        .field(Field::of::<u8, _>("health", &IntegerRange::new(0, most_health).unwrap()))
+        .field(Field::of::<u32, _>("score", &Lossless))
+}
+
+fn with_ship(ship: SchemaBuilder) -> ProtocolBuilder {
+    Protocol::builder().actor::<Marker>().actor::<Chart>().schema(&ship.build().unwrap())
+}
+
+/// A client with its own protocol asks to join the game's server.
+fn apply(theirs: ProtocolBuilder) -> (Harness, Peer, ClientId, Option<SchemaMismatch>) {
+    let mut harness = Harness::new(Server::new(&protocol()), 1);
+    let client = Client::new(harness.now(), &theirs.build().unwrap(), ClientConfig::new()).unwrap();
+    let peer = harness.connect(client, ConnectionConfig::new(), bad_link()).unwrap();
+    harness.run(200);
+    let Some(ServerEvent::JoinRequested { client, mismatch, .. }) =
+        harness.server_mut().poll_event()
+    else {
+        panic!("the client never asked");
+    };
+    (harness, peer, client, mismatch)
+}
+
+#[test]
+fn the_order_of_registration_does_not_matter() {
+    let reversed = Protocol::builder().actor::<Marker>().actor::<Chart>().actor::<Ship>();
+    let (mut harness, peer, client, mismatch) = apply(reversed);
+    assert_eq!(mismatch, None);
+    harness.server_mut().accept(client).unwrap();
+    Fleet::launch(harness.server_mut(), 3).assert_converges(&mut harness, peer);
+}
+
+#[test]
+fn a_different_range_is_refused_naming_the_type_and_the_field() {
+    let (mut harness, peer, client, mismatch) = apply(with_ship(ship_schema(200)));
+    let mismatch = mismatch.unwrap();
+    assert_eq!((mismatch.type_name(), mismatch.field()), (Some("Ship"), Some("health")));
+    assert_eq!(harness.server_mut().accept(client), Ok(false));
+    harness.run(100);
+    let [ClientEvent::Disconnected { reason, .. }] = &events(harness.client_mut(peer))[..] else {
+        panic!("the client was not told");
+    };
+    assert!(["Ship.health", "100", "200"].iter().all(|part| reason.to_string().contains(part)));
+}
+
+#[test]
+fn every_other_difference_is_named_too() {
+    let extra = Field::of::<u8, _>("fuel", &Lossless);
+    for (theirs, type_name, field) in [
+        (with_ship(ship_schema(100).field(extra)), Some("Ship"), Some("fuel")),
+        (Protocol::builder().actor::<Ship>().actor::<Marker>(), Some("Chart"), None),
+        (with_ship(ship_schema(100)).tick_rate(60), None, None),
+    ] {
+        let mismatch = apply(theirs).3.unwrap();
+        assert_eq!((mismatch.type_name(), mismatch.field()), (type_name, field), "{mismatch}");
+    }
+}
+
+#[test]
+fn a_client_with_many_more_types_is_told_of_one_that_really_differs() {
+    for prefix in ["Added", "Late", "Trailing"] {
+        let extras = (0..500).map(|number| Schema::builder(format!("{prefix}{number}")));
+        let theirs = extras
+            .fold(with_ship(ship_schema(100)), |all, extra| all.schema(&extra.build().unwrap()));
+        let mismatch = apply(theirs).3.unwrap();
+        assert!(mismatch.type_name().unwrap().starts_with(prefix), "{mismatch}");
+    }
+}
+
+#[test]
+fn a_schema_built_at_run_time_gives_the_same_packets_as_the_derive() {
+    let built = with_ship(ship_schema(100)).build().unwrap();
+    let (mut derived, mut scripted) =
+        (Pair::joined(), Pair::joined_with(&built, ConnectionConfig::new()));
+    let mut fleet = Fleet::launch(&mut derived.server, 1);
+    let actor = scripted.server.spawn(Record::new(built.schema("Ship").unwrap())).unwrap();
+    for _ in 0..100 {
+        fleet.step(&mut derived.server);
+        let ship = derived.server.get(fleet.ships[0]).unwrap();
+        let record = scripted.server.get_mut(actor).unwrap();
+        record.set("position", ship.position.map(f64::from)).unwrap();
+        record.set("velocity", ship.velocity.map(f64::from)).unwrap();
+        record.set("score", [i64::from(ship.score)]).unwrap();
+        assert_eq!(derived.tick(), scripted.tick());
+    }
+    assert_eq!(scripted.client.get(actor).unwrap().get("score").unwrap()[0].integer(), 100);
+}

@@ -1,0 +1,76 @@
+//! Fields that may be a little wrong while they move.
+
+use crate::game::*;
+
+const TOLERANCE: f32 = 2.0;
+
+fn launched() -> (Game, Player, Actor<Balloon>) {
+    let mut game = Game::new();
+    let (ada, balloon) = (game.join(), game.server().spawn(Balloon::default()).unwrap());
+    game.run(SECOND);
+    (game, ada, balloon)
+}
+
+#[test]
+fn a_moving_field_stays_within_its_tolerance_on_few_updates() {
+    let (mut game, ada, balloon) = launched();
+    for step in 0..300 {
+        let angle = step as f32 / 40.0;
+        let truth = [20.0 * angle.sin(), 20.0 * (1.0 - angle.cos())];
+        game.server().get_mut(balloon).unwrap().position = truth;
+        let tick = game.harness.tick();
+        let shown = game.client(ada).estimate(balloon, tick).unwrap().position;
+        let error = (shown[0] - truth[0]).hypot(shown[1] - truth[1]);
+        assert!(error <= TOLERANCE, "{error} at step {step}");
+    }
+    let updates = game.updates(ada, balloon);
+    assert!(updates < 100, "{updates} updates");
+}
+
+#[test]
+fn a_field_that_comes_to_rest_is_made_exact() {
+    let (mut game, ada, balloon) = launched();
+    game.server().get_mut(balloon).unwrap().position = [0.5, 0.0];
+    game.run(3);
+    assert_eq!(game.client(ada).get(balloon).unwrap().position, [0.0, 0.0]);
+
+    game.run(SECOND);
+    let now = game.harness.now();
+    assert_eq!(game.client(ada).sample(balloon, now).unwrap().position, [0.5, 0.0]);
+}
+
+#[test]
+fn a_field_at_rest_is_made_exact_while_one_that_the_client_cannot_see_goes_on_changing() {
+    let (mut game, ada, balloon) = launched();
+    game.server().get_mut(balloon).unwrap().position = [0.5, 0.0];
+    game.record(ada, 5 * SECOND, |game, _| game.server().get_mut(balloon).unwrap().fuel += 1);
+    assert_eq!(game.client(ada).get(balloon).unwrap().position, [0.5, 0.0]);
+}
+
+#[test]
+fn a_field_without_a_tolerance_does_not_wait_for_one_with() {
+    let (mut game, ada, balloon) = launched();
+    game.server().get_mut(balloon).unwrap().colour = 1;
+    game.run(1);
+    assert_eq!(game.client(ada).get(balloon).unwrap().colour, 1);
+}
+
+#[test]
+fn an_actor_that_falls_asleep_is_made_exact_at_once() {
+    for dormancy in [Dormancy::All, Dormancy::Partial] {
+        let (mut game, ada, balloon) = launched();
+        let set = |game: &mut Game, dormancy| {
+            game.server().configure(balloon, |balloon| balloon.dormancy(dormancy)).unwrap()
+        };
+        set(&mut game, Dormancy::Partial);
+        game.run(1);
+        game.server().get_mut(balloon).unwrap().position = [0.5, 0.0];
+        set(&mut game, dormancy);
+        game.server().set_dormant_for(balloon, ada.id, true).unwrap();
+        game.record(ada, SECOND, |game, tick| {
+            game.server().get_mut(balloon).unwrap().position[0] = 0.5 + tick as f32
+        });
+        assert_eq!(game.client(ada).get(balloon).unwrap().position, [0.5, 0.0], "{dormancy:?}");
+        assert_eq!(game.server().channel_state(balloon, ada.id), Ok(Some(ChannelState::Dormant)));
+    }
+}

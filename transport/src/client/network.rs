@@ -1,0 +1,97 @@
+//! The way to the server and back: a socket, perhaps behind a simulated link.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use tickwire_replication::{
+    Time,
+    harness::{Conditions, Path},
+};
+
+use crate::{
+    TransportError,
+    socket::{ReadBuffer, Route, Socket},
+};
+
+/// Keeps the chances of the two directions apart, also between clients whose seeds count up.
+const OTHER_DIRECTION: u64 = 0x9e37_79b9_7f4a_7c15;
+
+struct Simulation {
+    up: Path,
+    down: Path,
+}
+
+pub(super) struct Network {
+    pub socket: Socket,
+    pub route: Route,
+    buffer: ReadBuffer,
+    simulation: Option<Simulation>,
+}
+
+impl Network {
+    /// The socket is open to other machines only if the server is on one.
+    pub fn open(server: SocketAddr) -> Result<Self, TransportError> {
+        let mut peer = server;
+        peer.set_ip(server.ip().to_canonical());
+        let local: IpAddr = match peer.ip() {
+            ip if ip.is_unspecified() || peer.port() == 0 => {
+                return Err(TransportError::NoSuchAddress(server));
+            }
+            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
+            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        Ok(Self {
+            socket: Socket::bind((local, 0).into())?,
+            route: Route { peer, local: None },
+            buffer: ReadBuffer::new(),
+            simulation: None,
+        })
+    }
+
+    /// The seed counts only the first time.
+    pub fn simulate(&mut self, up: Conditions, down: Conditions, seed: u64) {
+        let simulation = self.simulation.get_or_insert_with(|| Simulation {
+            up: Path::seeded(Conditions::new(), seed),
+            down: Path::seeded(Conditions::new(), seed ^ OTHER_DIRECTION),
+        });
+        simulation.up.set_conditions(up);
+        simulation.down.set_conditions(down);
+    }
+
+    pub fn send(&mut self, now: Time, datagram: &[u8]) -> bool {
+        let Some(simulation) = &mut self.simulation else {
+            return self.socket.send(self.route, datagram);
+        };
+        simulation.up.send(now, datagram);
+        true
+    }
+
+    /// Sends what the simulated link has delayed until now.
+    pub fn release(&mut self, now: Time) {
+        while let Some((_, datagram)) =
+            self.simulation.as_mut().and_then(|link| link.up.receive(now))
+        {
+            self.socket.send(self.route, &datagram);
+        }
+    }
+
+    pub fn is_sending(&self) -> bool {
+        self.simulation.as_ref().is_some_and(|link| link.up.next_arrival().is_some())
+    }
+
+    /// Passes on the server's datagrams.
+    pub fn receive(&mut self, now: Time, mut take: impl FnMut(&[u8])) {
+        let server = self.route.peer;
+        self.socket.receive(&mut self.buffer, |route, datagram| match &mut self.simulation {
+            _ if (route.peer.ip(), route.peer.port()) != (server.ip(), server.port()) => {}
+            Some(simulation) => simulation.down.send(now, datagram),
+            None => take(datagram),
+        });
+        while let Some((_, datagram)) =
+            self.simulation.as_mut().and_then(|link| link.down.receive(now))
+        {
+            take(&datagram);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+use std::{fmt, str::FromStr};
+
+use ring::digest::{SHA256, digest};
+
+use crate::TransportError;
+
+/// The SHA-256 of a certificate, by which a client can [pin](crate::Trust::pinned) its server. It is
+/// no secret.
+///
+/// It prints as 64 hexadecimal digits. It parses from those in either case, also with the colons
+/// that `openssl x509 -fingerprint -sha256` puts between them.
+///
+/// ```
+/// use tickwire_transport::{CertificateHash, Identity};
+///
+/// let hash = Identity::generate()?.hash();
+/// assert_eq!(hash.to_string().parse::<CertificateHash>()?, hash);
+/// # Ok::<(), tickwire_transport::TransportError>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CertificateHash([u8; 32]);
+
+impl CertificateHash {
+    pub(crate) fn of(certificate: &[u8]) -> Self {
+        let hash = digest(&SHA256, certificate);
+        Self(std::array::from_fn(|at| hash.as_ref()[at]))
+    }
+
+    /// The hash with these bytes.
+    pub const fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+
+    /// The hash as bytes.
+    pub const fn to_bytes(self) -> [u8; 32] {
+        self.0
+    }
+}
+
+impl fmt::Display for CertificateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+impl fmt::Debug for CertificateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "CertificateHash({self})")
+    }
+}
+
+impl FromStr for CertificateHash {
+    type Err = TransportError;
+
+    fn from_str(text: &str) -> Result<Self, TransportError> {
+        let (mut bytes, mut count) = ([0; 32], 0);
+        for character in text.trim().chars().filter(|&character| character != ':') {
+            let digit = character
+                .to_digit(16)
+                .ok_or_else(|| TransportError::Hash(format!("has a {character:?}")))?;
+            if let Some(byte) = bytes.get_mut(count / 2) {
+                *byte = *byte << 4 | digit as u8;
+            }
+            count += 1;
+        }
+        if count == 64 {
+            Ok(Self(bytes))
+        } else {
+            Err(TransportError::Hash(format!("has {count}")))
+        }
+    }
+}

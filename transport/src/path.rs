@@ -1,0 +1,81 @@
+//! QUIC's settings.
+
+use std::{sync::Arc, time::Duration};
+
+use quinn_proto::{
+    AckFrequencyConfig, EndpointConfig, MtuDiscoveryConfig, RandomConnectionIdGenerator,
+    TransportConfig,
+};
+
+use crate::{congestion::Terms, limits::MAX_ROOM};
+
+/// Holds one datagram, which is all that is ever put there.
+const SEND_BUFFER: usize = 2048;
+
+/// It is emptied after every datagram.
+const RECEIVE_BUFFER: usize = 8192;
+
+/// Makes a lost handshake go again after 300 ms, not the usual second.
+const FIRST_ROUND_TRIP: Duration = Duration::from_millis(100);
+
+/// What one end assumes of the network between it and a peer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct PathConfig {
+    assured: usize,
+    discovers_size: bool,
+}
+
+impl PathConfig {
+    /// The defaults, which each method states.
+    pub fn new() -> Self {
+        Self { assured: 1200, discovers_size: false }
+    }
+
+    /// The UDP bytes a tick below which loss alone does not slow a connection: 1,200 unless set, which
+    /// is one full datagram. Growing delay, or silence, still does. Zero leaves it all to CUBIC.
+    pub fn assured_bytes_per_tick(mut self, bytes: usize) -> Self {
+        self.assured = bytes.min(MAX_ROOM);
+        self
+    }
+
+    /// Probes whether the path carries datagrams of over 1,200 bytes, up to 1,452. It is off unless
+    /// set: the probes cost about 5 kB, and pay only if ticks often take several packets.
+    pub fn discover_datagram_size(mut self, discover: bool) -> Self {
+        self.discovers_size = discover;
+        self
+    }
+
+    pub(crate) fn quic(&self, tick: Duration) -> Arc<TransportConfig> {
+        // An acknowledgement is then due in every packet, and never needs a timer.
+        let mut acknowledgements = AckFrequencyConfig::default();
+        acknowledgements.ack_eliciting_threshold(0u8.into());
+        let mut config = TransportConfig::default();
+        config
+            .max_concurrent_bidi_streams(0u8.into())
+            .max_concurrent_uni_streams(0u8.into())
+            .receive_window(0u8.into())
+            // tickwire has keep-alives and time-outs of its own, which the game sets.
+            .max_idle_timeout(None)
+            .initial_rtt(FIRST_ROUND_TRIP)
+            .ack_frequency_config(Some(acknowledgements))
+            .mtu_discovery_config(self.discovers_size.then(MtuDiscoveryConfig::default))
+            .datagram_send_buffer_size(SEND_BUFFER)
+            .datagram_receive_buffer_size(Some(RECEIVE_BUFFER))
+            .congestion_controller_factory(Arc::new(Terms { tick, assured: self.assured as u64 }));
+        config.into()
+    }
+}
+
+impl Default for PathConfig {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// For an end that is known by an id of this length in each datagram sent to it.
+pub(crate) fn endpoint_config(id_length: usize) -> Arc<EndpointConfig> {
+    let mut config = EndpointConfig::default();
+    config.cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_length)));
+    config.into()
+}

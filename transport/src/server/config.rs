@@ -1,0 +1,52 @@
+use std::net::{Ipv4Addr, SocketAddr};
+
+use tickwire_replication::ConnectionConfig;
+
+use crate::{Identity, PathConfig};
+
+/// Where a server listens, and as whom.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ListenConfig {
+    pub(super) identity: Identity,
+    pub(super) address: SocketAddr,
+    pub(super) connection: ConnectionConfig,
+    pub(super) path: PathConfig,
+}
+
+impl ListenConfig {
+    /// On any free port of 127.0.0.1, where no other machine can reach it.
+    pub fn new(identity: &Identity) -> Self {
+        Self {
+            identity: identity.clone(),
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            connection: ConnectionConfig::new(),
+            path: PathConfig::new(),
+        }
+    }
+
+    /// Changes the port alone.
+    pub fn port(mut self, port: u16) -> Self {
+        self.address.set_port(port);
+        self
+    }
+
+    /// The address and the port. `0.0.0.0` is every IPv4 address of the machine, and `[::]` every
+    /// address of both versions.
+    pub fn address(mut self, address: SocketAddr) -> Self {
+        self.address = address;
+        self
+    }
+
+    /// The budget, time-out and packet size that each connection starts with. The path may allow less.
+    pub fn connection(mut self, config: ConnectionConfig) -> Self {
+        self.connection = config.reliable(false);
+        self
+    }
+
+    /// What the server assumes of the network to each client.
+    pub fn path(mut self, path: PathConfig) -> Self {
+        self.path = path;
+        self
+    }
+}

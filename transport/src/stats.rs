@@ -1,0 +1,69 @@
+//! Counts of what has crossed a socket.
+
+use std::net::SocketAddr;
+
+/// What one end has sent and received so far, handshake included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// What went into the network, whether or not that lost it.
+    pub sent: Flow,
+    /// What came out of it, duplicates too.
+    pub received: Flow,
+    /// Datagrams that the system would not send, as when its buffer is full or the network is
+    /// unreachable. They are not in `sent`, and are made up for like any that is lost.
+    pub unsent_datagrams: u64,
+}
+
+/// The traffic in one direction, from the inside out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flow {
+    /// tickwire's packets.
+    pub packets: u64,
+    /// Their bytes, which is what a budget counts.
+    pub payload_bytes: u64,
+    /// UDP datagrams.
+    pub datagrams: u64,
+    /// The bytes in those: the payload, QUIC's framing and the encryption.
+    pub udp_bytes: u64,
+    /// The same with the UDP and IP headers: 28 bytes a datagram in IPv4, and 48 in IPv6.
+    pub wire_bytes: u64,
+}
+
+impl Flow {
+    pub(crate) fn count_packet(&mut self, length: usize) {
+        self.packets += 1;
+        self.payload_bytes += length as u64;
+    }
+
+    pub(crate) fn count_datagram(&mut self, peer: SocketAddr, length: usize) {
+        // A socket for both versions shows an IPv4 peer under a mapped IPv6 address.
+        let headers = if peer.ip().to_canonical().is_ipv4() { 28 } else { 48 };
+        self.datagrams += 1;
+        self.udp_bytes += length as u64;
+        self.wire_bytes += length as u64 + headers;
+    }
+}
+
+impl Stats {
+    pub(crate) fn count_send(&mut self, peer: SocketAddr, length: usize, went: bool) {
+        if went {
+            self.sent.count_datagram(peer, length);
+        } else {
+            self.unsent_datagrams += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ipv4_peer_of_an_ipv6_socket_costs_ipv4_headers() {
+        let mut flow = Flow::default();
+        flow.count_datagram("[::ffff:127.0.0.1]:1".parse().unwrap(), 100);
+        assert_eq!(flow.wire_bytes, 128);
+    }
+}

@@ -1,0 +1,248 @@
+//! A small game, with every end driven as the docs say.
+
+use std::{net::SocketAddr, time::Duration};
+
+use tickwire_replication::{harness::Conditions, *};
+use tickwire_transport::*;
+
+use crate::relay::Relay;
+
+#[derive(Replicate, Clone, Debug, PartialEq)]
+pub struct Noise {
+    pub value: u64,
+}
+
+#[derive(Wire)]
+pub struct Blob {
+    #[wire(max_len = 4_000_000)]
+    pub bytes: Vec<u8>,
+}
+
+pub fn protocol() -> Protocol {
+    let large = RpcConfig::new().max_size(4_000_100);
+    Protocol::builder().tick_rate(30).actor::<Noise>().rpc_with::<Blob>(large).build().unwrap()
+}
+
+pub fn bad_link(loss: f64) -> Conditions {
+    Conditions::new()
+        .round_trip(Duration::from_millis(150))
+        .jitter(Duration::from_millis(20))
+        .loss(loss)
+}
+
+pub struct Player {
+    pub client: Client,
+    pub transport: ClientTransport,
+    /// A frozen player is like a killed process whose port stays silent.
+    pub is_frozen: bool,
+    pub ending: Option<DisconnectReason>,
+    pub blobs: Vec<Vec<u8>>,
+}
+
+pub struct Game {
+    pub server: Server,
+    pub transport: ServerTransport,
+    pub identity: Identity,
+    pub players: Vec<Player>,
+    pub relay: Option<Relay>,
+    pub is_frozen: bool,
+    /// Whether every actor changes in every tick.
+    pub is_busy: bool,
+    pub frames_per_tick: u32,
+    pub actors: Vec<Actor<Noise>>,
+    pub endings: Vec<(ClientId, DisconnectReason)>,
+    pub suspensions: Vec<(ClientId, DisconnectReason)>,
+    pub logins: Vec<Vec<u8>>,
+    pub now: Time,
+    random: fastrand::Rng,
+}
+
+impl Game {
+    pub fn new() -> Self {
+        Self::with(ServerConfig::new(), |listen| listen)
+    }
+
+    pub fn with(config: ServerConfig, listen: impl FnOnce(ListenConfig) -> ListenConfig) -> Self {
+        Self::with_identity(Identity::generate().unwrap(), config, listen)
+    }
+
+    pub fn with_identity(
+        identity: Identity,
+        config: ServerConfig,
+        listen: impl FnOnce(ListenConfig) -> ListenConfig,
+    ) -> Self {
+        let server = Server::with_config(&protocol(), config);
+        let mut game = Self {
+            transport: ServerTransport::bind(&server, listen(ListenConfig::new(&identity)))
+                .unwrap(),
+            server,
+            identity,
+            players: Vec::new(),
+            relay: None,
+            is_frozen: false,
+            is_busy: true,
+            frames_per_tick: 1,
+            actors: Vec::new(),
+            endings: Vec::new(),
+            suspensions: Vec::new(),
+            logins: Vec::new(),
+            now: Time::ZERO,
+            random: fastrand::Rng::with_seed(1),
+        };
+        game.spawn(3);
+        game
+    }
+
+    pub fn spawn(&mut self, count: usize) {
+        self.actors.extend((0..count).map(|_| self.server.spawn(Noise { value: 0 }).unwrap()));
+    }
+
+    pub fn route_to(&self, address: SocketAddr) -> ConnectConfig {
+        ConnectConfig::new(address, Trust::pinned(self.identity.hash()))
+    }
+
+    pub fn route(&self) -> ConnectConfig {
+        self.route_to(self.transport.local_address())
+    }
+
+    /// For one player.
+    pub fn relayed_route(&mut self) -> ConnectConfig {
+        let address = self.relay.insert(Relay::new(self.transport.local_address())).address();
+        self.route_to(address)
+    }
+
+    pub fn connect_as(
+        &mut self,
+        protocol: &Protocol,
+        config: ClientConfig,
+        route: ConnectConfig,
+    ) -> usize {
+        let mut client = Client::new(self.now, protocol, config).unwrap();
+        let transport = ClientTransport::connect(&mut client, route).unwrap();
+        self.players.push(Player {
+            client,
+            transport,
+            is_frozen: false,
+            ending: None,
+            blobs: Vec::new(),
+        });
+        self.players.len() - 1
+    }
+
+    pub fn connect(&mut self, route: ConnectConfig) -> usize {
+        self.connect_as(&protocol(), ClientConfig::new(), route)
+    }
+
+    pub fn join(&mut self, route: ConnectConfig) -> (usize, ClientId) {
+        let player = self.connect(route);
+        (player, self.await_welcome(player))
+    }
+
+    pub fn await_welcome(&mut self, player: usize) -> ClientId {
+        self.run_until(|game| {
+            game.players[player].client.id().is_some_and(|id| game.server.is_receiving(id))
+        });
+        self.players[player].client.id().unwrap()
+    }
+
+    pub fn await_ending(&mut self, player: usize) -> DisconnectReason {
+        self.run_until(|game| game.players[player].transport.is_closed());
+        self.run(2);
+        self.players[player].ending.clone().unwrap()
+    }
+
+    /// The server's count for a client.
+    pub fn stats(&self, client: ClientId) -> Stats {
+        self.transport.stats(self.server.connection_of(client).unwrap()).unwrap()
+    }
+
+    pub fn run(&mut self, ticks: usize) {
+        (0..ticks).for_each(|_| self.tick());
+    }
+
+    /// Returns the ticks that it took.
+    #[track_caller]
+    pub fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) -> usize {
+        let ticks = (1..=1500).find(|_| {
+            self.tick();
+            is_done(self)
+        });
+        ticks.expect("it never happened")
+    }
+
+    /// Stops the changes, and waits until the player has the server's world.
+    #[track_caller]
+    pub fn assert_converges(&mut self, player: usize) {
+        self.is_busy = false;
+        self.run_until(|game| {
+            let client = &game.players[player].client;
+            game.actors
+                .iter()
+                .all(|&actor| client.get(actor).ok().as_ref() == game.server.get(actor).ok())
+        });
+        assert_eq!(self.players[player].ending, None);
+        self.is_busy = true;
+    }
+
+    pub fn tick(&mut self) {
+        if !self.is_frozen {
+            self.serve();
+        }
+        for _ in 0..self.frames_per_tick {
+            self.relay.iter_mut().for_each(|relay| relay.forward());
+            self.players
+                .iter_mut()
+                .filter(|player| !player.is_frozen)
+                .for_each(|player| player.frame(self.now));
+            self.relay.iter_mut().for_each(|relay| relay.forward());
+            self.now = self.now + self.server.protocol().duration_of(1) / self.frames_per_tick;
+        }
+    }
+
+    fn serve(&mut self) {
+        self.transport.receive(self.now, &mut self.server);
+        while let Some(event) = self.server.poll_event() {
+            match event {
+                ServerEvent::JoinRequested { client, login, .. } if login == b"intruder" => {
+                    self.server.refuse(client, "not on the list").unwrap()
+                }
+                ServerEvent::JoinRequested { client, login, .. } => {
+                    self.server.accept(client).unwrap();
+                    self.logins.push(login);
+                }
+                ServerEvent::Suspended { client, reason, .. } => {
+                    self.suspensions.push((client, reason))
+                }
+                ServerEvent::Disconnected { client, reason, .. } => {
+                    self.endings.push((client, reason))
+                }
+                ServerEvent::Rpc { client: Some(client), rpc, .. } => {
+                    self.server.send(client, &rpc.read::<Blob>().unwrap()).unwrap()
+                }
+                _ => {}
+            }
+        }
+        for &actor in self.actors.iter().filter(|_| self.is_busy) {
+            self.server.get_mut(actor).unwrap().value = self.random.u64(..);
+        }
+        self.server.tick(self.now);
+        self.transport.send(self.now, &mut self.server);
+    }
+}
+
+impl Player {
+    fn frame(&mut self, now: Time) {
+        self.transport.receive(now, &mut self.client);
+        while let Some(event) = self.client.poll_event() {
+            match event {
+                ClientEvent::Disconnected { reason, .. } => {
+                    assert_eq!(self.ending.replace(reason), None)
+                }
+                ClientEvent::Rpc { rpc, .. } => self.blobs.push(rpc.read::<Blob>().unwrap().bytes),
+                _ => {}
+            }
+        }
+        self.client.update(now);
+        self.transport.send(now, &mut self.client);
+    }
+}

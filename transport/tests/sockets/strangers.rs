@@ -1,0 +1,120 @@
+//! Whatever else reaches the server's socket, a player's game is the same.
+
+use tickwire_replication::*;
+use tickwire_transport::limits;
+
+use crate::{
+    game::{Blob, Game, protocol},
+    relay::socket_beside,
+};
+
+/// What a player that makes a call in each tick gets, tick by tick, while `meddle` runs before each.
+fn experience(mut meddle: impl FnMut(&mut Game)) -> (Game, Vec<(u64, usize, Option<u64>)>) {
+    let mut game = Game::new();
+    let route = game.relayed_route();
+    let (player, id) = game.join(route);
+    let ticks = (0..60).map(|tick| {
+        meddle(&mut game);
+        game.players[player].client.send(&Blob { bytes: vec![tick] }).unwrap();
+        game.tick();
+        let seen = game.players[player].client.get(game.actors[0]).ok().map(|noise| noise.value);
+        (game.stats(id).received.packets, game.players[player].blobs.len(), seen)
+    });
+    let ticks: Vec<_> = ticks.collect();
+    assert!(game.players[player].blobs.len() > 55);
+    game.assert_converges(player);
+    (game, ticks)
+}
+
+#[track_caller]
+fn assert_changes_nothing(meddle: impl FnMut(&mut Game)) -> Game {
+    let (game, meddled) = experience(meddle);
+    assert_eq!(meddled, experience(|_| {}).1);
+    assert_eq!(game.logins.len(), 1);
+    game
+}
+
+#[test]
+fn refused_logins_change_nothing() {
+    let game = assert_changes_nothing(|game| {
+        if game.players.len() < 10 {
+            game.connect_as(&protocol(), ClientConfig::new().login("intruder"), game.route());
+        }
+    });
+    assert!(
+        game.players[1..].iter().all(|intruder| intruder
+            .client
+            .actors::<crate::game::Noise>()
+            .count()
+            == 0)
+    );
+    assert_eq!(game.endings.len(), 9);
+}
+
+#[test]
+fn replayed_datagrams_change_nothing_from_any_address() {
+    let elsewhere = socket_beside("127.0.0.1:0".parse().unwrap());
+    let game = assert_changes_nothing(|game| {
+        let relay = game.relay.as_ref().unwrap();
+        for datagram in &relay.up {
+            relay.to_server(datagram);
+            elsewhere.send_to(datagram, game.transport.local_address()).unwrap();
+        }
+        relay.down.iter().for_each(|datagram| relay.to_client(datagram));
+    });
+    assert!(game.transport.total_stats().received.datagrams > 3000);
+    let connection = game.transport.connections().next().unwrap();
+    assert_eq!(
+        game.transport.peer_address(connection),
+        Some(game.relay.as_ref().unwrap().address_at_server())
+    );
+}
+
+#[test]
+fn garbage_and_damaged_datagrams_change_nothing() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let game = assert_changes_nothing(|game| {
+        let relay = game.relay.as_ref().unwrap();
+        for _ in 0..10 {
+            let length = [random.usize(..40), random.usize(..1600), 1200][random.usize(..3)];
+            let garbage: Vec<_> = (0..length).map(|_| random.u8(..)).collect();
+            let mut damage = |seen: &[Vec<u8>]| {
+                let mut datagram = seen[random.usize(..seen.len())].clone();
+                let at = random.usize(..datagram.len());
+                datagram[at] ^= random.u8(1..);
+                datagram.truncate(random.usize(1..datagram.len() * 4));
+                datagram
+            };
+            relay.to_server(&garbage);
+            relay.to_server(&damage(&relay.up));
+            relay.to_client(&garbage);
+            relay.to_client(&damage(&relay.down));
+        }
+    });
+    assert!(game.transport.total_stats().received.datagrams > 1000);
+}
+
+#[test]
+fn abandoned_handshakes_are_bounded_and_keep_nobody_out() {
+    let mut game = Game::new();
+    for _ in 0..2 * limits::UNPROVEN_STRANGERS {
+        let stranger = game.connect(game.route());
+        game.tick();
+        game.players[stranger].is_frozen = true;
+    }
+    let (player, _) = game.join(game.route());
+    game.run(320);
+    game.assert_converges(player);
+
+    let given_up: Vec<_> = std::iter::from_fn(|| game.transport.poll_turned_away()).collect();
+    assert_eq!(given_up.len(), limits::UNPROVEN_STRANGERS);
+    assert!(given_up.iter().all(|stranger| stranger.reason == DisconnectReason::TimedOut));
+}
+
+#[test]
+fn a_crowd_that_arrives_in_one_tick_all_gets_in() {
+    let mut game = Game::new();
+    (0..80).for_each(|_| _ = game.connect(game.route()));
+    let ticks = game.run_until(|game| game.server.clients().count() == 80);
+    assert!(ticks < 30, "{ticks}");
+}
