@@ -5,10 +5,14 @@ mod tickwire;
 use ::tickwire::ConnectionConfig;
 use anyhow::{Result, ensure};
 
-use self::tickwire::{Bodies, Tickwire};
-use crate::{ends::Contestant, load::body::Body};
+use self::tickwire::{Bodies, Model, Records, Tickwire};
+use crate::{
+    bytes::motion::Values, cli::measure::shape::Shape, ends::Contestant, load::body::Body, peers,
+    trace::Trace,
+};
 
 pub struct Entry<S> {
+    /// A peer's is that of its library, a dash, and how it is set up.
     pub name: &'static str,
     /// Whether it is another library than tickwire.
     pub is_peer: bool,
@@ -20,13 +24,21 @@ fn tickwire_connections() -> Vec<(&'static str, ConnectionConfig)> {
     vec![("tickwire", ConnectionConfig::new())]
 }
 
-pub fn for_scenes() -> Vec<Entry<Body>> {
-    let entry = |(name, connection)| Entry {
+fn tickwire_entries<M: Model>(model: M) -> impl Iterator<Item = Entry<M::Source>> {
+    tickwire_connections().into_iter().map(move |(name, connection)| Entry {
         name,
         is_peer: false,
-        contestant: Box::new(Tickwire { model: Bodies, connection }),
-    };
-    tickwire_connections().into_iter().map(entry).collect()
+        contestant: Box::new(Tickwire { model: model.clone(), connection }),
+    })
+}
+
+pub fn for_scenes() -> Vec<Entry<Body>> {
+    tickwire_entries(Bodies).chain(peers::for_scenes()).collect()
+}
+
+pub fn for_trace(trace: &Trace, shape: &Shape) -> Result<Vec<Entry<Values>>> {
+    let peers = peers::for_trace(trace, shape)?;
+    Ok(tickwire_entries(Records(shape.schema.clone())).chain(peers).collect())
 }
 
 /// The entries with these names, or all of them if there are no names.

@@ -9,13 +9,13 @@ mod scene;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Parser, ValueEnum, value_parser};
 
 use crate::{contestants, markdown};
 use race::{Figures, Runner};
 use scene::{Preset, Scene};
 
-#[derive(Args)]
+#[derive(Parser)]
 pub struct Options {
     /// Run only these scenes
     #[arg(long, value_enum, value_delimiter = ',')]

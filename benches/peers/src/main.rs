@@ -1,27 +1,70 @@
 //! Compares tickwire with other libraries. `README.md` has the method.
 
+mod bytes;
 mod contestants;
 mod ends;
 mod heap;
 mod load;
 mod markdown;
+#[cfg_attr(not(feature = "peers"), path = "no_peers.rs")]
+mod peers;
 mod session;
+
+/// The `tickwire` program's own trace reader, schema and generated motion, so that the two cannot
+/// come to differ in them.
+#[path = "../../../cli/src"]
+#[allow(dead_code, unused_imports)]
+mod cli {
+    pub mod trace;
+
+    pub mod measure {
+        pub mod shape;
+        pub mod synthetic;
+
+        use crate::bytes::precision::Precision as Options;
+    }
+}
 
 use anyhow::Result;
 use clap::Parser;
 
+use cli::trace;
+
 #[derive(Parser)]
-#[command(about)]
+#[command(about, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten)]
+    sources: bytes::motion::Sources,
+}
+
+#[derive(clap::Subcommand)]
 enum Command {
+    /// The bytes that each library takes for the same motion
+    Bytes(bytes::motion::Sources),
     /// The servers' time and memory
     Load(load::Options),
     /// tickwire's server with more actors, clients and threads
     Scaling(load::scaling::Options),
+    /// Bytes against error, as SVG
+    #[cfg(feature = "plot")]
+    Plot(bytes::plot::Options),
 }
 
 fn main() -> Result<()> {
-    match Command::parse() {
-        Command::Load(options) => load::run(&options),
-        Command::Scaling(options) => load::scaling::run(&options),
+    let Arguments { command, sources } = Arguments::parse();
+    match command {
+        Some(Command::Bytes(sources)) => bytes::run(&sources),
+        Some(Command::Load(options)) => load::run(&options),
+        Some(Command::Scaling(options)) => load::scaling::run(&options),
+        #[cfg(feature = "plot")]
+        Some(Command::Plot(options)) => bytes::plot::run(&options),
+        None => {
+            bytes::run(&sources)?;
+            load::run(&load::Options::parse_from(["load"]))?;
+            load::scaling::run(&load::scaling::Options::parse_from(["scaling"]))
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! tickwire's two ends.
 
 mod bodies;
+mod records;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -9,6 +10,7 @@ use tickwire::{ConnectionId, ProtocolBuilder, ServerConfig, State, prelude::*};
 
 use crate::ends::{Channel, ClientEnd, Contestant, Outbox, Packet, ServerEnd, Setup, WireId};
 pub use bodies::Bodies;
+pub use records::Records;
 
 /// The replicated type that stands for a source's states.
 pub trait Model: Clone + Send + Sync + 'static {

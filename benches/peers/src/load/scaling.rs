@@ -1,7 +1,7 @@
 //! How tickwire's server grows with actors and clients, and gains from a second thread.
 
 use anyhow::Result;
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Parser, ValueEnum, value_parser};
 
 use super::{
     body::Body,
@@ -25,7 +25,7 @@ enum Part {
     Threads,
 }
 
-#[derive(Args)]
+#[derive(Parser)]
 pub struct Options {
     /// Run only this part
     #[arg(long, value_enum)]

@@ -1,0 +1,130 @@
+//! Plays a trace through one contestant, and checks its client after every tick.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{
+    motion::{Motion, Values, values},
+    precision::is_within,
+};
+use crate::{
+    cli::measure::shape::Shape,
+    ends::{Contestant, Setup},
+    session::{Link, Session},
+    trace::printable,
+};
+
+/// How far a client may be behind, in seconds. Some hold updates back until a spawn is confirmed.
+const GRACE: f64 = 0.5;
+
+pub struct Outcome {
+    /// From the end of the handshake to the trace's last tick.
+    pub bytes_per_tick: f64,
+    /// The mean distance from an entity to the client's copy, in centimetres, in each tick once
+    /// that tick's packets have arrived.
+    pub position_error: f64,
+    /// The share of those copies that were missing or older than the tick.
+    pub late: f64,
+}
+
+/// An entity's states so far, each with its tick.
+type History = Vec<(u64, Values)>;
+
+struct Replay<'a> {
+    motion: &'a Motion,
+    shape: &'a Shape,
+    session: Session<Values>,
+    live: BTreeMap<usize, History>,
+    /// The ticks of the despawns so far.
+    despawns: Vec<u64>,
+    tally: Tally,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    current: u32,
+    old: u32,
+    missing: u32,
+    distance: f64,
+}
+
+pub fn run(motion: &Motion, shape: &Shape, contestant: &dyn Contestant<Values>) -> Result<Outcome> {
+    let setup =
+        Setup { tick_rate: motion.tick_rate, clients: 1, cull_distance: None, budget: None };
+    let session = Session::join(contestant, setup, |_| Link::CLEAN)?;
+    let handshake = session.cost().sent;
+    let (live, despawns, tally) = Default::default();
+    let mut replay = Replay { motion, shape, session, live, despawns, tally };
+
+    let (ticks, grace) = (motion.trace.tick_count(), (GRACE * motion.tick_rate).ceil() as u64);
+    let mut rows = motion.trace.rows().peekable();
+    for tick in 0..ticks {
+        replay.despawn_ended(tick)?;
+        while let Some(row) = rows.next_if(|row| row.tick == tick) {
+            replay.perform(tick, row.entity, values(&row))?;
+        }
+        replay.session.tick()?;
+        replay.check(tick, grace)?;
+    }
+    let Tally { current, old, missing, distance } = replay.tally;
+    let outcome = Outcome {
+        bytes_per_tick: (replay.session.cost().sent - handshake) as f64 / ticks as f64,
+        position_error: distance / f64::from(current + old) / motion.centimetre,
+        late: f64::from(old + missing) / f64::from(current + old + missing),
+    };
+
+    (0..grace).try_for_each(|_| replay.session.tick())?;
+    replay.check(ticks - 1, 0)?;
+    Ok(outcome)
+}
+
+impl Replay<'_> {
+    fn despawn_ended(&mut self, tick: u64) -> Result<()> {
+        let entities = self.motion.trace.entities();
+        for (entity, _) in self.live.extract_if(.., |&entity, _| entities[entity].last_tick < tick)
+        {
+            self.session.edit(|server| server.despawn(entity))?;
+            self.despawns.push(tick);
+        }
+        Ok(())
+    }
+
+    fn perform(&mut self, tick: u64, entity: usize, state: Values) -> Result<()> {
+        let history = self.live.entry(entity).or_default();
+        self.session.edit(|server| match history.is_empty() {
+            true => server.spawn(&state),
+            false => server.set(entity, &state),
+        })?;
+        history.push((tick, state));
+        Ok(())
+    }
+
+    /// Fails unless the client has each entity as it was at most `grace` ticks ago, and no others.
+    fn check(&mut self, tick: u64, grace: u64) -> Result<()> {
+        let mut copies = self.session.client(0).actors()?;
+        let is_recent = |at: u64| at + grace > tick;
+        for (&entity, history) in &self.live {
+            let name = || printable(&self.motion.trace.entities()[entity].name);
+            let id = self.session.server().wire_id(0, entity);
+            let Some(copy) = id.and_then(|id| copies.remove(&id)) else {
+                ensure!(is_recent(history[0].0), "the client lacks `{}` at tick {tick}", name());
+                self.tally.missing += 1;
+                continue;
+            };
+            let oldest = history.partition_point(|(at, _)| !is_recent(*at)).saturating_sub(1);
+            let mut newest_first = history[oldest..].iter().rev();
+            let (_, source) = &history[history.len() - 1];
+            match newest_first.position(|(_, state)| is_within(self.shape, state, &copy)) {
+                Some(0) => self.tally.current += 1,
+                Some(_) => self.tally.old += 1,
+                None => bail!("the client has {copy:?} for {source:?}: `{}`, tick {tick}", name()),
+            }
+            let miss = |column: usize| copy[column].real() - source[column].real();
+            self.tally.distance += self.shape.fields[0].clone().map(miss).fold(0.0, f64::hypot);
+        }
+        let leaving = self.despawns.iter().rev().take_while(|&&at| is_recent(at)).count();
+        ensure!(copies.len() <= leaving, "the client has entities that are gone at tick {tick}");
+        Ok(())
+    }
+}
