@@ -47,7 +47,7 @@ pub fn run(sources: &Sources) -> Result<()> {
         }
     }
 
-    head("Mean position error in cm (copies that are late)");
+    head("Median position error in cm (copies that are late)");
     for (at, Score { name, .. }) in contestants() {
         row(name, &|scores| {
             let Outcome { position_error, late, .. } = scores[at].outcome;

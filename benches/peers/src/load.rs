@@ -26,7 +26,7 @@ pub struct Options {
     contestant: Vec<String>,
 
     /// Ticks to time, rounded up to a multiple of 15
-    #[arg(long, default_value_t = 75, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 45, value_parser = value_parser!(u32).range(1..))]
     ticks: u32,
 
     /// Actors in place of the scene's number; the same share of them moves

@@ -3,6 +3,8 @@
 mod bytes;
 mod contestants;
 mod ends;
+#[cfg(test)]
+mod faulty;
 mod heap;
 mod load;
 mod markdown;
@@ -30,8 +32,9 @@ use clap::Parser;
 
 use cli::trace;
 
+/// Compares tickwire with other libraries. Without a command, it runs bytes, load and scaling.
 #[derive(Parser)]
-#[command(about, args_conflicts_with_subcommands = true)]
+#[command(args_conflicts_with_subcommands = true)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,

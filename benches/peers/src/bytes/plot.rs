@@ -126,7 +126,7 @@ fn draw_panel(
         )?;
     chart
         .configure_mesh()
-        .x_desc("Mean position error, cm")
+        .x_desc("Median position error, cm")
         .y_desc("Bytes a tick")
         .x_label_formatter(&|error| format!("{}", *error as f32))
         .y_label_formatter(&|bytes| format!("{bytes:.0}"))

@@ -21,8 +21,8 @@ const GRACE: f64 = 0.5;
 pub struct Outcome {
     /// From the end of the handshake to the trace's last tick.
     pub bytes_per_tick: f64,
-    /// The mean distance from an entity to the client's copy, in centimetres, in each tick once
-    /// that tick's packets have arrived.
+    /// The median distance from an entity to the client's copy, in centimetres, in each tick once
+    /// that tick's packets have arrived. A mean would mostly show the few copies that are late.
     pub position_error: f64,
     /// The share of those copies that were missing or older than the tick.
     pub late: f64,
@@ -41,12 +41,12 @@ struct Replay<'a> {
     tally: Tally,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Tally {
     current: u32,
     old: u32,
     missing: u32,
-    distance: f64,
+    distances: Vec<f64>,
 }
 
 pub fn run(motion: &Motion, shape: &Shape, contestant: &dyn Contestant<Values>) -> Result<Outcome> {
@@ -67,10 +67,11 @@ pub fn run(motion: &Motion, shape: &Shape, contestant: &dyn Contestant<Values>) 
         replay.session.tick()?;
         replay.check(tick, grace)?;
     }
-    let Tally { current, old, missing, distance } = replay.tally;
+    let Tally { current, old, missing, mut distances } = std::mem::take(&mut replay.tally);
+    distances.sort_unstable_by(f64::total_cmp);
     let outcome = Outcome {
         bytes_per_tick: (replay.session.cost().sent - handshake) as f64 / ticks as f64,
-        position_error: distance / f64::from(current + old) / motion.centimetre,
+        position_error: distances.get(distances.len() / 2).unwrap_or(&f64::NAN) / motion.centimetre,
         late: f64::from(old + missing) / f64::from(current + old + missing),
     };
 
@@ -121,10 +122,13 @@ impl Replay<'_> {
                 None => bail!("the client has {copy:?} for {source:?}: `{}`, tick {tick}", name()),
             }
             let miss = |column: usize| copy[column].real() - source[column].real();
-            self.tally.distance += self.shape.fields[0].clone().map(miss).fold(0.0, f64::hypot);
+            self.tally.distances.push(self.shape.fields[0].clone().map(miss).fold(0.0, f64::hypot));
         }
         let leaving = self.despawns.iter().rev().take_while(|&&at| is_recent(at)).count();
         ensure!(copies.len() <= leaving, "the client has entities that are gone at tick {tick}");
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests;

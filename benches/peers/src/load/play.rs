@@ -124,3 +124,39 @@ impl Play {
         changes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        contestants,
+        faulty::{Fault, Faulty},
+        load::scene::Preset,
+    };
+
+    fn play(preset: Preset, contestant: &dyn Contestant<Body>) -> Result<()> {
+        let actors = if matches!(preset, Preset::Royale) { 1000 } else { 20 };
+        let scene = Scene::of(preset).with_actors(actors).with_clients(2);
+        let mut play = Play::start(scene, contestant)?;
+        (0..30).try_for_each(|_| play.step())?;
+        play.settle()
+    }
+
+    #[test]
+    fn every_contestant_converges_under_loss_and_under_culling() {
+        for entry in contestants::for_scenes() {
+            play(Preset::BusyMixed, &*entry.contestant).expect(entry.name);
+            play(Preset::Royale, &*entry.contestant).expect(entry.name);
+        }
+    }
+
+    #[test]
+    fn a_client_that_is_wrong_fails_the_run() {
+        let a_step_off = Fault::Skew(|body: &mut Body| body.position[1] += 0.01);
+        for fault in [a_step_off, Fault::LacksOne, Fault::HasOneTooMany] {
+            let faulty = Faulty { honest: contestants::for_scenes().remove(0).contestant, fault };
+            let error = play(Preset::Busy, &faulty).unwrap_err().to_string();
+            assert!(error.contains("stay wrong"), "{error}");
+        }
+    }
+}

@@ -14,6 +14,10 @@ use super::{
 };
 use crate::ends::{ClientEnd, Outbox, Packet, WireId};
 
+/// An acknowledgement reaches this many packets back. The server would take any before them for
+/// lost, and send them again.
+const ACKNOWLEDGED_AT_ONCE: usize = 32;
+
 pub struct Guest<S> {
     model: Arc<dyn Model<S>>,
     client: Client<Entity>,
@@ -47,7 +51,11 @@ impl<S> Guest<S> {
 
 impl<S> ClientEnd<S> for Guest<S> {
     fn frame(&mut self, now: Duration, packets: &[Packet], outbox: &mut Outbox) -> Result<()> {
-        packets.iter().for_each(|packet| self.socket.deliver(packet));
+        for batch in packets.chunks(ACKNOWLEDGED_AT_ONCE) {
+            batch.iter().for_each(|packet| self.socket.deliver(packet));
+            self.take_in(now)?;
+        }
+        // A batch is acknowledged only when the socket is next read.
         self.take_in(now)?;
         self.client.send_all_packets(&self.world);
         self.socket.flush(outbox);
