@@ -1,6 +1,7 @@
 //! The `tickwire` program.
 
 mod arena;
+mod baselines;
 mod inspect;
 mod measure;
 mod numbers;

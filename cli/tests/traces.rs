@@ -20,42 +20,48 @@ fn measure(name: &str, tick_rate: u32, flags: &str) -> serde_json::Value {
     serde_json::from_slice(&run.success().get_output().stdout).unwrap()
 }
 
-/// `reference` is the ideal code length of the untuned scheme, with no packet header.
-fn assert_near_reference(name: &str, tick_rate: u32, precision: &str, reference: f64) {
-    let report = measure(name, tick_rate, precision);
-    let (bytes, limit) =
-        (report["payload_bytes_per_tick"].as_f64().unwrap(), 1.1 * reference + 4.0);
-    println!("{name}: {bytes:.2} bytes a tick, of at most {limit:.2}");
-    assert!(bytes <= limit, "{name} takes {bytes:.2} bytes a tick, more than {limit:.2}");
-    assert!(report["states_checked"].as_u64() > report["ticks"].as_u64());
+/// Each trace with its tick rate.
+const TRACES: [(&str, u32); 6] =
+    [("rl-1", 30), ("rl-2", 30), ("qw-1", 30), ("qw-2", 68), ("crowd-1", 25), ("crowd-2", 16)];
+
+/// Holds the first traces to within 1% of the bytes per tick that `docs/performance.md` gives.
+fn assert_reached(flags: &str, reached: &[f64]) {
+    for ((name, tick_rate), reached) in TRACES.into_iter().zip(reached) {
+        let report = measure(name, tick_rate, flags);
+        let bytes = report["payload_bytes_per_tick"].as_f64().unwrap();
+        println!("{name}: {bytes:.2} bytes a tick, for {reached}");
+        assert!(
+            (bytes / reached - 1.0).abs() <= 0.01,
+            "{name} takes {bytes:.2} bytes, not {reached}"
+        );
+        assert!(report["states_checked"].as_u64() > report["ticks"].as_u64());
+    }
 }
 
 #[test]
 #[ignore = "needs the recordings"]
-fn rocket_league_at_game_precision() {
-    assert_near_reference("rl-1", 30, GAME_PRECISION, 22.1);
-    assert_near_reference("rl-2", 30, GAME_PRECISION, 18.1);
+fn game_precision() {
+    assert_reached(GAME_PRECISION, &[22.33, 18.76, 27.73, 18.47, 29.35, 93.96]);
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn optimistic_baselines() {
+    let flags = format!("{GAME_PRECISION} --baselines optimistic");
+    assert_reached(&flags, &[19.54, 16.55, 18.22, 9.47, 17.92, 63.49]);
+}
+
+#[test]
+#[ignore = "needs the recordings"]
+fn a_twentieth_of_the_packets_lost() {
+    let flags = format!("{GAME_PRECISION} --loss 5");
+    assert_reached(&flags, &[22.84, 19.32, 28.64, 18.83, 30.14, 96.94]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn rocket_league_at_its_own_precision() {
-    assert_near_reference("rl-1", 30, ROCKET_LEAGUE_PRECISION, 46.6);
-    assert_near_reference("rl-2", 30, ROCKET_LEAGUE_PRECISION, 36.7);
-}
-
-#[test]
-#[ignore = "needs the recordings"]
-fn quakeworld_at_game_precision() {
-    assert_near_reference("qw-1", 30, GAME_PRECISION, 29.0);
-    assert_near_reference("qw-2", 68, GAME_PRECISION, 16.7);
-}
-
-#[test]
-#[ignore = "needs the recordings"]
-fn crowds_at_game_precision() {
-    assert_near_reference("crowd-1", 25, GAME_PRECISION, 28.7);
-    assert_near_reference("crowd-2", 16, GAME_PRECISION, 93.2);
+    assert_reached(ROCKET_LEAGUE_PRECISION, &[47.22, 37.43]);
 }
 
 fn figure(name: &str, tick_rate: u32, flags: &str, key: &str) -> f64 {
@@ -102,9 +108,7 @@ fn players_on_a_rough_link_are_drawn_soon_and_seldom_guessed() {
 #[test]
 #[ignore = "needs the recordings"]
 fn a_tolerance_is_kept_on_every_trace_and_halves_a_crowds_bytes() {
-    for (name, tick_rate) in
-        [("rl-1", 30), ("rl-2", 30), ("qw-1", 30), ("qw-2", 68), ("crowd-1", 25), ("crowd-2", 16)]
-    {
+    for (name, tick_rate) in TRACES {
         let errors = ["server", "client"].map(|owner| {
             figure(
                 name,

@@ -357,11 +357,11 @@ impl Client {
             encoder: &mut self.encoder,
             queue: &mut self.packets,
         };
-        let Uplink { feed, draft, world, .. } = &mut self.uplink;
+        let Uplink { feed, workspace, world, .. } = &mut self.uplink;
         let cargo = Cargo {
             control: &mut self.control,
             registered: &mut self.sections,
-            draft,
+            draft: &mut workspace.draft,
             choice: Some(choice),
         };
         let sent = feed.send(&mut self.link, turn, cargo, world);

@@ -1,7 +1,7 @@
 //! The state stream: rows coded as their surprise against agreed history.
 //!
 //! It has a sending half and a receiving half, and does not care which end is the server. Both
-//! halves fold the same [`Transcript`](transcript::Transcript)s into the same
+//! halves fold the same [`Transcripts`](transcript::Transcripts) into the same
 //! [`History`](history::History), and run the same code over a row.
 
 mod addressing;
@@ -9,23 +9,33 @@ mod coder;
 mod contexts;
 pub(crate) mod diff;
 mod draft;
+mod entry;
 mod fragment;
 mod history;
 mod label;
+mod ledger;
+mod miss;
+mod motion;
 mod predict;
 mod receiver;
 mod row;
 mod sender;
+mod sharing;
+mod snapshot;
 mod steps;
+mod track;
 mod transcript;
 
-pub(crate) use draft::{Carrier, Draft, Outgoing};
+pub(crate) use draft::{Carrier, Draft};
+pub(crate) use entry::{Action, ChannelKey, Entry, Receipt};
 pub(crate) use history::Slot;
 pub(crate) use label::{Grant, Label};
+pub(crate) use ledger::Ledger;
 pub(crate) use receiver::StateReceiver;
-pub(crate) use sender::{Ledger, StateSender};
+pub(crate) use sender::{Outcome, StateSender};
+use sharing::Motions;
+pub(crate) use snapshot::{Snapshot, SnapshotPool, WirePart};
 pub(crate) use steps::Layouts;
-pub(crate) use transcript::{Action, ChannelKey, Entry, WirePart};
 
 /// The most lanes in a packet, counting one more for each entry and each part, and one for eight bytes of a
 /// part that changed. A predictable lane costs next to

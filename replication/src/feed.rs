@@ -16,7 +16,7 @@ use crate::{
     interest::{Interest, Outlook, Profile, Rule},
     link::{Cost, Fate, Link, Seq},
     messages::{Call, Clearance},
-    schedule::{Choice, Outbox, Pinning, Schedule, Terms},
+    schedule::{Choice, Outbox, Pinning, Schedule, Terms, Views},
     timeline::Rests,
     world::{Place, World},
 };
@@ -56,6 +56,14 @@ impl Scene<'_> {
     }
 }
 
+/// What the feeds of one thread use in turn.
+#[derive(Debug, Default)]
+pub(crate) struct Workspace {
+    pub draft: Draft,
+    views: Views,
+    reviewed: Vec<Place>,
+}
+
 /// What became of a call for one client.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Posting {
@@ -73,6 +81,8 @@ pub(crate) struct Feed {
     pub grants: usize,
     /// The ticks at which the peer was told that it had everything, if the world is rewound.
     pub rests: Rests,
+    /// The fates that the state stream has yet to learn, oldest first.
+    fates: Vec<(Seq, Fate)>,
     stalled_turns: u32,
     interest: Interest,
     /// Whether a recheck has passed since the client was last served.
@@ -90,6 +100,7 @@ impl Feed {
             saturated_ticks: 0,
             grants: 0,
             rests: Rests::default(),
+            fates: Vec::new(),
             stalled_turns: 0,
             interest: Interest::default(),
             owes_ranking: false,
@@ -98,7 +109,8 @@ impl Feed {
     }
 
     /// Takes in this tick's changes. It must see every tick's, whether it is served then or not.
-    pub fn follow(&mut self, scene: &mut Scene, reviewed: &mut Vec<Place>) {
+    pub fn follow(&mut self, scene: &mut Scene, workspace: &mut Workspace) {
+        let Workspace { views, reviewed, .. } = workspace;
         let is_recheck = scene.is_recheck();
         self.owes_ranking |= is_recheck;
         self.interest.update(scene.world, scene.profile, is_recheck, reviewed);
@@ -106,16 +118,18 @@ impl Feed {
             &scene.outlook(&self.interest),
             reviewed,
             scene.world.protocol.rate().ticks(scene.policy.linger),
+            views,
         );
         self.entered.drain(..).for_each(|level| self.schedule.enter_level(scene.world, level));
     }
 
     /// Readies the tick's calls and chunks, and drafts its state.
-    pub fn prepare(&mut self, scene: &Scene, link: &Link, draft: &mut Draft) -> Choice {
+    pub fn prepare(&mut self, scene: &Scene, link: &Link, workspace: &mut Workspace) -> Choice {
+        let Workspace { views, draft, .. } = workspace;
         let (outlook, schedule) = (scene.outlook(&self.interest), &mut self.schedule);
         self.outbox.admit(link.largest_packet(), |call, pin| {
             let Some(target) = call.target else { return Clearance::Go };
-            match pin.map_or_else(|| schedule.reach(&outlook, target), Pinning::Possible) {
+            match pin.map_or_else(|| schedule.reach(&outlook, target, views), Pinning::Possible) {
                 Pinning::Possible(reached) => {
                     pin.get_or_insert_with(|| schedule.pin(reached));
                     if schedule.has_arrived(reached) { Clearance::Go } else { Clearance::Wait }
@@ -135,14 +149,11 @@ impl Feed {
         schedule.withdraw(&mut self.state);
 
         let is_recheck = std::mem::take(&mut self.owes_ranking);
+        let delay = link.round_trip().filter(|_| !draft.is_optimistic());
         let terms = Terms {
             room: Cost::bytes(link.room()),
             priority: scene.policy.priority,
-            round_trip_ticks: scene
-                .world
-                .protocol
-                .rate()
-                .ticks(link.round_trip().unwrap_or_default()),
+            baseline_delay: scene.world.protocol.rate().ticks(delay.unwrap_or_default()),
             rests: link.rests(scene.world.tick),
             is_recheck,
         };
@@ -151,11 +162,12 @@ impl Feed {
         choice
     }
 
-    pub fn post(&mut self, scene: &mut Scene, call: &Call) -> Posting {
+    pub fn post(&mut self, scene: &mut Scene, call: &Call, workspace: &mut Workspace) -> Posting {
         self.interest.prepare(scene.world, scene.profile);
         let is_reliable = call.kind(&scene.world.protocol).config.reliable;
-        let pinning =
-            call.target.map(|target| self.schedule.reach(&scene.outlook(&self.interest), target));
+        let pinning = call.target.map(|target| {
+            self.schedule.reach(&scene.outlook(&self.interest), target, &mut workspace.views)
+        });
         let pin = match pinning {
             Some(Pinning::Never) => return Posting::NotRelevant,
             _ if !self.outbox.has_room(call, usize::MAX) => return Posting::QueueFull,
@@ -166,17 +178,30 @@ impl Feed {
         Posting::Queued
     }
 
-    /// `tick` is the next to be sent.
+    /// `tick` is the next to be sent. The state stream learns of it when it [catches up](Self::catch_up).
     pub fn settle(&mut self, seq: Seq, fate: Fate, tick: Tick) {
-        self.state
-            .settle(seq, fate, |entry, carrier, fate| self.schedule.settle(entry, carrier, fate));
+        self.fates.push((seq, fate));
         self.outbox.settle(seq, fate, |pin| self.schedule.unpin(pin, tick));
+    }
+
+    /// Whether a loss has yet to take back what the peer was thought to have.
+    pub fn has_lost(&self) -> bool {
+        self.fates.iter().any(|&(_, fate)| fate == Fate::Lost)
+    }
+
+    /// Folds the settled packets into history, which must be done before anything is sent. It is half
+    /// of a feed's work, so a server leaves it to the tick, and the tick's threads.
+    pub fn catch_up(&mut self, workspace: &mut Workspace) {
+        for (seq, fate) in self.fates.drain(..) {
+            let report = |receipt: &_, outcome| self.schedule.settle(receipt, outcome);
+            self.state.settle(seq, fate, &mut workspace.draft, report);
+        }
     }
 
     /// Starts again from a client that has nothing but its levels.
     pub fn restart(&mut self, levels: impl Iterator<Item = LevelId>) {
         self.state.restart();
-
+        self.fates.clear();
         (self.schedule, self.interest) = Default::default();
         self.entered = levels.collect();
         self.entered.sort_unstable();

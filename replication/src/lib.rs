@@ -69,6 +69,7 @@ mod link;
 mod timeline;
 
 mod bytes;
+mod capacity;
 #[cfg(feature = "capture")]
 pub mod capture;
 mod client;
@@ -95,7 +96,7 @@ pub use error::{Error, PacketError};
 pub use id::{Actor, ClientId, ConnectionId};
 pub use interest::{Candidate, Relevance, Viewer};
 pub use level::{Level, LevelId};
-pub use link::ConnectionConfig;
+pub use link::{Baselines, ConnectionConfig};
 pub use messages::Rpc;
 pub use presence::Role;
 pub use schedule::{ChannelState, Priority};

@@ -18,7 +18,7 @@ mod verdicts;
 use std::{collections::VecDeque, time::Duration};
 
 pub(crate) use coding::{Cost, Meter, Sink, Source, class_of, unzigzag, zigzag};
-pub use config::ConnectionConfig;
+pub use config::{Baselines, ConnectionConfig};
 pub(crate) use header::{Header, Sections};
 pub(crate) use pipe::{Piece, PipeReceiver, PipeSender};
 pub(crate) use queue::PacketQueue;
@@ -105,6 +105,11 @@ impl Link {
 
     pub fn round_trip(&self) -> Option<Duration> {
         self.outgoing.round_trip
+    }
+
+    /// Whether the next packets may assume those in flight.
+    pub fn is_optimistic(&self) -> bool {
+        self.config.is_optimistic() && self.outgoing.is_clean()
     }
 
     pub fn largest_packet(&self) -> usize {

@@ -8,9 +8,11 @@ mod large;
 mod member;
 mod pins;
 mod priority;
+mod table;
 mod transfers;
+mod views;
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use foldhash::HashMap;
 use tickwire_codec::NetId;
@@ -19,16 +21,16 @@ pub use channel::ChannelState;
 pub(crate) use choose::{Choice, Terms};
 pub(crate) use pins::{Pin, Pinning};
 pub use priority::Priority;
+pub(crate) use views::Views;
 
 pub(crate) type Outbox = crate::messages::Outbox<Pin>;
 
 use crate::{
     Dormancy, LevelId, Relevance, Tick,
-    delta::{Action, Carrier, Draft, Entry, StateSender},
+    delta::{Action, Carrier, Draft, Outcome, Receipt, StateSender},
     interest::Outlook,
     link::Fate,
     presence::Ending,
-    schema::TypeIndex,
     timeline::States,
     world::{Place, World},
 };
@@ -51,7 +53,13 @@ pub(crate) struct Schedule {
 impl Schedule {
     /// Opens, marks and closes channels for what happened in the world. `reviewed` are the actors
     /// whose relevancy may have changed.
-    pub fn follow(&mut self, outlook: &Outlook, reviewed: &[Place], linger: u64) {
+    pub fn follow(
+        &mut self,
+        outlook: &Outlook,
+        reviewed: &[Place],
+        linger: u64,
+        views: &mut Views,
+    ) {
         let (world, tick) = (outlook.world, outlook.world.tick);
         for &(place, id) in &world.changes.despawned {
             match self.channels.at(place) {
@@ -73,9 +81,9 @@ impl Schedule {
                 None => {}
             }
         }
-        reviewed.iter().for_each(|&place| self.review(outlook, place));
+        reviewed.iter().for_each(|&place| self.review(outlook, place, views));
         while let Some(id) = self.channels.reopened.pop() {
-            world.place(id).into_iter().for_each(|place| self.review(outlook, place));
+            world.place(id).into_iter().for_each(|place| self.review(outlook, place, views));
         }
         while let Some((handle, since)) =
             self.lingering.front().copied().filter(|&(_, since)| tick.since(since) >= linger)
@@ -85,7 +93,7 @@ impl Schedule {
                 if let Some(place) =
                     channel.place.filter(|_| channel.lingering_since == Some(since))
                 {
-                    leave_range(channel, outlook, place);
+                    leave_range(channel, outlook, place, views);
                 }
             });
         }
@@ -93,14 +101,14 @@ impl Schedule {
             let Some(handle) = self.channels.at(place) else { continue };
             self.channels.edit(handle, tick, |channel| {
                 if channel.is_following() {
-                    channel.follow_rows(outlook, place);
+                    channel.follow_rows(outlook, place, views);
                 }
             });
         }
     }
 
     /// Moves one actor's channel toward what the client should have.
-    fn review(&mut self, outlook: &Outlook, place: Place) {
+    fn review(&mut self, outlook: &Outlook, place: Place, views: &mut Views) {
         let (id, root, tick) =
             (outlook.world[place].id, outlook.world.root(place), outlook.world.tick);
         let relevance = outlook.relevance(place);
@@ -137,7 +145,7 @@ impl Schedule {
             let was_asleep = std::mem::replace(&mut channel.is_asleep, is_dormant);
             let is_flushed = is_flushed || (is_dormant && !was_asleep);
             let sleeps_on = is_dormant && !is_flushed;
-            channel.follow(outlook, place, !channel.is_kept && !sleeps_on);
+            channel.follow(outlook, place, !channel.is_kept && !sleeps_on, views);
             channel.is_flushed |= is_flushed && channel.is_due();
         });
     }
@@ -152,7 +160,7 @@ impl Schedule {
     pub fn leave_level(&mut self, level: LevelId, tick: Tick) {
         self.buried.retain(|_, handle| self.channels.get(*handle).is_some());
         let of_level =
-            self.channels.iter().filter(|(_, channel)| LevelId::of(channel.id) == Some(level));
+            self.channels.table.actors().filter(|&(_, id)| LevelId::of(id) == Some(level));
         for handle in of_level.map(|(handle, _)| handle).collect::<Vec<_>>() {
             self.channels.edit(handle, tick, |channel| channel.close(Ending::Left));
         }
@@ -171,7 +179,7 @@ impl Schedule {
         let handle = self.channels.insert(Channel::new(id, None, tick));
         self.buried.insert(id, handle);
         self.channels.edit(handle, tick, |channel| {
-            channel.members.push(Member::new(id, TypeIndex::default(), None, &[], 0, tick));
+            channel.members.push(Member::new(id, None, Arc::default(), tick));
             channel.members[0].announced = true;
             channel.close(Ending::Despawned);
         });
@@ -183,10 +191,8 @@ impl Schedule {
         let actor = world.actor_place(id).ok()?;
         let channel = self.channels.get_mut(self.channels.at(actor)?)?;
         let member = channel.position_of(id).map(|index| &mut channel.members[index])?;
-        if field < world.protocol.schema_at(member.kind).fields().len()
-            && !member.requests.contains(&field)
-        {
-            member.requests.push(field);
+        if field < world.protocol.schema_at(member.kind).fields().len() {
+            member.request(field);
         }
         Some(channel.id)
     }
@@ -220,73 +226,77 @@ impl Schedule {
         }
         self.chooser.finish(&mut self.channels, world.tick);
         self.repeating.drain(..).for_each(|handle| self.channels.edit(handle, world.tick, |_| ()));
+        if self.channels.table.offer_rests(world.tick) {
+            self.channels.trim();
+            self.chooser.trim(self.channels.table.awake().len());
+        }
         granted
     }
 
     /// What the client has been sent of an object lately.
     pub fn shown(&self, actor: Place, id: NetId) -> Option<&States> {
         let channel = self.channels.get(self.channels.at(actor)?)?;
-        channel.members[channel.position_of(id)?].shown.as_deref()
+        channel.members[channel.position_of(id)?].shown()
     }
 
     /// A lost entry is due again, unless a newer one has left since.
     #[inline]
-    pub fn settle(&mut self, entry: &Entry, carrier: Carrier, fate: Fate) {
-        let handle = self.channels.handle(entry.channel);
+    pub fn settle(&mut self, receipt: &Receipt, outcome: Outcome) {
+        let handle = self.channels.handle(receipt.channel);
         let Some(channel) = self.channels.get_mut(handle) else { return };
         let Some(index) = channel
-            .position_of(entry.id)
-            .filter(|&index| channel.members[index].born <= entry.tick)
+            .position_of(receipt.id)
+            .filter(|&index| channel.members[index].born <= outcome.tick)
         else {
             return;
         };
-        channel.in_pipe &= carrier != Carrier::Pipe;
+        channel.in_pipe &= outcome.carrier != Carrier::Pipe;
         let (has_closed, since) =
-            (channel.members[index].settle(entry, carrier, fate), channel.due_since);
+            (channel.members[index].settle(receipt, outcome), channel.due_since);
         if has_closed {
-            let has_large_values = channel.members.remove(index).large.has_pushed;
+            let has_large_values = channel.members.remove(index).large().has_pushed;
             // The object may have become visible again meanwhile.
             let (id, is_open) = (channel.id, !channel.is_closing);
-            self.channels.dropped.extend(has_large_values.then_some(entry.id));
+            self.channels.dropped.extend(has_large_values.then_some(receipt.id));
             self.channels.reopened.extend(is_open.then_some(id));
         }
-        if has_closed || fate == Fate::Lost {
+        if has_closed || outcome.fate == Fate::Lost {
             self.channels.edit(handle, since, |_| ());
         }
     }
 
     /// Stops the rows that are going out in fragments on channels that have begun to close.
     pub fn withdraw(&mut self, sender: &mut StateSender) {
-        let channel_of = |entry: &Entry| self.channels.get(self.channels.handle(entry.channel));
-        for entry in sender.withdraw(|entry| {
-            channel_of(entry).is_some_and(|channel| channel.is_closing && !channel.is_pinned())
+        let channel_of =
+            |receipt: &Receipt| self.channels.get(self.channels.handle(receipt.channel));
+        for (receipt, tick) in sender.withdraw(|receipt| {
+            channel_of(receipt).is_some_and(|channel| channel.is_closing && !channel.is_pinned())
         }) {
-            self.settle(&entry, Carrier::Pipe, Fate::Lost);
+            self.settle(&receipt, Outcome { tick, carrier: Carrier::Pipe, fate: Fate::Lost });
         }
     }
 
     pub fn channel_state(&self, world: &World, place: Place) -> Option<ChannelState> {
-        Some(
-            self.channels
-                .get(self.channels.at(place)?)?
-                .state(world.root(place).config.is_asleep()),
-        )
+        let (handle, is_dormant) = (self.channels.at(place)?, world.root(place).config.is_asleep());
+        let at_rest = if is_dormant { ChannelState::Dormant } else { ChannelState::Open };
+        Some(self.channels.get(handle).map_or(at_rest, |channel| channel.state(is_dormant)))
     }
 
     /// The channels that have been due for more than `ticks`.
     pub fn starved(&self, now: Tick, ticks: u64) -> usize {
-        let waiting =
-            self.channels.iter().filter(|(_, channel)| channel.listed.opens || channel.listed.due);
-        waiting
-            .filter(|(_, channel)| channel.is_due() && now.since(channel.due_since) > ticks)
-            .count()
+        let waiting = self
+            .channels
+            .table
+            .awake()
+            .filter(|channel| channel.listed.opens || channel.listed.due);
+        waiting.filter(|channel| channel.is_due() && now.since(channel.due_since) > ticks).count()
     }
 }
 
-fn leave_range(channel: &mut Channel, outlook: &Outlook, place: Place) {
+fn leave_range(channel: &mut Channel, outlook: &Outlook, place: Place, views: &mut Views) {
     if outlook.world.root(place).config.keep {
         (channel.is_kept, channel.lingering_since) = (true, None);
-        channel.follow(outlook, place, false);
+        channel.follow(outlook, place, false, views);
     } else {
         channel.close(Ending::Left);
     }

@@ -6,6 +6,7 @@ mod calls;
 mod clients;
 mod config;
 mod connection;
+mod crew;
 mod event;
 mod intake;
 mod rewind;
@@ -19,17 +20,12 @@ use std::{
     fmt,
 };
 
-use tickwire_codec::range::RangeEncoder;
-
 pub use config::ServerConfig;
 pub use event::ServerEvent;
 
-use crate::{
-    ConnectionId, Protocol, Tick, Time,
-    delta::{Draft, Layouts},
-    world::{Place, World},
-};
+use crate::{ConnectionId, Protocol, Tick, Time, delta::Layouts, world::World};
 use connection::Connection;
+use crew::{Crew, Round};
 use roster::Roster;
 
 /// Holds the actors, and turns their changes into packets for each client.
@@ -50,16 +46,8 @@ pub struct Server {
     next_served: usize,
     /// The connections that may have packets waiting.
     sending: VecDeque<ConnectionId>,
-    scratch: Scratch,
+    crew: Crew,
     spectator: spectator::Spectator,
-}
-
-/// Memory that each connection uses in its turn.
-#[derive(Default)]
-struct Scratch {
-    reviewed: Vec<Place>,
-    draft: Draft,
-    encoder: RangeEncoder,
 }
 
 impl Server {
@@ -84,7 +72,7 @@ impl Server {
             next_connection: 1,
             next_served: 0,
             sending: VecDeque::new(),
-            scratch: Scratch::default(),
+            crew: Crew::default(),
             spectator: Default::default(),
         }
     }
@@ -144,15 +132,9 @@ impl Server {
         let (count, first) = (self.connections.len().max(1), self.next_served);
         let served = self.config.connections_per_tick.min(count);
         self.next_served = (first + served) % count;
-        for (index, connection) in self.connections.values_mut().enumerate() {
-            let mut scene = connection.scene(&self.world, &self.config, &mut self.roster);
-            if let Some(scene) = &mut scene {
-                connection.feed.follow(scene, &mut self.scratch.reviewed);
-            }
-            if (index + count - first % count) % count < served {
-                connection.send(now, &self.world, scene.as_ref(), &mut self.scratch);
-            }
-        }
+        let is_served = |index| (index + count - first % count) % count < served;
+        let round = Round { now, world: &self.world, policy: &self.config.policy, is_served };
+        self.crew.serve(&round, &mut self.connections, &mut self.roster);
     }
 
     fn finish_tick(&mut self) {

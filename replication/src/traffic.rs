@@ -49,6 +49,11 @@ pub struct Traffic {
     pub sections: Vec<SectionTraffic>,
     /// Actor states sent.
     pub updates: u64,
+    /// The mean time from one tick whose states arrived to the next, once any has. Ticks with nothing to
+    /// send do not count, so it is one tick unless packets are lost.
+    pub mean_update_gap: Option<Duration>,
+    /// The longest such time. It shows the price of [optimistic](crate::Baselines::Optimistic) baselines.
+    pub longest_update_gap: Option<Duration>,
     /// The values of each field of each type that was sent.
     pub fields: Vec<FieldTraffic>,
     /// Saying which actors a packet is about, spawns and despawns included.
@@ -135,7 +140,7 @@ impl Traffic {
                 .as_bits();
         let sent_calls =
             protocol.rpcs().iter().zip(&messages.calls).filter(|(_, (calls, _))| *calls > 0);
-        let counts = link.counts;
+        let (counts, gaps) = (link.counts, Some(ledger.gaps).filter(|gaps| gaps.count > 0));
         Self {
             packets: counts.packets,
             bytes: counts.bytes,
@@ -162,6 +167,9 @@ impl Traffic {
                 })
                 .collect(),
             updates: ledger.updates,
+            mean_update_gap: gaps
+                .map(|gaps| protocol.duration_of(gaps.total).div_f64(gaps.count as f64)),
+            longest_update_gap: gaps.map(|gaps| protocol.duration_of(gaps.longest)),
             fields,
             addressing_bits: ledger.addressing.as_bits(),
             fragment_bits: ledger.fragments.as_bits(),

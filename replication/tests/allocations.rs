@@ -31,8 +31,15 @@ struct Game {
 
 impl Game {
     fn new(loss: f64, jitter: u64) -> Self {
+        Self::with_baselines(Baselines::Acknowledged, loss, jitter)
+    }
+
+    fn with_baselines(baselines: Baselines, loss: f64, jitter: u64) -> Self {
         let protocol = Protocol::builder().actor::<Ship>().build().unwrap();
-        let config = ConnectionConfig::new().packet_size(200).timeout(Duration::from_secs(3600));
+        let config = ConnectionConfig::new()
+            .baselines(baselines)
+            .packet_size(200)
+            .timeout(Duration::from_secs(3600));
         let mut server = Server::new(&protocol);
         let client = ClientConfig::new().connection(config.clone());
         Self {
@@ -112,11 +119,13 @@ impl Path {
 
 #[test]
 fn steady_ticks_allocate_nothing() {
-    let mut game = Game::new(0.0, 0);
-    assert!(game.run(1000).iter().all(|end| end.count_total > 0));
-    let updates = game.updates();
-    assert_eq!(game.run(1000).map(|end| end.count_total), [0, 0]);
-    assert_eq!(game.updates() - updates, 100 * 1000);
+    for baselines in [Baselines::Acknowledged, Baselines::Optimistic] {
+        let mut game = Game::with_baselines(baselines, 0.0, 0);
+        assert!(game.run(1000).iter().all(|end| end.count_total > 0));
+        let updates = game.updates();
+        assert_eq!(game.run(1000).map(|end| end.count_total), [0, 0], "{baselines:?}");
+        assert_eq!(game.updates() - updates, 100 * 1000);
+    }
 }
 
 /// Buffers grow to the worst that the link has done, so it does its worst first.
@@ -129,6 +138,32 @@ fn steady_ticks_allocate_nothing_under_loss_and_jitter() {
     let updates = game.updates();
     assert_eq!(game.run(1000).map(|end| end.count_total), [0, 0]);
     assert_eq!(game.updates() - updates, 100 * 1000);
+}
+
+#[test]
+fn a_client_costs_the_server_about_a_hundred_bytes_for_each_actor_at_rest() {
+    const ACTORS: usize = 5000;
+    let protocol = Protocol::builder().actor::<Ship>().build().unwrap();
+    let held_with = |clients| {
+        let mut harness = harness::Harness::new(Server::new(&protocol), 1);
+        for at in 0..ACTORS {
+            harness
+                .server_mut()
+                .spawn(Ship { position: [at as f32; 3], ..Ship::default() })
+                .unwrap();
+        }
+        (0..clients).for_each(|_| _ = harness.join(harness::Conditions::new()).unwrap());
+        assert!(harness.settle(100));
+        let mover = harness.server_mut().spawn(Ship::default()).unwrap();
+        for _ in 0..60 {
+            harness.server_mut().get_mut(mover).unwrap().position[0] += 1.0;
+            harness.tick();
+        }
+        let server = std::mem::replace(harness.server_mut(), Server::new(&protocol));
+        -measure(|| drop(server)).bytes_current as usize
+    };
+    let each = (held_with(3) - held_with(1)) / (2 * ACTORS);
+    assert!((40..130).contains(&each), "{each} bytes");
 }
 
 #[test]

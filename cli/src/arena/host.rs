@@ -87,7 +87,12 @@ impl Host {
         let assured = ((options.budget as f64 * (1.0 + QUIC_SHARE)) as usize).max(1200);
         let listen = ListenConfig::new(venue.identity)
             .address(venue.address)
-            .connection(ConnectionConfig::new().budget(options.budget).timeout(venue.timeout))
+            .connection(
+                ConnectionConfig::new()
+                    .budget(options.budget)
+                    .baselines(options.baselines.into())
+                    .timeout(venue.timeout),
+            )
             .path(PathConfig::new().assured_bytes_per_tick(assured));
         Ok(Self {
             transport: ServerTransport::bind(&server, listen)?,

@@ -9,6 +9,7 @@ use tickwire::{
 };
 
 use super::host::Host;
+use crate::baselines::UpdateGaps;
 
 /// In ticks. Reading every client's traffic takes a tenth as long as a tick.
 const TRAFFIC_INTERVAL: u64 = 8;
@@ -61,6 +62,7 @@ pub struct Meter {
     pub client_ticks: u64,
     /// Those in which something had to wait for room.
     pub saturated_ticks: f64,
+    pub gaps: UpdateGaps,
     /// What each client exchanged in the last tick.
     pub last_tick: Vec<(ClientId, Exchange)>,
     socket: Stats,
@@ -143,6 +145,9 @@ impl Meter {
     }
 
     fn book(&mut self, traffic: &Traffic, sign: f64) {
+        if sign > 0.0 {
+            self.gaps = self.gaps.with(traffic);
+        }
         self.saturated_ticks += sign * traffic.saturated_ticks as f64;
         let mut book = |group: &str, name: &str, bits: f64| {
             *self.bits.entry((group.into(), name.into())).or_default() += sign * bits;

@@ -4,7 +4,10 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 use tickwire::{harness::Conditions, limits::MIN_BUDGET, transport::CertificateHash};
 
-use crate::numbers::{count_in, link_in_words, milliseconds, number_in};
+use crate::{
+    baselines::Baselines,
+    numbers::{count_in, link_in_words, milliseconds, number_in},
+};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true, args_conflicts_with_subcommands = true)]
@@ -68,6 +71,10 @@ pub struct WorldOptions {
     /// The most payload bytes to one client in a tick, from 12 to 65,536
     #[arg(long, value_name = "BYTES", default_value_t = 400, value_parser = count_in(MIN_BUDGET..=65_536))]
     pub budget: usize,
+
+    /// What states are coded against
+    #[arg(long, value_enum, default_value_t = Baselines::Acknowledged)]
+    pub baselines: Baselines,
 
     /// Record a spectator's view of the match, for `tickwire inspect`
     #[arg(long, value_name = "FILE")]

@@ -12,6 +12,7 @@ use super::{
     session::Session,
     spread::Figures,
 };
+use crate::baselines::{Baselines, UpdateGaps};
 
 /// Bytes per tick are the mean for one client during the play.
 #[derive(Serialize)]
@@ -21,6 +22,7 @@ pub struct Summary {
     ticks: u64,
     tick_rate: f64,
     budget: usize,
+    baselines: Baselines,
     seed: u64,
     #[serde(flatten)]
     bots: Option<BotFigures>,
@@ -32,6 +34,8 @@ pub struct Summary {
     /// To any client in any tick, before and after the play too.
     max_tick_bytes: u64,
     saturated_share: f64,
+    #[serde(flatten)]
+    gaps: UpdateGaps,
     client_ticks: u64,
     play: Exchange,
     total: Exchange,
@@ -101,6 +105,7 @@ impl Summary {
             ticks: pace.ticks,
             tick_rate: options.tick_rate,
             budget: world.budget,
+            baselines: world.baselines,
             seed: options.seed,
             bots,
             payload_bytes_per_tick: per_tick(play.sent.payload_bytes),
@@ -109,6 +114,7 @@ impl Summary {
             upstream_wire_bytes_per_tick: per_tick(play.received.wire_bytes),
             max_tick_bytes: meter.max_tick_bytes,
             saturated_share: meter.per_tick(meter.saturated_ticks),
+            gaps: meter.gaps,
             client_ticks: meter.client_ticks,
             play,
             total: meter.total,

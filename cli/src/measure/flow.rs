@@ -68,7 +68,9 @@ impl Ends {
             options::Priority::Age => Priority::Age,
         };
         // A bad link is there to be measured, not to be given up on.
-        let patient = ConnectionConfig::new().timeout(Duration::from_secs(3600));
+        let patient = ConnectionConfig::new()
+            .timeout(Duration::from_secs(3600))
+            .baselines(options.baselines.into());
         let (mut down, mut up, mut server) =
             (patient.clone(), patient, ServerConfig::new().priority(priority));
         match options.owner {

@@ -4,7 +4,10 @@ use clap::{Args, ValueEnum, builder::RangedU64ValueParser, value_parser};
 use serde::Serialize;
 use tickwire::limits::MIN_BUDGET;
 
-use crate::numbers::{milliseconds, number_in};
+use crate::{
+    baselines::Baselines,
+    numbers::{milliseconds, number_in},
+};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Priority {
@@ -58,6 +61,10 @@ pub struct Options {
     /// The most payload bytes in a tick, at least 12 [default: no limit]
     #[arg(long, value_name = "BYTES", value_parser = RangedU64ValueParser::<usize>::new().range(MIN_BUDGET as u64..))]
     pub budget: Option<usize>,
+
+    /// What states are coded against
+    #[arg(long, value_enum, default_value_t = Baselines::Acknowledged)]
+    pub baselines: Baselines,
 
     /// Which entities go first when the budget is short
     #[arg(long, value_enum, default_value_t = Priority::Error)]

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Options, options::Owner, plain::Sizes, play::Outcome, shape::TYPE_NAME};
 use crate::{
+    baselines::{Baselines, UpdateGaps},
     numbers::{budget_in_words, kbit_per_second, link_in_words, significant},
     report::{self, Fact, Overview},
     trace::Trace,
@@ -25,6 +26,7 @@ pub struct Summary {
     jitter_ms: f64,
     loss_percent: f64,
     budget: Option<usize>,
+    baselines: Baselines,
     owner: Owner,
     packets: u64,
     payload_bytes: u64,
@@ -43,6 +45,8 @@ pub struct Summary {
     rows_before_spawn: u64,
     mean_back_time_ms: f64,
     extrapolated_share: f64,
+    #[serde(flatten)]
+    gaps: UpdateGaps,
     raw_float_bytes_per_tick: f64,
     bit_packed_bytes_per_tick: f64,
 }
@@ -90,6 +94,7 @@ impl Summary {
             jitter_ms: options.jitter,
             loss_percent: options.loss,
             budget: options.budget,
+            baselines: options.baselines,
             owner: options.owner,
             packets,
             payload_bytes: payload,
@@ -114,6 +119,7 @@ impl Summary {
             rows_before_spawn: findings.unknown_rows,
             mean_back_time_ms: outcome.screen.mean_back_time_ms(),
             extrapolated_share: outcome.screen.extrapolated_share(),
+            gaps: UpdateGaps::default().with(total),
             raw_float_bytes_per_tick: per_tick(plain.raw_floats),
             bit_packed_bytes_per_tick: per_tick(plain.bit_packed),
         }
@@ -166,13 +172,14 @@ impl Summary {
     /// A line on the trace, and one on the link.
     fn conditions(&self) -> [String; 2] {
         let Self { ticks, tick_rate, entities, rows, rtt_ms, jitter_ms, loss_percent, .. } = self;
+        let link =
+            [link_in_words(*rtt_ms, *jitter_ms, *loss_percent), budget_in_words(self.budget)];
         [
             format!(
                 "{ticks} ticks at {tick_rate} Hz, {entities} entities, {rows} rows{}",
                 if self.owner == Owner::Client { ", sent by a client" } else { "" }
             ),
-            [link_in_words(*rtt_ms, *jitter_ms, *loss_percent), budget_in_words(self.budget)]
-                .join(", "),
+            Vec::from_iter(link.into_iter().chain(self.baselines.in_words())).join(", "),
         ]
     }
 }
@@ -223,6 +230,7 @@ impl fmt::Display for Summary {
             self.mean_back_time_ms,
             100.0 * self.extrapolated_share
         )?;
+        writeln!(f, "{}", self.gaps)?;
         let receiver = if self.owner == Owner::Server { "client" } else { "server" };
         if self.rows_before_spawn > 0 {
             writeln!(

@@ -47,7 +47,7 @@ impl Reader for FromServer<'_> {
         }
         if sections.has(Sections::STATE) {
             require(self.replicas.count() <= 2 * MAX_ACTORS, "has more actors than a world can")?;
-            self.state.stage(header.seq, tick, decoder)?;
+            self.state.stage(header, decoder)?;
         }
         if sections.has(Sections::MESSAGES) {
             self.inbox.stage(tick, decoder)?;
@@ -75,14 +75,10 @@ impl Reader for FromServer<'_> {
             if self.state.is_restarting() {
                 replicas.restart(arrived);
             }
-            for (entry, lanes, parts) in
-                staged.clone().filter(|(entry, ..)| entry.action != Action::Close)
-            {
-                replicas.apply(entry, lanes, parts, arrived);
+            for entry in staged.iter().filter(|entry| entry.action != Action::Close) {
+                replicas.apply(entry, arrived);
             }
-            if let Some(start) =
-                needed_from(replicas, staged.clone().map(|(entry, ..)| entry), last_tick)
-            {
+            if let Some(start) = needed_from(replicas, staged.iter(), last_tick) {
                 self.playout.need(start, self.now);
             }
             if header.was_idle && unbroken {
@@ -116,10 +112,8 @@ impl Reader for FromServer<'_> {
             }
         }
         // Closes come last, so that a call made just before a despawn still finds its actor.
-        for (entry, ..) in
-            staged.filter(|(entry, ..)| self.is_joined && entry.action == Action::Close)
-        {
-            replicas.apply(entry, &[], &[], arrived);
+        for entry in staged.iter().filter(|entry| self.is_joined && entry.action == Action::Close) {
+            replicas.apply(entry, arrived);
         }
         self.control.commit_received();
         self.sections.commit_received(arrived);

@@ -9,14 +9,14 @@ use tickwire_codec::{NetId, lanes::RowWriter};
 
 use crate::{
     ClientId, Error, Moment, Priority, Protocol, State, Tick,
-    delta::{Draft, Grant, Layouts},
-    feed::{Feed, Policy, Scene},
+    delta::{Grant, Layouts},
+    feed::{Feed, Policy, Scene, Workspace},
     interest::Profile,
     link::{Fate, Link, Seq},
     schedule::Choice,
     schema::{Part, TypeIndex},
     timeline::Values,
-    world::{Place, Space, World},
+    world::{Space, World},
 };
 
 /// A game that has set nothing for this many ticks is not about to. Until then, anything sent would be
@@ -27,11 +27,10 @@ const WRITER: ClientId = ClientId(0);
 
 pub(super) struct Uplink {
     pub feed: Feed,
-    pub draft: Draft,
+    pub workspace: Workspace,
     pub world: World,
     policy: Policy,
     profile: Profile,
-    reviewed: Vec<Place>,
     /// The objects set since the last update, and those teleported since the last snapshot.
     undated: Vec<NetId>,
     teleported: Vec<NetId>,
@@ -48,11 +47,10 @@ impl Uplink {
     pub fn new(protocol: &Protocol, layouts: &Layouts, priority: Priority) -> Self {
         Self {
             feed: Feed::new(protocol, layouts),
-            draft: Draft::default(),
+            workspace: Workspace::default(),
             world: World::new(protocol, Space { metre: 1.0, ignored_axis: None }, Tick::default()),
             policy: Policy { priority, ..Policy::default() },
             profile: Profile::default(),
-            reviewed: Vec::new(),
             undated: Vec::new(),
             teleported: Vec::new(),
             withdrawn: Vec::new(),
@@ -119,7 +117,7 @@ impl Uplink {
     pub fn prepare(&mut self, now: Moment, link: &mut Link) -> Choice {
         let tick = now.tick();
         self.world.tick = tick;
-        self.feed.state.begin(&mut self.draft, tick);
+        self.feed.state.begin(&mut self.workspace.draft, tick, link.is_optimistic());
         let is_ripe = self.pending.is_some_and(|set| {
             self.last_snapshot.is_none_or(|last| last.tick() < set.tick())
                 || now.ticks_since(set) >= 1.0
@@ -146,14 +144,14 @@ impl Uplink {
             client: WRITER,
             profile: &mut self.profile,
         };
-        self.feed.draft(&scene, link, &mut self.draft)
+        self.feed.draft(&scene, link, &mut self.workspace.draft)
     }
 
     /// The draft has had its turn.
     pub fn finish(&mut self, choice: Choice) {
         self.last_draft = Some((
             self.world.tick,
-            choice.is_complete && !self.feed.state.has_content(&self.draft),
+            choice.is_complete && !self.feed.state.has_content(&self.workspace.draft),
         ));
         // An id may come back, and must not have two channels at once.
         self.withdrawn.retain(|&id| {
@@ -167,6 +165,7 @@ impl Uplink {
 
     pub fn settle(&mut self, seq: Seq, fate: Fate) {
         self.feed.settle(seq, fate, self.world.tick);
+        self.feed.catch_up(&mut self.workspace);
         self.last_draft =
             self.last_draft.map(|(tick, complete)| (tick, complete && fate == Fate::Received));
     }
@@ -183,7 +182,7 @@ impl Uplink {
         world.snapshot();
         let mut scene =
             Scene { world, policy: &self.policy, client: WRITER, profile: &mut self.profile };
-        self.feed.follow(&mut scene, &mut self.reviewed);
+        self.feed.follow(&mut scene, &mut self.workspace);
         world.finish_tick();
         (world.tick, self.last_snapshot) = (tick, self.pending.take().or(self.last_snapshot));
     }

@@ -22,6 +22,8 @@ pub(super) enum Coverage {
     Nothing,
     Whole,
     Span,
+    /// A span whose channels are all in the packet, and so need no bits.
+    Run,
 }
 
 const END: u8 = 0;
@@ -34,7 +36,10 @@ const CLOSE_ID: u8 = 4;
 #[inline]
 pub(super) fn is_listed(history: &History, entry: &Entry) -> bool {
     entry.action == Action::Update
-        && entry.slot.is_some_and(|slot| history.is_recent(history.track(slot)))
+        && entry
+            .slot
+            .and_then(|slot| history.track(slot))
+            .is_some_and(|track| history.is_recent(track))
 }
 
 /// The order in which named entries cost least.
@@ -57,20 +62,20 @@ pub(super) fn write<'a>(
 ) -> Result<(), PacketError> {
     let Contents { has_piece, coverage, listed, named } = contents;
     let has_named = named.len() > 0;
-    coder.symbol(SHAPE, (coverage as u8) << 2 | u8::from(has_named) << 1 | u8::from(has_piece))?;
-
     let recent = history.recent();
     let place = |entry: Option<&Entry>| {
         entry.map_or(0, |entry| recent.partition_point(|&(id, _)| id < entry.id))
     };
-    let span = code_span(
-        coder,
-        coverage,
-        recent.len(),
-        place(listed.clone().next())..place(listed.clone().next_back()) + 1,
-    )?;
-    let mut listed = listed.map(|entry| entry.id).peekable();
-    code_presence(history, coder, &recent[span], |id| listed.next_if_eq(&id).is_some(), |_, _| ())?;
+    let span = place(listed.clone().next())..place(listed.clone().next_back()) + 1;
+    let is_run = coverage == Coverage::Span && span.len() == listed.len();
+    let coverage = if is_run { Coverage::Run } else { coverage };
+    coder.symbol(SHAPE, (coverage as u8) << 2 | u8::from(has_named) << 1 | u8::from(has_piece))?;
+
+    let covered = &recent[code_span(coder, coverage, recent.len(), span)?];
+    if !is_run {
+        let mut listed = listed.map(|entry| entry.id).peekable();
+        code_presence(history, coder, covered, |id| listed.next_if_eq(&id).is_some(), |_| ())?;
+    }
 
     let mut names = Names::new(history);
     for entry in named {
@@ -110,22 +115,25 @@ pub(super) fn read(
     coder: &mut impl Coder,
 ) -> Result<bool, PacketError> {
     let shape = coder.symbol(SHAPE, 0)?;
-    let coverage = [Coverage::Nothing, Coverage::Whole, Coverage::Span][usize::from(shape >> 2)];
-    let agreed =
-        |action, id, slot| Entry::new(id, action, history.track(slot).kind, tick, Some(slot));
+    let coverage = [Coverage::Nothing, Coverage::Whole, Coverage::Span, Coverage::Run]
+        [usize::from(shape >> 2)];
+    let agreed = |action, slot| {
+        let track = history.track(slot)?;
+        Some(Entry::new(track.id, action, track.row.kind(), tick, Some(slot)))
+    };
 
     let span = code_span(coder, coverage, history.recent().len(), 0..1)?;
     let covered = history
         .recent()
         .get(span)
         .ok_or(PacketError::Invalid("lists channels that are not recent"))?;
-    code_presence(
-        history,
-        coder,
-        covered,
-        |_| false,
-        |id, slot| entries.push(agreed(Action::Update, id, slot)),
-    )?;
+    let mut found = |slot| entries.extend(agreed(Action::Update, slot));
+    if coverage == Coverage::Run {
+        require(covered.len() <= MAX_PACKET_LANES, "has too many entries")?;
+        covered.iter().for_each(|&(_, slot)| found(slot));
+    } else {
+        code_presence(history, coder, covered, |_| false, found)?;
+    }
 
     let mut names = Names::new(history);
     #[expect(clippy::while_immutable_condition, reason = "the list ends with its own symbol")]
@@ -134,12 +142,10 @@ pub(super) fn read(
         let mut entry = match names.code_action(coder, END)? {
             END => break,
             action @ (UPDATE_SLOT | CLOSE_SLOT) => {
-                let index = names.code_slot(coder, 0)?;
-                let slot = (index < history.slot_count() as u64).then_some(Slot(index as u32));
-                let found = slot.and_then(|slot| Some((history.track(slot).id?, slot)));
-                let (id, slot) =
-                    found.ok_or(PacketError::Invalid("names a channel that is not agreed"))?;
-                agreed(if action == UPDATE_SLOT { Action::Update } else { Action::Close }, id, slot)
+                let slot = u32::try_from(names.code_slot(coder, 0)?).ok().map(Slot);
+                let action = if action == UPDATE_SLOT { Action::Update } else { Action::Close };
+                slot.and_then(|slot| agreed(action, slot))
+                    .ok_or(PacketError::Invalid("names a channel that is not agreed"))?
             }
             OPEN_ID => {
                 let id = checked_id(names.code_id(coder, 0)?)?;
@@ -190,7 +196,7 @@ fn code_span(
     Ok(match coverage {
         Coverage::Nothing => 0..0,
         Coverage::Whole => 0..whole,
-        Coverage::Span => {
+        Coverage::Span | Coverage::Run => {
             let start = code(Address::SpanStart, span.start)?;
             start..start.saturating_add(code(Address::SpanLength, span.len())?)
         }
@@ -203,15 +209,14 @@ fn code_presence(
     coder: &mut impl Coder,
     covered: &[(NetId, Slot)],
     mut is_present: impl FnMut(NetId) -> bool,
-    mut found: impl FnMut(NetId, Slot),
+    mut found: impl FnMut(Slot),
 ) -> Result<(), RangeError> {
     let mut present = true;
     for &(id, slot) in covered {
-        let track = history.track(slot);
-        let context = contexts::presence(history.idle(track), track.rhythm, present);
-        present = coder.symbol(context, is_present(id).into())? == 1;
+        let (idle, rhythm) = history.cadence(id, slot);
+        present = coder.flag(contexts::presence(idle, rhythm, present), is_present(id))?;
         if present {
-            found(id, slot);
+            found(slot);
         }
     }
     Ok(())

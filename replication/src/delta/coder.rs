@@ -15,28 +15,36 @@ pub(super) trait Coder {
 
     fn symbol(&mut self, context: Context, symbol: u8) -> Result<u8, RangeError>;
 
-    /// Codes `count` bits at one bit each, some time after a symbol.
+    /// Codes `count` bits, at most 32, at one bit each, some time after a symbol.
     fn bits(&mut self, value: u64, count: u32) -> Result<u64, RangeError>;
 
-    /// What was coded since the last call belongs to `lane`.
-    fn charge(&mut self, lane: usize);
+    /// What is coded next is charged to `lane`.
+    fn turn_to(&mut self, lane: usize);
+
+    #[inline]
+    fn flag(&mut self, context: Context, flag: bool) -> Result<bool, RangeError> {
+        Ok(self.symbol(context, flag.into())? == 1)
+    }
+
+    /// The same as `bits`, for up to 64.
+    #[inline]
+    fn long_bits(&mut self, value: u64, count: u32) -> Result<u64, RangeError> {
+        let Some(above) = count.checked_sub(33) else { return self.bits(value, count) };
+        Ok(self.bits(value >> 32, above + 1)? << 32 | self.bits(value & 0xffff_ffff, 32)?)
+    }
 
     /// The length in bits of a magnitude.
     #[inline]
     fn length(&mut self, scale: Scale, magnitude: u64) -> Result<u32, RangeError> {
         let length = u64::BITS - magnitude.leading_zeros();
-        let in_window = length.wrapping_sub(scale.shift + 1) < u32::from(ESCAPE - 1);
-        let symbol =
-            if in_window { (length - scale.shift) as u8 } else { ESCAPE * u8::from(length > 0) };
-        Ok(match self.symbol(scale.length, symbol)? {
-            0 => 0,
+        Ok(match self.symbol(scale.length, ESCAPE.min(length as u8))? {
             ESCAPE => {
                 let below = length.saturating_sub(1);
                 let high = self.symbol(scale.escape, (below / 4) as u8)?;
                 let low = self.bits((below % 4).into(), 2)?;
                 u32::from(high) * 4 + low as u32 + 1
             }
-            symbol => (u32::from(symbol) + scale.shift).min(u64::BITS),
+            symbol => symbol.into(),
         })
     }
 
@@ -46,7 +54,7 @@ pub(super) trait Coder {
             0 => 0,
             length => {
                 let top = 1 << (length - 1);
-                top | self.bits(number & (top - 1), length - 1)?
+                top | self.long_bits(number & (top - 1), length - 1)?
             }
         })
     }
@@ -59,8 +67,8 @@ pub(super) trait Coder {
             0 => 0,
             length => {
                 let top = 1 << (length - 1);
-                let bits =
-                    self.bits(magnitude & (top - 1) | if number < 0 { top } else { 0 }, length)?;
+                let bits = self
+                    .long_bits(magnitude & (top - 1) | if number < 0 { top } else { 0 }, length)?;
                 let magnitude = (bits | top) as i64;
                 if bits & top == 0 { magnitude } else { magnitude.wrapping_neg() }
             }
@@ -71,19 +79,41 @@ pub(super) trait Coder {
 /// A symbol, raw bits, or one and then the other, ready to be written.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
-    bits: u64,
+    bits: u32,
     sighting: Sighting,
+    pub lane: u16,
+    /// Known once it is weighed.
+    cost: u16,
     has_symbol: bool,
     bit_count: u8,
 }
 
 impl Token {
+    /// Places the tokens, whose contexts count from `first`, and returns what they cost.
+    #[inline]
+    pub fn weigh(tokens: &mut [Self], contexts: &Contexts, first: Context) -> Cost {
+        let costs = tokens.iter_mut().map(|token| {
+            token.sighting = token.sighting.after(first);
+            let symbol = token
+                .sighting()
+                .map_or(0, |sighting| contexts.model(sighting.context()).cost(sighting.symbol()));
+            token.cost = (u64::from(symbol) + Cost::bits(token.bit_count.into()).0) as u16;
+            token.cost()
+        });
+        costs.sum()
+    }
+
+    #[inline]
+    pub fn cost(&self) -> Cost {
+        Cost(self.cost.into())
+    }
+
     #[inline]
     pub fn write(&self, contexts: &Contexts, encoder: &mut RangeEncoder) {
         if self.has_symbol {
             encoder.symbol(contexts.model(self.sighting.context()), self.sighting.symbol());
         }
-        encoder.bits(self.bits, self.bit_count.into());
+        encoder.bits(self.bits.into(), self.bit_count.into());
     }
 
     #[inline]
@@ -92,26 +122,16 @@ impl Token {
     }
 }
 
-/// Turns values into tokens and weighs them, so that a packet can be planned before it is written.
+/// Turns values into tokens, so that a packet can be planned before it is written. It needs no model,
+/// so its tokens serve any connection.
 pub(super) struct Tokeniser<'a> {
-    contexts: &'a Contexts,
     tokens: &'a mut Vec<Token>,
-    lane_costs: &'a mut [u32],
-    cost: u64,
-    charged: u64,
+    lane: u16,
 }
 
 impl<'a> Tokeniser<'a> {
-    pub fn new(
-        contexts: &'a Contexts,
-        tokens: &'a mut Vec<Token>,
-        lane_costs: &'a mut [u32],
-    ) -> Self {
-        Self { contexts, tokens, lane_costs, cost: 0, charged: 0 }
-    }
-
-    pub fn cost(&self) -> Cost {
-        Cost(self.cost)
+    pub fn new(tokens: &'a mut Vec<Token>) -> Self {
+        Self { tokens, lane: 0 }
     }
 }
 
@@ -120,10 +140,12 @@ impl Coder for Tokeniser<'_> {
 
     #[inline]
     fn symbol(&mut self, context: Context, symbol: u8) -> Result<u8, RangeError> {
-        self.cost += u64::from(self.contexts.model(context).cost(symbol));
+        let (sighting, lane) = (Sighting::new(context, symbol), self.lane);
         self.tokens.push(Token {
             bits: 0,
-            sighting: Sighting::new(context, symbol),
+            sighting,
+            lane,
+            cost: 0,
             has_symbol: true,
             bit_count: 0,
         });
@@ -132,27 +154,27 @@ impl Coder for Tokeniser<'_> {
 
     #[inline]
     fn bits(&mut self, value: u64, count: u32) -> Result<u64, RangeError> {
-        self.cost += Cost::bits(count.into()).0;
         let last = self.tokens.last_mut().expect("raw bits follow a symbol");
-        let token = Token { bits: value, bit_count: count as u8, ..*last };
         if last.bit_count == 0 {
-            *last = token;
+            (last.bits, last.bit_count) = (value as u32, count as u8);
         } else {
+            let token = Token { bits: value as u32, bit_count: count as u8, ..*last };
             self.tokens.push(Token { has_symbol: false, ..token });
         }
         Ok(value)
     }
 
     #[inline]
-    fn charge(&mut self, lane: usize) {
-        self.lane_costs[lane] = (self.cost - self.charged) as u32;
-        self.charged = self.cost;
+    fn turn_to(&mut self, lane: usize) {
+        self.lane = lane as u16;
     }
 }
 
 /// Reads values from a packet, and notes each symbol for the model to learn later.
 pub(super) struct Parser<'a, 'packet> {
     pub contexts: &'a Contexts,
+    /// Where the contexts that it is given count from.
+    pub first: Context,
     pub decoder: &'a mut RangeDecoder<'packet>,
     pub sightings: &'a mut Vec<Sighting>,
 }
@@ -162,6 +184,7 @@ impl Coder for Parser<'_, '_> {
 
     #[inline]
     fn symbol(&mut self, context: Context, _: u8) -> Result<u8, RangeError> {
+        let context = context.after(self.first);
         let symbol = self.decoder.symbol(self.contexts.model(context))?;
         self.sightings.push(Sighting::new(context, symbol));
         Ok(symbol)
@@ -173,5 +196,5 @@ impl Coder for Parser<'_, '_> {
     }
 
     #[inline]
-    fn charge(&mut self, _: usize) {}
+    fn turn_to(&mut self, _: usize) {}
 }

@@ -5,18 +5,17 @@ use std::ops::Range;
 use tickwire_codec::NetId;
 
 use super::{
-    Action, ChannelKey, Entry, Label, MAX_PACKET_LANES, WirePart,
+    Action, Entry, MAX_PACKET_LANES, Motions,
     addressing::{self, Contents, Coverage},
     coder::{Token, Tokeniser},
-    history::{History, Slot},
-    row::{Row, code_shift},
-    transcript::Transcript,
+    contexts::{Context, Sighting},
+    history::History,
+    row::{Buffers, Reference, code_shift},
+    sharing::Codings,
 };
 use crate::{
     Tick,
     link::{Cost, Seq},
-    schema::TypeIndex,
-    time::Shift,
 };
 
 /// How an entry left.
@@ -27,29 +26,10 @@ pub(crate) enum Carrier {
     Pipe,
 }
 
-/// What the sender has to say of one actor or subobject.
-pub(crate) struct Outgoing<'a> {
-    /// The entries of one channel are added one after the other, and travel together.
-    pub channel: ChannelKey,
-    pub stamp: u32,
-    pub id: NetId,
-    /// An update needs a confirmed open.
-    pub action: Action,
-    pub kind: TypeIndex,
-    pub shift: Option<Shift>,
-    pub label: Label,
-    /// That of its last entry.
-    pub slot: Option<Slot>,
-    pub lanes: &'a [i64],
-    pub parts: &'a [WirePart],
-}
-
 #[derive(Debug)]
 pub(super) struct Drafted {
     pub entry: Entry,
     pub tokens: Range<usize>,
-    /// Where the costs of its lanes, and then of its parts, are.
-    pub lane_costs: Range<usize>,
     pub cost: Cost,
     /// In lanes.
     weight: usize,
@@ -58,35 +38,52 @@ pub(super) struct Drafted {
     carrier: Option<Carrier>,
 }
 
-/// Holds nothing from one connection's turn to the next, so one serves them all.
+/// One serves all the connections of a thread in turn, and lets them share their work.
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub(super) tick: Tick,
+    /// Whether its rows assume the packets in flight.
+    pub(super) is_optimistic: bool,
     /// The most urgent first.
     pub(super) drafted: Vec<Drafted>,
-    /// The rows of the entries; its own list of entries stays empty.
-    pub(super) rows: Transcript,
-    pub(super) lane_costs: Vec<u32>,
     pub(super) tokens: Vec<Token>,
-    changes: Vec<u8>,
     cost: Cost,
     spans_packets: bool,
     /// The entries before this have left.
     next: usize,
     /// The entries planned for the next packet, in the order in which it has them.
     pub(super) planned: Vec<usize>,
+    /// What their rows cost.
+    pub(super) planned_cost: Cost,
     pub(super) addressing: Vec<Token>,
     pub(super) addressing_cost: Cost,
+    pub(super) sightings: Vec<Sighting>,
+    pub(super) motions: Motions,
+    codings: Codings,
+    buffers: Buffers,
 }
 
 impl Draft {
-    pub(super) fn begin(&mut self, tick: Tick) {
-        (self.tick, self.cost, self.spans_packets, self.next) = (tick, Cost::ZERO, false, 0);
+    pub(super) fn begin(&mut self, tick: Tick, is_optimistic: bool) {
+        (self.tick, self.is_optimistic) = (tick, is_optimistic);
+        (self.cost, self.spans_packets, self.next) = (Cost::ZERO, false, 0);
         self.drafted.clear();
-        self.rows.clear();
-        self.lane_costs.clear();
         self.tokens.clear();
         self.planned.clear();
+    }
+
+    /// Says whether more than one connection will use it.
+    pub fn set_sharing(&mut self, is_sharing: bool) {
+        self.motions.is_sharing = is_sharing;
+    }
+
+    /// Every connection has had its turn.
+    pub fn finish_tick(&mut self) {
+        self.motions.forget(&mut self.codings);
+    }
+
+    pub fn is_optimistic(&self) -> bool {
+        self.is_optimistic
     }
 
     /// What the rows so far cost.
@@ -112,73 +109,61 @@ impl Draft {
         }
     }
 
+    /// The entries of one channel are added one after the other, and travel together. An update needs
+    /// a confirmed open. The entry's slot is that of its last one.
     #[inline]
-    pub(super) fn add(&mut self, history: &mut History, outgoing: &Outgoing) {
-        let &Outgoing { channel, stamp, id, action, kind, shift, label, .. } = outgoing;
-        let slot = if action == Action::Open { None } else { history.slot_of(id, outgoing.slot) };
-        debug_assert!(
-            action != Action::Update
-                || slot.is_some_and(|slot| history.track(slot).shift.is_some() || shift.is_none()),
-            "{id} is updated against what is not agreed"
-        );
-        let (lanes, parts) = (
-            self.rows.push_row(outgoing.lanes),
-            self.rows.push_parts(outgoing.parts.iter().cloned()),
-        );
-        let (first_token, first_cost) = (self.tokens.len(), self.lane_costs.len());
-        self.lane_costs.resize(first_cost + lanes.len() + parts.len(), 0);
-
-        let (mut cost, mut weight) = (Cost::ZERO, 1 + lanes.len());
-        if action != Action::Close {
-            let contexts = history.contexts.of_type(kind, lanes.len() + parts.len());
-            let mut coder = Tokeniser::new(
-                &history.contexts,
-                &mut self.tokens,
-                &mut self.lane_costs[first_cost..],
-            );
-            code_shift(&mut coder, slot.and_then(|slot| history.track(slot).shift), shift)
-                .expect("only reading can fail");
-            let (values, misses) =
-                (&mut self.rows.values[lanes.clone()], &mut self.rows.misses[lanes.clone()]);
-            let (mut row, baseline) = (
-                Row { coder: &mut coder, contexts, values, misses },
-                slot.map(|slot| history.baseline(slot, self.tick, shift)),
-            );
-            row.code(history.layouts.of(kind), baseline).expect("only reading can fail");
-            let agreed = baseline.map_or(&[][..], |baseline| baseline.parts);
-            weight += row
-                .code_parts(&mut self.rows.parts[parts.clone()], agreed, &mut self.changes)
-                .expect("only reading can fail");
-            cost = coder.cost();
-        }
-
-        let first_id = self
-            .drafted
-            .last()
-            .filter(|last| last.entry.channel == channel)
-            .map_or(id, |last| last.order.0);
+    pub(super) fn add(&mut self, history: &mut History, mut entry: Entry) {
+        entry.slot = match entry.action {
+            Action::Open => None,
+            _ => history.slot_of(entry.id, entry.slot.unwrap_or_default()),
+        };
+        let first_token = self.tokens.len();
+        let (cost, weight) = self.code(history, &entry);
+        let sibling = self.drafted.last().filter(|last| last.entry.channel == entry.channel);
+        let order = (sibling.map_or(entry.id, |sibling| sibling.order.0), self.drafted.len());
+        let tokens = first_token..self.tokens.len();
         self.drafted.push(Drafted {
-            entry: Entry {
-                id,
-                action,
-                kind,
-                tick: self.tick,
-                shift,
-                label,
-                channel,
-                stamp,
-                slot,
-                lanes,
-                parts,
-            },
-            tokens: first_token..self.tokens.len(),
-            lane_costs: first_cost..self.lane_costs.len(),
+            entry,
+            tokens,
             cost,
-            weight,
-            order: (first_id, self.drafted.len()),
+            weight: 1 + weight,
+            order,
             carrier: None,
         });
         self.cost += cost;
+    }
+
+    /// Appends the tokens of an entry's row, and returns their cost and its weight.
+    #[inline]
+    fn code(&mut self, history: &mut History, entry: &Entry) -> (Cost, usize) {
+        const INFALLIBLE: &str = "only reading can fail";
+        let Some(row) = &entry.row else { return (Cost::ZERO, 0) };
+        let layout = history.layouts.of(entry.kind);
+        let first = history.contexts.of_type(entry.kind, layout.width());
+        let (start, track) = (self.tokens.len(), history.track_before(entry));
+        if entry.action == Action::Update {
+            let agreed = track.and_then(|track| track.shift());
+            debug_assert!(
+                entry.slot.is_some() && (agreed.is_some() || entry.shift.is_none()),
+                "{} is updated against what is not agreed",
+                entry.id
+            );
+            code_shift(&mut Tokeniser::new(&mut self.tokens), agreed, entry.shift)
+                .expect(INFALLIBLE);
+        }
+        let mut code = |tokens: &mut Vec<Token>, reference| {
+            let coder = &mut Tokeniser::new(tokens);
+            self.buffers.holding(coder, row).code(layout, reference).expect(INFALLIBLE)
+        };
+        let weight = match track.map(|track| (track, track.baseline(entry.tick, entry.shift))) {
+            Some((track, baseline)) if self.motions.is_sharing => {
+                let code = |tokens: &mut _| code(tokens, Reference::Baseline(baseline));
+                self.codings.share((track, row, baseline.ticks), &mut self.tokens, code)
+            }
+            Some((_, baseline)) => code(&mut self.tokens, Reference::Baseline(baseline)),
+            None => code(&mut self.tokens, Reference::Fresh(history.last_opening(entry.kind))),
+        };
+        (Token::weigh(&mut self.tokens[start..], &history.contexts, first), weight)
     }
 
     /// The entries of the most urgent channel that has not left.
@@ -200,9 +185,10 @@ impl Draft {
         let mut count = self.count_within(room, Cost::ZERO, usize::MAX, MAX_PACKET_LANES);
         loop {
             self.address(history, count, has_piece);
-            let rows: Cost = self.waiting()[..count].iter().map(|drafted| drafted.cost).sum();
-            if rows + self.addressing_cost <= room || count == 0 {
-                return rows + self.addressing_cost <= room;
+            self.planned_cost = self.waiting()[..count].iter().map(|drafted| drafted.cost).sum();
+            let fits = self.planned_cost + self.addressing_cost <= room;
+            if fits || count == 0 {
+                return fits;
             }
             count = self.count_within(
                 room,
@@ -280,7 +266,7 @@ impl Draft {
         named.sort_unstable_by_key(|at| addressing::naming_order(entry(at)));
 
         self.addressing.clear();
-        let mut coder = Tokeniser::new(&history.contexts, &mut self.addressing, &mut []);
+        let mut coder = Tokeniser::new(&mut self.addressing);
         let coverage = if listed.is_empty() { Coverage::Nothing } else { coverage };
         let contents = Contents {
             has_piece,
@@ -289,7 +275,8 @@ impl Draft {
             named: named.iter().map(entry),
         };
         addressing::write(history, contents, &mut coder).expect("only reading can fail");
-        self.addressing_cost = coder.cost();
+        self.addressing_cost =
+            Token::weigh(&mut self.addressing, &history.contexts, Context::default());
         listed_count
     }
 }

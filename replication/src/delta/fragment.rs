@@ -10,12 +10,11 @@ use std::sync::Arc;
 use tickwire_codec::lanes::Items;
 
 use super::{
-    Action, Entry,
+    Action, Entry, Snapshot,
     addressing::{checked_id, checked_type},
     diff,
     history::History,
     label, row,
-    transcript::Transcript,
 };
 use crate::{
     PacketError, Protocol, Schema, Tick,
@@ -32,11 +31,11 @@ pub(super) fn longest_message(protocol: &Protocol) -> usize {
     (MAX_SUBOBJECTS + 1) * (protocol.schemas().iter().map(longest).max().unwrap_or(0) + 128)
 }
 
-/// Writes the entries of `transcript`, which are all of one tick, and none of them an update.
-pub(super) fn write(transcript: &Transcript, tick: Tick, message: &mut Vec<u8>) {
+/// Writes entries that are all of one tick, and none of them an update.
+pub(super) fn write(entries: &[Entry], tick: Tick, message: &mut Vec<u8>) {
     put(message, tick.get());
     let mut changes = Vec::new();
-    for entry in &transcript.entries {
+    for entry in entries {
         put(message, entry.id.to_bits());
         let kind = if entry.action == Action::Close { 0 } else { u64::from(entry.kind.0) + 1 };
         put(message, kind);
@@ -45,8 +44,8 @@ pub(super) fn write(transcript: &Transcript, tick: Tick, message: &mut Vec<u8>) 
             Ok(number)
         })
         .expect("only reading can fail");
-        transcript.row(entry).iter().for_each(|&value| put(message, value));
-        for part in transcript.parts_of(entry) {
+        entry.lanes().iter().for_each(|&value| put(message, value));
+        for part in entry.parts() {
             changes.clear();
             part.iter().for_each(|items| diff::write(&Items::default(), items, &mut changes));
             put(message, part.as_ref().map_or(0, |_| changes.len() + 1));
@@ -61,7 +60,7 @@ pub(super) fn read(
     history: &History,
     latest: Tick,
     mut message: &[u8],
-    transcript: &mut Transcript,
+    entries: &mut Vec<Entry>,
 ) -> Result<(), PacketError> {
     if message.split_off_last().is_none_or(|&last| last == 0) {
         return Ok(());
@@ -76,33 +75,27 @@ pub(super) fn read(
         }
         (entry.label, entry.shift) = label::code(&entry, |_, _| take(&mut message))?;
         if entry.action == Action::Open {
-            read_row(history, &mut entry, &mut message, transcript)?;
+            entry.row = Some(Arc::new(read_row(history, entry.kind, &mut message)?));
         }
-        transcript.entries.push(entry);
+        entries.push(entry);
     }
     Ok(())
 }
 
 fn read_row(
     history: &History,
-    entry: &mut Entry,
+    kind: TypeIndex,
     message: &mut &[u8],
-    transcript: &mut Transcript,
-) -> Result<(), PacketError> {
-    let layout = history.layouts.of(entry.kind);
-    entry.lanes = transcript.push_row(layout.schema.blank());
-    for value in &mut transcript.values[entry.lanes.clone()] {
-        *value = take(message)?;
-    }
-    entry.parts = transcript.push_parts(std::iter::repeat_n(None, layout.schema.part_count()));
-    for part in &mut transcript.parts[entry.parts.clone()] {
+) -> Result<Snapshot, PacketError> {
+    let layout = history.layouts.of(kind);
+    let lanes = layout.codes.iter().map(|_| take(message)).collect::<Result<Vec<_>, _>>()?;
+    let mut parts = vec![None; layout.schema.part_count()];
+    for part in &mut parts {
         if let Some(length) = take::<u64>(message)?.checked_sub(1) {
-            *part = Some(Arc::new(diff::apply(
-                &Items::default(),
-                take_bytes(message, length)?,
-                MAX_INLINE_VALUE,
-            )?));
+            let changes = take_bytes(message, length)?;
+            *part = Some(Arc::new(diff::apply(&Items::default(), changes, MAX_INLINE_VALUE)?));
         }
     }
-    row::check(layout, transcript.row(entry))
+    row::check(layout, &lanes)?;
+    Ok(Snapshot::new(kind, &lanes, &parts))
 }

@@ -2,58 +2,39 @@
 //!
 //! It depends on those packets alone, not on how many were folded in at a time.
 
+mod assumed;
 mod journal;
+mod slots;
 
-use foldhash::HashMap;
+use std::sync::Arc;
+
 use tickwire_codec::NetId;
 
 use super::{
-    Action, Entry, WirePart,
-    contexts::Contexts,
-    predict::{Baseline, Lane},
-    steps::{Layouts, Step},
-    transcript::Transcript,
+    Entry, Layouts, Receipt, Snapshot,
+    contexts::{Contexts, Sighting},
+    sharing::Motions,
+    track::Track,
+    transcript::Source,
 };
-use crate::{Tick, schema::TypeIndex, time::Shift};
+use crate::{Tick, capacity, link::Seq, schema::TypeIndex};
+use assumed::Assumed;
 use journal::Journal;
+pub(crate) use slots::Slot;
+use slots::Slots;
 
 /// A channel is recent while its newest update is within this many ticks of anyone's.
 const RECENT_TICKS: u64 = 12;
 
-/// An agreed channel's index. Both ends hand them out alike, so none is ever announced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Slot(pub(super) u32);
-
-/// An agreed channel, without its lanes.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Track {
-    /// Nothing, while the slot is free.
-    pub id: Option<NetId>,
-    pub kind: TypeIndex,
-    pub tick: Tick,
-    pub shift: Option<Shift>,
-    /// The gaps between its last updates, two bits each.
-    pub rhythm: u8,
-    /// The updates whose misses have been scored.
-    scored: u8,
-    next_free: Option<Slot>,
-}
-
-impl Track {
-    /// The ticks from its newest state's date to that of another.
-    #[inline]
-    fn age(&self, tick: Tick, shift: Option<Shift>) -> f32 {
-        let [then, now] = [self.shift, shift].map(|shift| shift.unwrap_or_default().0 as f32);
-        (tick.since(self.tick) as f32 + (now - then) / Shift::TICK as f32).max(0.0)
-    }
-}
+/// Once the model has learned this many symbols, a sample of a packet's rows teaches it as well as all.
+const SEASONED: u64 = 200_000;
+const SAMPLED_ROWS: usize = 32;
 
 /// The parts of history that are single values.
 #[derive(Clone, Copy, Debug, Default)]
 struct Marks {
     newest: Tick,
     last_opened: u64,
-    first_free: Option<Slot>,
     sightings: u64,
     digest: u64,
 }
@@ -63,27 +44,31 @@ pub(super) struct History {
     pub layouts: Layouts,
     pub contexts: Contexts,
     marks: Marks,
-    tracks: Vec<(Track, Vec<Lane>, Vec<WirePart>)>,
-    slots: HashMap<NetId, Slot>,
+    slots: Slots,
+    /// By type, the row that the last new channel opened with.
+    openings: Vec<Option<Arc<Snapshot>>>,
     /// The recent channels, by id, as of the last `refresh`.
     recent: Vec<(NetId, Slot)>,
     newly_recent: Vec<(NetId, Slot)>,
     is_fresh: bool,
     journal: Journal,
+    assumed: Assumed,
 }
 
 impl History {
     pub fn new(layouts: &Layouts) -> Self {
+        let type_count = layouts.protocol.schemas().len();
         Self {
             layouts: layouts.clone(),
-            contexts: Contexts::new(layouts.protocol.schemas().len()),
+            contexts: Contexts::new(type_count),
             marks: Marks::default(),
-            tracks: Vec::new(),
-            slots: HashMap::default(),
+            slots: Slots::default(),
+            openings: vec![None; type_count],
             recent: Vec::new(),
             newly_recent: Vec::new(),
             is_fresh: true,
             journal: Journal::default(),
+            assumed: Assumed::default(),
         }
     }
 
@@ -96,45 +81,59 @@ impl History {
         self.marks.last_opened
     }
 
+    /// The lanes that the last new object of a type had.
+    pub fn last_opening(&self, kind: TypeIndex) -> &[i64] {
+        let blank = || self.layouts.of(kind).schema.blank();
+        self.openings[kind.get()].as_ref().map_or_else(blank, |row| row.lanes())
+    }
+
     pub fn slot_count(&self) -> usize {
-        self.tracks.len()
+        self.slots.count()
     }
 
-    /// `hint` is where the channel was at some earlier time. In a large world it saves a cache miss.
+    /// `hint` is where the channel was at some earlier time. It saves a search.
     #[inline]
-    pub fn slot_of(&self, id: NetId, hint: Option<Slot>) -> Option<Slot> {
-        hint.filter(|&slot| self.track(slot).id == Some(id))
-            .or_else(|| self.slots.get(&id).copied())
+    pub fn slot_of(&self, id: NetId, hint: Slot) -> Option<Slot> {
+        self.slots.find(id, hint)
     }
 
-    /// # Panics
-    /// If the slot is not below `slot_count`.
+    /// The agreed channel in a slot.
     #[inline]
-    pub fn track(&self, slot: Slot) -> &Track {
-        &self.tracks[slot.0 as usize].0
+    pub fn track(&self, slot: Slot) -> Option<&Track> {
+        self.slots.get(slot)
     }
 
+    /// What an entry's row is coded against.
     #[inline]
-    pub fn baseline(&self, slot: Slot, tick: Tick, shift: Option<Shift>) -> Baseline<'_> {
-        let (track, lanes, parts) = &self.tracks[slot.0 as usize];
-        let ticks = track.age(tick, shift);
-        Baseline { lanes, parts, ticks, seconds: f64::from(ticks) * self.layouts.tick_seconds }
+    pub fn track_before(&self, entry: &Entry) -> Option<&Track> {
+        let agreed = || self.track(entry.slot.or_else(|| self.slot_of(entry.id, Slot::default()))?);
+        let track = self.assumed.track(entry.id).unwrap_or_else(agreed);
+        track.filter(|track| track.row.kind() == entry.kind)
     }
 
-    /// How many ticks older than anyone's the channel's newest update is.
+    /// Of a recent channel: how many ticks older than anyone's its newest update is, and its rhythm.
     #[inline]
-    pub fn idle(&self, track: &Track) -> u64 {
-        self.marks.newest.since(track.tick)
+    pub fn cadence(&self, id: NetId, slot: Slot) -> (u64, u8) {
+        let newest = self.assumed.newest().max(self.marks.newest);
+        let track = self.assumed.track(id).unwrap_or_else(|| self.track(slot));
+        track.map_or((u64::MAX, u8::MAX), |track| (newest.since(track.tick), track.rhythm))
     }
 
     #[inline]
     pub fn is_recent(&self, track: &Track) -> bool {
-        track.id.is_some() && self.idle(track) <= RECENT_TICKS
+        self.marks.newest.since(track.tick) <= RECENT_TICKS
     }
 
     pub fn recent(&self) -> &[(NetId, Slot)] {
         debug_assert!(self.is_fresh, "history was folded, but not refreshed");
         &self.recent
+    }
+
+    /// The places, among the `count` entries of a packet, of those whose symbols the model learns.
+    pub fn teachers(&self, seq: Seq, count: usize) -> impl Iterator<Item = usize> + use<> {
+        let is_seasoned = self.marks.sightings > SEASONED;
+        let stride = if is_seasoned { count.div_ceil(SAMPLED_ROWS).max(1) } else { 1 };
+        ((seq.0 % stride as u64) as usize..count).step_by(stride)
     }
 
     /// Brings the list of recent channels up to date, after any number of folds.
@@ -150,111 +149,74 @@ impl History {
             recent.dedup();
         }
         recent.retain(|&(id, slot)| {
-            self.track(slot).id == Some(id) && self.is_recent(self.track(slot))
+            self.track(slot).is_some_and(|track| track.id == id && self.is_recent(track))
         });
+        if capacity::is_excessive(recent.capacity(), recent.len()) {
+            recent.shrink_to(2 * recent.len());
+        }
+        if capacity::is_excessive(self.newly_recent.capacity(), 0) {
+            self.newly_recent = Vec::new();
+        }
         self.recent = recent;
     }
 
     /// Takes in a packet that both ends know arrived.
-    pub fn fold(&mut self, transcript: &Transcript) {
+    #[inline]
+    pub fn fold(
+        &mut self,
+        source: Source,
+        receipts: impl Iterator<Item = Receipt>,
+        sightings: impl Iterator<Item = Sighting>,
+        motions: &mut Motions,
+    ) {
         self.is_fresh = false;
-        self.journal.save_models(&self.contexts, &transcript.sightings);
-        for sighting in &transcript.sightings {
-            self.contexts.model_mut(sighting.context()).learn(sighting.symbol());
-        }
-        self.marks.sightings += transcript.sightings.len() as u64;
-
-        for entry in &transcript.entries {
-            let row = transcript.row(entry);
-            let summary = row.iter().fold(
-                entry.tick.get() ^ entry.shift.map_or(0, |shift| shift.0 as u64),
-                |sum, &value| sum.rotate_left(7).wrapping_add(value as u64),
-            );
-            let part_bytes =
-                transcript.parts_of(entry).iter().flatten().map(|part| part.byte_len() as u64);
-            let summary = part_bytes.fold(summary, mix);
-            self.marks.digest = mix(mix(self.marks.digest, entry.id.to_bits()), summary);
-
-            match (entry.action, self.slot_of(entry.id, entry.slot)) {
-                (Action::Close, Some(slot)) => self.close(slot),
-                (Action::Open | Action::Update, Some(slot))
-                    if self.track(slot).kind == entry.kind =>
-                {
-                    self.update(slot, entry, transcript);
-                }
-                (Action::Open, other) => {
-                    other.into_iter().for_each(|slot| self.close(slot));
-                    self.open(entry, transcript);
-                }
-                (Action::Update | Action::Close, _) => {}
-            }
-            self.marks.newest = self.marks.newest.max(entry.tick);
-        }
-    }
-
-    fn open(&mut self, entry: &Entry, transcript: &Transcript) {
-        let row = transcript.row(entry);
-        let track = Track {
-            id: Some(entry.id),
-            kind: entry.kind,
-            tick: entry.tick,
-            shift: entry.shift,
-            rhythm: 0,
-            scored: 0,
-            next_free: None,
-        };
-        let slot = self.marks.first_free.unwrap_or_else(|| {
-            self.tracks.push((Track { id: None, ..track }, Vec::new(), Vec::new()));
-            Slot(self.tracks.len() as u32 - 1)
+        sightings.for_each(|sighting| {
+            let model = self.contexts.model_mut(sighting.context());
+            self.journal.save_model(sighting.context(), model);
+            model.learn(sighting.symbol());
+            self.marks.sightings += 1;
         });
-        let (freed, lanes, parts) = &mut self.tracks[slot.0 as usize];
-        self.journal.save_track(slot, freed, lanes, parts);
-        transcript.parts_of(entry).clone_into(parts);
-        self.marks.first_free = std::mem::replace(freed, track).next_free;
-        lanes.clear();
-        lanes.reserve_exact(row.len());
-        lanes.extend(row.iter().copied().map(Lane::new));
-        self.slots.insert(entry.id, slot);
-        self.newly_recent.push((entry.id, slot));
-        self.marks.last_opened = entry.id.to_bits();
+        if source.is_piped {
+            self.assumed.clear(motions);
+        }
+        receipts.for_each(|receipt| {
+            self.assumed.confirm(receipt.id, source.seq, motions);
+            self.fold_entry(receipt, source.tick, motions);
+            self.marks.newest = self.marks.newest.max(source.tick);
+        });
     }
 
     #[inline]
-    fn update(&mut self, slot: Slot, entry: &Entry, transcript: &Transcript) {
-        if !self.is_recent(self.track(slot)) {
-            self.newly_recent.push((entry.id, slot));
-        }
-        let (track, lanes, parts) = &mut self.tracks[slot.0 as usize];
-        self.journal.save_track(slot, track, lanes, parts);
-        parts.clone_from_slice(transcript.parts_of(entry));
-        let gap = entry.tick.since(track.tick).max(1);
-        let age = track.age(entry.tick, entry.shift).max(0.25);
-        (track.tick, track.shift) = (track.tick.max(entry.tick), entry.shift);
-        track.rhythm = track.rhythm << 2 | (gap.min(4) - 1) as u8;
+    fn fold_entry(&mut self, mut receipt: Receipt, tick: Tick, motions: &mut Motions) {
+        let date = tick.get() ^ receipt.shift.map_or(0, |shift| shift.0 as u64);
+        let row = receipt.row.as_ref().map_or(0, |row| row.digest());
+        self.marks.digest = mix(mix(self.marks.digest, receipt.id.to_bits()), date ^ row);
 
-        let (row, per_tick) = (transcript.row(entry), 1.0 / age);
-        for step in &self.layouts.of(entry.kind).steps {
-            match step {
-                Step::Number(step) => step.learn(lanes, row, per_tick),
-                Step::Rotation(step) => step.learn(lanes, row, per_tick),
+        let slot = self.slot_of(receipt.id, receipt.slot);
+        if let Some((slot, track)) = slot.and_then(|slot| Some((slot, self.slots.get_mut(slot)?))) {
+            if self.marks.newest.since(track.tick) > RECENT_TICKS {
+                self.newly_recent.push((receipt.id, slot));
             }
+            self.journal.save_track(slot, track);
+            match track.extend(receipt, tick, &self.layouts, motions) {
+                Ok(()) => return,
+                Err(ending) => receipt = ending,
+            }
+            motions.release(self.slots.remove(slot).motion);
+            self.journal.note_close();
         }
-        if entry.action == Action::Update {
-            for (lane, &misses) in lanes.iter_mut().zip(&transcript.misses[entry.lanes.clone()]) {
-                lane.score(misses, track.scored);
-            }
-            track.scored = track.scored.saturating_add(1);
+        if let Some(track) = Track::start(receipt, tick) {
+            self.open(track);
         }
     }
 
-    fn close(&mut self, slot: Slot) {
-        let (track, lanes, parts) = &mut self.tracks[slot.0 as usize];
-        self.journal.save_track(slot, track, lanes, parts);
-        parts.clear();
-        if let Some(id) = track.id.take() {
-            self.slots.remove(&id);
-        }
-        track.next_free = self.marks.first_free.replace(slot);
+    fn open(&mut self, track: Track) {
+        let (id, kind) = (track.id, track.row.kind());
+        let replaced = self.openings[kind.get()].replace(track.row.clone());
+        let slot = self.slots.insert(track);
+        self.journal.note_open(slot, kind, replaced);
+        self.newly_recent.push((id, slot));
+        self.marks.last_opened = id.to_bits();
     }
 }
 

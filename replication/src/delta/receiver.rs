@@ -1,21 +1,21 @@
 //! The receiving half of the state stream.
 
-use std::collections::VecDeque;
-
 use tickwire_codec::range::RangeDecoder;
 
 use super::{
-    Action, Entry, Layouts, MAX_PACKET_LANES, WirePart, addressing,
+    Action, Entry, Layouts, MAX_PACKET_LANES, SnapshotPool, addressing,
     coder::Parser,
+    contexts::{Context, Sighting},
     fragment,
     history::History,
-    row::{self, Row},
-    transcript::{Spares, Transcript},
+    row::{self, Buffers, Reference},
+    sharing::Motions,
+    transcript::{Source, Transcripts},
 };
 use crate::{
     PacketError, Tick,
     error::require,
-    link::{PipeReceiver, Seq},
+    link::{Header, PipeReceiver, Seq},
 };
 
 /// Follows the link's [`Reader`](crate::link::Reader) calls: `begin`, perhaps `stage`, and then
@@ -24,16 +24,19 @@ use crate::{
 pub(crate) struct StateReceiver {
     history: History,
     /// Received, but not known by the sender to be.
-    unconfirmed: VecDeque<Transcript>,
+    unconfirmed: Transcripts,
     /// How many of those are folded in. They stay so after an abort, since the packets that come
     /// out of order mostly share a confirmed point.
     folded: usize,
-    staged: Transcript,
-    staged_tick: Option<Tick>,
+    /// The packet at hand, and how many of the entries are its own. The rest came in fragments.
+    source: Option<(Source, usize)>,
+    entries: Vec<Entry>,
+    sightings: Vec<Sighting>,
     newest_tick: Tick,
-    spares: Spares,
     pipe: PipeReceiver,
-    changes: Vec<u8>,
+    snapshots: SnapshotPool,
+    motions: Motions,
+    buffers: Buffers,
     /// The stream as it was before the packet at hand restarted it.
     replaced: Option<Box<Self>>,
 }
@@ -42,14 +45,16 @@ impl StateReceiver {
     pub fn new(layouts: &Layouts) -> Self {
         Self {
             history: History::new(layouts),
-            unconfirmed: VecDeque::new(),
+            unconfirmed: Transcripts::default(),
             folded: 0,
-            staged: Transcript::default(),
-            staged_tick: None,
+            source: None,
+            entries: Vec::new(),
+            sightings: Vec::new(),
             newest_tick: Tick::default(),
-            spares: Spares::default(),
             pipe: PipeReceiver::new(fragment::longest_message(&layouts.protocol)),
-            changes: Vec::new(),
+            snapshots: SnapshotPool::default(),
+            motions: Motions::default(),
+            buffers: Buffers::default(),
             replaced: None,
         }
     }
@@ -60,17 +65,19 @@ impl StateReceiver {
             let fresh = Self::new(&self.history.layouts);
             self.replaced = Some(Box::new(std::mem::replace(self, fresh)));
         }
-        let count = self.unconfirmed.partition_point(|transcript| transcript.seq < confirmed);
+        let count = self.unconfirmed.count_before(confirmed);
         if count < self.folded {
-            self.history.undo();
+            self.history.undo(&mut self.motions);
             self.folded = 0;
         }
         if self.folded == 0 {
-            self.history.checkpoint();
+            self.history.checkpoint(&mut self.motions);
         }
-        self.unconfirmed
-            .range(self.folded..count)
-            .for_each(|transcript| self.history.fold(transcript));
+        for transcript in self.unconfirmed.iter().take(count).skip(self.folded) {
+            let (receipts, sightings) =
+                (transcript.receipts.cloned(), transcript.sightings.copied());
+            self.history.fold(transcript.source, receipts, sightings, &mut self.motions);
+        }
         self.folded = count;
         self.history.refresh();
         self.history.digest()
@@ -81,30 +88,41 @@ impl StateReceiver {
         self.replaced.is_some()
     }
 
+    /// If the packet is optimistic, all those since its confirmed point have been committed.
     pub fn stage(
         &mut self,
-        seq: Seq,
-        tick: Tick,
+        header: &Header,
         decoder: &mut RangeDecoder,
     ) -> Result<(), PacketError> {
+        let (seq, tick) = (header.seq, header.tick.unwrap_or_default());
         require(tick >= self.newest_tick, "goes back in time")?;
-        (self.staged.seq, self.staged_tick) = (seq, Some(tick));
+        match header.is_optimistic {
+            true => self.history.assume(&self.unconfirmed, self.folded, &mut self.motions),
+            false => self.history.assume_nothing(),
+        }
         let mut parser = Parser {
             contexts: &self.history.contexts,
+            first: Context::default(),
             decoder,
-            sightings: &mut self.staged.sightings,
+            sightings: &mut self.sightings,
         };
-        let has_piece =
-            addressing::read(&self.history, tick, &mut self.staged.entries, &mut parser)?;
-        let mut weight = self.staged.entries.len();
-        for at in 0..self.staged.entries.len() {
+        let has_piece = addressing::read(&self.history, tick, &mut self.entries, &mut parser)?;
+        let count = self.entries.len();
+        self.source = Some((Source { seq, tick, is_piped: false }, count));
+
+        let (mut weight, mut teachers) = (count, self.history.teachers(seq, count).peekable());
+        for at in 0..count {
+            let sighted = self.sightings.len();
             weight += self.stage_row(at, decoder)?;
             require(weight <= MAX_PACKET_LANES, "has too many values")?;
+            if teachers.next_if_eq(&at).is_none() {
+                self.sightings.truncate(sighted);
+            }
         }
         if has_piece {
             self.pipe.stage(decoder)?;
             for message in self.pipe.messages() {
-                fragment::read(&self.history, tick, message, &mut self.staged)?;
+                fragment::read(&self.history, tick, message, &mut self.entries)?;
             }
         }
         Ok(())
@@ -113,32 +131,31 @@ impl StateReceiver {
     /// Returns the row's weight in lanes.
     #[inline]
     fn stage_row(&mut self, at: usize, decoder: &mut RangeDecoder) -> Result<usize, PacketError> {
-        let Entry { action, kind, slot, tick, .. } = self.staged.entries[at];
-        if action == Action::Close {
+        let (history, entry) = (&mut self.history, &mut self.entries[at]);
+        if entry.action == Action::Close {
             return Ok(0);
         }
-        let (history, staged) = (&mut self.history, &mut self.staged);
-        let layout = history.layouts.of(kind);
-        let contexts =
-            history.contexts.of_type(kind, layout.codes.len() + layout.schema.part_count());
-        let lanes = staged.push_row(layout.schema.blank());
-        let parts = staged.push_parts(std::iter::repeat_n(None, layout.schema.part_count()));
-        (staged.entries[at].lanes, staged.entries[at].parts) = (lanes.clone(), parts.clone());
-
-        let coder =
-            &mut Parser { contexts: &history.contexts, decoder, sightings: &mut staged.sightings };
-        let shift = row::code_shift(coder, slot.and_then(|slot| history.track(slot).shift), None)?;
-        staged.entries[at].shift = staged.entries[at].shift.or(shift);
-        let (values, misses) =
-            (&mut staged.values[lanes.clone()], &mut staged.misses[lanes.clone()]);
-        let (mut row, baseline) = (
-            Row { coder, contexts, values, misses },
-            slot.map(|slot| history.baseline(slot, tick, shift)),
-        );
-        row.code(layout, baseline)?;
+        let layout = history.layouts.of(entry.kind);
+        let first = history.contexts.of_type(entry.kind, layout.width());
+        let coder = &mut Parser {
+            contexts: &history.contexts,
+            first,
+            decoder,
+            sightings: &mut self.sightings,
+        };
+        let track = history.track_before(entry);
+        if entry.action == Action::Update {
+            entry.shift = row::code_shift(coder, track.and_then(|track| track.shift()), None)?;
+        }
+        let reference = match track {
+            Some(track) => Reference::Baseline(track.baseline(entry.tick, entry.shift)),
+            None => Reference::Fresh(history.last_opening(entry.kind)),
+        };
+        let mut row = self.buffers.blank(coder, layout);
+        let weight = row.code(layout, reference)?;
         row::check(layout, row.values)?;
-        let agreed = baseline.map_or(&[][..], |baseline| baseline.parts);
-        Ok(lanes.len() + row.code_parts(&mut staged.parts[parts], agreed, &mut self.changes)?)
+        entry.row = Some(self.snapshots.make(entry.kind, row.values, row.parts));
+        Ok(weight)
     }
 
     /// The most channels that were ever agreed at once.
@@ -146,24 +163,24 @@ impl StateReceiver {
         self.history.slot_count()
     }
 
-    /// The staged entries, each with its lanes and its parts.
-    pub fn staged(&self) -> impl Iterator<Item = (&Entry, &[i64], &[WirePart])> + Clone {
-        self.staged
-            .entries
-            .iter()
-            .map(|entry| (entry, self.staged.row(entry), self.staged.parts_of(entry)))
+    pub fn staged(&self) -> &[Entry] {
+        &self.entries
     }
 
     pub fn commit(&mut self) {
         self.replaced = None;
         self.pipe.commit();
-        self.unconfirmed
-            .drain(..std::mem::take(&mut self.folded))
-            .for_each(|transcript| self.spares.put(transcript));
-        if let Some(tick) = self.staged_tick.take() {
-            self.newest_tick = tick;
-            self.unconfirmed.push_back(std::mem::replace(&mut self.staged, self.spares.take()));
+        (0..std::mem::take(&mut self.folded)).for_each(|_| drop(self.unconfirmed.pop()));
+        if let Some((source, count)) = self.source {
+            self.newest_tick = source.tick;
+            let (own, piped) = self.entries.split_at_mut(count);
+            self.unconfirmed.push(source, own.iter_mut().map(Entry::receipt), &self.sightings);
+            for message in piped.chunk_by_mut(|a, b| a.tick == b.tick) {
+                let source = Source { tick: message[0].tick, is_piped: true, ..source };
+                self.unconfirmed.push(source, message.iter_mut().map(Entry::receipt), &[]);
+            }
         }
+        self.clear();
     }
 
     pub fn abort(&mut self) {
@@ -172,7 +189,12 @@ impl StateReceiver {
             return;
         }
         self.pipe.abort();
-        self.staged.clear();
-        self.staged_tick = None;
+        self.clear();
+    }
+
+    fn clear(&mut self) {
+        self.source = None;
+        self.entries.clear();
+        self.sightings.clear();
     }
 }

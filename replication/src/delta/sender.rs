@@ -5,9 +5,11 @@ use std::collections::VecDeque;
 use tickwire_codec::range::RangeEncoder;
 
 use super::{
-    Action, Carrier, Draft, Entry, Layouts, Outgoing, fragment,
+    Action, Carrier, Draft, Entry, Layouts, Ledger, Receipt,
+    coder::Token,
+    fragment,
     history::History,
-    transcript::{Spares, Transcript},
+    transcript::{Source, Transcripts},
 };
 use crate::{
     Tick,
@@ -17,25 +19,33 @@ use crate::{
 /// What is set aside beside a piece for the symbol that announces it.
 const PIECE_ANNOUNCEMENT: Cost = Cost::bits(4);
 
-/// Where the stream's bits went.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Ledger {
-    /// By type, and then by lane and part; empty for a type that was never sent.
-    pub lanes: Vec<Vec<Cost>>,
-    pub addressing: Cost,
-    pub fragments: Cost,
-    pub updates: u64,
+const TRIM_TICKS: u64 = 16;
+
+/// When and how an entry left, and what became of it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outcome {
+    pub tick: Tick,
+    pub carrier: Carrier,
+    pub fate: Fate,
+}
+
+/// A channel's entries in the pipe.
+#[derive(Debug)]
+struct Piped {
+    /// Where their message ends, and how long it is.
+    end: u64,
+    length: usize,
+    tick: Tick,
+    receipts: Vec<Receipt>,
 }
 
 #[derive(Debug)]
 pub(crate) struct StateSender {
     pub ledger: Ledger,
     history: History,
-    in_flight: VecDeque<Transcript>,
-    spares: Spares,
+    in_flight: Transcripts,
     pipe: PipeSender,
-    /// The entries in the pipe, each lot with where its message ends and how long it is.
-    in_pipe: VecDeque<(u64, usize, Transcript)>,
+    in_pipe: VecDeque<Piped>,
     planned_piece: Option<(Piece, Cost)>,
     message: Vec<u8>,
 }
@@ -43,13 +53,9 @@ pub(crate) struct StateSender {
 impl StateSender {
     pub fn new(layouts: &Layouts) -> Self {
         Self {
-            ledger: Ledger {
-                lanes: vec![Vec::new(); layouts.protocol.schemas().len()],
-                ..Ledger::default()
-            },
+            ledger: Ledger::new(layouts.protocol.schemas().len()),
             history: History::new(layouts),
-            in_flight: VecDeque::new(),
-            spares: Spares::default(),
+            in_flight: Transcripts::default(),
             pipe: PipeSender::default(),
             in_pipe: VecDeque::new(),
             planned_piece: None,
@@ -69,31 +75,42 @@ impl StateSender {
 
     /// Whether the fate of all that was sent is known.
     pub fn is_settled(&self) -> bool {
-        self.in_flight.is_empty() && self.pipe.is_empty()
+        self.in_flight.oldest().is_none() && self.pipe.is_empty()
     }
 
     /// Starts a tick's draft. No packet may be settled until its entries have left.
-    pub fn begin(&mut self, draft: &mut Draft, tick: Tick) {
+    pub fn begin(&mut self, draft: &mut Draft, tick: Tick, is_optimistic: bool) {
         self.history.refresh();
-        draft.begin(tick);
+        if tick.get().is_multiple_of(TRIM_TICKS) {
+            self.in_flight.trim();
+        }
+        draft.begin(tick, is_optimistic);
+        self.assume(draft);
+    }
+
+    /// Gives history the packets in flight, as the receiver of the draft's next packet will.
+    fn assume(&mut self, draft: &mut Draft) {
+        match draft.is_optimistic {
+            true => self.history.assume(&self.in_flight, 0, &mut draft.motions),
+            false => self.history.assume_nothing(),
+        }
     }
 
     #[inline]
-    pub fn add(&mut self, draft: &mut Draft, outgoing: &Outgoing) {
-        draft.add(&mut self.history, outgoing);
+    pub fn add(&mut self, draft: &mut Draft, entry: Entry) {
+        draft.add(&mut self.history, entry);
     }
 
     /// Takes back the fragments, not yet sent whole, of rows that `is_unwanted`. Returns their
     /// entries, which are as good as lost.
-    pub fn withdraw(&mut self, is_unwanted: impl Fn(&Entry) -> bool) -> Vec<Entry> {
+    pub fn withdraw(&mut self, is_unwanted: impl Fn(&Receipt) -> bool) -> Vec<(Receipt, Tick)> {
         let mut withdrawn = Vec::new();
-        for (end, length, transcript) in &mut self.in_pipe {
-            let has_unwanted = transcript
-                .entries
+        for Piped { end, length, tick, receipts } in &mut self.in_pipe {
+            let has_unwanted = receipts
                 .iter()
-                .any(|entry| entry.action != Action::Close && is_unwanted(entry));
+                .any(|receipt| receipt.action != Action::Close && is_unwanted(receipt));
             if has_unwanted && self.pipe.blank(*end, *length) {
-                withdrawn.append(&mut transcript.entries);
+                withdrawn.extend(receipts.drain(..).map(|receipt| (receipt, *tick)));
             }
         }
         withdrawn
@@ -145,23 +162,30 @@ impl StateSender {
     }
 
     fn move_to_pipe(&mut self, draft: &mut Draft) {
-        let mut transcript = self.spares.take();
-        for entry in draft.first_channel().iter().map(|drafted| &drafted.entry) {
+        let standing_alone = |entry: &Entry| {
             let action = if entry.action == Action::Close { Action::Close } else { Action::Open };
-            transcript.copy_entry(&draft.rows, &Entry { action, slot: None, ..entry.clone() });
-            self.ledger.updates += u64::from(action == Action::Open);
-        }
-        draft.mark_sent(transcript.entries.len(), Carrier::Pipe);
+            Entry { action, slot: None, ..entry.clone() }
+        };
+        let mut entries: Vec<_> =
+            draft.first_channel().iter().map(|drafted| standing_alone(&drafted.entry)).collect();
+        self.ledger.updates += entries.iter().filter(|entry| entry.row.is_some()).count() as u64;
+        draft.mark_sent(entries.len(), Carrier::Pipe);
 
         self.message.clear();
-        fragment::write(&transcript, draft.tick, &mut self.message);
-        self.in_pipe.push_back((self.pipe.push(&self.message), self.message.len(), transcript));
+        fragment::write(&entries, draft.tick, &mut self.message);
+        self.in_pipe.push_back(Piped {
+            end: self.pipe.push(&self.message),
+            length: self.message.len(),
+            tick: draft.tick,
+            receipts: entries.iter_mut().map(Entry::receipt).collect(),
+        });
     }
 
     /// What the planned section costs.
     pub fn planned_cost(&self, draft: &Draft) -> Cost {
-        let rows: Cost = draft.planned.iter().map(|&at| draft.drafted[at].cost).sum();
-        rows + draft.addressing_cost + self.planned_piece.map_or(Cost::ZERO, |(_, cost)| cost)
+        draft.planned_cost
+            + draft.addressing_cost
+            + self.planned_piece.map_or(Cost::ZERO, |(_, cost)| cost)
     }
 
     pub fn write(&self, draft: &Draft, encoder: &mut RangeEncoder) {
@@ -179,17 +203,21 @@ impl StateSender {
 
     /// The planned section went out in packet `seq`.
     pub fn commit(&mut self, draft: &mut Draft, seq: Seq) {
-        let mut transcript = Transcript { seq, ..self.spares.take() };
-        transcript.sightings.extend(draft.addressing.iter().filter_map(|token| token.sighting()));
-        for drafted in draft.planned.iter().map(|&at| &draft.drafted[at]) {
-            transcript.copy_entry(&draft.rows, &drafted.entry);
-            transcript.sightings.extend(
-                draft.tokens[drafted.tokens.clone()].iter().filter_map(|token| token.sighting()),
-            );
-            self.ledger.charge(&drafted.entry, &draft.lane_costs[drafted.lane_costs.clone()]);
+        let Draft { drafted, planned, tokens, addressing, sightings, .. } = draft;
+        sightings.clear();
+        sightings.extend(addressing.iter().filter_map(Token::sighting));
+        for teacher in self.history.teachers(seq, planned.len()) {
+            let taught = &tokens[drafted[planned[teacher]].tokens.clone()];
+            sightings.extend(taught.iter().filter_map(Token::sighting));
         }
+        let receipts = planned.iter().map(|&at| {
+            let drafted = &mut drafted[at];
+            self.ledger.charge(&drafted.entry, &tokens[drafted.tokens.clone()]);
+            drafted.entry.receipt()
+        });
+        self.in_flight.push(Source { seq, tick: draft.tick, is_piped: false }, receipts, sightings);
         self.ledger.addressing += draft.addressing_cost;
-        self.in_flight.push_back(transcript);
+        self.assume(draft);
         draft.mark_sent(draft.planned.len(), Carrier::Packet(seq));
         draft.planned.clear();
 
@@ -200,40 +228,37 @@ impl StateSender {
     }
 
     /// Learns the fate of packet `seq`, and reports that of each entry which it decides.
-    pub fn settle(&mut self, seq: Seq, fate: Fate, mut report: impl FnMut(&Entry, Carrier, Fate)) {
-        if self.in_flight.front().is_none_or(|oldest| oldest.seq != seq) {
-            return;
-        }
+    pub fn settle(
+        &mut self,
+        seq: Seq,
+        fate: Fate,
+        draft: &mut Draft,
+        mut report: impl FnMut(&Receipt, Outcome),
+    ) {
+        let is_oldest = self.in_flight.oldest().is_some_and(|oldest| oldest.seq == seq);
+        let Some(sent) = is_oldest.then(|| self.in_flight.pop()).flatten() else { return };
         self.pipe.settle(seq, fate);
-        let mut next =
-            self.in_flight.pop_front().map(|transcript| (transcript, Carrier::Packet(seq)));
-        while let Some((transcript, carrier)) = next {
-            if fate == Fate::Received {
-                self.history.fold(&transcript);
+        self.ledger.gaps.note(sent.source.tick, fate);
+        let outcome = Outcome { tick: sent.source.tick, carrier: Carrier::Packet(seq), fate };
+        let receipts = sent.receipts.inspect(|receipt| report(receipt, outcome));
+        match fate {
+            Fate::Received => {
+                self.history.fold(sent.source, receipts, sent.sightings, &mut draft.motions)
             }
-            transcript.entries.iter().for_each(|entry| report(entry, carrier, fate));
-            self.spares.put(transcript);
-
-            // The receiver saw these completed by this same packet.
-            let arrived =
-                self.in_pipe.front().is_some_and(|&(end, ..)| end <= self.pipe.confirmed());
-            next = arrived
-                .then(|| self.in_pipe.pop_front())
-                .flatten()
-                .map(|(.., transcript)| (transcript, Carrier::Pipe));
+            Fate::Lost => {
+                receipts.for_each(drop);
+                self.history.retract(&mut draft.motions);
+            }
         }
-    }
-}
 
-impl Ledger {
-    #[inline]
-    fn charge(&mut self, entry: &Entry, lane_costs: &[u32]) {
-        if entry.action == Action::Close {
-            return;
+        // The receiver saw these completed by this same packet.
+        while self.in_pipe.front().is_some_and(|piped| piped.end <= self.pipe.confirmed())
+            && let Some(Piped { tick, receipts, .. }) = self.in_pipe.pop_front()
+        {
+            let outcome = Outcome { tick, carrier: Carrier::Pipe, fate };
+            let receipts = receipts.into_iter().inspect(|receipt| report(receipt, outcome));
+            let source = Source { seq, tick, is_piped: true };
+            self.history.fold(source, receipts, std::iter::empty(), &mut draft.motions);
         }
-        let totals = &mut self.lanes[entry.kind.get()];
-        totals.resize(lane_costs.len(), Cost::ZERO);
-        totals.iter_mut().zip(lane_costs).for_each(|(total, &cost)| *total += Cost(cost.into()));
-        self.updates += 1;
     }
 }

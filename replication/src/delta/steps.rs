@@ -1,6 +1,6 @@
 //! A schema as the list of steps in which a row is coded.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use tickwire_codec::{
     IntegerRange, RotationQuantiser,
@@ -14,6 +14,7 @@ use crate::{Field, Protocol, Schema, schema::TypeIndex};
 pub(super) struct RealLane {
     pub lane: usize,
     encoding: Encoding,
+    tick_seconds: f64,
 }
 
 impl RealLane {
@@ -30,6 +31,35 @@ impl RealLane {
         self.encoding.quantise(&[real.into()], &mut code);
         code[0]
     }
+
+    /// How far this rate carries its field, at the mean of its values in two rows.
+    #[inline]
+    pub fn travel(&self, old: &[i64], new: &[i64], ticks: f32) -> f64 {
+        (self.real(old[self.lane]) + self.real(new[self.lane]))
+            * (0.5 * self.tick_seconds * f64::from(ticks))
+    }
+}
+
+/// The lane that says how fast another changes.
+#[derive(Debug)]
+pub(super) enum Rate {
+    /// Both lanes are on grids, so one of this lane's codes is so many of the other's in a tick.
+    Linear { lane: usize, codes_per_tick: f64 },
+    /// The other lane, and this one.
+    Other(Box<[RealLane; 2]>),
+}
+
+impl Rate {
+    fn new(own: RealLane, rate: RealLane) -> Self {
+        match (&own.encoding, &rate.encoding) {
+            (Encoding::Scalar(own), Encoding::Scalar(grid)) if grid.dequantise(0) == 0.0 => {
+                let codes_per_tick = grid.step() * rate.tick_seconds / own.step();
+                // However absurd the steps, a travel must stay within an `f32`.
+                Self::Linear { lane: rate.lane, codes_per_tick: codes_per_tick.min(1e9) }
+            }
+            _ => Self::Other(Box::new([own, rate])),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -38,8 +68,7 @@ pub(super) struct NumberStep {
     pub codes: IntegerRange,
     /// An angle's codes wrap; this is how many high bits it does not use. Zero for other lanes.
     pub unused_bits: u32,
-    /// This lane, and the one that holds its rate.
-    pub rate: Option<Box<[RealLane; 2]>>,
+    pub rate: Option<Rate>,
 }
 
 impl NumberStep {
@@ -70,6 +99,16 @@ pub(super) enum Step {
     Rotation(RotationStep),
 }
 
+impl Step {
+    #[inline]
+    pub fn lanes(&self) -> Range<usize> {
+        match self {
+            Self::Number(step) => step.lane..step.lane + 1,
+            Self::Rotation(step) => step.lane..step.lane + 4,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Layout {
     pub schema: Schema,
@@ -83,14 +122,13 @@ pub(super) struct Layout {
 #[derive(Clone, Debug)]
 pub(crate) struct Layouts {
     pub(super) protocol: Protocol,
-    pub(super) tick_seconds: f64,
     types: Arc<[Layout]>,
 }
 
 impl Layouts {
     pub fn new(protocol: &Protocol) -> Self {
-        let types = protocol.schemas().iter().map(Layout::new).collect();
-        Self { protocol: protocol.clone(), tick_seconds: 1.0 / protocol.tick_rate(), types }
+        let layout = |schema| Layout::new(schema, 1.0 / protocol.tick_rate());
+        Self { protocol: protocol.clone(), types: protocol.schemas().iter().map(layout).collect() }
     }
 
     #[inline]
@@ -100,13 +138,21 @@ impl Layouts {
 }
 
 impl Layout {
-    fn new(schema: &Schema) -> Self {
+    /// Its lanes and its parts.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.codes.len() + self.schema.part_count()
+    }
+
+    fn new(schema: &Schema, tick_seconds: f64) -> Self {
         let mut fields: Vec<_> = schema.fields().iter().collect();
         fields.sort_by_key(|&field| {
             std::iter::successors(Some(field), |field| schema.rate_of(field)).count()
         });
-        let steps =
-            fields.into_iter().flat_map(|field| steps_of(field, schema.rate_of(field))).collect();
+        let steps = fields
+            .into_iter()
+            .flat_map(|field| steps_of(field, schema.rate_of(field), tick_seconds))
+            .collect();
         let encodings = schema.fields().iter().flat_map(Field::encodings);
         let codes = encodings
             .flat_map(|encoding| (0..encoding.lanes()).map(|lane| encoding.codes(lane)))
@@ -115,8 +161,12 @@ impl Layout {
     }
 }
 
-fn steps_of(field: &Field, rate: Option<&Field>) -> Vec<Step> {
-    let real = |(lane, encoding): (usize, &Encoding)| RealLane { lane, encoding: encoding.clone() };
+fn steps_of(field: &Field, rate: Option<&Field>, tick_seconds: f64) -> Vec<Step> {
+    let real = |(lane, encoding): (usize, &Encoding)| RealLane {
+        lane,
+        encoding: encoding.clone(),
+        tick_seconds,
+    };
     let mut rates = rate.into_iter().flat_map(Field::placed_encodings).map(real);
     let mut steps = Vec::new();
     for (lane, encoding) in field.placed_encodings() {
@@ -133,7 +183,7 @@ fn steps_of(field: &Field, rate: Option<&Field>) -> Vec<Step> {
             let rate = rates
                 .next()
                 .filter(|_| encoding.lanes() == 1)
-                .map(|rate| Box::new([real((lane, encoding)), rate]));
+                .map(|rate| Rate::new(real((lane, encoding)), rate));
             steps.push(Step::Number(NumberStep {
                 lane: lane + part,
                 codes: encoding.codes(part),

@@ -1,145 +1,91 @@
-//! What a packet said, kept by both ends until its fate is agreed.
+//! What packets said, kept by both ends until their fates are agreed.
 
-use std::ops::Range;
+use std::collections::{VecDeque, vec_deque};
 
-use tickwire_codec::NetId;
+use super::{Receipt, contexts::Sighting};
+use crate::{Tick, capacity, link::Seq};
 
-use super::{Label, contexts::Sighting, history::Slot, predict::Misses};
-use crate::{
-    Tick,
-    link::Seq,
-    schema::{Part, TypeIndex},
-    time::Shift,
-};
-
-/// The sender's name for a channel. The stream hands it back with the entry's fate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct ChannelKey(pub u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Action {
-    /// A row against its baseline.
-    Update,
-    /// A row that stands alone, for a channel that may not be agreed yet. It may be repeated.
-    Open,
-    Close,
-}
-
-/// A part as a row carries it. Nothing stands for the large value that was sent apart.
-pub(crate) type WirePart = Option<Part>;
-
-/// What a packet says of one actor or subobject.
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub id: NetId,
-    pub action: Action,
-    pub kind: TypeIndex,
+/// Where some entries came from.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Source {
+    pub seq: Seq,
     pub tick: Tick,
-    /// How far the state's own date is from that, if it has one. An update can have one only if its
-    /// baseline has.
-    pub shift: Option<Shift>,
-    pub label: Label,
-    /// The sender's own, like `stamp`; neither is sent.
-    pub channel: ChannelKey,
-    pub stamp: u32,
-    /// Its place in the history that the packet was coded against.
-    pub slot: Option<Slot>,
-    pub(super) lanes: Range<usize>,
-    pub(super) parts: Range<usize>,
+    /// Whether the packet only completed them: they came in fragments.
+    pub is_piped: bool,
 }
 
-impl Entry {
-    pub(super) fn new(
-        id: NetId,
-        action: Action,
-        kind: TypeIndex,
-        tick: Tick,
-        slot: Option<Slot>,
-    ) -> Self {
-        let (label, channel) = Default::default();
-        Self {
-            id,
-            action,
-            kind,
-            tick,
-            shift: None,
-            label,
-            channel,
-            stamp: 0,
-            slot,
-            lanes: 0..0,
-            parts: 0..0,
+pub(super) struct Transcript<R, S> {
+    pub source: Source,
+    pub receipts: R,
+    pub sightings: S,
+}
+
+pub(super) type Borrowed<'a> =
+    Transcript<vec_deque::Iter<'a, Receipt>, vec_deque::Iter<'a, Sighting>>;
+pub(super) type Drained<'a> =
+    Transcript<vec_deque::Drain<'a, Receipt>, vec_deque::Drain<'a, Sighting>>;
+
+/// Oldest first.
+#[derive(Debug, Default)]
+pub(super) struct Transcripts {
+    /// Each with how many receipts and sightings it has.
+    sources: VecDeque<(Source, usize, usize)>,
+    receipts: VecDeque<Receipt>,
+    sightings: VecDeque<Sighting>,
+    /// The most receipts and sightings since the last trim.
+    peaks: (usize, usize),
+}
+
+impl Transcripts {
+    pub fn oldest(&self) -> Option<Source> {
+        self.sources.front().map(|&(source, ..)| source)
+    }
+
+    /// How many are of packets before `seq`.
+    pub fn count_before(&self, seq: Seq) -> usize {
+        self.sources.partition_point(|(source, ..)| source.seq < seq)
+    }
+
+    pub fn push(
+        &mut self,
+        source: Source,
+        receipts: impl ExactSizeIterator<Item = Receipt>,
+        sightings: &[Sighting],
+    ) {
+        self.sources.push_back((source, receipts.len(), sightings.len()));
+        capacity::reserve(&mut self.receipts, receipts.len());
+        self.receipts.extend(receipts);
+        capacity::reserve(&mut self.sightings, sightings.len());
+        self.sightings.extend(sightings);
+        self.peaks =
+            (self.peaks.0.max(self.receipts.len()), self.peaks.1.max(self.sightings.len()));
+    }
+
+    /// Gives back the room of a burst that ended before the last call.
+    pub fn trim(&mut self) {
+        let (receipts, sightings) =
+            std::mem::replace(&mut self.peaks, (self.receipts.len(), self.sightings.len()));
+        if capacity::is_excessive(self.receipts.capacity(), receipts) {
+            self.receipts.shrink_to(receipts);
+        }
+        // A receipt is as large as ten of these.
+        if capacity::is_excessive(self.sightings.capacity() / 10, sightings / 10) {
+            self.sightings.shrink_to(sightings);
         }
     }
-}
 
-#[derive(Debug, Default)]
-pub(super) struct Transcript {
-    pub seq: Seq,
-    pub entries: Vec<Entry>,
-    pub values: Vec<i64>,
-    pub misses: Vec<Misses>,
-    pub parts: Vec<WirePart>,
-    pub sightings: Vec<Sighting>,
-}
-
-impl Transcript {
-    pub fn clear(&mut self) {
-        self.entries.clear();
-        self.values.clear();
-        self.misses.clear();
-        self.parts.clear();
-        self.sightings.clear();
+    pub fn pop(&mut self) -> Option<Drained<'_>> {
+        let (source, receipts, sightings) = self.sources.pop_front()?;
+        let (receipts, sightings) =
+            (self.receipts.drain(..receipts), self.sightings.drain(..sightings));
+        Some(Transcript { source, receipts, sightings })
     }
 
-    /// Appends a row, and returns where it lies.
-    #[inline]
-    pub fn push_row(&mut self, values: &[i64]) -> Range<usize> {
-        let start = self.values.len();
-        self.values.extend_from_slice(values);
-        self.misses.resize(self.values.len(), Misses::default());
-        start..self.values.len()
-    }
-
-    /// Appends an entry of `other`, with its row.
-    #[inline]
-    pub fn copy_entry(&mut self, other: &Self, entry: &Entry) {
-        let start = self.values.len();
-        self.values.extend_from_slice(other.row(entry));
-        self.misses.extend_from_slice(&other.misses[entry.lanes.clone()]);
-        let parts = self.push_parts(other.parts_of(entry).iter().cloned());
-        self.entries.push(Entry { lanes: start..self.values.len(), parts, ..*entry });
-    }
-
-    #[inline]
-    pub fn push_parts(&mut self, parts: impl Iterator<Item = WirePart>) -> Range<usize> {
-        let start = self.parts.len();
-        self.parts.extend(parts);
-        start..self.parts.len()
-    }
-
-    #[inline]
-    pub fn parts_of(&self, entry: &Entry) -> &[WirePart] {
-        &self.parts[entry.parts.clone()]
-    }
-
-    #[inline]
-    pub fn row(&self, entry: &Entry) -> &[i64] {
-        &self.values[entry.lanes.clone()]
-    }
-}
-
-/// Transcripts that are done with, kept for their memory.
-#[derive(Debug, Default)]
-pub(super) struct Spares(Vec<Transcript>);
-
-impl Spares {
-    pub fn take(&mut self) -> Transcript {
-        self.0.pop().unwrap_or_default()
-    }
-
-    pub fn put(&mut self, mut transcript: Transcript) {
-        transcript.clear();
-        self.0.push(transcript);
+    pub fn iter(&self) -> impl Iterator<Item = Borrowed<'_>> {
+        self.sources.iter().scan((0, 0), |next, &(source, receipts, sightings)| {
+            let first = std::mem::replace(next, (next.0 + receipts, next.1 + sightings));
+            let receipts = self.receipts.range(first.0..next.0);
+            Some(Transcript { source, receipts, sightings: self.sightings.range(first.1..next.1) })
+        })
     }
 }

@@ -86,7 +86,7 @@ impl Writer for Packer<'_> {
         let control = control.plan(room);
         self.sections = Sections::NONE.with(Sections::CONTROL, control.is_some());
         let Some(choice) = choice else {
-            return Plan { sections: self.sections, caught_up: false };
+            return Plan { sections: self.sections, ..Plan::default() };
         };
 
         let room = room - control.unwrap_or_default();
@@ -105,6 +105,7 @@ impl Writer for Packer<'_> {
         Plan {
             sections: self.sections,
             caught_up: choice.is_complete && state.plan_sends_all(draft),
+            is_optimistic: has_state && draft.is_optimistic(),
         }
     }
 

@@ -5,6 +5,18 @@ use crate::{
     limits::{MAX_PACKET_SIZE, MIN_BUDGET},
 };
 
+/// What the states that an end sends are coded against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Baselines {
+    /// States that the peer has acknowledged. A lost packet costs nothing but itself.
+    Acknowledged,
+    /// The states sent last, on the assumption that they arrive. That takes a fifth to a half fewer
+    /// bytes, but a lost packet takes with it all that follow within a round trip, unreliable calls
+    /// included. The sender then uses acknowledged baselines until the link has been clean for a while.
+    Optimistic,
+}
+
 /// What one end may send on one connection, and how long it waits for the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
@@ -16,6 +28,7 @@ pub struct ConnectionConfig {
     transport: Limits,
     pub(crate) timeout: Duration,
     pub(crate) reliable: bool,
+    baselines: Option<Baselines>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +48,7 @@ impl ConnectionConfig {
             transport: Limits { packet_size: usize::MAX, budget: None },
             timeout: Duration::from_secs(10),
             reliable: false,
+            baselines: None,
         }
     }
 
@@ -58,10 +72,21 @@ impl ConnectionConfig {
     }
 
     /// Says that the transport delivers every packet, in order, so that acknowledgements need no
-    /// repeating.
+    /// repeating. Optimistic baselines then cost nothing, and are the default.
     pub fn reliable(mut self, reliable: bool) -> Self {
         self.reliable = reliable;
         self
+    }
+
+    /// What this end's states are coded against. The peer needs no matching setting. The default is
+    /// [`Acknowledged`](Baselines::Acknowledged), unless the transport is [reliable](Self::reliable).
+    pub fn baselines(mut self, baselines: Baselines) -> Self {
+        self.baselines = Some(baselines);
+        self
+    }
+
+    pub(super) fn is_optimistic(&self) -> bool {
+        self.baselines.map_or(self.reliable, |baselines| baselines == Baselines::Optimistic)
     }
 
     /// Whether the settings are within their limits, for a transport to ask before any peer comes.

@@ -40,8 +40,6 @@ impl Lead {
             self.digest.is_some(),
             self.restart.is_some(),
             self.diverged.is_some(),
-            // Kept for a packet whose baselines include those still in flight.
-            false,
         ];
         if extras.contains(&true) {
             sink.symbol(&KINDS, EXTENDED);
@@ -63,7 +61,7 @@ impl Lead {
     }
 
     pub fn read(decoder: &mut RangeDecoder) -> Result<Self, PacketError> {
-        let mut flags = [false; 6];
+        let mut flags = [false; 5];
         match decoder.symbol(&KINDS)? {
             NUMBERED => flags[0] = true,
             PROBE => {}
@@ -74,8 +72,7 @@ impl Lead {
             }
             _ => return Err(PacketError::Invalid("is of no known kind")),
         }
-        let [numbered, wide, digest, restart, diverged, optimistic] = flags;
-        require(!optimistic, "assumes packets that are still in flight")?;
+        let [numbered, wide, digest, restart, diverged] = flags;
         let width = if wide { Width::Wide } else { Width::Narrow };
         Ok(Self {
             numbered,
@@ -125,6 +122,8 @@ pub(crate) struct Header {
     pub caught_up: bool,
     /// The same was so at the tick before, which had no packet to say it. Never set in a probe.
     pub was_idle: bool,
+    /// Its states are coded against all the packets before it, confirmed or not. Never set in a probe.
+    pub is_optimistic: bool,
     pub has_verdicts: bool,
     pub sections: Sections,
 }
@@ -135,7 +134,16 @@ impl Header {
     }
 
     fn flags(&self) -> u8 {
-        u8::from(self.caught_up) | u8::from(self.has_verdicts) << 1 | u8::from(self.was_idle) << 2
+        u8::from(self.caught_up)
+            | u8::from(self.has_verdicts) << 1
+            | u8::from(self.was_idle) << 2
+            | u8::from(self.is_optimistic) << 3
+    }
+
+    /// What a packet that cannot be read amounts to: a probe that follows its loss.
+    pub(super) fn as_lost(&self) -> Self {
+        let Self { confirmed, seq, tick, has_verdicts, .. } = *self;
+        Self { confirmed, seq: Seq(seq.0 + 1), tick, has_verdicts, ..Self::default() }
     }
 }
 
@@ -165,7 +173,7 @@ impl Default for HeaderHistory {
             newest: Header::default(),
             lag: NEAR_ZERO,
             tick: NEAR_ZERO,
-            flags: SymbolModel::new(&[16, 16, 16, 16, 2, 4, 2, 4]),
+            flags: SymbolModel::new(&[16, 16, 16, 16, 2, 4, 2, 4, 2, 4, 1, 2, 1, 1, 1, 1]),
             sections: SymbolModel::new(&[4, 24, 48, 4, 16, 2, 8, 2, 4, 1, 4, 1, 2, 1, 2, 1]),
         }
     }
@@ -237,6 +245,7 @@ impl HeaderHistory {
             tick,
             caught_up,
             was_idle,
+            is_optimistic: flags & 8 != 0,
             has_verdicts,
             sections,
         })

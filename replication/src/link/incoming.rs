@@ -32,6 +32,12 @@ impl Incoming {
         self.decided.iter().map(|header| header.map_or(Fate::Lost, |_| Fate::Received))
     }
 
+    /// Whether every packet from a header's confirmed point up to itself was received.
+    pub fn has_all_before(&self, header: &Header) -> bool {
+        let mut since = self.decided.iter().skip((header.confirmed.0 - self.confirmed.0) as usize);
+        header.seq == self.next() && since.all(Option::is_some)
+    }
+
     /// The history of the packets before `confirmed`.
     pub fn history_at(&self, confirmed: Seq) -> HeaderHistory {
         let mut history = self.history;

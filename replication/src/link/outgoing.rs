@@ -5,6 +5,10 @@ use std::{collections::VecDeque, time::Duration};
 use super::{Fate, Header, Seq, WINDOW, header::HeaderHistory};
 use crate::{Tick, Time};
 
+/// After a loss, optimism waits for this many round trips without another. So its outages, of one round
+/// trip each, are a small share of the time whatever the link does.
+const CLEAN_ROUND_TRIPS: u64 = 32;
+
 /// The newest tick at which the peer was told that it had everything, with no loss to doubt it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct KnownRests {
@@ -29,6 +33,8 @@ pub(super) struct Outgoing {
     /// The last tick at which all had been sent, and no packet said so.
     pub last_idle: Option<Tick>,
     last_lost: Option<Seq>,
+    /// The link is clean once everything before this is confirmed.
+    clean_from: Seq,
     in_flight: VecDeque<(Header, Time)>,
 }
 
@@ -36,6 +42,11 @@ impl Outgoing {
     /// The first packet whose verdict has not been read.
     pub fn confirmed(&self) -> Seq {
         Seq(self.next.0 - self.in_flight.len() as u64)
+    }
+
+    /// Whether the packets in flight are likely to arrive, and are all of one history.
+    pub fn is_clean(&self) -> bool {
+        !self.restarting && self.confirmed() >= self.clean_from
     }
 
     pub fn window_left(&self) -> u64 {
@@ -75,6 +86,9 @@ impl Outgoing {
         }
         if fate == Fate::Lost {
             (self.last_lost, self.rests.assumed) = (Some(header.seq), self.rests.confirmed);
+            let round_trip = header.seq.0 - header.confirmed.0 + 1;
+            self.clean_from =
+                self.clean_from.max(Seq(self.next.0 + CLEAN_ROUND_TRIPS * round_trip));
         } else if header.caught_up && self.last_lost < Some(header.confirmed) {
             self.rests.confirmed = header.tick;
         }

@@ -33,6 +33,9 @@ struct Staged {
     origin: Option<Seq>,
     /// The end of its verdicts, if they are not stale.
     verdicts_end: Option<Seq>,
+    /// Whether it assumes a packet that is missing, so that only its header was read. Its verdicts still
+    /// count: if both ends dropped those too, neither would ever learn of the loss.
+    is_unreadable: bool,
 }
 
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation for each packet")]
@@ -154,7 +157,7 @@ impl Link {
             history.read(&lead, confirmed, verdicts, &mut decoder).and_then(|header| {
                 self.stage(
                     &lead,
-                    Staged { header, history, origin, verdicts_end: None },
+                    Staged { header, history, origin, verdicts_end: None, is_unreadable: false },
                     verdicts,
                     decoder,
                     reader,
@@ -182,6 +185,10 @@ impl Link {
             staged.origin.is_none_or(|origin| origin <= staged.header.seq),
             "restarts history in the future",
         )?;
+        require(
+            lead.restart.is_none() || !staged.header.is_optimistic,
+            "assumes a history that it restarts",
+        )?;
         if staged.header.has_verdicts {
             match lead.width.place(verdicts.end, self.outgoing.confirmed(), self.outgoing.next) {
                 Placed::Within(end) => staged.verdicts_end = Some(end),
@@ -191,12 +198,19 @@ impl Link {
                 }
             }
         }
-        reader.stage(&staged.header, &mut decoder)?;
-        decoder.finish()?;
+        staged.is_unreadable =
+            staged.header.is_optimistic && !self.incoming.has_all_before(&staged.header);
+        if !staged.is_unreadable {
+            reader.stage(&staged.header, &mut decoder)?;
+            decoder.finish()?;
+        }
         Ok(Outcome::Staged(staged))
     }
 
     fn apply(&mut self, mut staged: Staged, arrived: Time, reader: &mut impl Reader) {
+        if staged.is_unreadable {
+            staged.header = staged.header.as_lost();
+        }
         self.incoming.date(&mut staged.header);
         if staged.origin.is_some() {
             (self.incoming.origin, self.incoming.diverged) = (staged.origin, None);

@@ -24,6 +24,8 @@ pub(crate) struct Plan {
     pub sections: Sections,
     /// Whether every change will have been sent once this packet has.
     pub caught_up: bool,
+    /// Whether it can be read only if the packets in flight arrive.
+    pub is_optimistic: bool,
 }
 
 /// Fills the sections of outgoing packets.
@@ -90,11 +92,14 @@ impl Link {
         spent
     }
 
-    /// Sends the verdicts that are news at once, in a probe without a tick, if this end has had nothing
-    /// else to say. Returns the bytes that it took.
+    /// Whether this end has had nothing to say but verdicts.
+    pub fn is_idle(&self) -> bool {
+        !self.outgoing.last.numbered && self.outgoing.waiting_since().is_none()
+    }
+
+    /// Sends the verdicts that are news at once, in a probe without a tick. Returns the bytes that it took.
     pub fn acknowledge(&mut self, mut turn: Turn, digest: u64) -> Option<usize> {
-        let is_idle = !self.outgoing.last.numbered && self.outgoing.waiting_since().is_none();
-        if !is_idle || !self.incoming.has_news || turn.queue.is_full() {
+        if !self.incoming.has_news || turn.queue.is_full() {
             return None;
         }
         self.send_probe(&mut turn, digest, false)
@@ -119,6 +124,7 @@ impl Link {
             let plan =
                 writer.plan(room, (first || size == self.config.packet_size) && !wants_digest);
             (header.sections, header.caught_up) = (plan.sections, plan.caught_up);
+            header.is_optimistic = plan.is_optimistic;
             if plan.sections == Sections::NONE && !first {
                 return None;
             }
@@ -226,6 +232,7 @@ impl Link {
                 tick,
                 caught_up: false,
                 was_idle: numbered && tick.is_some_and(|tick| outgoing.idle_before(tick).is_some()),
+                is_optimistic: numbered && outgoing.last.is_optimistic,
                 has_verdicts,
                 sections,
             },

@@ -3,7 +3,10 @@
 use smallvec::SmallVec;
 use tickwire_codec::NetId;
 
-use super::member::{Exposure, Member};
+use super::{
+    Views,
+    member::{Exposure, Member},
+};
 use crate::{
     Tick,
     delta::{Action, ChannelKey},
@@ -36,7 +39,7 @@ pub(super) struct Handle {
 }
 
 /// The lists of a schedule that a channel can be on.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Listings {
     pub opens: bool,
     pub due: bool,
@@ -138,7 +141,7 @@ impl Channel {
         let is_held = self.is_closing && self.is_pinned();
         // If one member of a closing channel has to open, all do, so that they are of one time.
         let all_open = is_held && self.members.iter().any(|member| !member.known);
-        let is_waiting = |member: &Member| !member.announced && member.large.is_missing();
+        let is_waiting = |member: &Member| !member.announced && member.large().is_missing();
         let count = if self.is_announced() {
             // Static subobjects directly follow what they were made with, which waits with them.
             let waiting = self.members.iter().position(is_waiting);
@@ -161,12 +164,13 @@ impl Channel {
 
     /// Takes the rows of the members that there are.
     #[inline]
-    pub fn follow_rows(&mut self, outlook: &Outlook, place: Place) {
+    pub fn follow_rows(&mut self, outlook: &Outlook, place: Place, views: &mut Views) {
         let (world, root) = (outlook.world, outlook.world.root(place));
         if self.members.len() > 1 || !root.subobjects.is_empty() {
-            return self.follow(outlook, place, true);
+            return self.follow(outlook, place, true, views);
         }
         let exposure = Exposure {
+            place,
             standing: outlook.standing(root),
             limit: Sight::Live,
             is_live: true,
@@ -179,12 +183,13 @@ impl Channel {
             &world[place],
             world.protocol.schema_at(world[place].kind),
             exposure,
+            views,
         );
     }
 
     /// Makes the members those that the client should have, with what it may see of each. Unless
     /// `is_live`, it only takes away, and answers the requests of a client that is in range.
-    pub fn follow(&mut self, outlook: &Outlook, place: Place, is_live: bool) {
+    pub fn follow(&mut self, outlook: &Outlook, place: Place, is_live: bool, views: &mut Views) {
         let world = outlook.world;
         let standing = outlook.standing(world.root(place));
         let presence = Presence {
@@ -216,25 +221,20 @@ impl Channel {
             let schema = world.protocol.schema_at(object.kind);
             let index = index.unwrap_or_else(|| {
                 let parent = object.parent.map(|parent| world[parent].id);
-                self.members.push(Member::new(
-                    object.id,
-                    object.kind,
-                    parent,
-                    schema.blank(),
-                    schema.part_count(),
-                    world.tick,
-                ));
+                let blank = views.blank(object.kind, schema);
+                self.members.push(Member::new(object.id, parent, blank, world.tick));
                 self.members.len() - 1
             });
             let member = &mut self.members[index];
             member.is_static = object.is_static;
             if self.is_kept {
-                member.requests.clear();
+                member.forget_requests();
             }
             member.follow(
                 object,
                 schema,
                 Exposure {
+                    place: member_place,
                     standing,
                     limit: sight,
                     is_live,
@@ -243,6 +243,7 @@ impl Channel {
                     tick: world.tick,
                     update_rate: world.root(place).config.update_rate,
                 },
+                views,
             );
             member.set_flags(if index == 0 { presence.flags() } else { 0 });
         }
@@ -262,7 +263,10 @@ impl Channel {
 
     pub fn state(&self, is_dormant: bool) -> ChannelState {
         let is_quiet = !self.is_due()
-            && !self.members.iter().any(|member| member.is_in_flight() || member.large.is_behind());
+            && !self
+                .members
+                .iter()
+                .any(|member| member.is_in_flight() || member.large().is_behind());
         match () {
             () if self.is_closing => ChannelState::Closing,
             () if !self.members[0].known => ChannelState::Opening,

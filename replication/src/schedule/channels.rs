@@ -5,6 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use super::{
     channel::{Channel, Handle},
     priority::Rank,
+    table::Table,
 };
 use crate::{NetId, Tick, delta::ChannelKey, world::Place};
 
@@ -27,8 +28,7 @@ pub(super) struct Channels {
     pub dropped: Vec<NetId>,
     /// Actors to look at again, now that a close has been confirmed.
     pub reopened: Vec<NetId>,
-    slots: Vec<(u32, Option<Channel>)>,
-    free: Vec<ChannelKey>,
+    pub table: Table,
     /// By place in the world, the key plus one.
     keys: Vec<u32>,
 }
@@ -41,40 +41,30 @@ impl Channels {
 
     #[inline]
     pub fn handle(&self, key: ChannelKey) -> Handle {
-        Handle { key, generation: self.slots[key.0 as usize].0 }
+        self.table.handle(key)
     }
 
+    /// Nothing for a channel that is gone, or at rest.
     #[inline]
     pub fn get(&self, handle: Handle) -> Option<&Channel> {
-        self.slots.get(handle.key.0 as usize).filter(|slot| slot.0 == handle.generation)?.1.as_ref()
+        self.table.get(handle)
     }
 
     #[inline]
     pub fn get_mut(&mut self, handle: Handle) -> Option<&mut Channel> {
-        self.slots
-            .get_mut(handle.key.0 as usize)
-            .filter(|slot| slot.0 == handle.generation)?
-            .1
-            .as_mut()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Handle, &Channel)> {
-        (0..).map(ChannelKey).zip(&self.slots).filter_map(|(key, (generation, channel))| {
-            Some((Handle { key, generation: *generation }, channel.as_ref()?))
-        })
+        self.table.get_mut(handle)
     }
 
     pub fn insert(&mut self, channel: Channel) -> Handle {
-        let key = self.free.pop().unwrap_or_else(|| {
-            self.slots.push((0, None));
-            ChannelKey(self.slots.len() as u32 - 1)
-        });
-        if let Some(place) = channel.place {
+        let (place, handle) = (channel.place, self.table.insert(channel));
+        if let Some(place) = place {
+            if self.keys.capacity() <= place.index() {
+                self.keys.reserve_exact(place.index() / 8 + place.index() + 1 - self.keys.len());
+            }
             self.keys.resize(self.keys.len().max(place.index() + 1), 0);
-            self.keys[place.index()] = key.0 + 1;
+            self.keys[place.index()] = handle.key.0 + 1;
         }
-        self.slots[key.0 as usize].1 = Some(channel);
-        self.handle(key)
+        handle
     }
 
     /// The channel's actor is gone, and its place will be another's.
@@ -87,11 +77,7 @@ impl Channels {
     /// Changes a channel, and puts it on the lists that it then belongs on.
     #[inline]
     pub fn edit(&mut self, handle: Handle, tick: Tick, change: impl FnOnce(&mut Channel)) {
-        let Some((_, Some(channel))) =
-            self.slots.get_mut(handle.key.0 as usize).filter(|slot| slot.0 == handle.generation)
-        else {
-            return;
-        };
+        let Some(channel) = self.table.get_mut(handle) else { return };
         change(channel);
 
         if channel.members.iter().any(|member| member.ending.is_some()) {
@@ -100,7 +86,7 @@ impl Channels {
             channel.members.retain(|member| {
                 let is_needed =
                     member.ending.is_none() || member.announced || member.pins > 0 || is_held;
-                self.dropped.extend((!is_needed && member.large.has_pushed).then_some(member.id));
+                self.dropped.extend((!is_needed && member.large().has_pushed).then_some(member.id));
                 is_needed
             });
         }
@@ -108,7 +94,7 @@ impl Channels {
             return self.remove(handle);
         }
         if !channel.listed.transferring
-            && channel.members.iter().any(|member| member.large.is_behind())
+            && channel.members.iter().any(|member| member.large().is_behind())
         {
             channel.listed.transferring = true;
             self.transferring.push_back(handle);
@@ -146,11 +132,19 @@ impl Channels {
         list.retain(|&handle| self.get_mut(handle).is_some_and(&mut keep));
     }
 
+    /// Gives back what a burst has left in the lists.
+    pub fn trim(&mut self) {
+        let needed = self.table.awake().len();
+        for list in [&mut self.due, &mut self.new_opens, &mut self.coasting] {
+            list.shrink_to(needed);
+        }
+        self.opens.shrink_to(needed);
+    }
+
     fn remove(&mut self, handle: Handle) {
         self.reopened
             .extend(self.get(handle).and_then(|channel| channel.place.map(|_| channel.id)));
         self.detach(handle);
-        self.slots[handle.key.0 as usize] = (handle.generation.wrapping_add(1), None);
-        self.free.push(handle.key);
+        self.table.remove(handle.key);
     }
 }

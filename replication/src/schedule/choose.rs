@@ -28,7 +28,8 @@ pub(crate) struct Terms {
     pub room: Cost,
     pub priority: Priority,
     pub rests: KnownRests,
-    pub round_trip_ticks: u64,
+    /// The ticks until a row that is sent becomes a baseline.
+    pub baseline_delay: u64,
     /// Whether viewers may have moved, so that new actors need ranking again.
     pub is_recheck: bool,
 }
@@ -206,7 +207,7 @@ impl Chooser {
                     || (member.coasting && !channel.listed.due)
             };
             for (member, action) in channel.sendable().filter(|(member, _)| is_carried(member)) {
-                sender.add(draft, &member.outgoing(handle.key, action, tick));
+                sender.add(draft, member.entry(handle.key, action, tick));
             }
             *(if open.is_some() { &mut on_opens } else { &mut on_updates }) +=
                 draft.cost() - before + ADDRESSING;
@@ -216,6 +217,13 @@ impl Chooser {
             self.typical_cost = Cost((3 * self.typical_cost.0 + mean) / 4).max(Cost(mean));
         }
         updates.peek().is_none() && channels.opens.is_empty()
+    }
+
+    /// Gives back what a burst has left in the lists.
+    pub(super) fn trim(&mut self, needed: usize) {
+        self.ranked.clear();
+        self.ranked.shrink_to(needed);
+        self.opened.shrink_to(needed);
     }
 
     /// Puts back the opens that did not leave, and takes the channels that did off the lists.

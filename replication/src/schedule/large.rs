@@ -49,10 +49,18 @@ pub(super) struct LargeValues {
     pub has_pushed: bool,
 }
 
+pub(super) fn is_large(value: &Part) -> bool {
+    size_of_part(value) > MAX_INLINE_VALUE
+}
+
 impl LargeValues {
+    pub const fn new() -> Self {
+        Self { values: Vec::new(), has_pushed: false }
+    }
+
     /// Takes a part's newest value, or gives it back if it is small.
     pub fn divert(&mut self, part: usize, value: Part) -> Option<Part> {
-        if size_of_part(&value) <= MAX_INLINE_VALUE {
+        if !is_large(&value) {
             // A version still on its way is older than this, and must never be shown.
             self.values.retain(|large| large.part != part);
             return Some(value);

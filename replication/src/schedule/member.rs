@@ -1,23 +1,28 @@
 //! One object on one channel: what the client should have of it, and what it has been sent.
 
 mod following;
+mod resting;
 mod sending;
+
+use std::sync::Arc;
 
 use tickwire_codec::NetId;
 
 use super::large::LargeValues;
 use crate::{
     Moment, Schema, Tick,
-    delta::{Carrier, Label, Slot, WirePart},
+    delta::{Carrier, Label, Slot, Snapshot},
     presence::Ending,
-    schema::{Sight, Standing, TypeIndex, empty_part},
+    schema::{Sight, Standing, TypeIndex},
     timeline::{Course, States},
-    world::Dating,
+    world::{Dating, Place},
 };
 
 /// How far a member follows its object.
 #[derive(Clone, Copy)]
 pub(super) struct Exposure {
+    /// Where the object is.
+    pub place: Place,
     pub standing: Standing,
     /// The most that any field may be seen.
     pub limit: Sight,
@@ -31,6 +36,16 @@ pub(super) struct Exposure {
     pub is_last: bool,
     /// The actor's own update rate.
     pub update_rate: Option<f64>,
+}
+
+/// What few members have.
+#[derive(Debug, Default)]
+struct Rare {
+    /// The fields that the client has asked for since the last look.
+    requests: Vec<usize>,
+    large: LargeValues,
+    /// What the client has been sent lately, if the server rewinds.
+    shown: Option<States>,
 }
 
 #[derive(Debug)]
@@ -52,13 +67,9 @@ pub(super) struct Member {
     pub ending: Option<Ending>,
     /// The reliable calls that need it and have not arrived. It does not close before they have.
     pub pins: u32,
-    /// The fields that the client has asked for since the last look.
-    pub requests: Vec<usize>,
-    pub large: LargeValues,
     /// Whether the client was ever sent a right to write it.
     pub was_granted: bool,
-    /// What the client has been sent lately, if the server rewinds.
-    pub shown: Option<Box<States>>,
+    rare: Option<Box<Rare>>,
     dating: Dating,
     /// Whether the next row is reached by a jump.
     is_cut: bool,
@@ -67,7 +78,7 @@ pub(super) struct Member {
     /// Whether its type has a tolerance.
     is_lenient: bool,
     label: Label,
-    slot: Option<Slot>,
+    slot: Slot,
     /// Counts the changes of the label and of the ending, so that an older one's fate is not taken
     /// for theirs.
     stamp: u32,
@@ -75,10 +86,10 @@ pub(super) struct Member {
     introduced: bool,
     /// Whether it must be sent even if its row is the last one sent.
     forced: bool,
-    /// Three rows: the one to send, the last one sent, and the one before that.
-    lanes: Box<[i64]>,
-    /// The first two of those.
-    parts: Box<[WirePart]>,
+    /// The row to send, the last one sent, and the one before that.
+    wanted: Arc<Snapshot>,
+    sent: Arc<Snapshot>,
+    before: Arc<Snapshot>,
     /// When the last two rows were true; nothing for one that was lost, or never sent.
     dates: [Option<Moment>; 2],
     /// How they left, while their fates are unknown.
@@ -88,17 +99,10 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub fn new(
-        id: NetId,
-        kind: TypeIndex,
-        parent: Option<NetId>,
-        blank: &[i64],
-        part_count: usize,
-        born: Tick,
-    ) -> Self {
+    pub fn new(id: NetId, parent: Option<NetId>, blank: Arc<Snapshot>, born: Tick) -> Self {
         Self {
             id,
-            kind,
+            kind: blank.kind(),
             is_static: false,
             born,
             changed_at: born,
@@ -107,21 +111,21 @@ impl Member {
             coasting: false,
             ending: None,
             pins: 0,
-            requests: Vec::new(),
-            large: LargeValues::default(),
             was_granted: false,
-            shown: None,
+            rare: None,
             dating: Dating::Tick,
             is_cut: false,
             has_closed: false,
             is_lenient: false,
             label: Label { parent, ..Label::default() },
-            slot: None,
-            stamp: 0,
+            slot: Slot::default(),
+            // Near its end, so that every test wraps it.
+            stamp: u32::MAX,
             introduced: false,
             forced: true,
-            lanes: blank.repeat(3).into(),
-            parts: (0..2 * part_count).map(|_| Some(empty_part())).collect(),
+            wanted: blank.clone(),
+            sent: blank.clone(),
+            before: blank,
             dates: [None; 2],
             carriers: [None; 2],
             unconfirmed_since: None,
@@ -132,31 +136,52 @@ impl Member {
         self.label.parent
     }
 
-    fn row(&self, index: usize) -> &[i64] {
-        let width = self.lanes.len() / 3;
-        &self.lanes[index * width..][..width]
+    #[inline]
+    pub fn large(&self) -> &LargeValues {
+        static NONE: LargeValues = LargeValues::new();
+        self.rare.as_ref().map_or(&NONE, |rare| &rare.large)
     }
 
+    /// Nothing if it has never had a large value.
+    pub fn large_mut(&mut self) -> Option<&mut LargeValues> {
+        self.rare.as_mut().map(|rare| &mut rare.large)
+    }
+
+    pub fn shown(&self) -> Option<&States> {
+        self.rare.as_ref()?.shown.as_ref()
+    }
+
+    pub fn request(&mut self, field: usize) {
+        let requests = &mut self.rare.get_or_insert_default().requests;
+        if !requests.contains(&field) {
+            requests.push(field);
+        }
+    }
+
+    pub fn forget_requests(&mut self) {
+        self.rare.iter_mut().for_each(|rare| rare.requests.clear());
+    }
+
+    #[inline]
     pub fn wanted(&self) -> &[i64] {
-        self.row(0)
+        self.wanted.lanes()
     }
 
+    #[inline]
     pub fn sent(&self) -> &[i64] {
-        self.row(1)
+        self.sent.lanes()
     }
 
     pub fn has_new_parts(&self) -> bool {
-        let (wanted, sent) = self.parts.split_at(self.parts.len() / 2);
-        wanted != sent
+        self.wanted.parts() != self.sent.parts()
     }
 
     /// What the client extrapolates from, if nothing more is lost.
+    #[inline]
     pub fn course(&self) -> Option<Course<'_>> {
-        let mut rows = [1, 2]
-            .into_iter()
-            .zip(self.dates)
-            .filter_map(|(index, date)| Some((date?, self.row(index))));
-        Some(Course { newest: rows.next()?, previous: rows.next() })
+        let newest = self.dates[0].map(|date| (date, self.sent()));
+        let before = self.dates[1].map(|date| (date, self.before.lanes()));
+        Some(Course { newest: newest.or(before)?, previous: newest.and(before) })
     }
 
     /// Whether the client writes it.
@@ -171,8 +196,7 @@ impl Member {
 
     #[inline]
     pub fn is_due(&self) -> bool {
-        self.forced
-            || (self.ending.is_none() && (self.wanted() != self.sent() || self.has_new_parts()))
+        self.forced || (self.ending.is_none() && self.wanted != self.sent)
     }
 
     pub fn is_unconfirmed(&self) -> bool {
@@ -189,7 +213,8 @@ impl Member {
 
     /// Whether the receiver may be carrying it on, if its states before these are not the ones sent here.
     fn may_move(&self, schema: &Schema) -> bool {
-        let has_stopped = self.dates.iter().all(Option::is_some) && self.row(1) == self.row(2);
+        let has_stopped =
+            self.dates.iter().all(Option::is_some) && self.sent() == self.before.lanes();
         self.ending.is_none() && !has_stopped && schema.can_move()
     }
 
@@ -204,8 +229,9 @@ impl Member {
             (self.ending, self.stamp, self.forced) =
                 (Some(ending), self.stamp.wrapping_add(1), true);
             self.coasting = false;
-            if self.announced || !(is_channel_held || self.pins > 0) {
-                self.large.abandon();
+            let is_needed = !self.announced && (is_channel_held || self.pins > 0);
+            if let Some(large) = self.large_mut().filter(|_| !is_needed) {
+                large.abandon();
             }
         }
     }

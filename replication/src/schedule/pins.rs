@@ -2,7 +2,7 @@
 
 use tickwire_codec::NetId;
 
-use super::{Schedule, channel::Handle};
+use super::{Schedule, Views, channel::Handle};
 use crate::{Relevance, Tick, interest::Outlook};
 
 #[derive(Clone, Copy, Debug)]
@@ -23,9 +23,9 @@ pub(crate) enum Pinning {
 
 impl Schedule {
     /// Brings the object's channel up to date, and says whether a call on it can reach the client.
-    pub fn reach(&mut self, outlook: &Outlook, id: NetId) -> Pinning {
+    pub fn reach(&mut self, outlook: &Outlook, id: NetId, views: &mut Views) -> Pinning {
         let Ok(actor) = outlook.world.actor_place(id) else { return Pinning::Never };
-        self.review(outlook, actor);
+        self.review(outlook, actor, views);
         let found =
             self.channels.at(actor).and_then(|handle| Some((handle, self.channels.get(handle)?)));
         let Some((handle, channel)) =

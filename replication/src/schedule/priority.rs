@@ -173,7 +173,7 @@ impl Terms {
             Priority::Error => {
                 // Within a round trip of the last update the baseline is still the older one, so
                 // the same change would be paid for again.
-                let ripening = self.round_trip_ticks.min((LONGEST_RIPENING * tick_rate) as u64);
+                let ripening = self.baseline_delay.min((LONGEST_RIPENING * tick_rate) as u64);
                 let ripeness = (age / ripening.max(1) as f64).min(1.0);
                 weight
                     * nearness

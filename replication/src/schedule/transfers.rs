@@ -18,7 +18,9 @@ impl Schedule {
                 channel.listed.transferring = false;
                 for member in &mut channel.members {
                     let mut arrived = SmallVec::<[usize; 4]>::new();
-                    member.large.collect(outbox, |part| arrived.push(part));
+                    if let Some(large) = member.large_mut() {
+                        large.collect(outbox, |part| arrived.push(part));
+                    }
                     arrived.into_iter().for_each(|part| member.show_large(part));
                 }
             });
@@ -27,10 +29,13 @@ impl Schedule {
         let mut idle_turns = 0;
         while idle_turns < self.channels.transferring.len() && outbox.chunk_backlog() < room {
             let channel = self.channels.get_mut(self.channels.transferring[0]);
-            let pushed = channel
-                .into_iter()
-                .flat_map(|channel| &mut channel.members)
-                .fold(false, |any, member| member.large.push(member.id, outbox) | any);
+            let pushed = channel.into_iter().flat_map(|channel| &mut channel.members).fold(
+                false,
+                |any, member| {
+                    let id = member.id;
+                    member.large_mut().is_some_and(|large| large.push(id, outbox)) | any
+                },
+            );
             idle_turns = if pushed { 0 } else { idle_turns + 1 };
             self.channels.transferring.rotate_left(1);
         }

@@ -50,7 +50,7 @@ impl Server {
         let mut scene = connection
             .scene(&self.world, &self.config, &mut self.roster)
             .ok_or(Error::NotConnected)?;
-        match (connection.feed.post(&mut scene, &call), target) {
+        match (connection.feed.post(&mut scene, &call, &mut self.crew.first().workspace), target) {
             (Posting::NotRelevant, Some(target)) => Err(Error::NotRelevant(target, client)),
             (Posting::QueueFull, _) => Err(self.queue_full(&call, vec![client])),
             _ => Ok(()),
@@ -65,7 +65,8 @@ impl Server {
         let (call, mut full) = (self.make_call(target, rpc)?, Vec::new());
         for connection in self.connections.values_mut() {
             if let Some(mut scene) = connection.scene(&self.world, &self.config, &mut self.roster)
-                && connection.feed.post(&mut scene, &call) == Posting::QueueFull
+                && connection.feed.post(&mut scene, &call, &mut self.crew.first().workspace)
+                    == Posting::QueueFull
             {
                 full.push(scene.client);
             }

@@ -4,9 +4,7 @@ mod answer;
 
 use std::time::Duration;
 
-use tickwire_codec::range::RangeEncoder;
-
-use super::{Scratch, ServerConfig, intake::Intake, roster::Roster, sections::FromClient};
+use super::{ServerConfig, crew::Worker, intake::Intake, roster::Roster, sections::FromClient};
 use crate::{
     ClientId, ConnectionConfig, ConnectionId, Direction, DisconnectReason, Error, PacketError,
     Protocol, SchemaMismatch, Time, Traffic,
@@ -205,8 +203,12 @@ impl Connection {
 
     /// The sooner a client hears that its states have arrived, the smaller its next ones are. So if the
     /// next tick would bring it nothing but that, it is told now. Returns whether it was.
-    pub fn acknowledge(&mut self, now: Time, world: &World, encoder: &mut RangeEncoder) -> bool {
+    pub fn acknowledge(&mut self, now: Time, world: &World, worker: &mut Worker) -> bool {
         let Some(spent) = self.spent.filter(|_| self.intake.take_news()) else { return false };
+        if !self.link.is_idle() {
+            return false;
+        }
+        self.feed.catch_up(&mut worker.workspace);
         let turn = Turn {
             now,
             tick: world.tick,
@@ -215,7 +217,7 @@ impl Connection {
             repeat_after: Duration::ZERO,
             ride_within: Duration::ZERO,
             prefix: &[],
-            encoder,
+            encoder: &mut worker.encoder,
             queue: &mut self.packets,
         };
         let is_sent = self.link.acknowledge(turn, self.feed.state.digest()).is_some();
@@ -262,7 +264,7 @@ impl Connection {
         })
     }
 
-    pub fn send(&mut self, now: Time, world: &World, scene: Option<&Scene>, scratch: &mut Scratch) {
+    pub fn send(&mut self, now: Time, world: &World, scene: Option<&Scene>, worker: &mut Worker) {
         match &mut self.phase {
             Phase::Silent => return,
             Phase::Foreign { owes_answer } => {
@@ -274,11 +276,11 @@ impl Connection {
             _ => {}
         }
 
-        let Scratch { draft, encoder, .. } = scratch;
-        self.feed.state.begin(draft, world.tick);
+        let Worker { workspace, encoder } = worker;
+        self.feed.state.begin(&mut workspace.draft, world.tick, self.link.is_optimistic());
         let choice = scene
             .filter(|_| self.is_joined())
-            .map(|scene| self.feed.prepare(scene, &self.link, draft));
+            .map(|scene| self.feed.prepare(scene, &self.link, workspace));
         let is_answered = self.spent.is_none() && !world.tick.get().is_multiple_of(DATED_PROBES);
         let turn = Turn {
             now,
@@ -292,8 +294,12 @@ impl Connection {
             queue: &mut self.packets,
         };
         self.sections.begin_turn(now, world.tick, choice.is_some());
-        let cargo =
-            Cargo { control: &mut self.control, registered: &mut self.sections, draft, choice };
+        let cargo = Cargo {
+            control: &mut self.control,
+            registered: &mut self.sections,
+            draft: &mut workspace.draft,
+            choice,
+        };
         self.spent = Some(self.feed.send(&mut self.link, turn, cargo, world));
     }
 

@@ -56,8 +56,8 @@ impl Intake {
     ) -> Result<(), PacketError> {
         const TOO_MANY: &str = "has states of more objects than this client was given";
         require(grants > 0 && self.state.slot_count() <= grants, TOO_MANY)?;
-        self.state.stage(header.seq, header.tick.unwrap_or_default(), decoder)?;
-        require(self.state.staged().count() <= grants, TOO_MANY)
+        self.state.stage(header, decoder)?;
+        require(self.state.staged().len() <= grants, TOO_MANY)
     }
 
     pub fn take_news(&mut self) -> bool {
@@ -94,7 +94,7 @@ impl Intake {
     }
 
     fn take_states(&mut self, client: ClientId, world: &mut World, roster: &mut Roster) {
-        for (entry, lanes, parts) in self.state.staged() {
+        for entry in self.state.staged() {
             let last = self.reports.remove(&entry.id);
             let mut report = match (entry.action, last) {
                 (Action::Open, _) => Report {
@@ -135,10 +135,7 @@ impl Intake {
             let is_replay = roster.seats.get(&client).is_some_and(|seat| seat.profile.is_replay);
             let is_teleport = report.teleported > last.unwrap_or_default().teleported;
             let natural = self.relay.translate(report.date);
-            if world.write(
-                place,
-                &Writing { client, is_replay, entry, lanes, parts, is_teleport, natural },
-            ) {
+            if world.write(place, &Writing { client, is_replay, entry, is_teleport, natural }) {
                 roster.events.push_back(ServerEvent::Changed {
                     client,
                     id: entry.id,

@@ -81,7 +81,11 @@ impl Server {
             .get_mut(&connection)
             .ok_or(PacketError::UnknownConnection(connection))?;
         let result = found.receive(now, packet, &mut self.world, &mut self.roster);
-        if found.acknowledge(now, &self.world, &mut self.scratch.encoder) {
+        // A shot in this very packet must be judged by what the client really had.
+        if self.world.rewind_ticks > 0 && found.feed.has_lost() {
+            found.feed.catch_up(&mut self.crew.first().workspace);
+        }
+        if found.acknowledge(now, &self.world, self.crew.first()) {
             self.sending.push_back(connection);
         }
         self.drop_replaced();

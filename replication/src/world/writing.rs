@@ -8,7 +8,7 @@ use tickwire_codec::{NetId, lanes::RowReader};
 use super::{Particulars, Place, Verdict, World};
 use crate::{
     ClientId, Moment,
-    delta::{Entry, WirePart},
+    delta::Entry,
     schema::Part,
     time::Shift,
     timeline::{self, Values},
@@ -19,8 +19,6 @@ pub(crate) struct Writing<'a> {
     pub client: ClientId,
     pub is_replay: bool,
     pub entry: &'a Entry,
-    pub lanes: &'a [i64],
-    pub parts: &'a [WirePart],
     pub is_teleport: bool,
     /// Its date on the server's timeline.
     pub natural: Moment,
@@ -108,7 +106,7 @@ impl World {
             object.delegation.as_ref().filter(|_| object.kind == writing.entry.kind)?;
         let schema = self.protocol.schema_at(object.kind);
         let (mut values, mut parts) = (
-            timeline::dequantise(schema, writing.lanes),
+            timeline::dequantise(schema, writing.entry.lanes()),
             SmallVec::from(&delegation.row.parts[..]),
         );
         if writable.contains(&false) {
@@ -118,7 +116,7 @@ impl World {
         for (field, is_writable) in schema.fields().iter().zip(writable) {
             if is_writable {
                 for part in field.parts.clone() {
-                    parts[part] = writing.parts[part].clone()?;
+                    parts[part] = writing.entry.parts()[part].clone()?;
                 }
             } else {
                 values[field.lanes.clone()]

@@ -16,7 +16,7 @@ mod witness;
 use std::{collections::BTreeMap, time::Duration};
 
 use tickwire_replication::{
-    harness::{Conditions, Harness},
+    harness::{Conditions, Harness, Peer},
     limits::MIN_BUDGET,
     *,
 };
@@ -72,6 +72,8 @@ struct Game<'a> {
     balls: Balls,
     /// By player, as in the model.
     witnesses: Vec<Witness>,
+    /// The links that are clean up to a tick, and what they then become.
+    worsening: Vec<(Tick, Peer, Conditions)>,
     tally: Tally,
 }
 
@@ -99,6 +101,7 @@ pub fn play(mut dice: Dice, ticks: usize) -> Tally {
         model: Model::default(),
         balls: Balls::default(),
         witnesses: Vec::new(),
+        worsening: Vec::new(),
         tally: Tally::default(),
     };
 
@@ -136,6 +139,7 @@ impl Game<'_> {
             .reordering(dice.pick(&[0.0, 0.1]), millis(200));
         let mut connection = || {
             ConnectionConfig::new()
+                .baselines(dice.pick(&[Baselines::Acknowledged, Baselines::Optimistic]))
                 .timeout(PATIENCE)
                 .budget(any_budget(dice))
                 .packet_size(dice.pick(&[MIN_BUDGET, 40, 1200, 1200]))
@@ -153,10 +157,17 @@ impl Game<'_> {
         }
         let client =
             Client::new(self.harness.now(), self.harness.server().protocol(), config).unwrap();
-        let witness = Witness::new(
-            self.harness.connect(client, down.budget(budget), conditions).unwrap(),
-            budget,
-        );
+        // The first loss ends optimism for long, so it often comes only once the game is under way.
+        let is_spared = self.dice.one_in(2);
+        let first = if is_spared {
+            conditions.clone().loss(0.0).reordering(0.0, millis(0))
+        } else {
+            conditions.clone()
+        };
+        let peer = self.harness.connect(client, down.budget(budget), first).unwrap();
+        let worsens = self.harness.server().next_tick() + self.dice.below(120) as u64;
+        self.worsening.extend(is_spared.then_some((worsens, peer, conditions)));
+        let witness = Witness::new(peer, budget);
         match returning {
             Some(index) => {
                 (self.witnesses[index], self.model.players[index].has_level) = (witness, false)
@@ -169,6 +180,10 @@ impl Game<'_> {
     }
 
     fn tick(&mut self) {
+        let now = self.harness.server().next_tick();
+        for (_, peer, conditions) in self.worsening.extract_if(.., |(from, ..)| *from <= now) {
+            self.harness.set_conditions(peer, conditions.clone(), conditions);
+        }
         self.model.publish(true);
         self.harness.tick();
         assert_eq!(self.harness.refusals(), []);

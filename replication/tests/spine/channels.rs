@@ -116,3 +116,30 @@ fn an_update_never_lands_on_the_next_actor_in_a_slot() {
     assert_eq!(harness.client(peer).ids().count(), 0);
     assert!(events(harness.client_mut(peer)).len() > 1000);
 }
+
+#[test]
+fn an_actor_that_has_long_been_idle_still_changes_changes_hands_and_despawns() {
+    let (mut harness, peer) = joined(1, ConnectionConfig::new(), bad_link());
+    let (client, mut fleet) =
+        (harness.client_id(peer).unwrap(), Fleet::launch(harness.server_mut(), 300));
+    let (owned, doomed) = (fleet.ships[0], fleet.ships.remove(1));
+    harness.server_mut().configure(owned, |ship| ship.owner(client)).unwrap();
+    fleet.assert_converges(&mut harness, peer);
+    harness.run(100);
+    let (updates, state) =
+        (traffic(&harness, peer).updates, harness.server().channel_state(owned, client));
+    assert_eq!(state, Ok(Some(ChannelState::Open)));
+
+    // A second look at every actor finds nothing to send.
+    harness.server_mut().set_viewers(client, &[Viewer::at([0.0; 2])]).unwrap();
+    harness.run(100);
+    assert_eq!(traffic(&harness, peer).updates, updates);
+    assert!(harness.client(peer).owns(owned));
+
+    harness.server_mut().configure(owned, |ship| ship.owner(Owner::Server)).unwrap();
+    harness.server_mut().despawn(doomed).unwrap();
+    fleet.sail(&mut harness, 1);
+    fleet.assert_converges(&mut harness, peer);
+    assert!(!harness.client(peer).owns(owned));
+    assert_eq!(harness.client(peer).ids().count(), 299);
+}

@@ -71,7 +71,7 @@ fn an_actor_that_is_sent_relative_to_something_still_counts_by_its_distance_and_
     let peer = harness
         .join_with(
             ClientConfig::new(),
-            ConnectionConfig::new().budget(14),
+            ConnectionConfig::new().budget(12),
             harness::Conditions::new(),
         )
         .unwrap();
@@ -127,7 +127,7 @@ fn by_error_the_bytes_go_to_the_actor_that_is_most_wrong_and_by_age_they_do_not(
         let Crush { mut game, ada, crowd } = Crush::new(rule);
         let [dancer, fidget] = [50.0; 2].map(|x| game.spawn(x));
         game.settle();
-        game.set_budget(ada, BUDGET);
+        game.set_budget(ada, BUDGET * 3 / 4);
         game.record(ada, 10 * SECOND, |game, tick| {
             crowd.iter().for_each(|&pawn| stir(game, pawn));
             game.pawn(dancer).position[1] = (noise(tick) % 160) as f32 / 8.0;

@@ -63,7 +63,10 @@ impl Summary {
             format!(
                 "{players} player{plural}, {actors} other actors, {ticks} ticks at {tick_rate} Hz"
             ),
-            Vec::from_iter(link.chain([budget_in_words(Some(self.budget))])).join(", "),
+            Vec::from_iter(
+                link.chain([budget_in_words(Some(self.budget))]).chain(self.baselines.in_words()),
+            )
+            .join(", "),
         ]
     }
 
@@ -87,7 +90,8 @@ impl Summary {
             f,
             "The largest tick took {max_tick_bytes} bytes of the {budget}. Something waited for room in {:.1}% of the ticks.",
             100.0 * self.saturated_share
-        )
+        )?;
+        writeln!(f, "{}", self.gaps)
     }
 
     /// A row for each group, with its dearer fields beside it.

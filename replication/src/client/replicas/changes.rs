@@ -6,7 +6,7 @@ use tickwire_codec::NetId;
 use super::{Replica, Replicas};
 use crate::{
     ChangedFields, ClientEvent, LevelId, Tick, Time,
-    delta::{Action, Entry, Grant, WirePart},
+    delta::{Action, Entry, Grant},
     level::Placed,
     presence::{Ending, Presence},
     schema::{Part, TypeIndex},
@@ -18,7 +18,8 @@ impl Replicas {
     /// Entries that no honest server sends, such as an update of an unknown actor, do nothing. Nor
     /// do those that were on their way when their level was unloaded.
     #[inline]
-    pub fn apply(&mut self, entry: &Entry, lanes: &[i64], parts: &[WirePart], now: Time) {
+    pub fn apply(&mut self, entry: &Entry, now: Time) {
+        let (lanes, parts) = (entry.lanes(), entry.parts());
         let &Entry { id, action, kind, tick, shift, label, .. } = entry;
         let stamp = Stamp { shift, ..Stamp::at(tick) };
         let parts = parts

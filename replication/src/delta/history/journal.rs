@@ -3,14 +3,24 @@
 //! A packet can only be read once history has been folded up to its confirmed point. If it is then
 //! refused, or has to wait for an earlier one, history must return to where it was.
 
+use std::sync::Arc;
+
 use tickwire_codec::{NetId, range::SymbolModel};
 
-use super::{History, Marks, Slot, Track};
-use crate::delta::{
-    WirePart,
-    contexts::{Context, Contexts, Sighting},
-    predict::Lane,
+use super::{History, Marks, Slot};
+use crate::{
+    delta::{Snapshot, contexts::Context, sharing::Motions, track::Track},
+    schema::TypeIndex,
 };
+
+#[derive(Debug)]
+enum Change {
+    /// With the track as it was.
+    Updated(Slot, Track),
+    Closed(Track),
+    /// With the opening row that this replaced.
+    Opened(Slot, TypeIndex, Option<Arc<Snapshot>>),
+}
 
 /// What each change replaced, oldest first.
 #[derive(Debug, Default)]
@@ -18,31 +28,36 @@ pub(super) struct Journal {
     /// The marks and the number of slots at the start; nothing while no journal is kept.
     start: Option<(Marks, usize)>,
     models: Vec<(Context, SymbolModel)>,
-    /// Each track with where its lanes and its parts start in the lists below.
-    tracks: Vec<(Slot, Track, usize, usize)>,
-    lanes: Vec<Lane>,
-    parts: Vec<WirePart>,
+    changes: Vec<Change>,
     recent: Vec<(NetId, Slot)>,
     has_recent: bool,
 }
 
 impl Journal {
-    pub fn save_models(&mut self, contexts: &Contexts, sightings: &[Sighting]) {
+    #[inline]
+    pub fn save_model(&mut self, context: Context, model: &SymbolModel) {
         if self.start.is_some() {
-            self.models.extend(
-                sightings
-                    .iter()
-                    .map(|sighting| (sighting.context(), *contexts.model(sighting.context()))),
-            );
+            self.models.push((context, *model));
         }
     }
 
     #[inline]
-    pub fn save_track(&mut self, slot: Slot, track: &Track, lanes: &[Lane], parts: &[WirePart]) {
+    pub fn save_track(&mut self, slot: Slot, track: &Track) {
         if self.start.is_some() {
-            self.tracks.push((slot, *track, self.lanes.len(), self.parts.len()));
-            self.parts.extend_from_slice(parts);
-            self.lanes.extend_from_slice(lanes);
+            self.changes.push(Change::Updated(slot, track.clone()));
+        }
+    }
+
+    /// The track that was just saved has been closed.
+    pub fn note_close(&mut self) {
+        if let Some(Change::Updated(_, track)) = self.changes.pop() {
+            self.changes.push(Change::Closed(track));
+        }
+    }
+
+    pub fn note_open(&mut self, slot: Slot, kind: TypeIndex, replaced: Option<Arc<Snapshot>>) {
+        if self.start.is_some() {
+            self.changes.push(Change::Opened(slot, kind, replaced));
         }
     }
 
@@ -55,38 +70,43 @@ impl Journal {
 
 impl History {
     /// From here on, folds can be [undone](Self::undo).
-    pub fn checkpoint(&mut self) {
+    pub fn checkpoint(&mut self, motions: &mut Motions) {
         let journal = &mut self.journal;
-        (journal.start, journal.has_recent) = (Some((self.marks, self.tracks.len())), false);
+        (journal.start, journal.has_recent) = (Some((self.marks, self.slots.count())), false);
         journal.models.clear();
-        journal.tracks.clear();
-        journal.lanes.clear();
-        journal.parts.clear();
+        for change in journal.changes.drain(..) {
+            if let Change::Updated(_, track) | Change::Closed(track) = change {
+                motions.release(track.motion);
+            }
+        }
     }
 
     /// Returns to the last checkpoint, from a refreshed history.
-    pub fn undo(&mut self) {
+    pub fn undo(&mut self, motions: &mut Motions) {
         let journal = &mut self.journal;
         let Some((marks, slot_count)) = journal.start.take() else { return };
         for (context, model) in journal.models.drain(..).rev() {
             *self.contexts.model_mut(context) = model;
         }
-        for (slot, saved, first_lane, first_part) in journal.tracks.drain(..).rev() {
-            let (track, lanes, parts) = &mut self.tracks[slot.0 as usize];
-            if track.id != saved.id {
-                track.id.map(|id| self.slots.remove(&id));
-                self.slots.extend(saved.id.map(|id| (id, slot)));
+        // Free slots are a stack, so in reverse each track gets its own slot back.
+        for change in journal.changes.drain(..).rev() {
+            match change {
+                Change::Updated(slot, saved) => {
+                    let track = self.slots.get_mut(slot).expect("later changes were undone");
+                    motions.release(std::mem::replace(track, saved).motion);
+                }
+                Change::Closed(saved) => _ = self.slots.insert(saved),
+                Change::Opened(slot, kind, replaced) => {
+                    self.slots.remove(slot);
+                    self.openings[kind.get()] = replaced;
+                }
             }
-            *track = saved;
-            lanes.clear();
-            lanes.extend(journal.lanes.drain(first_lane..));
-            parts.clear();
-            parts.extend(journal.parts.drain(first_part..));
         }
         if journal.has_recent {
             std::mem::swap(&mut self.recent, &mut journal.recent);
         }
         self.marks = marks;
-        self.tracks.truncate(slot_count);
+        self.slots.truncate(slot_count);
+        self.assumed.clear(motions);
     }
 }

@@ -1,12 +1,13 @@
 //! What a member takes from its object.
 
-use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Exposure, Member};
 use crate::{
     Moment, Schema, Tick,
-    delta::{Grant, Label},
-    schema::{Sight, empty_part},
+    delta::{Grant, Label, Snapshot},
+    schedule::{Views, large::is_large},
+    schema::{Part, Sight, empty_part},
     time::Shift,
     world::{Dating, Object},
 };
@@ -15,11 +16,17 @@ impl Member {
     /// Takes from the object what the client may see. The client that writes it gets nothing back but
     /// what the server has overruled.
     #[inline]
-    pub fn follow(&mut self, object: &Object, schema: &Schema, mut exposure: Exposure) {
+    pub fn follow(
+        &mut self,
+        object: &Object,
+        schema: &Schema,
+        mut exposure: Exposure,
+        views: &mut Views,
+    ) {
         if (object.dating, self.dating) == (Dating::Tick, Dating::Tick)
             && object.teleported_at < exposure.tick
         {
-            return self.take_fields(object, schema, exposure);
+            return self.take_fields(object, schema, exposure, views);
         }
         let (mut grant, is_own) = (Grant::default(), matches!(object.dating, Dating::Own(_)));
         if exposure.standing.owner && exposure.limit == Sight::Live && object.epoch != 0 {
@@ -28,7 +35,7 @@ impl Member {
             grant = Grant { epoch: object.epoch, rate };
             exposure.is_live = grant.epoch != self.label.grant.epoch || is_own;
         }
-        self.take_fields(object, schema, exposure);
+        self.take_fields(object, schema, exposure, views);
 
         let has_changed =
             self.changed_at == exposure.tick || self.has_new_parts() || !self.announced;
@@ -75,14 +82,43 @@ impl Member {
     }
 
     #[inline]
-    fn take_fields(&mut self, object: &Object, schema: &Schema, exposure: Exposure) {
+    fn take_fields(
+        &mut self,
+        object: &Object,
+        schema: &Schema,
+        exposure: Exposure,
+        views: &mut Views,
+    ) {
         if schema.is_plain()
             && exposure.is_live
             && exposure.limit == Sight::Live
             && object.field_audiences.is_empty()
         {
-            return self.take_lanes(0..object.row.lanes.len(), &object.row.lanes, exposure.tick);
+            return self.take_row(
+                views.whole(exposure.place, self.kind, &object.row.lanes),
+                exposure.tick,
+            );
         }
+        self.take_visible_fields(object, schema, exposure, views);
+    }
+
+    /// Takes a row that has no parts.
+    #[inline]
+    pub fn take_row(&mut self, row: &Arc<Snapshot>, tick: Tick) {
+        if self.wanted != *row {
+            (self.wanted, self.changed_at) = (row.clone(), tick);
+        }
+    }
+
+    fn take_visible_fields(
+        &mut self,
+        object: &Object,
+        schema: &Schema,
+        exposure: Exposure,
+        views: &mut Views,
+    ) {
+        self.wanted.lanes().clone_into(&mut views.lanes);
+        self.wanted.parts().clone_into(&mut views.parts);
         for ((index, field), sight) in schema.fields().iter().enumerate().zip(object.sights(
             schema,
             exposure.standing,
@@ -90,46 +126,56 @@ impl Member {
         )) {
             let is_taken = match sight {
                 Sight::Live | Sight::Initial if field.on_request => {
-                    self.requests.contains(&index) && (sight == Sight::Live || !self.announced)
+                    self.rare.as_ref().is_some_and(|rare| rare.requests.contains(&index))
+                        && (sight == Sight::Live || !self.announced)
                 }
                 Sight::Hidden => true,
                 Sight::Live if exposure.is_live => true,
                 Sight::Live | Sight::Initial => {
                     !self.announced
                         && (exposure.is_live || exposure.is_new)
-                        && !self.large.is_sending(&field.parts)
+                        && !self.large().is_sending(&field.parts)
                 }
             };
             if is_taken {
                 let source =
                     if sight == Sight::Hidden { schema.blank() } else { &object.row.lanes };
-                self.take_lanes(field.lanes.clone(), source, exposure.tick);
+                views.lanes[field.lanes.clone()].copy_from_slice(&source[field.lanes.clone()]);
                 for part in field.parts.clone() {
                     let value = if sight == Sight::Hidden {
                         empty_part()
                     } else {
                         object.row.parts[part].clone()
                     };
-                    if let Some(small) = self.large.divert(part, value) {
-                        self.parts[part] = Some(small);
+                    if let Some(small) = self.divert(part, value) {
+                        views.parts[part] = Some(small);
                     }
                 }
             }
         }
-        self.requests.clear();
+        self.forget_requests();
+        if self.wanted() != views.lanes {
+            self.changed_at = exposure.tick;
+        } else if self.wanted.parts() == views.parts {
+            return;
+        }
+        self.wanted = views.finish(exposure.place, self.kind, exposure.standing.owner);
     }
 
-    #[inline]
-    fn take_lanes(&mut self, lanes: Range<usize>, source: &[i64], tick: Tick) {
-        if self.lanes[lanes.clone()] != source[lanes.clone()] {
-            self.lanes[lanes.clone()].copy_from_slice(&source[lanes]);
-            self.changed_at = tick;
+    /// Takes a part's newest value, or gives it back if it is small.
+    fn divert(&mut self, part: usize, value: Part) -> Option<Part> {
+        if self.rare.is_none() && !is_large(&value) {
+            return Some(value);
         }
+        self.rare.get_or_insert_default().large.divert(part, value)
     }
 
     /// The large value of `part` has arrived, so the row can name it.
     pub fn show_large(&mut self, part: usize) {
-        (self.parts[part], self.forced) = (None, true);
+        let mut parts = self.wanted.parts().to_vec();
+        parts[part] = None;
+        (self.wanted, self.forced) =
+            (Arc::new(Snapshot::new(self.kind, self.wanted(), &parts)), true);
     }
 
     pub fn set_flags(&mut self, flags: u8) {

@@ -1,9 +1,9 @@
 //! A member's entries, from the draft to their fate.
 
-use super::Member;
+use super::{Member, Rare};
 use crate::{
     Moment, Schema, Tick,
-    delta::{Action, Carrier, ChannelKey, Entry, Label, Outgoing},
+    delta::{Action, Carrier, ChannelKey, Entry, Label, Outcome, Receipt},
     link::Fate,
     schema::Part,
     time::Shift,
@@ -24,23 +24,13 @@ impl Member {
     }
 
     #[inline]
-    pub fn outgoing(&self, channel: ChannelKey, action: Action, tick: Tick) -> Outgoing<'_> {
-        let (label, lanes, parts) = match self.ending.filter(|_| action == Action::Close) {
-            Some(ending) => (Label { flags: ending.flags(), ..Label::default() }, &[][..], &[][..]),
-            None => (self.label, self.wanted(), &self.parts[..self.parts.len() / 2]),
+    pub fn entry(&self, channel: ChannelKey, action: Action, tick: Tick) -> Entry {
+        let (label, shift, row) = match self.ending.filter(|_| action == Action::Close) {
+            Some(ending) => (Label { flags: ending.flags(), ..Label::default() }, None, None),
+            None => (self.label, self.shift(tick), Some(self.wanted.clone())),
         };
-        Outgoing {
-            channel,
-            stamp: self.stamp,
-            id: self.id,
-            action,
-            kind: self.kind,
-            shift: self.shift(tick).filter(|_| action != Action::Close),
-            label,
-            slot: self.slot,
-            lanes,
-            parts,
-        }
+        let Self { id, kind, stamp, slot, .. } = *self;
+        Entry { id, action, kind, tick, shift, label, channel, stamp, slot: Some(slot), row }
     }
 
     /// When the row to send was true, if it is sent at `tick`.
@@ -68,7 +58,6 @@ impl Member {
     /// Its entry left. `rest` is the last tick at which the client knew that it had everything.
     #[inline]
     pub fn record(&mut self, entry: &Entry, carrier: Carrier, rest: Option<Tick>, schema: &Schema) {
-        let (width, part_count) = (self.lanes.len() / 3, self.parts.len() / 2);
         self.has_closed |= entry.action == Action::Close;
         if self.is_due() {
             self.unconfirmed_since = Some(entry.tick);
@@ -79,17 +68,15 @@ impl Member {
             let rest = rest
                 .map(Moment::from)
                 .filter(|rest| rest.ticks_since(date) >= 1.0 && !self.is_relayed());
-            self.lanes.copy_within(width..2 * width, 2 * width);
+            std::mem::swap(&mut self.before, &mut self.sent);
             (self.dates[1], self.carriers[1]) = (rest.or(Some(date)), self.carriers[0]);
         }
         if std::mem::take(&mut self.is_cut) {
             self.dates[1] = None;
         }
-        self.lanes.copy_within(..width, width);
-        let (wanted, sent) = self.parts.split_at_mut(part_count);
-        sent.clone_from_slice(wanted);
+        self.sent = self.wanted.clone();
         (self.dates[0], self.carriers[0]) = (newest.max(date), Some(carrier));
-        (self.announced, self.forced, self.slot) = (true, false, entry.slot);
+        (self.announced, self.forced, self.slot) = (true, false, entry.slot.unwrap_or_default());
         // The server has states of its own from before a writer's first.
         let is_first = matches!(self.dating, Dating::Own(_)) && entry.action == Action::Open;
         self.coasting = if is_first || self.is_relayed() {
@@ -108,44 +95,44 @@ impl Member {
 
     /// Keeps, for rewinding, the row that is about to be [recorded](Self::record).
     pub fn keep_shown(&mut self, entry: &Entry, world: &World) {
-        if self.shown.is_none() {
-            self.shown = world.level_states(self.id).map(Box::new);
+        let Rare { shown, large, .. } = &mut **self.rare.get_or_insert_default();
+        if shown.is_none() {
+            *shown = world.level_states(self.id);
         }
-        let keep = world.rewind_ticks;
-        let parts = self.parts[..self.parts.len() / 2].iter().enumerate();
+        let parts = self.wanted.parts().iter().enumerate();
         let parts: Vec<Part> = parts
-            .map(|(index, part)| part.clone().unwrap_or_else(|| self.large.delivered(index)))
+            .map(|(index, part)| part.clone().unwrap_or_else(|| large.delivered(index)))
             .collect();
-        let (stamp, row) = (
-            Stamp { shift: entry.shift, is_cut: self.is_cut, ..Stamp::at(entry.tick) },
-            &self.lanes[..self.lanes.len() / 3],
-        );
-        match &mut self.shown {
-            Some(states) => states.push(stamp, row, &parts, keep),
-            none => *none = Some(Box::new(States::new(stamp, row, &parts))),
+        let stamp = Stamp { shift: entry.shift, is_cut: self.is_cut, ..Stamp::at(entry.tick) };
+        match shown {
+            Some(states) => states.push(stamp, self.wanted.lanes(), &parts, world.rewind_ticks),
+            none => *none = Some(States::new(stamp, self.wanted.lanes(), &parts)),
         }
     }
 
     /// Learns an entry's fate, and returns whether the member has closed.
     #[inline]
-    pub fn settle(&mut self, entry: &Entry, carrier: Carrier, fate: Fate) -> bool {
+    pub fn settle(&mut self, receipt: &Receipt, outcome: Outcome) -> bool {
+        let Outcome { tick, carrier, fate } = outcome;
         if let Some(index) = self.carriers.iter().position(|&other| other == Some(carrier)) {
             self.carriers[index] = None;
             if fate == Fate::Lost {
                 // Two equal rows say that the object has stopped, which takes them both.
                 let is_still = matches!(self.dating, Dating::Relayed { is_still: true, .. })
-                    || self.row(1) == self.row(2);
+                    || self.sent() == self.before.lanes();
                 self.forced |= index == 0 || (self.ending.is_none() && is_still);
                 self.dates[index] = None;
             }
         }
-        if let Some(states) = self.shown.as_mut().filter(|_| fate == Fate::Lost) {
-            states.remove(entry.tick);
+        if fate == Fate::Lost
+            && let Some(states) = self.rare.as_mut().and_then(|rare| rare.shown.as_mut())
+        {
+            states.remove(tick);
         }
-        self.unconfirmed_since.take_if(|since| fate == Fate::Received && *since <= entry.tick);
-        let is_current = fate == Fate::Received && entry.stamp == self.stamp;
-        self.known |= fate == Fate::Received && entry.action == Action::Open;
-        self.introduced |= is_current && entry.action == Action::Open;
-        is_current && entry.action == Action::Close
+        self.unconfirmed_since.take_if(|since| fate == Fate::Received && *since <= tick);
+        let is_current = fate == Fate::Received && receipt.stamp == self.stamp;
+        self.known |= fate == Fate::Received && receipt.action == Action::Open;
+        self.introduced |= is_current && receipt.action == Action::Open;
+        is_current && receipt.action == Action::Close
     }
 }
