@@ -38,6 +38,8 @@ pub struct Cost {
 }
 
 impl Cost {
+    // Not inlined, so that a profile can tell the server from its clients.
+    #[inline(never)]
     fn charge<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let (result, growth) = heap::growth(work);

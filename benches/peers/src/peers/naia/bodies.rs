@@ -1,5 +1,8 @@
 //! The scenes' actor as a naia component.
 
+// The derive makes a constructor with an argument for each property.
+#![allow(clippy::too_many_arguments)]
+
 use naia_shared::{Property, Protocol, Replicate, SignedInteger, UnsignedInteger};
 
 use super::{Model, NewEntity, set_if_changed};
