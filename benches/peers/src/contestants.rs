@@ -2,7 +2,7 @@
 
 mod tickwire;
 
-use ::tickwire::ConnectionConfig;
+use ::tickwire::{Baselines, ConnectionConfig};
 use anyhow::{Result, ensure};
 
 use self::tickwire::{Bodies, Model, Records, Tickwire};
@@ -21,7 +21,10 @@ pub struct Entry<S> {
 
 /// Each of these is a row in every table. The first is tickwire as it comes.
 fn tickwire_connections() -> Vec<(&'static str, ConnectionConfig)> {
-    vec![("tickwire", ConnectionConfig::new())]
+    vec![
+        ("tickwire", ConnectionConfig::new()),
+        ("tickwire-optimistic", ConnectionConfig::new().baselines(Baselines::Optimistic)),
+    ]
 }
 
 fn tickwire_entries<M: Model>(model: M) -> impl Iterator<Item = Entry<M::Source>> {
