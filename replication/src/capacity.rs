@@ -6,6 +6,9 @@ use std::collections::VecDeque;
 /// A list keeps room for this many items, however few it needs.
 const SLACK: usize = 1024;
 
+/// The memory for more new channels than this, in one tick, is given back at once.
+pub(crate) const USUAL_BURST: usize = 256;
+
 /// How many more items a list of `length` makes room for at once.
 fn growth(length: usize) -> usize {
     length / 8 + 4

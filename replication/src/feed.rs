@@ -64,6 +64,14 @@ pub(crate) struct Workspace {
     reviewed: Vec<Place>,
 }
 
+impl Workspace {
+    /// Every feed has followed the world's changes.
+    pub fn finish_tick(&mut self) {
+        self.views.finish_tick();
+        self.draft.finish_tick();
+    }
+}
+
 /// What became of a call for one client.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Posting {

@@ -47,12 +47,7 @@ impl Interest {
 
         places.extend(&world.changes.reviewed);
         places.extend(profile.reviewed.drain().filter_map(|id| world.place(id).ok()));
-        if !self.anchors.is_empty() {
-            let crossed = world.changes.moved.iter().filter(|(_, from, to)| {
-                from.holds_any(&self.anchors) != to.holds_any(&self.anchors)
-            });
-            places.extend(crossed.map(|&(place, ..)| place));
-        }
+        world.changes.moved.crossings(&self.anchors, places);
         if is_recheck {
             places.extend(&world.custom);
         } else if !world.custom.is_empty() {

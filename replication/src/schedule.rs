@@ -97,11 +97,11 @@ impl Schedule {
                 }
             });
         }
-        for &place in &world.changes.changed {
+        for (index, &place) in world.changes.changed.iter().enumerate() {
             let Some(handle) = self.channels.at(place) else { continue };
             self.channels.edit(handle, tick, |channel| {
                 if channel.is_following() {
-                    channel.follow_rows(outlook, place, views);
+                    channel.follow_change(outlook, index, views);
                 }
             });
         }

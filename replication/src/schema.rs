@@ -69,6 +69,8 @@ struct Layout {
     part_count: usize,
     position: Option<usize>,
     reference_lanes: Vec<usize>,
+    /// Those that hold the rate of a field that is not discrete.
+    rate_lanes: Vec<usize>,
     is_plain: bool,
     has_tolerance: bool,
     smoothing: Option<Smoothing>,
@@ -141,6 +143,12 @@ impl Schema {
 
     pub(crate) fn refers_in(&self, lanes: &Range<usize>) -> bool {
         self.0.reference_lanes.iter().any(|lane| lanes.contains(lane))
+    }
+
+    /// Whether some field's rate says that it is changing.
+    #[inline]
+    pub(crate) fn has_velocity(&self, row: &[i64]) -> bool {
+        self.0.rate_lanes.iter().any(|&lane| row[lane] != 0)
     }
 
     pub(crate) fn has_tolerance(&self) -> bool {
@@ -273,6 +281,8 @@ impl SchemaBuilder {
             .filter(|(_, encoding)| **encoding == Encoding::Reference)
             .map(|(lane, _)| lane)
             .collect();
+        let rates = fields.iter().filter(|field| !field.is_discrete).filter_map(|field| field.rate_index);
+        let rate_lanes = rates.flat_map(|rate| fields[rate].lanes.clone()).collect();
         let has_tolerance = fields.iter().any(|field| field.tolerance.is_some());
         Ok(Schema(Arc::new(Layout {
             name,
@@ -281,6 +291,7 @@ impl SchemaBuilder {
             part_count,
             position,
             reference_lanes,
+            rate_lanes,
             is_plain,
             has_tolerance,
             smoothing,

@@ -147,7 +147,7 @@ impl<'a> Timeline<'a> {
 
     /// Whether the newest state has a velocity, so that a short wait for the next is no rest.
     pub fn has_velocity(&self) -> bool {
-        course::has_velocity(self.schema, self.states.row(self.count - 1))
+        self.schema.has_velocity(self.states.row(self.count - 1))
     }
 
     /// Whether the object is carried on past its newest state.

@@ -7,6 +7,7 @@ mod grid;
 mod levels;
 mod links;
 mod mirror;
+mod moves;
 mod object;
 mod snapshot;
 mod space;
@@ -32,6 +33,7 @@ pub(crate) use space::{Point, Space, distance_squared, point_of};
 pub(crate) use writing::Writing;
 
 use crate::{Audience, ClientId, Error, LevelId, Protocol, State, Tick};
+use moves::Moves;
 use snapshot::Hook;
 
 /// What happened to actors since the last tick. An actor may be listed more than once, and may be
@@ -42,8 +44,7 @@ pub(crate) struct Changes {
     pub changed: Vec<Place>,
     /// It is new, or who gets how much of it may have changed.
     pub reviewed: Vec<Place>,
-    /// From where, and to where.
-    pub moved: Vec<(Place, Sphere, Sphere)>,
+    pub moved: Moves,
     pub despawned: Vec<(Place, NetId)>,
 }
 

@@ -33,11 +33,15 @@ impl RangeEncoder {
     #[inline]
     pub fn bits(&mut self, value: u64, count: u32) {
         let mut left = count.min(64);
-        while left > 0 {
+        // No bits change nothing, and to ask first would be a branch that is hard to predict.
+        loop {
             let width = left.min(RAW_CHUNK);
             left -= width;
             let unit = self.range >> width;
             self.narrow(unit * ((value >> left) & ((1 << width) - 1)), unit);
+            if left == 0 {
+                break;
+            }
         }
     }
 

@@ -89,7 +89,9 @@ impl SymbolModel {
     /// overlaps with the previous symbol's work.
     #[inline]
     pub(super) fn unit(&self, range: u64) -> u64 {
-        ((u128::from(range) * u128::from(u32::MAX / self.total())) >> 32) as u64
+        // The same quotient as in integers, which many processors divide far more slowly.
+        let share = (f64::from(u32::MAX) / f64::from(self.total())) as u32;
+        ((u128::from(range) * u128::from(share)) >> 32) as u64
     }
 
     /// The symbol whose span holds `count`.
@@ -100,11 +102,11 @@ impl SymbolModel {
     }
 }
 
-/// The base-2 logarithm of a non-zero `value`, in 256ths.
+/// The base-2 logarithm of a `value` from 1 to 65,535, in 256ths: a float's exponent, and a table for its digits.
 #[inline]
 fn log2(value: u32) -> u32 {
-    let zeros = value.leading_zeros();
-    (31 - zeros) * SymbolModel::BIT + u32::from(FRACTIONS[(value << zeros >> 23) as usize & 255])
+    let float = f32::from(value as u16).to_bits();
+    ((float >> 23) - 127) * SymbolModel::BIT + u32::from(FRACTIONS[(float >> 15) as usize & 255])
 }
 
 /// `log2(1 + i / 256)` in 256ths, one binary digit for each squaring.

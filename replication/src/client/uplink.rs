@@ -183,6 +183,7 @@ impl Uplink {
         let mut scene =
             Scene { world, policy: &self.policy, client: WRITER, profile: &mut self.profile };
         self.feed.follow(&mut scene, &mut self.workspace);
+        self.workspace.finish_tick();
         world.finish_tick();
         (world.tick, self.last_snapshot) = (tick, self.pending.take().or(self.last_snapshot));
     }

@@ -21,9 +21,16 @@ use crate::{
 /// How an entry left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Carrier {
-    Packet(Seq),
+    /// With the low bits of its number, which tell it from all the others in flight.
+    Packet(u16),
     /// In fragments. These always arrive, and nothing else may be sent on the channel until then.
     Pipe,
+}
+
+impl Carrier {
+    pub(super) fn packet(seq: Seq) -> Self {
+        Self::Packet(seq.0 as u16)
+    }
 }
 
 #[derive(Debug)]

@@ -6,16 +6,17 @@ mod assumed;
 mod journal;
 mod slots;
 
-use std::sync::Arc;
+use std::{hint::black_box, sync::Arc};
 
 use tickwire_codec::NetId;
 
 use super::{
     Entry, Layouts, Receipt, Snapshot,
     contexts::{Contexts, Sighting},
+    motion::Motion,
     sharing::Motions,
     track::Track,
-    transcript::Source,
+    transcript::{Borrowed, Source},
 };
 use crate::{Tick, capacity, link::Seq, schema::TypeIndex};
 use assumed::Assumed;
@@ -26,9 +27,8 @@ use slots::Slots;
 /// A channel is recent while its newest update is within this many ticks of anyone's.
 const RECENT_TICKS: u64 = 12;
 
-/// Once the model has learned this many symbols, a sample of a packet's rows teaches it as well as all.
-const SEASONED: u64 = 200_000;
-const SAMPLED_ROWS: usize = 32;
+/// The more symbols the model has learned, the fewer of a packet's rows teach it as well as all would.
+const SAMPLES: [(u64, usize); 2] = [(200_000, 32), (20_000, 128)];
 
 /// The parts of history that are single values.
 #[derive(Clone, Copy, Debug, Default)]
@@ -131,8 +131,8 @@ impl History {
 
     /// The places, among the `count` entries of a packet, of those whose symbols the model learns.
     pub fn teachers(&self, seq: Seq, count: usize) -> impl Iterator<Item = usize> + use<> {
-        let is_seasoned = self.marks.sightings > SEASONED;
-        let stride = if is_seasoned { count.div_ceil(SAMPLED_ROWS).max(1) } else { 1 };
+        let sample = SAMPLES.iter().find(|&&(learned, _)| self.marks.sightings > learned);
+        let stride = sample.map_or(1, |&(_, rows)| count.div_ceil(rows).max(1));
         ((seq.0 % stride as u64) as usize..count).step_by(stride)
     }
 
@@ -154,10 +154,21 @@ impl History {
         if capacity::is_excessive(recent.capacity(), recent.len()) {
             recent.shrink_to(2 * recent.len());
         }
-        if capacity::is_excessive(self.newly_recent.capacity(), 0) {
+        if self.newly_recent.capacity() > capacity::USUAL_BURST {
             self.newly_recent = Vec::new();
         }
         self.recent = recent;
+    }
+
+    /// Reads what folding a packet will change. A server has long dropped that from its caches, and
+    /// loops this short wait for many misses at once, where the fold would wait for each in turn.
+    pub fn prefetch(&self, transcript: Borrowed) {
+        for sighting in transcript.sightings {
+            black_box(*self.contexts.model(sighting.context()));
+        }
+        for track in transcript.receipts.filter_map(|receipt| self.track(receipt.slot)) {
+            black_box((track.row.lanes().first().copied(), track.motion.as_deref().map(Motion::prefetch)));
+        }
     }
 
     /// Takes in a packet that both ends know arrived.

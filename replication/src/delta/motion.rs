@@ -98,6 +98,12 @@ impl Motion {
         self.blocks.len()
     }
 
+    /// Reads something from each cache line of the first blocks.
+    #[inline]
+    pub fn prefetch(&self) -> f32 {
+        self.blocks.iter().take(4).map(|block| block.slope[0] + block.scores[HOLD][0]).sum()
+    }
+
     /// Becomes `other`, which is as wide, or else the motion of an object that was never updated.
     #[inline]
     pub fn reset(&mut self, other: Option<&Self>) {

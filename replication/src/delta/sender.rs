@@ -75,7 +75,7 @@ impl StateSender {
 
     /// Whether the fate of all that was sent is known.
     pub fn is_settled(&self) -> bool {
-        self.in_flight.oldest().is_none() && self.pipe.is_empty()
+        self.in_flight.is_empty() && self.pipe.is_empty()
     }
 
     /// Starts a tick's draft. No packet may be settled until its entries have left.
@@ -218,7 +218,7 @@ impl StateSender {
         self.in_flight.push(Source { seq, tick: draft.tick, is_piped: false }, receipts, sightings);
         self.ledger.addressing += draft.addressing_cost;
         self.assume(draft);
-        draft.mark_sent(draft.planned.len(), Carrier::Packet(seq));
+        draft.mark_sent(draft.planned.len(), Carrier::packet(seq));
         draft.planned.clear();
 
         if let Some((piece, cost)) = self.planned_piece.take() {
@@ -235,11 +235,12 @@ impl StateSender {
         draft: &mut Draft,
         mut report: impl FnMut(&Receipt, Outcome),
     ) {
-        let is_oldest = self.in_flight.oldest().is_some_and(|oldest| oldest.seq == seq);
-        let Some(sent) = is_oldest.then(|| self.in_flight.pop()).flatten() else { return };
+        let Some(sent) = self.in_flight.iter().next().filter(|sent| sent.source.seq == seq) else { return };
+        self.history.prefetch(sent);
+        let Some(sent) = self.in_flight.pop() else { return };
         self.pipe.settle(seq, fate);
         self.ledger.gaps.note(sent.source.tick, fate);
-        let outcome = Outcome { tick: sent.source.tick, carrier: Carrier::Packet(seq), fate };
+        let outcome = Outcome { tick: sent.source.tick, carrier: Carrier::packet(seq), fate };
         let receipts = sent.receipts.inspect(|receipt| report(receipt, outcome));
         match fate {
             Fate::Received => {

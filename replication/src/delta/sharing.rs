@@ -15,6 +15,7 @@ use super::{
     steps::Layout,
     track::Track,
 };
+use crate::Tick;
 
 /// The addresses of a baseline's motion and row and of the next row, and the ticks between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,22 +32,49 @@ impl Step {
 /// What each step came to.
 #[derive(Debug)]
 struct Memo<T> {
-    results: HashMap<Step, T>,
+    results: Vec<(Step, T)>,
+    places: HashMap<Step, usize>,
+    /// The result after the last one found. Connections mostly take the same steps in the same order,
+    /// and then read the results straight through.
+    next: usize,
     /// Held, so that their addresses do not become another's.
-    steps: Vec<(Track, Arc<Snapshot>)>,
+    held: Vec<(Track, Arc<Snapshot>)>,
 }
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
-        Self { results: HashMap::default(), steps: Vec::new() }
+        Self { results: Vec::new(), places: HashMap::default(), next: 0, held: Vec::new() }
     }
 }
 
-/// Whether something but the track, and so many others that are no connection, holds its motion.
-#[inline]
-fn is_widely_held(track: &Track, others: usize) -> bool {
-    track.motion.as_ref().is_none_or(|motion| Arc::strong_count(motion) > 1 + others)
+impl<T> Memo<T> {
+    #[inline]
+    fn get(&mut self, step: Step) -> Option<&T> {
+        let is_next = self.results.get(self.next).is_some_and(|(next, _)| *next == step);
+        let place = if is_next { self.next } else { *self.places.get(&step)? };
+        self.next = place + 1;
+        Some(&self.results[place].1)
+    }
+
+    fn insert(&mut self, step: Step, result: T) {
+        self.places.insert(step, self.results.len());
+        self.results.push((step, result));
+    }
+
+    fn clear(&mut self) {
+        self.results.clear();
+        self.places.clear();
+    }
 }
+
+/// Whether another connection may take a step from the same track.
+#[inline]
+fn is_widely_held(track: &Track) -> bool {
+    track.motion.as_ref().is_none_or(|motion| Arc::strong_count(motion) > 1)
+}
+
+/// Equal motions are looked for in the updates of one tick in this many. Once found, they stay shared.
+const MERGE_TICKS: u64 = 8;
 
 /// Moves tracks' motions on, and keeps the memory of those that are done with.
 #[derive(Debug, Default)]
@@ -61,28 +89,21 @@ pub(crate) struct Motions {
 }
 
 impl Motions {
+    /// The track's next row is of `tick`, and `ticks` later than its last.
     #[inline]
-    pub(super) fn advance(
-        &mut self,
-        track: &mut Track,
-        to: &Arc<Snapshot>,
-        ticks: f32,
-        layout: &Layout,
-    ) {
-        let step =
-            (self.is_sharing && is_widely_held(track, 0)).then(|| Step::new(track, to, ticks));
-        match step.and_then(|step| self.memo.results.get(&step)) {
-            Some(known) => {
-                // The memo still holds the old one.
-                track.motion = Some(known.clone());
-            }
-            None => {
-                self.memo.steps.extend(step.map(|_| (track.clone(), to.clone())));
-                let motion = self.work_out(track, to, ticks, layout);
-                self.memo.results.extend(step.map(|step| (step, motion.clone())));
-                track.motion = Some(motion);
-            }
+    pub(super) fn advance(&mut self, track: &mut Track, to: &Arc<Snapshot>, (tick, ticks): (Tick, f32), layout: &Layout) {
+        let step = (self.is_sharing && is_widely_held(track)).then(|| Step::new(track, to, ticks));
+        if let Some(known) = step.and_then(|step| self.memo.get(step)) {
+            // The memo still holds the old one.
+            return track.motion = Some(known.clone());
         }
+        self.memo.held.extend(step.map(|_| (track.clone(), to.clone())));
+        let mut motion = self.work_out(track, to, ticks, layout);
+        if self.is_sharing && tick.get() / MERGE_TICKS != track.tick.get() / MERGE_TICKS {
+            motion = self.merge(motion);
+        }
+        step.into_iter().for_each(|step| self.memo.insert(step, motion.clone()));
+        track.motion = Some(motion);
     }
 
     fn work_out(
@@ -104,14 +125,16 @@ impl Motions {
             }
         };
         Arc::make_mut(&mut motion).learn(&self.observed, ticks);
-        if self.is_sharing {
-            if let Some(equal) = self.distinct.get(&motion).cloned() {
-                self.release(Some(motion));
-                return equal;
-            }
-            self.distinct.insert(motion.clone());
-        }
         motion
+    }
+
+    fn merge(&mut self, motion: Arc<Motion>) -> Arc<Motion> {
+        let Some(equal) = self.distinct.get(&motion).cloned() else {
+            self.distinct.insert(motion.clone());
+            return motion;
+        };
+        self.release(Some(motion));
+        equal
     }
 
     /// Drops a motion, and keeps its memory if nothing else holds it.
@@ -126,11 +149,11 @@ impl Motions {
 
     /// Forgets the tick's results.
     pub(super) fn forget(&mut self, codings: &mut Codings) {
-        let kept = 2 * self.distinct.len() + 256;
-        self.memo.results.clear();
-        codings.memo.results.clear();
+        let kept = 2 * self.memo.results.len() + 256;
+        self.memo.clear();
+        codings.memo.clear();
         codings.tokens.clear();
-        while let Some((track, _)) = self.memo.steps.pop().or_else(|| codings.memo.steps.pop()) {
+        while let Some((track, _)) = self.memo.held.pop().or_else(|| codings.memo.held.pop()) {
             self.release(track.motion);
         }
         let mut distinct = std::mem::take(&mut self.distinct);
@@ -157,20 +180,19 @@ impl Codings {
         tokens: &mut Vec<Token>,
         code: impl FnOnce(&mut Vec<Token>) -> usize,
     ) -> usize {
-        // A motion of this tick is also among the distinct ones.
-        if !is_widely_held(from, 1) {
+        if !is_widely_held(from) {
             return code(tokens);
         }
         let step = Step::new(from, to, ticks);
-        if let Some((known, weight)) = self.memo.results.get(&step) {
+        if let Some((known, weight)) = self.memo.get(step) {
             tokens.extend_from_slice(&self.tokens[known.clone()]);
             return *weight;
         }
         let (first, start) = (tokens.len(), self.tokens.len());
         let weight = code(tokens);
         self.tokens.extend_from_slice(&tokens[first..]);
-        self.memo.results.insert(step, (start..self.tokens.len(), weight));
-        self.memo.steps.push((from.clone(), to.clone()));
+        self.memo.insert(step, (start..self.tokens.len(), weight));
+        self.memo.held.push((from.clone(), to.clone()));
         weight
     }
 }

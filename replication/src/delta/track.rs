@@ -47,7 +47,7 @@ impl Track {
             other => return Err(other),
         };
         let ticks = self.age(tick, shift).max(0.25);
-        motions.advance(self, &row, ticks, layouts.of(row.kind()));
+        motions.advance(self, &row, (tick, ticks), layouts.of(row.kind()));
         self.rhythm = self.rhythm << 2 | (tick.since(self.tick).clamp(1, 4) - 1) as u8;
         (self.tick, self.row) = (self.tick.max(tick), row);
         (self.shift, self.has_shift) = (shift.unwrap_or_default(), shift.is_some());

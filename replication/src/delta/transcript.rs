@@ -37,8 +37,8 @@ pub(super) struct Transcripts {
 }
 
 impl Transcripts {
-    pub fn oldest(&self) -> Option<Source> {
-        self.sources.front().map(|&(source, ..)| source)
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty()
     }
 
     /// How many are of packets before `seq`.
@@ -68,8 +68,8 @@ impl Transcripts {
         if capacity::is_excessive(self.receipts.capacity(), receipts) {
             self.receipts.shrink_to(receipts);
         }
-        // A receipt is as large as ten of these.
-        if capacity::is_excessive(self.sightings.capacity() / 10, sightings / 10) {
+        // Each receipt comes with several of these.
+        if capacity::is_excessive(self.sightings.capacity() / 4, sightings / 4) {
             self.sightings.shrink_to(sightings);
         }
     }

@@ -61,6 +61,8 @@ pub(super) struct Channel {
     /// Dormant for this client alone.
     pub is_asleep: bool,
     pub is_flushed: bool,
+    /// Whether the actor may have an update rate of its own. To look each time would be a cache miss.
+    pub may_have_rate: bool,
     /// Whether something that is closing is to open again once that is confirmed.
     pub awaits_reopening: bool,
     /// Nothing else may be sent while fragments are on their way.
@@ -82,6 +84,7 @@ impl Channel {
             is_kept: false,
             is_asleep: false,
             is_flushed: false,
+            may_have_rate: true,
             awaits_reopening: false,
             in_pipe: false,
             lingering_since: None,
@@ -162,9 +165,16 @@ impl Channel {
         self.sendable().any(|(member, _)| member.is_due())
     }
 
-    /// Takes the rows of the members that there are.
+    /// Takes the rows of the members that there are, after the world's change at `index`.
     #[inline]
-    pub fn follow_rows(&mut self, outlook: &Outlook, place: Place, views: &mut Views) {
+    pub fn follow_change(&mut self, outlook: &Outlook, index: usize, views: &mut Views) {
+        if let [actor] = &mut self.members[..]
+            && actor.is_undated()
+            && let Some(row) = views.plain_change(outlook.world, index)
+        {
+            return actor.take_row(row, outlook.world.tick);
+        }
+        let place = outlook.world.changes.changed[index];
         let (world, root) = (outlook.world, outlook.world.root(place));
         if self.members.len() > 1 || !root.subobjects.is_empty() {
             return self.follow(outlook, place, true, views);
@@ -200,6 +210,7 @@ impl Channel {
         let mut present: SmallVec<[(Place, Sight); 16]> = SmallVec::new();
         let is_new = !self.is_announced();
         self.awaits_reopening = false;
+        self.may_have_rate = world.root(place).config.update_rate.is_some();
         for member_place in world.family(place) {
             let object = &world[member_place];
             let above = object.parent.map_or(Some(Sight::Live), |parent| {

@@ -135,10 +135,9 @@ impl Channels {
     /// Gives back what a burst has left in the lists.
     pub fn trim(&mut self) {
         let needed = self.table.awake().len();
-        for list in [&mut self.due, &mut self.new_opens, &mut self.coasting] {
+        for list in [&mut self.due, &mut self.coasting] {
             list.shrink_to(needed);
         }
-        self.opens.shrink_to(needed);
     }
 
     fn remove(&mut self, handle: Handle) {

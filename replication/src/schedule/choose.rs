@@ -11,7 +11,7 @@ use super::{
     priority::{Miss, Rank},
 };
 use crate::{
-    Tick,
+    Tick, capacity,
     delta::{Draft, StateSender},
     interest::Outlook,
     link::{Cost, KnownRests},
@@ -223,7 +223,6 @@ impl Chooser {
     pub(super) fn trim(&mut self, needed: usize) {
         self.ranked.clear();
         self.ranked.shrink_to(needed);
-        self.opened.shrink_to(needed);
     }
 
     /// Puts back the opens that did not leave, and takes the channels that did off the lists.
@@ -236,6 +235,10 @@ impl Chooser {
             } else {
                 channels.edit(handle, tick, |_| ());
             }
+        }
+        if channels.opens.is_empty() && channels.opens.capacity() > capacity::USUAL_BURST {
+            (channels.opens, self.opened) = Default::default();
+            channels.new_opens.shrink_to_fit();
         }
         let mut due = std::mem::take(&mut channels.due);
         channels.retain(&mut due, |channel| channel.listed.due);
@@ -257,7 +260,7 @@ fn admit(channel: &Channel, outlook: &Outlook, rest: Option<Tick>) -> Result<Opt
         return Err(PutOff);
     }
     let is_urgent = channel.is_flushed || channel.members.iter().any(|member| member.is_forced());
-    let Some(root) = channel.place.filter(|_| !is_urgent).map(|place| world.root(place)) else {
+    let Some(place) = channel.place.filter(|_| !is_urgent) else {
         return Ok(None);
     };
     let lacking = || channel.members.iter().filter(|member| member.is_due() || member.coasting);
@@ -266,7 +269,8 @@ fn admit(channel: &Channel, outlook: &Outlook, rest: Option<Tick>) -> Result<Opt
             Some(world.protocol.schema_at(member.kind).update_rate()?.max(rate))
         })
     };
-    let per_tick = root.config.update_rate.or_else(fastest).map(|rate| rate / tick_rate);
+    let own = channel.may_have_rate.then(|| world.root(place).config.update_rate).flatten();
+    let per_tick = own.or_else(fastest).map(|rate| rate / tick_rate);
     if !has_turn(channel.id, per_tick, channel.last_sent, world.tick) {
         return Err(PutOff);
     }

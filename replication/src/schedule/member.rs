@@ -1,5 +1,6 @@
 //! One object on one channel: what the client should have of it, and what it has been sent.
 
+mod date;
 mod following;
 mod resting;
 mod sending;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use tickwire_codec::NetId;
 
+use self::date::Date;
 use super::large::LargeValues;
 use crate::{
     Moment, Schema, Tick,
@@ -90,12 +92,15 @@ pub(super) struct Member {
     wanted: Arc<Snapshot>,
     sent: Arc<Snapshot>,
     before: Arc<Snapshot>,
+    /// Whether the first two differ.
+    has_changed: bool,
     /// When the last two rows were true; nothing for one that was lost, or never sent.
-    dates: [Option<Moment>; 2],
+    dates: [Option<Date>; 2],
     /// How they left, while their fates are unknown.
     carriers: [Option<Carrier>; 2],
-    /// When what it last had to say first left, until some entry that says it has arrived.
-    unconfirmed_since: Option<Tick>,
+    /// When what it last had to say first left, and whether no entry that says it has arrived yet.
+    said_at: Tick,
+    is_unconfirmed: bool,
 }
 
 impl Member {
@@ -126,9 +131,11 @@ impl Member {
             wanted: blank.clone(),
             sent: blank.clone(),
             before: blank,
+            has_changed: false,
             dates: [None; 2],
             carriers: [None; 2],
-            unconfirmed_since: None,
+            said_at: born,
+            is_unconfirmed: false,
         }
     }
 
@@ -172,6 +179,11 @@ impl Member {
         self.sent.lanes()
     }
 
+    #[inline]
+    fn sent_date(&self) -> Option<Moment> {
+        self.dates[0].map(Moment::from)
+    }
+
     pub fn has_new_parts(&self) -> bool {
         self.wanted.parts() != self.sent.parts()
     }
@@ -179,8 +191,8 @@ impl Member {
     /// What the client extrapolates from, if nothing more is lost.
     #[inline]
     pub fn course(&self) -> Option<Course<'_>> {
-        let newest = self.dates[0].map(|date| (date, self.sent()));
-        let before = self.dates[1].map(|date| (date, self.before.lanes()));
+        let newest = self.sent_date().map(|date| (date, self.sent()));
+        let before = self.dates[1].map(|date| (date.into(), self.before.lanes()));
         Some(Course { newest: newest.or(before)?, previous: newest.and(before) })
     }
 
@@ -196,15 +208,21 @@ impl Member {
 
     #[inline]
     pub fn is_due(&self) -> bool {
-        self.forced || (self.ending.is_none() && self.wanted != self.sent)
+        self.forced || (self.ending.is_none() && self.has_changed)
     }
 
     pub fn is_unconfirmed(&self) -> bool {
-        self.unconfirmed_since.is_some()
+        self.is_unconfirmed
     }
 
     pub fn is_in_flight(&self) -> bool {
         self.carriers[0].is_some()
+    }
+
+    /// Whether its rows are true at the ticks that they are sent in.
+    #[inline]
+    pub fn is_undated(&self) -> bool {
+        self.dating == Dating::Tick
     }
 
     fn is_relayed(&self) -> bool {

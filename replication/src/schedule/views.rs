@@ -6,7 +6,7 @@ use crate::{
     Schema,
     delta::{Snapshot, SnapshotPool, WirePart},
     schema::{TypeIndex, empty_part},
-    world::Place,
+    world::{Dating, Place, World},
 };
 
 /// Each thread has its own: counting references to one row from two cores costs more than making it
@@ -18,6 +18,8 @@ pub(crate) struct Views {
     pub(super) parts: Vec<WirePart>,
     /// By place, the last row made. It is used only after a comparison, so it may be out of date.
     newest: Vec<Option<Arc<Snapshot>>>,
+    /// For each of this tick's changes that has been looked at, the row if all clients follow it alike.
+    changed: Vec<Option<Option<Arc<Snapshot>>>>,
     /// By type.
     blanks: Vec<Option<Arc<Snapshot>>>,
     pool: SnapshotPool,
@@ -30,6 +32,27 @@ impl Views {
             Arc::new(Snapshot::new(kind, schema.blank(), &parts))
         };
         entry(&mut self.blanks, kind.get()).get_or_insert_with(make).clone()
+    }
+
+    /// The row of the tick's change at `index`, if that is of a lone actor which all see whole, as it is.
+    #[inline]
+    pub(super) fn plain_change(&mut self, world: &World, index: usize) -> Option<&Arc<Snapshot>> {
+        if entry(&mut self.changed, index).is_none() {
+            let place = world.changes.changed[index];
+            let plain = world.actor(place).filter(|(actor, root)| {
+                root.subobjects.is_empty()
+                    && actor.hides_nothing(world.protocol.schema_at(actor.kind))
+                    && actor.dating == Dating::Tick
+                    && actor.teleported_at < world.tick
+            });
+            let row = plain.map(|(actor, _)| self.whole(place, actor.kind, &actor.row.lanes).clone());
+            self.changed[index] = Some(row);
+        }
+        self.changed[index].as_ref()?.as_ref()
+    }
+
+    pub fn finish_tick(&mut self) {
+        self.changed.clear();
     }
 
     /// The row of an object that has no parts, and hides nothing.

@@ -67,7 +67,7 @@ impl Crew {
             let client = seat.map(|(id, seat)| (id, &mut seat.profile));
             self.workers[index / share].take_turn(round, index, connection, client);
         }
-        self.workers.iter_mut().for_each(|worker| worker.workspace.draft.finish_tick());
+        self.workers.iter_mut().for_each(|worker| worker.workspace.finish_tick());
     }
 }
 
@@ -134,7 +134,7 @@ mod parallel {
             for (index, client, connection) in turns {
                 worker.take_turn(round, *index, connection, client.take());
             }
-            worker.workspace.draft.finish_tick();
+            worker.workspace.finish_tick();
         });
     }
 }

@@ -83,20 +83,9 @@ impl Course<'_> {
                 ..field.lanes.end;
             !field.is_discrete && before[unrated.clone()] != row[unrated]
         };
-        before != Some(row)
-            && (has_velocity(schema, row) || schema.position().zip(before).is_some_and(has_moved))
+        before.is_none_or(|before| before.iter().ne(row))
+            && (schema.has_velocity(row) || schema.position().zip(before).is_some_and(has_moved))
     }
-}
-
-/// Whether some field's rate says that it is changing.
-#[inline]
-pub(super) fn has_velocity(schema: &Schema, row: &[i64]) -> bool {
-    let mut rates = schema
-        .fields()
-        .iter()
-        .filter(|field| !field.is_discrete)
-        .filter_map(|field| schema.rate_of(field));
-    rates.any(|rate| row[rate.lanes.clone()].iter().any(|&code| code != 0))
 }
 
 pub(super) fn length(vector: [f64; 3]) -> f64 {

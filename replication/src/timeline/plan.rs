@@ -77,7 +77,7 @@ impl Timeline<'_> {
     /// A game that moves an object only every few ticks still means it to glide, if its velocity
     /// says so. These are the two states of such a step around `index`.
     pub(super) fn bridge(&self, index: usize) -> Option<(usize, usize)> {
-        if !course::has_velocity(self.schema, self.states.row(index)) {
+        if !self.schema.has_velocity(self.states.row(index)) {
             return None;
         }
         let to = (index + 1..self.count).find(|&later| !self.repeats(later))?;

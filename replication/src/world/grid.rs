@@ -76,6 +76,16 @@ impl Grid {
         }
     }
 
+    /// Reads where an actor is kept, for [`set`](Self::set) to find in the cache.
+    #[inline]
+    pub fn prefetch(&self, place: Place) {
+        let resident = self.addresses.get(place.index()).and_then(|&address| {
+            let (exponent, cell, index) = address?;
+            Some(self.tiers.get(&exponent)?.cells.get(&cell)?[index].0)
+        });
+        std::hint::black_box(resident);
+    }
+
     fn remove(&mut self, place: Place) {
         let Some((exponent, cell, index)) = self.addresses[place.index()].take() else { return };
         let cells = &mut self.tiers.get_mut(&exponent).expect("an address names a tier").cells;

@@ -66,6 +66,12 @@ impl Object {
         value.downcast_ref()
     }
 
+    /// Whether it has no parts, and whoever has it sees every field.
+    #[inline]
+    pub fn hides_nothing(&self, schema: &Schema) -> bool {
+        schema.is_plain() && self.field_audiences.is_empty()
+    }
+
     /// How much of each field a client may see, at most `limit`.
     pub fn sights(
         &self,

@@ -1,10 +1,10 @@
 //! Finds what changed, and where that has moved actors to.
 
-use std::any::Any;
+use std::{any::Any, hint::black_box};
 
 use tickwire_codec::NetId;
 
-use super::{Dormancy, Place, Relevancy, Sphere, World, has_turn};
+use super::{Axis, Dormancy, Place, Relevancy, Sphere, World, has_turn};
 use crate::{Audience, Tick, schema::TypeIndex, timeline};
 
 /// In metres.
@@ -16,6 +16,7 @@ impl World {
     /// Quantises the objects that were touched.
     pub fn snapshot(&mut self) {
         self.run_hooks();
+        self.prefetch_touched();
         // Overruling a client adds to the list.
         let mut next = 0;
         while let Some(&place) = self.touched.get(next) {
@@ -24,6 +25,7 @@ impl World {
         }
         self.touched.clear();
         self.date_rows();
+        self.changes.moved.sort(usize::from(self.space.ignored_axis == Some(Axis::X)));
     }
 
     /// Does so now for one actor, which a call is about to refer to.
@@ -101,7 +103,7 @@ impl World {
         let sphere = root.position.filter(|_| is_culled).map(|centre| Sphere { centre, radius });
         match (std::mem::replace(&mut root.sphere, sphere), sphere) {
             (before, after) if before == after => return,
-            (Some(before), Some(after)) => self.changes.moved.push((actor, before, after)),
+            (Some(before), Some(after)) => self.changes.moved.push(actor, before, after),
             _ => self.changes.reviewed.push(actor),
         }
         self.grid.set(actor, sphere);
@@ -126,6 +128,15 @@ impl World {
     pub(super) fn is_watched(&self, actor: Place) -> bool {
         let root = self.root(actor);
         !root.config.is_asleep() || root.flushed_at == Some(self.tick)
+    }
+
+    /// In a loop this short the cache misses overlap, which in a large world are most of a snapshot's time.
+    fn prefetch_touched(&self) {
+        for object in self.touched.iter().filter_map(|place| self.objects[place.index()].as_ref()) {
+            let root = object.root.as_deref().map(|root| (root.sphere, root.flushed_at, root.config.dormancy));
+            black_box((object.row.lanes.first().copied(), root));
+        }
+        self.touched.iter().for_each(|&place| self.grid.prefetch(place));
     }
 
     fn run_hooks(&mut self) {

@@ -52,7 +52,7 @@ impl Member {
         }
         self.is_lenient = schema.has_tolerance();
         if let (true, Dating::Relayed { date, is_still: false }) = (exposure.is_last, self.dating) {
-            let after_sent = self.dates[0].map(|sent| Moment::from_raw(sent.raw() + Shift::RAW));
+            let after_sent = self.sent_date().map(|sent| Moment::from_raw(sent.raw() + Shift::RAW));
             self.dating = Dating::Relayed {
                 date: after_sent.into_iter().fold(date, Moment::max),
                 is_still: true,
@@ -89,10 +89,7 @@ impl Member {
         exposure: Exposure,
         views: &mut Views,
     ) {
-        if schema.is_plain()
-            && exposure.is_live
-            && exposure.limit == Sight::Live
-            && object.field_audiences.is_empty()
+        if exposure.is_live && exposure.limit == Sight::Live && object.hides_nothing(schema)
         {
             return self.take_row(
                 views.whole(exposure.place, self.kind, &object.row.lanes),
@@ -106,7 +103,8 @@ impl Member {
     #[inline]
     pub fn take_row(&mut self, row: &Arc<Snapshot>, tick: Tick) {
         if self.wanted != *row {
-            (self.wanted, self.changed_at) = (row.clone(), tick);
+            self.changed_at = tick;
+            self.want(row.clone());
         }
     }
 
@@ -159,7 +157,12 @@ impl Member {
         } else if self.wanted.parts() == views.parts {
             return;
         }
-        self.wanted = views.finish(exposure.place, self.kind, exposure.standing.owner);
+        self.want(views.finish(exposure.place, self.kind, exposure.standing.owner));
+    }
+
+    #[inline]
+    fn want(&mut self, row: Arc<Snapshot>) {
+        (self.has_changed, self.wanted) = (row != self.sent, row);
     }
 
     /// Takes a part's newest value, or gives it back if it is small.
@@ -174,8 +177,8 @@ impl Member {
     pub fn show_large(&mut self, part: usize) {
         let mut parts = self.wanted.parts().to_vec();
         parts[part] = None;
-        (self.wanted, self.forced) =
-            (Arc::new(Snapshot::new(self.kind, self.wanted(), &parts)), true);
+        self.want(Arc::new(Snapshot::new(self.kind, self.wanted(), &parts)));
+        self.forced = true;
     }
 
     pub fn set_flags(&mut self, flags: u8) {

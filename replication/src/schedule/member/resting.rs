@@ -6,7 +6,7 @@ use tickwire_codec::NetId;
 
 use super::Member;
 use crate::{
-    Tick,
+    Moment, Tick,
     delta::{Label, Snapshot},
     world::Dating,
 };
@@ -23,7 +23,7 @@ impl Member {
             && self.pins == 0
             && self.rare.is_none()
             && self.label == Label { flags, ..Label::default() }
-            && (self.dating, self.dates[0]) == (Dating::Tick, Some(last.into()))
+            && (self.dating, self.dates[0]) == (Dating::Tick, Some(Moment::from(last).into()))
             && !(self.is_static || self.was_granted);
         (is_confirmed && is_ordinary).then(|| (self.sent.clone(), flags))
     }
@@ -33,7 +33,7 @@ impl Member {
         let mut member = Self::new(id, None, row, last);
         (member.announced, member.known, member.introduced, member.forced) =
             (true, true, true, false);
-        (member.label.flags, member.dates) = (flags, [Some(last.into()); 2]);
+        (member.label.flags, member.dates) = (flags, [Some(Moment::from(last).into()); 2]);
         member
     }
 }

@@ -1,6 +1,6 @@
 //! A member's entries, from the draft to their fate.
 
-use super::{Member, Rare};
+use super::{Date, Member, Rare};
 use crate::{
     Moment, Schema, Tick,
     delta::{Action, Carrier, ChannelKey, Entry, Label, Outcome, Receipt},
@@ -46,7 +46,7 @@ impl Member {
             // A tolerance is a promise about the present.
             Dating::Own(date)
                 if date.ticks_since(tick) < -2.0
-                    || Some(date) <= self.dates[0]
+                    || Some(date) <= self.sent_date()
                     || (self.is_lenient && self.changed_at < tick) =>
             {
                 Some(Shift(0))
@@ -60,22 +60,23 @@ impl Member {
     pub fn record(&mut self, entry: &Entry, carrier: Carrier, rest: Option<Tick>, schema: &Schema) {
         self.has_closed |= entry.action == Action::Close;
         if self.is_due() {
-            self.unconfirmed_since = Some(entry.tick);
+            (self.said_at, self.is_unconfirmed) = (entry.tick, true);
         }
+        let sent_at = Shift::date(entry.tick, entry.shift);
         // The last row with the last date is no second state.
-        let (newest, date) = (self.dates[0], Some(Shift::date(entry.tick, entry.shift)));
+        let (newest, date) = (self.sent_date(), Some(sent_at));
         if let Some(date) = newest.filter(|_| newest < date || self.wanted() != self.sent()) {
             let rest = rest
                 .map(Moment::from)
                 .filter(|rest| rest.ticks_since(date) >= 1.0 && !self.is_relayed());
             std::mem::swap(&mut self.before, &mut self.sent);
-            (self.dates[1], self.carriers[1]) = (rest.or(Some(date)), self.carriers[0]);
+            (self.dates[1], self.carriers[1]) = (Some(rest.unwrap_or(date).into()), self.carriers[0]);
         }
         if std::mem::take(&mut self.is_cut) {
             self.dates[1] = None;
         }
-        self.sent = self.wanted.clone();
-        (self.dates[0], self.carriers[0]) = (newest.max(date), Some(carrier));
+        (self.sent, self.has_changed) = (self.wanted.clone(), false);
+        (self.dates[0], self.carriers[0]) = (newest.max(date).map(Date::from), Some(carrier));
         (self.announced, self.forced, self.slot) = (true, false, entry.slot.unwrap_or_default());
         // The server has states of its own from before a writer's first.
         let is_first = matches!(self.dating, Dating::Own(_)) && entry.action == Action::Open;
@@ -87,7 +88,7 @@ impl Member {
         if let Dating::Relayed { date, is_still } = &mut self.dating {
             // Only a second row with a later date tells the client that it has stopped.
             self.forced = std::mem::take(&mut self.coasting) && *is_still;
-            if let Some(sent) = self.dates[0].filter(|_| *is_still) {
+            if let Some(sent) = newest.max(Some(sent_at)).filter(|_| *is_still) {
                 *date = Moment::from_raw(sent.raw() + Shift::RAW);
             }
         }
@@ -129,7 +130,7 @@ impl Member {
         {
             states.remove(tick);
         }
-        self.unconfirmed_since.take_if(|since| fate == Fate::Received && *since <= tick);
+        self.is_unconfirmed &= fate == Fate::Lost || tick < self.said_at;
         let is_current = fate == Fate::Received && receipt.stamp == self.stamp;
         self.known |= fate == Fate::Received && receipt.action == Action::Open;
         self.introduced |= is_current && receipt.action == Action::Open;

@@ -1,0 +1,80 @@
+//! The actors that moved in a tick, kept in order along one axis so that each client looks at the slice
+//! around its viewers, and not at them all.
+
+use super::{Place, Point, Sphere};
+
+#[derive(Default)]
+pub(crate) struct Moves {
+    /// From where, and to where.
+    list: Vec<(Place, Sphere, Sphere)>,
+    /// Where each ended on the axis, and its index in the list.
+    order: Vec<(f64, usize)>,
+    axis: usize,
+    /// No move that ends farther than this from a point, along the axis, has that point in range.
+    reach: f64,
+}
+
+impl Moves {
+    pub fn push(&mut self, actor: Place, from: Sphere, to: Sphere) {
+        self.list.push((actor, from, to));
+    }
+
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.order.clear();
+    }
+
+    /// The tick has no more moves.
+    pub fn sort(&mut self, axis: usize) {
+        let reach = |(_, from, to): &(Place, Sphere, Sphere)| {
+            to.radius.max(from.radius + (from.centre[axis] - to.centre[axis]).abs())
+        };
+        // With room for rounding.
+        (self.axis, self.reach) = (axis, self.list.iter().map(reach).fold(0.0, f64::max) * 1.001);
+        self.order.clear();
+        self.order.extend(self.list.iter().map(|(.., to)| to.centre[axis]).zip(0..));
+        self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    }
+
+    /// Appends the actors that have come into range of the points or left it, perhaps more than once.
+    pub fn crossings(&self, points: &[Point], found: &mut Vec<Place>) {
+        for point in points {
+            let along = |&(end, _): &(f64, usize)| end - point[self.axis];
+            let first = self.order.partition_point(|moved| along(moved) < -self.reach);
+            let near = self.order[first..].iter().take_while(|moved| along(moved) <= self.reach);
+            let crossed = near
+                .map(|&(_, index)| &self.list[index])
+                .filter(|(_, from, to)| from.holds_any(points) != to.holds_any(points));
+            found.extend(crossed.map(|&(place, ..)| place));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn crossings_are_exactly_those_that_a_look_at_every_move_finds() {
+        let (mut random, mut total) = (fastrand::Rng::with_seed(1), 0);
+        for round in 0..200 {
+            let mut point = |size: f64| [size, 0.0, size / 8.0].map(|size| (random.f64() - 0.5) * size);
+            let mut moves = Moves::default();
+            for place in 0..200 {
+                let (centre, step) = (point(1000.0), point([20.0, 300.0][round % 2]));
+                let from = Sphere { centre, radius: [30.0, 60.0][place % 2] };
+                let centre = [0, 1, 2].map(|axis| centre[axis] + step[axis]);
+                moves.push(Place(place as u32), from, Sphere { centre, radius: 30.0 });
+            }
+            moves.sort(0);
+            let (points, mut found) = ([point(1000.0), point(1000.0)], Vec::new());
+            moves.crossings(&points, &mut found);
+            found.sort();
+            found.dedup();
+            let crossed = moves.list.iter().filter(|(_, from, to)| from.holds_any(&points) != to.holds_any(&points));
+            assert_eq!(found, crossed.map(|&(place, ..)| place).collect::<Vec<_>>());
+            total += found.len();
+        }
+        assert!(total > 1000);
+    }
+}
