@@ -54,3 +54,11 @@ struct TransportManual;
 #[cfg(all(doctest, feature = "capture"))]
 #[doc = include_str!("../docs/captures.md")]
 struct CaptureManual;
+
+#[cfg(all(doctest, feature = "parry", feature = "transport"))]
+#[doc = include_str!("../docs/tutorial.md")]
+struct Tutorial;
+
+#[cfg(all(doctest, feature = "replication"))]
+#[doc = include_str!("../docs/fewer-bytes.md")]
+struct FewerBytes;

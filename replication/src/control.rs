@@ -234,6 +234,11 @@ impl Control {
         self.sender.backlog()
     }
 
+    /// The bytes from the first that is not known to have arrived.
+    pub fn unconfirmed(&self) -> usize {
+        self.sender.unconfirmed()
+    }
+
     pub fn has_content(&self) -> bool {
         self.sender.waiting().is_some()
     }

@@ -282,6 +282,11 @@ impl Schedule {
         Some(self.channels.get(handle).map_or(at_rest, |channel| channel.state(is_dormant)))
     }
 
+    /// Those that are open or closing, but for the closes of static actors that never had one.
+    pub fn channel_count(&self) -> usize {
+        self.channels.table.count().saturating_sub(self.buried.len())
+    }
+
     /// The channels that have been due for more than `ticks`.
     pub fn starved(&self, now: Tick, ticks: u64) -> usize {
         let waiting = self

@@ -281,7 +281,8 @@ impl SchemaBuilder {
             .filter(|(_, encoding)| **encoding == Encoding::Reference)
             .map(|(lane, _)| lane)
             .collect();
-        let rates = fields.iter().filter(|field| !field.is_discrete).filter_map(|field| field.rate_index);
+        let rates =
+            fields.iter().filter(|field| !field.is_discrete).filter_map(|field| field.rate_index);
         let rate_lanes = rates.flat_map(|rate| fields[rate].lanes.clone()).collect();
         let has_tolerance = fields.iter().any(|field| field.tolerance.is_some());
         Ok(Schema(Arc::new(Layout {

@@ -106,7 +106,8 @@ impl Server {
     }
 
     fn run_timers(&mut self, now: Time) {
-        self.connections.retain(|_, connection| connection.keep(now, &mut self.roster));
+        self.connections
+            .retain(|_, connection| connection.keep(now, &self.world, &mut self.roster));
         self.roster.expire();
         self.roster
             .departed

@@ -120,6 +120,11 @@ impl World {
         self.places.is_empty()
     }
 
+    /// The most objects that there have been at once, counting those despawned in the same tick.
+    pub fn peak_count(&self) -> usize {
+        self.objects.len()
+    }
+
     pub fn place(&self, id: NetId) -> Result<Place, Error> {
         self.places.get(&id).copied().ok_or(Error::UnknownActor(id))
     }

@@ -32,6 +32,15 @@ fn a_match_on_a_bad_link_keeps_to_its_budget_converges_and_leaves_its_files() {
 }
 
 #[test]
+fn optimistic_baselines_converge_under_loss_and_the_gaps_show_their_price() {
+    let flags = "--players 4 --actors 50 --seconds 1.5 --rtt 200 --loss 10 --baselines optimistic";
+    let result = Process::start(&format!("arena --json {flags}")).finish().converged();
+    assert_eq!(result.0["baselines"], "optimistic");
+    let [mean, longest] = ["mean", "longest"].map(|of| result.get(&format!("{of}_update_gap_ms")));
+    assert!(34.0 < mean && mean < longest && longest > 200.0, "{mean} and {longest}");
+}
+
+#[test]
 fn the_least_match_prints_its_figures_in_words() {
     let ending = Process::start("arena --players 1 --actors 0 --seconds 0.1 --budget 12").finish();
     assert_eq!(ending.code, Some(0), "{}\n{}", ending.stdout, ending.stderr);

@@ -58,6 +58,25 @@ fn coarser_steps_and_a_shorter_round_trip_cost_less() {
 }
 
 #[test]
+fn optimistic_baselines_save_bytes_and_show_their_price_in_the_gaps() {
+    let desk = Desk::with(walkers());
+    let both = |link| {
+        ["acknowledged", "optimistic"].map(|to| desk.report(&format!("{link} --baselines {to}")))
+    };
+    let [acknowledged, optimistic] = both("--rtt 200");
+    assert_eq!(optimistic.0["baselines"], "optimistic");
+    assert!(optimistic.get("payload_bytes") < 0.9 * acknowledged.get("payload_bytes"));
+    for key in ["mean_update_gap_ms", "longest_update_gap_ms"] {
+        assert!((optimistic.get(key) - 1000.0 / 30.0).abs() < 0.01, "{optimistic:?}");
+    }
+
+    let [acknowledged, optimistic] = both("--rtt 200 --loss 5");
+    assert!((60.0..110.0).contains(&acknowledged.get("longest_update_gap_ms")), "{acknowledged:?}");
+    assert!(optimistic.get("longest_update_gap_ms") > 200.0, "{optimistic:?}");
+    assert!(optimistic.get("mean_update_gap_ms") > acknowledged.get("mean_update_gap_ms"));
+}
+
+#[test]
 fn every_link_that_the_flags_allow_can_be_measured() {
     let desk = Desk::with(walkers());
     for flags in [

@@ -167,7 +167,10 @@ impl History {
             black_box(*self.contexts.model(sighting.context()));
         }
         for track in transcript.receipts.filter_map(|receipt| self.track(receipt.slot)) {
-            black_box((track.row.lanes().first().copied(), track.motion.as_deref().map(Motion::prefetch)));
+            black_box((
+                track.row.lanes().first().copied(),
+                track.motion.as_deref().map(Motion::prefetch),
+            ));
         }
     }
 

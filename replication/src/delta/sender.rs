@@ -235,7 +235,9 @@ impl StateSender {
         draft: &mut Draft,
         mut report: impl FnMut(&Receipt, Outcome),
     ) {
-        let Some(sent) = self.in_flight.iter().next().filter(|sent| sent.source.seq == seq) else { return };
+        let Some(sent) = self.in_flight.iter().next().filter(|sent| sent.source.seq == seq) else {
+            return;
+        };
         self.history.prefetch(sent);
         let Some(sent) = self.in_flight.pop() else { return };
         self.pipe.settle(seq, fate);

@@ -91,7 +91,13 @@ pub(crate) struct Motions {
 impl Motions {
     /// The track's next row is of `tick`, and `ticks` later than its last.
     #[inline]
-    pub(super) fn advance(&mut self, track: &mut Track, to: &Arc<Snapshot>, (tick, ticks): (Tick, f32), layout: &Layout) {
+    pub(super) fn advance(
+        &mut self,
+        track: &mut Track,
+        to: &Arc<Snapshot>,
+        (tick, ticks): (Tick, f32),
+        layout: &Layout,
+    ) {
         let step = (self.is_sharing && is_widely_held(track)).then(|| Step::new(track, to, ticks));
         if let Some(known) = step.and_then(|step| self.memo.get(step)) {
             // The memo still holds the old one.

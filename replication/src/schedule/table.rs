@@ -79,6 +79,10 @@ impl Table {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.occupants.len() - self.free.len()
+    }
+
     pub fn awake(&self) -> impl ExactSizeIterator<Item = &Channel> {
         self.awake.iter().map(|(_, channel)| channel)
     }

@@ -45,7 +45,8 @@ impl Views {
                     && actor.dating == Dating::Tick
                     && actor.teleported_at < world.tick
             });
-            let row = plain.map(|(actor, _)| self.whole(place, actor.kind, &actor.row.lanes).clone());
+            let row =
+                plain.map(|(actor, _)| self.whole(place, actor.kind, &actor.row.lanes).clone());
             self.changed[index] = Some(row);
         }
         self.changed[index].as_ref()?.as_ref()

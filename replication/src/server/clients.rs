@@ -76,7 +76,7 @@ impl Server {
         self.connection_mut(client)?.0.sections.get_mut()
     }
 
-    /// Where an actor's channel to a client stands, if it has one.
+    /// Where an actor's channel to a client stood after the last tick, if it had one.
     pub fn channel_state(
         &self,
         actor: impl Into<NetId>,

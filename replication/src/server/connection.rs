@@ -1,6 +1,7 @@
 //! One peer of the server, from its first packet to its goodbye.
 
 mod answer;
+mod arrears;
 
 use std::time::Duration;
 
@@ -232,7 +233,10 @@ impl Connection {
     }
 
     /// Runs the timers. Returns whether the connection is still of use.
-    pub fn keep(&mut self, now: Time, roster: &mut Roster) -> bool {
+    pub fn keep(&mut self, now: Time, world: &World, roster: &mut Roster) -> bool {
+        if let Some(arrears) = self.client().and_then(|_| self.arrears(world)) {
+            self.say_goodbye(DisconnectReason::Violation(arrears.into()), roster);
+        }
         let (age, timeout) = (now.since(*self.since.get_or_insert(now)), self.link.config.timeout);
         let is_overdue = age > timeout.saturating_mul(HANDSHAKE_TIMEOUTS);
         let is_over = match self.phase {

@@ -58,7 +58,8 @@ mod tests {
     fn crossings_are_exactly_those_that_a_look_at_every_move_finds() {
         let (mut random, mut total) = (fastrand::Rng::with_seed(1), 0);
         for round in 0..200 {
-            let mut point = |size: f64| [size, 0.0, size / 8.0].map(|size| (random.f64() - 0.5) * size);
+            let mut point =
+                |size: f64| [size, 0.0, size / 8.0].map(|size| (random.f64() - 0.5) * size);
             let mut moves = Moves::default();
             for place in 0..200 {
                 let (centre, step) = (point(1000.0), point([20.0, 300.0][round % 2]));
@@ -71,7 +72,10 @@ mod tests {
             moves.crossings(&points, &mut found);
             found.sort();
             found.dedup();
-            let crossed = moves.list.iter().filter(|(_, from, to)| from.holds_any(&points) != to.holds_any(&points));
+            let crossed = moves
+                .list
+                .iter()
+                .filter(|(_, from, to)| from.holds_any(&points) != to.holds_any(&points));
             assert_eq!(found, crossed.map(|&(place, ..)| place).collect::<Vec<_>>());
             total += found.len();
         }

@@ -133,7 +133,10 @@ impl World {
     /// In a loop this short the cache misses overlap, which in a large world are most of a snapshot's time.
     fn prefetch_touched(&self) {
         for object in self.touched.iter().filter_map(|place| self.objects[place.index()].as_ref()) {
-            let root = object.root.as_deref().map(|root| (root.sphere, root.flushed_at, root.config.dormancy));
+            let root = object
+                .root
+                .as_deref()
+                .map(|root| (root.sphere, root.flushed_at, root.config.dormancy));
             black_box((object.row.lanes.first().copied(), root));
         }
         self.touched.iter().for_each(|&place| self.grid.prefetch(place));

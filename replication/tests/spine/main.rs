@@ -7,6 +7,7 @@ mod accounting;
 mod bad_values;
 mod budget;
 mod channels;
+mod digest;
 mod handshake;
 mod hostile_bytes;
 mod jitter;

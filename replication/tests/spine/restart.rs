@@ -1,6 +1,6 @@
 //! Damage that passes for a packet, and the digest that finds it out.
 
-use tickwire_replication::ConnectionConfig;
+use tickwire_replication::{ConnectionConfig, DisconnectReason, ServerEvent};
 
 use crate::{game::*, pair::Pair};
 
@@ -74,4 +74,30 @@ fn histories_that_differ_are_put_right_on_a_link_that_loses_packets() {
         restarts += pair.traffic().restarts;
     }
     assert!(restarts >= 20, "only {restarts} restarts");
+}
+
+#[test]
+fn a_client_that_makes_history_restart_again_and_again_is_sent_away() {
+    let (mut pair, mut random) = (Pair::joined(), fastrand::Rng::with_seed(1));
+    pair.may_restart = true;
+    let (mut fleet, client) = (Fleet::launch(&mut pair.server, 6), pair.client_id());
+    let mut restarts = 0;
+    for tick in 0..50_000 {
+        let Ok(traffic) = pair.server.traffic(client) else { break };
+        restarts = traffic.restarts;
+        fleet.step(&mut pair.server);
+        if tick % 20 == 0 {
+            for mut packet in pair.send().into_iter().filter(|packet| packet.len() > 20) {
+                packet[random.usize(15..20)] ^= 1;
+                pair.client.receive(pair.now, &packet).ok();
+            }
+        }
+        pair.tick_regardless();
+    }
+    let offence = DisconnectReason::Violation("history has restarted too often".into());
+    assert!(matches!(
+        &server_events(&mut pair.server)[..],
+        [ServerEvent::Disconnected { reason, .. }] if *reason == offence
+    ));
+    assert!(restarts >= 64, "{restarts}");
 }

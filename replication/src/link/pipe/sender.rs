@@ -51,6 +51,10 @@ impl PipeSender {
         self.confirmed
     }
 
+    pub fn unconfirmed(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// Whether everything has arrived.
     pub fn is_empty(&self) -> bool {
         self.bytes.is_empty()

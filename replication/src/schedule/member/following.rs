@@ -89,8 +89,7 @@ impl Member {
         exposure: Exposure,
         views: &mut Views,
     ) {
-        if exposure.is_live && exposure.limit == Sight::Live && object.hides_nothing(schema)
-        {
+        if exposure.is_live && exposure.limit == Sight::Live && object.hides_nothing(schema) {
             return self.take_row(
                 views.whole(exposure.place, self.kind, &object.row.lanes),
                 exposure.tick,

@@ -70,7 +70,8 @@ impl Member {
                 .map(Moment::from)
                 .filter(|rest| rest.ticks_since(date) >= 1.0 && !self.is_relayed());
             std::mem::swap(&mut self.before, &mut self.sent);
-            (self.dates[1], self.carriers[1]) = (Some(rest.unwrap_or(date).into()), self.carriers[0]);
+            (self.dates[1], self.carriers[1]) =
+                (Some(rest.unwrap_or(date).into()), self.carriers[0]);
         }
         if std::mem::take(&mut self.is_cut) {
             self.dates[1] = None;

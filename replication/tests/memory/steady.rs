@@ -1,10 +1,12 @@
-//! Memory, as a counting allocator sees it. It replaces the global one, hence a binary of its own.
+//! What a game allocates once it is under way, and what it holds.
 
 use std::time::Duration;
 
 use allocation_counter::{AllocationInfo, measure};
 use fastrand::Rng;
 use tickwire_replication::*;
+
+use crate::path::Path;
 
 #[derive(Replicate, Clone, Default)]
 struct Ship {
@@ -13,10 +15,6 @@ struct Ship {
     #[wire(step = 0.01)]
     velocity: [f32; 3],
 }
-
-/// One direction of a link, with delays in whole ticks.
-#[derive(Default)]
-struct Path(Vec<(u64, Vec<u8>)>);
 
 struct Game {
     server: Server,
@@ -67,7 +65,7 @@ impl Game {
             let Self { server, client, random, paths, loss, jitter, .. } = self;
             let mut send = |way: usize, packet: &[u8]| {
                 if random.f64() >= loss[way] {
-                    paths[way].0.push((tick + 2 + random.u64(..=*jitter), packet.to_vec()));
+                    paths[way].send(tick + 2 + random.u64(..=*jitter), packet);
                 }
             };
             while let Some((_, packet)) = server.poll_packet() {
@@ -108,12 +106,6 @@ impl Game {
 
     fn updates(&self) -> u64 {
         self.server.traffic(self.client.id().unwrap()).unwrap().updates
-    }
-}
-
-impl Path {
-    fn arrivals(&mut self, tick: u64) -> Vec<Vec<u8>> {
-        self.0.extract_if(.., |(due, _)| *due <= tick).map(|(_, packet)| packet).collect()
     }
 }
 

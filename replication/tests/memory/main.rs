@@ -1,0 +1,6 @@
+//! Memory, as a counting allocator sees it. It replaces the global one, hence a binary of its own.
+
+mod liars;
+mod path;
+mod soak;
+mod steady;
