@@ -147,3 +147,21 @@ fn a_refused_packet_changes_nothing() {
     }
     assert!(refused > 1000, "only {refused} packets were refused");
 }
+
+#[test]
+fn a_client_that_acknowledges_what_was_never_sent_is_refused() {
+    let (mut pair, mut twin) = (Pair::joined(), Pair::joined());
+    let mut fleet = Fleet::launch(&mut twin.server, 5);
+    for _ in 0..5 {
+        fleet.step(&mut twin.server);
+        let packets = twin.send();
+        twin.deliver(&packets);
+    }
+    let lie = twin.answer().remove(0);
+    let error = pair.server.receive(pair.now, pair.connection, &lie).unwrap_err();
+    assert!(error.to_string().contains("never sent"), "{error}");
+
+    Fleet::launch(&mut pair.server, 5);
+    pair.run(3);
+    assert_eq!(pair.client.ids().count(), 5);
+}
