@@ -120,10 +120,12 @@ fn steady_ticks_allocate_nothing() {
     }
 }
 
-/// Buffers grow to the worst that the link has done, so it does its worst first.
+/// Buffers grow to the extremes that the link has reached, so it does its best and its worst first.
 #[test]
 fn steady_ticks_allocate_nothing_under_loss_and_jitter() {
-    let mut game = Game::new(0.3, 4);
+    let mut game = Game::new(0.0, 0);
+    game.run(100);
+    (game.loss, game.jitter) = ([0.3; 2], 4);
     game.run(2000);
     (game.loss, game.jitter) = ([0.1; 2], 2);
     game.run(500);
