@@ -241,7 +241,7 @@ mod tests {
     #[test]
     fn each_lane_gets_the_predictor_that_suits_it() {
         let mut motion = Motion::new(1);
-        let jump = |tick: u8| if tick % 2 == 0 { 500.0 } else { 0.0 };
+        let jump = |tick: u8| if tick.is_multiple_of(2) { 500.0 } else { 0.0 };
         follow(&mut motion, (0..41).map(|tick| [0.0, 7.0, 100.0 * f32::from(tick), jump(tick)]));
         assert_eq!([0, 1, 2, 3].map(|lane| motion.pace(lane)), [0.0, 7.0, 4000.0, 0.0]);
         assert_eq!([0, 1, 2, 3].map(|lane| motion.is_calm(lane)), [true, false, false, false]);
