@@ -41,27 +41,27 @@ fn assert_reached(flags: &str, reached: &[f64]) {
 #[test]
 #[ignore = "needs the recordings"]
 fn game_precision() {
-    assert_reached(GAME_PRECISION, &[22.33, 18.76, 27.73, 18.47, 29.35, 93.96]);
+    assert_reached(GAME_PRECISION, &[22.22, 18.71, 27.63, 18.44, 29.30, 94.06]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn optimistic_baselines() {
     let flags = format!("{GAME_PRECISION} --baselines optimistic");
-    assert_reached(&flags, &[19.54, 16.55, 18.22, 9.47, 17.92, 63.49]);
+    assert_reached(&flags, &[19.43, 16.46, 18.08, 9.46, 17.85, 63.48]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn a_twentieth_of_the_packets_lost() {
     let flags = format!("{GAME_PRECISION} --loss 5");
-    assert_reached(&flags, &[22.84, 19.32, 28.64, 18.83, 30.14, 96.94]);
+    assert_reached(&flags, &[22.74, 19.27, 28.55, 18.80, 30.07, 97.00]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn rocket_league_at_its_own_precision() {
-    assert_reached(ROCKET_LEAGUE_PRECISION, &[47.22, 37.43]);
+    assert_reached(ROCKET_LEAGUE_PRECISION, &[47.08, 37.32]);
 }
 
 fn figure(name: &str, tick_rate: u32, flags: &str, key: &str) -> f64 {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use foldhash::HashSet;
 use tickwire_codec::NetId;
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
     limits::MAX_CAPTURE_BACKLOG,
     messages::Call,
     presence::{Ending, Presence},
-    schema::{Row, TypeIndex},
+    schema::{Row, TypeIndex, size_of_part},
     timeline::Stamp,
 };
 
@@ -58,7 +59,7 @@ pub(crate) struct Identity {
 }
 
 impl Change {
-    /// About how much memory it takes, but for the parts, which it shares with the world.
+    /// About how much memory it takes, but for the parts, which rows share.
     pub fn size(&self) -> usize {
         size_of::<Self>()
             + match self {
@@ -76,7 +77,20 @@ impl Change {
 pub(crate) struct Backlog {
     changes: Vec<Change>,
     size: usize,
+    /// The addresses of the parts that `size` includes. Rows share the parts that did not change.
+    counted: HashSet<usize>,
     has_overflowed: bool,
+}
+
+impl Backlog {
+    fn push(&mut self, change: Change) {
+        self.size += change.size();
+        if let Change::Spawn { row, .. } | Change::State { row, .. } = &change {
+            let new = row.parts.iter().filter(|part| self.counted.insert(Arc::as_ptr(part).addr()));
+            self.size += new.map(|part| size_of_part(part)).sum::<usize>();
+        }
+        self.changes.push(change);
+    }
 }
 
 /// The end that changes go into. It closes when its [`Spout`] is dropped.
@@ -104,10 +118,7 @@ impl Tap {
         let mut backlog = lock(&backlog);
         backlog.has_overflowed |= backlog.size > MAX_CAPTURE_BACKLOG;
         if !backlog.has_overflowed {
-            for change in changes {
-                backlog.size += change.size();
-                backlog.changes.push(change);
-            }
+            changes.into_iter().for_each(|change| backlog.push(change));
         }
     }
 }
@@ -118,6 +129,7 @@ impl Spout {
         let mut backlog = lock(&self.0);
         std::mem::swap(&mut backlog.changes, changes);
         backlog.size = 0;
+        backlog.counted.clear();
         !backlog.has_overflowed
     }
 }

@@ -1,6 +1,6 @@
 //! An undisturbed player's moves, on their way to the server.
 
-use tickwire_movement::*;
+use tickwire_movement::{limits::MAX_STATE_BYTES, *};
 use tickwire_replication::{harness::*, *};
 
 use crate::{cart::*, rig::*};
@@ -219,4 +219,28 @@ fn two_simulations_share_a_connection_and_an_input_may_hold_a_string() {
     let now = harness.now();
     let refused = writer.update(harness.client_mut(peer), now, &(), |_| "ink".repeat(400));
     assert!(matches!(refused, Err(MoveError::Input(_))));
+}
+
+/// Its state is as long as the game makes it.
+struct Scroll;
+
+impl Simulation for Scroll {
+    type State = String;
+    type Input = bool;
+    type Event = ();
+    type World<'a> = ();
+
+    fn step(&self, _: &mut String, _: &bool, _: &Context<()>, _: &mut Vec<()>) {}
+}
+
+#[test]
+fn a_state_past_its_limit_is_refused() {
+    let movement = Movement::new(Scroll);
+    let protocol = movement.register(builder()).build().unwrap();
+    let mut server = Server::new(&protocol);
+    let mut moves = MoveServer::new(&movement, &protocol).unwrap();
+    let pawn = server.spawn(Pawn).unwrap();
+    let mut insert = |bytes| moves.insert(&mut server, pawn, "x".repeat(bytes), Controller::Server);
+    assert_eq!(insert(MAX_STATE_BYTES - 8), Ok(()));
+    assert!(matches!(insert(MAX_STATE_BYTES), Err(MoveError::State(_))));
 }
