@@ -4,6 +4,7 @@ mod desk;
 
 mod errors;
 mod figures;
+mod limits;
 mod odd_traces;
 mod outputs;
 mod report;
