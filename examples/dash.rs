@@ -129,7 +129,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         // The owner's frame: it runs for four seconds, and dashes whenever it can.
         let running = HeroInput { body: CharacterInput::new().with_stick(1.0, 0.0), dash: true };
         let input = if (60..300).contains(&tick) { running } else { HeroInput::default() };
-        predictor.update(harness.client_mut(owner), now, &scene, |_| input.clone())?;
+        predictor.update(now, harness.client_mut(owner), &scene, |_| input.clone())?;
         while let Some(PredictedEvent { event, stage, .. }) = predictor.poll_event() {
             println!("tick {tick:3}: {event:?} is {stage:?}");
         }
@@ -137,14 +137,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         // The watcher's frame.
         if let Ok(placement) = harness.client(watcher).subobject::<Placement>(player) {
             let proxy = proxy.get_or_insert_with(|| Proxy::new(placement));
-            watched = proxy.update(harness.client(watcher), now, &scene)?;
+            watched = proxy.update(now, harness.client(watcher), &scene)?;
         }
 
         // The server's tick, with one knock-back that the owner cannot foresee.
         if tick == 220 {
             moves.edit(player, |hero| hero.body.launch([4.0, 4.0, 0.0]))?;
         }
-        moves.update(harness.server_mut(), now, &scene)?;
+        moves.update(now, harness.server_mut(), &scene)?;
         character.publish(&moves, harness.server_mut(), &scene, |hero| &hero.body)?;
         harness.tick();
     }

@@ -97,7 +97,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     server.set_authority(ball, Authority::Owner)?;
     server.set_validator(|claim: &Claim<Ball>| {
         let way = (claim.proposed.position[0] - claim.current.position[0]).abs();
-        if way <= SPEED * (claim.elapsed.as_secs_f32() + 0.2) {
+        if way <= SPEED * 1.34 * claim.elapsed.as_secs_f32().min(1.0) + 0.02 {
             Verdict::Accept
         } else {
             Verdict::Refuse

@@ -9,7 +9,7 @@ use std::{
     time::Instant,
 };
 
-use tickwire::{DisconnectReason, limits::MAX_PACKET_SIZE, prelude::*};
+use tickwire::{Capacity, DisconnectReason, limits::MAX_PACKET_SIZE, prelude::*};
 
 #[derive(Replicate, Clone, Debug, PartialEq)]
 struct Countdown {
@@ -96,7 +96,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             if peer.receive(|packet| _ = server.receive(now, connection, packet)).is_err() {
                 server.close(connection);
             }
-            server.set_room(connection, MAX_PACKET_SIZE, peer.room());
+            server.set_capacity(connection, Capacity::new().bytes_per_tick(peer.room()));
         }
         while let Some(event) = server.poll_event() {
             if let ServerEvent::JoinRequested { client, .. } = event {
@@ -118,7 +118,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         if stream.receive(|packet| _ = client.receive(now, packet)).is_err() {
             client.close_with(DisconnectReason::TransportClosed);
         }
-        client.set_room(MAX_PACKET_SIZE, stream.room());
+        client.set_capacity(Capacity::new().bytes_per_tick(stream.room()));
         client.update(now);
         while let Some(packet) = client.poll_packet() {
             stream.push(packet);

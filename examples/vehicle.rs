@@ -110,9 +110,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         for _ in 0..60 {
             let now = harness.now();
             let pedals = |_: &_| Pedals { throttle, steering: 0.4 * throttle };
-            predictor.update(harness.client_mut(peer), now, &clean, pedals)?;
+            predictor.update(now, harness.client_mut(peer), &clean, pedals)?;
 
-            moves.update(harness.server_mut(), now, &track)?;
+            moves.update(now, harness.server_mut(), &track)?;
             moves.publish(harness.server_mut(), |kart, placement: &mut Placement| {
                 let [x, z] = kart.velocity();
                 *placement = Placement::at(kart.pose()).moving([x, 0.0, z]);

@@ -29,7 +29,7 @@ pub mod prelude {
     #[cfg(feature = "replication")]
     pub use crate::{
         Actor, ActorConfig, Client, ClientConfig, ClientEvent, ClientId, ConnectionConfig,
-        Protocol, Replicate, Server, ServerEvent, Tick, Time, Viewer,
+        Protocol, Replicate, RpcConfig, Server, ServerConfig, ServerEvent, Tick, Time, Viewer,
     };
     pub use crate::{NetId, Wire};
 }

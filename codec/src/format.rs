@@ -63,17 +63,22 @@ impl<F> Limited<F> {
 /// A format that options, tuples and collections hand on to what they hold.
 pub trait Format: Copy + sealed::Sealed {
     /// The format within an option, a tuple, an array or a box.
+    #[doc(hidden)]
     type Member: Copy;
     /// The format within a collection, which uses up one length limit.
+    #[doc(hidden)]
     type Element: Copy;
 
     /// See [`Member`](Self::Member).
+    #[doc(hidden)]
     fn member(&self) -> Self::Member;
 
     /// See [`Element`](Self::Element).
+    #[doc(hidden)]
     fn element(&self) -> Self::Element;
 
     /// The length limit of a string or a collection.
+    #[doc(hidden)]
     fn max_len(&self) -> usize;
 }
 

@@ -30,7 +30,7 @@ macro_rules! forward {
                 #[inline(always)]
                 fn read_wire($format: &$outer, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
                     let start = reader.position();
-                    let value: Result<Self, &str> = $from(<$repr as Wire<$inner>>::read_wire($map, reader)?);
+                    let value: Result<Self, crate::Problem> = $from(<$repr as Wire<$inner>>::read_wire($map, reader)?);
                     value.map_err(|text| DecodeError::new(start, text))
                 }
 
@@ -39,25 +39,25 @@ macro_rules! forward {
                 }
 
                 #[inline]
-                fn encodes_like(&self, other: &Self, $format: &$outer) -> bool {
-                    <$repr as Wire<$inner>>::encodes_like(&$to(self), &$to(other), $map)
+                fn wire_eq(&self, other: &Self, $format: &$outer) -> bool {
+                    <$repr as Wire<$inner>>::wire_eq(&$to(self), &$to(other), $map)
                 }
 
                 #[inline]
-                fn encode_change(
+                fn write_wire_change(
                     &self,
                     baseline: &Self,
                     $format: &$outer,
                     writer: &mut BitWriter<'_>,
                 ) -> Result<(), EncodeError> {
-                    <$repr as Wire<$inner>>::encode_change(&$to(self), &$to(baseline), $map, writer)
+                    <$repr as Wire<$inner>>::write_wire_change(&$to(self), &$to(baseline), $map, writer)
                 }
 
                 #[inline]
-                fn decode_change(&mut self, $format: &$outer, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+                fn read_wire_change(&mut self, $format: &$outer, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
                     let (start, mut repr) = (reader.position(), $to(&*self));
-                    <$repr as Wire<$inner>>::decode_change(&mut repr, $map, reader)?;
-                    let value: Result<Self, &str> = $from(repr);
+                    <$repr as Wire<$inner>>::read_wire_change(&mut repr, $map, reader)?;
+                    let value: Result<Self, crate::Problem> = $from(repr);
                     *self = value.map_err(|text| DecodeError::new(start, text))?;
                     Ok(())
                 }

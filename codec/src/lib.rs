@@ -21,6 +21,8 @@ mod message;
 mod net_id;
 mod quantise;
 pub mod quantised;
+/// The live protocol's entropy coder. Its API and its bytes may change in any release.
+#[doc(hidden)]
 pub mod range;
 #[cfg(feature = "serde")]
 pub mod serde_bits;

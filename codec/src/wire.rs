@@ -70,6 +70,10 @@ pub trait Wire<F = Lossless>: Sized {
     #[doc(hidden)]
     const LEAF: Leaf = Leaf::Other;
 
+    /// What the derive knows the type as. The compiler's own text may change between its versions.
+    #[doc(hidden)]
+    const WIRE_NAME: Option<&'static str> = None;
+
     /// Writes the value. One that does not fit is reported with [`BitWriter::misfit`].
     fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError>;
 
@@ -81,14 +85,14 @@ pub trait Wire<F = Lossless>: Sized {
 
     /// Whether both values give the same bits, so that the delta form can leave this one out.
     /// False is always safe. The default encodes both, and allocates beyond 256 bytes.
-    fn encodes_like(&self, other: &Self, format: &F) -> bool {
+    fn wire_eq(&self, other: &Self, format: &F) -> bool {
         delta::same_bits(self, other, format)
     }
 
     /// Writes the value for a reader that has `baseline`, which it does not
-    /// [encode like](Self::encodes_like). The default writes it whole.
+    /// [encode like](Self::wire_eq). The default writes it whole.
     #[inline]
-    fn encode_change(
+    fn write_wire_change(
         &self,
         baseline: &Self,
         format: &F,
@@ -98,10 +102,14 @@ pub trait Wire<F = Lossless>: Sized {
         self.write_wire(format, writer)
     }
 
-    /// Turns the baseline into the value that [`encode_change`](Self::encode_change) wrote. After
+    /// Turns the baseline into the value that [`write_wire_change`](Self::write_wire_change) wrote. After
     /// an error it may be partly changed.
     #[inline]
-    fn decode_change(&mut self, format: &F, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+    fn read_wire_change(
+        &mut self,
+        format: &F,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
         *self = Self::read_wire(format, reader)?;
         Ok(())
     }

@@ -11,7 +11,7 @@ use tickwire_replication::Tick;
 struct Turntable;
 
 fn contact([x, y, z]: [f64; 3], radius: f64) -> Contact {
-    Contact::new([x, 0.0, z], [0.0, 1.0, 0.0], radius - y, Some(BodyId(0)))
+    Contact::new([x, 0.0, z], [0.0, 1.0, 0.0], radius - y, Some(BodyId::new(0)))
 }
 
 impl Collision for Turntable {

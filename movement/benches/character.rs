@@ -24,8 +24,8 @@ fn level() -> Scene {
     }
     let hub = [0.0, 50.0, 0.0];
     let carousel = move |tick: Tick| Pose::at(hub).turned(hub, tick.get() as f64 * 0.005);
-    scene.add_moving(BodyId(0), Shape::cuboid([20.0, 0.5, 20.0]).unwrap(), carousel).unwrap();
-    scene.confine(BodyId(0), [hub; 2]).unwrap();
+    scene.add_moving(BodyId::new(0), Shape::cuboid([20.0, 0.5, 20.0]).unwrap(), carousel).unwrap();
+    scene.confine(BodyId::new(0), [hub; 2]).unwrap();
     scene
 }
 

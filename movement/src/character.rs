@@ -42,6 +42,7 @@ pub enum CharacterEvent {
     /// It left the ground by jumping.
     Jumped,
     /// A fall ended.
+    #[non_exhaustive]
     Landed {
         /// How fast it came down, relative to what it landed on.
         speed: f64,

@@ -17,7 +17,19 @@ pub(crate) use vector::Vector;
 
 /// Names a moving body. The game chooses the numbers, alike on every end; small ones are cheaper.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BodyId(#[wire(varint)] pub u32);
+pub struct BodyId(#[wire(varint)] u32);
+
+impl BodyId {
+    /// The id with this number.
+    pub const fn new(number: u32) -> Self {
+        Self(number)
+    }
+
+    /// Its number.
+    pub const fn get(self) -> u32 {
+        self.0
+    }
+}
 
 /// All points within a radius of a line segment. With equal ends it is a sphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,11 +42,22 @@ pub struct Capsule {
 
 /// The part of the world that a query looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Among {
     /// Only what never moves.
     Fixed,
     /// Everything, with the moving bodies standing still at their poses of this tick.
     All(Tick),
+}
+
+impl Among {
+    /// The tick at whose poses the moving bodies count, if they do.
+    pub fn bodies_at(self) -> Option<Tick> {
+        match self {
+            Self::Fixed => None,
+            Self::All(tick) => Some(tick),
+        }
+    }
 }
 
 /// Where a capsule meets a surface.

@@ -41,9 +41,9 @@
 //!
 //! for _ in 0..60 {
 //!     let now = harness.now();
-//!     predictor.update(harness.client_mut(peer), now, &(), |&metres| metres < 20)?;
+//!     predictor.update(now, harness.client_mut(peer), &(), |&metres| metres < 20)?;
 //!
-//!     move_server.update(harness.server_mut(), now, &())?;
+//!     move_server.update(now, harness.server_mut(), &())?;
 //!     move_server.publish(harness.server_mut(), |&metres, pawn: &mut Pawn| pawn.metres = metres)?;
 //!     harness.tick();
 //! }
@@ -79,6 +79,6 @@ pub use predictor::{EventStage, PredictedEvent, Predictor};
 pub use proxy::{Proxy, ProxyMode, Shown, rewind_pose};
 pub use server::{Controller, MoveEvent, MoveServer};
 pub use simulation::{Context, MoveNumber, Simulation};
-pub use smoother::{Smoother, SmoothingMode};
+pub use smoother::{Smoother, SmootherMode};
 pub use stats::MoveStats;
 pub use wire::Check;

@@ -1,4 +1,4 @@
-//! The fixed bounds of movement.
+//! The fixed bounds of movement. A later release may raise them.
 
 use std::time::Duration;
 

@@ -174,6 +174,7 @@ impl<S: Simulation> Movement<S> {
     }
 
     /// The format of its section, which the handshake compares.
+    #[doc(hidden)]
     pub fn format(&self) -> String {
         let Settings { check, check_interval, .. } = &self.settings;
         let (input, state) = (Layout::of::<S::Input>(), Layout::of::<S::State>());

@@ -88,18 +88,18 @@ impl<S: Simulation> Predictor<S> {
     /// those instead if the world or the input borrows the client.
     pub fn update(
         &mut self,
-        client: &mut Client,
         now: Time,
+        client: &mut Client,
         world: &S::World<'_>,
         input: impl FnMut(&S::State) -> S::Input,
     ) -> Result<(), MoveError> {
-        self.receive(client, now)?;
+        self.receive(now, client)?;
         self.predict(world, input)?;
         self.send(client)
     }
 
     /// Takes the answers that have arrived, and the time.
-    pub fn receive(&mut self, client: &mut Client, now: Time) -> Result<(), MoveError> {
+    pub fn receive(&mut self, now: Time, client: &mut Client) -> Result<(), MoveError> {
         let is_connected = client.id().is_some();
         let end = client.section_mut::<End<Talk<S>>>()?;
         if !std::mem::replace(&mut end.talk.is_known, true) || !is_connected {

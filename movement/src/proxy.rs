@@ -50,7 +50,7 @@ pub struct Shown {
 /// harness.run(10);
 ///
 /// let mut proxy = Proxy::new(crate_);
-/// let shown = proxy.update(harness.client(peer), harness.now(), &())?.unwrap();
+/// let shown = proxy.update(harness.now(), harness.client(peer), &())?.unwrap();
 /// assert_eq!(shown.drawn.position(), [3.0, 0.0, 0.0]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -80,7 +80,7 @@ impl<T: Placed> Proxy<T> {
         self
     }
 
-    /// How its drawn pose catches up. In [replay](crate::SmoothingMode::Replay) mode it does not run
+    /// How its drawn pose catches up. In [replay](crate::SmootherMode::Replay) mode it does not run
     /// on from an update.
     pub fn smoother(mut self, smoother: Smoother) -> Self {
         self.smoother = smoother;
@@ -97,19 +97,19 @@ impl<T: Placed> Proxy<T> {
     /// Pass `&()` for a world without any. It is nowhere while its placement or its base is unknown.
     pub fn update<W: Collision + ?Sized>(
         &mut self,
-        client: &Client,
         now: Time,
+        client: &Client,
         world: &W,
     ) -> Result<Option<Shown>, MoveError> {
-        self.update_at(client, now, world, client.render_time(now).unwrap_or_default())
+        self.update_at(now, client, world, client.render_time(now).unwrap_or_default())
     }
 
     /// The same, in a world whose moving bodies are drawn at another moment, such as the
     /// [predictor's](crate::Predictor::moment). Riders stay on them.
     pub fn update_at<W: Collision + ?Sized>(
         &mut self,
-        client: &Client,
         now: Time,
+        client: &Client,
         world: &W,
         world_moment: Moment,
     ) -> Result<Option<Shown>, MoveError> {

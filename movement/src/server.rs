@@ -78,8 +78,8 @@ impl<S: Simulation> MoveServer<S> {
     /// those instead if the world borrows the server.
     pub fn update(
         &mut self,
-        server: &mut Server,
         now: Time,
+        server: &mut Server,
         world: &S::World<'_>,
     ) -> Result<(), MoveError> {
         self.receive(server)?;

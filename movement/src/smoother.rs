@@ -15,7 +15,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 /// How a drawn pose catches up with a pose that has jumped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum SmoothingMode {
+pub enum SmootherMode {
     /// It jumps too.
     Disabled,
     /// At a steady speed, over the smoothing time.
@@ -34,7 +34,7 @@ pub enum SmoothingMode {
 /// # use std::time::Duration;
 /// # use tickwire_movement::*;
 /// # use tickwire_replication::Time;
-/// let mut smoother = Smoother::new(SmoothingMode::Linear);
+/// let mut smoother = Smoother::new(SmootherMode::Linear);
 /// let (before, after) = (Pose::IDENTITY, Pose::at([1.0, 0.0, 0.0]));
 /// smoother.absorb(Time::ZERO, before, after);
 ///
@@ -44,7 +44,7 @@ pub enum SmoothingMode {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Smoother {
-    mode: SmoothingMode,
+    mode: SmootherMode,
     time: Duration,
     max_lag: f64,
     snap_distance: f64,
@@ -55,13 +55,13 @@ pub struct Smoother {
 
 impl Default for Smoother {
     fn default() -> Self {
-        Self::new(SmoothingMode::default())
+        Self::new(SmootherMode::default())
     }
 }
 
 impl Smoother {
     /// A smoother with the default settings, and nothing to catch up.
-    pub const fn new(mode: SmoothingMode) -> Self {
+    pub const fn new(mode: SmootherMode) -> Self {
         let time = Duration::from_millis(100);
         Self { mode, time, max_lag: 2.56, snap_distance: 3.84, offset: Pose::IDENTITY, fade: None }
     }
@@ -87,7 +87,7 @@ impl Smoother {
     /// Notes that the simulation has jumped. What is drawn at `now` stays where it was.
     pub fn absorb(&mut self, now: Time, before: Pose, after: Pose) {
         let is_near = before.distance(&after) <= self.snap_distance;
-        if self.mode == SmoothingMode::Disabled || !is_near {
+        if self.mode == SmootherMode::Disabled || !is_near {
             return self.snap();
         }
         if before == after {
@@ -95,7 +95,7 @@ impl Smoother {
         }
         let offset = self.drawn(now, before).offset_from(&after);
         let (mut lag, mut time) = (Vector(offset.position()), self.time);
-        if self.mode == SmoothingMode::Replay {
+        if self.mode == SmootherMode::Replay {
             time = self.fade.map_or(time, |(last, _)| now.since(last).min(LONGEST_GAP));
         } else {
             lag = lag.limited(self.max_lag.max(0.0));
@@ -116,13 +116,13 @@ impl Smoother {
         };
         let passed = now.since(start).div_duration_f64(time);
         let left = match self.mode {
-            SmoothingMode::Exponential => libm::exp(-DECAY * passed),
+            SmootherMode::Exponential => libm::exp(-DECAY * passed),
             _ => (1.0 - passed).max(0.0),
         };
         pose.offset_by(&Pose::IDENTITY.blend(&self.offset, left))
     }
 
-    pub(crate) fn mode(&self) -> SmoothingMode {
+    pub(crate) fn mode(&self) -> SmootherMode {
         self.mode
     }
 

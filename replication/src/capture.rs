@@ -53,7 +53,7 @@ pub use config::{PlaybackConfig, RecorderConfig};
 pub use error::CaptureError;
 pub use playback::Playback;
 pub use recorder::Recorder;
-pub use usage::{CallUsage, FieldUsage, Usage};
+pub use usage::{FieldUsage, RpcUsage, Usage};
 
 /// The version of the format that this release writes. It opens this one and every earlier one.
 pub const FORMAT_VERSION: u32 = 1;

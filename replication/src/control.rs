@@ -33,14 +33,27 @@ pub struct ResumeTicket {
 }
 
 impl ResumeTicket {
+    const SIZE: usize = 24;
+    /// Starts a stored ticket, so that a later release can tell its own form from this one.
+    const FORMAT_VERSION: u8 = 1;
+
     /// The ticket as bytes, to keep across a crash.
-    pub fn to_bytes(self) -> [u8; 24] {
+    pub fn to_bytes(self) -> Vec<u8> {
+        [&[Self::FORMAT_VERSION], &self.pack()[..]].concat()
+    }
+
+    /// The ticket with these bytes, if they have the form of one. Only the server can tell whether
+    /// it is genuine.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        bytes.strip_prefix(&[Self::FORMAT_VERSION])?.try_into().ok().map(Self::unpack)
+    }
+
+    fn pack(self) -> [u8; Self::SIZE] {
         let (client, signature) = (self.client.0.to_le_bytes(), self.signature.to_le_bytes());
         std::array::from_fn(|at| if at < 8 { client[at] } else { signature[at - 8] })
     }
 
-    /// The ticket with these bytes. Only the server can tell whether it is genuine.
-    pub fn from_bytes(bytes: [u8; 24]) -> Self {
+    fn unpack(bytes: [u8; Self::SIZE]) -> Self {
         let client = ClientId(u64::from_le_bytes(std::array::from_fn(|at| bytes[at])));
         Self { client, signature: u128::from_le_bytes(std::array::from_fn(|at| bytes[at + 8])) }
     }
@@ -149,7 +162,7 @@ impl Message {
         };
         let mut bytes = vec![tag | u8::from(ticket.is_some()) << 7];
         numbers.into_iter().for_each(|number| put(&mut bytes, number));
-        bytes.extend(ticket.into_iter().flat_map(ResumeTicket::to_bytes));
+        bytes.extend(ticket.into_iter().flat_map(ResumeTicket::pack));
         [&bytes, body].concat()
     }
 
@@ -158,10 +171,11 @@ impl Message {
         const MALFORMED: PacketError = PacketError::Invalid("has a malformed control message");
         let (&tag, mut body) = bytes.split_first().ok_or(MALFORMED)?;
         let (first, second): (u64, u64) = (take(&mut body)?, take(&mut body)?);
-        let ticket = take_bytes(&mut body, if tag >> 7 == 1 { 24 } else { 0 })?
-            .try_into()
-            .ok()
-            .map(ResumeTicket::from_bytes);
+        let ticket =
+            take_bytes(&mut body, if tag >> 7 == 1 { ResumeTicket::SIZE as _ } else { 0 })?
+                .try_into()
+                .ok()
+                .map(ResumeTicket::unpack);
         let text = || str::from_utf8(body).map_err(|_| MALFORMED);
         let level = || first.try_into().map(LevelId).map_err(|_| MALFORMED);
         Ok(match tag & 127 {

@@ -158,13 +158,14 @@ pub enum PacketError {
     UnknownConnection(ConnectionId),
     /// The bytes are not a whole packet.
     #[error(transparent)]
+    #[non_exhaustive]
     Unreadable(#[from] RangeError),
     /// The packet says something that cannot be true.
     #[error("the packet {0}")]
     Invalid(&'static str),
     /// A call's bytes are no value of its type.
     #[error("the call `{0}` cannot be read: {1}")]
-    BadCall(String, DecodeError),
+    BadRpc(String, DecodeError),
     /// A registered section refuses its part of the packet.
     #[error("the section `{0}` cannot be read: {1}")]
     BadSection(String, DecodeError),

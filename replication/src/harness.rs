@@ -42,6 +42,13 @@ const JOIN_SECONDS: f64 = 120.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Peer(usize);
 
+impl Peer {
+    /// How many peers the harness had before this one.
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
 /// Why a client did not join.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -139,6 +146,7 @@ impl Harness {
             up,
             sent_down: Vec::new(),
             sent_up: Vec::new(),
+            is_cut: false,
         });
         Ok(Peer(self.seats.len() - 1))
     }
@@ -177,6 +185,12 @@ impl Harness {
     pub fn set_conditions(&mut self, peer: Peer, to_client: Conditions, to_server: Conditions) {
         let seat = &mut self.seats[peer.0];
         (seat.down.conditions, seat.up.conditions) = (to_client, to_server);
+    }
+
+    /// Stops a client for good, as if it had crashed: it gets no packets and no frames, and
+    /// [`settle`](Self::settle) does not wait for it. The server finds out by its time-out.
+    pub fn cut(&mut self, peer: Peer) {
+        self.seats[peer.0].is_cut = true;
     }
 
     /// Runs one tick of the server, and everything that happens until the next. Returns that tick.
@@ -250,7 +264,8 @@ impl Harness {
             (Some(self.server.next_tick()), self.server.clients().collect());
         let is_accepted =
             |peer: &Peer| self.client_id(*peer).is_some_and(|client| accepted.contains(&client));
-        let peers: Vec<_> = (0..self.seats.len()).map(Peer).filter(is_accepted).collect();
+        let running = (0..self.seats.len()).filter(|&index| !self.seats[index].is_cut);
+        let peers: Vec<_> = running.map(Peer).filter(is_accepted).collect();
         (0..max_ticks).any(|_| {
             self.tick();
             peers.iter().all(|&peer| self.client(peer).complete_tick() >= target)

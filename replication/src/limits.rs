@@ -1,4 +1,6 @@
 //! The fixed limits. `docs/limits.md` says what happens past each.
+//!
+//! A later release may raise a maximum, or lower a minimum.
 
 /// The smallest budget, in bytes per tick. It is also the smallest packet size.
 pub const MIN_BUDGET: usize = 12;
@@ -35,6 +37,9 @@ pub const MAX_CHAIN: usize = 16;
 
 /// The most viewers of one client.
 pub const MAX_VIEWERS: usize = 16;
+
+/// The most groups that one actor is revealed to.
+pub const MAX_REVEALED_TO: usize = 1024;
 
 /// The most levels that one client has loaded at once.
 pub const MAX_LEVELS: usize = 1024;

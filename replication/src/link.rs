@@ -2,6 +2,7 @@
 //!
 //! The link knows nothing of what a packet carries. `docs/protocol.md` has its rules.
 
+mod capacity;
 mod coding;
 mod config;
 mod header;
@@ -17,6 +18,7 @@ mod verdicts;
 
 use std::{collections::VecDeque, time::Duration};
 
+pub use capacity::Capacity;
 pub(crate) use coding::{Cost, Meter, Sink, Source, class_of, unzigzag, zigzag};
 pub use config::{Baselines, ConnectionConfig};
 pub(crate) use header::{Header, Sections};

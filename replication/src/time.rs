@@ -81,13 +81,22 @@ impl fmt::Display for Tick {
 }
 
 /// A point on the server's timeline: a tick, and how far it is from there to the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Wire)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Wire)]
 pub struct Moment {
     tick: Tick,
     fraction: u32,
 }
 
 const FRACTION_ONE: f64 = (1u64 << 32) as f64;
+
+impl std::fmt::Debug for Moment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Moment")
+            .field("tick", &self.tick)
+            .field("fraction", &self.fraction())
+            .finish()
+    }
+}
 
 impl Moment {
     /// The moment `fraction` of a tick after `tick`. The fraction is kept from 0 to just below 1.

@@ -9,11 +9,11 @@
 //! impl Profile for Kart {
 //!     const NAME: &str = "Kart";
 //!     const SYNC: Settings = Settings::new()
-//!         .position(Part::steps(0.01).axes(Axes::XZ).threshold(0.05))
+//!         .position(Part::steps(0.01).axes(Axes::XZ).tolerance(0.05))
 //!         .rotation(Part::steps(0.005).axes(Axes::Y))
-//!         .velocity(Part::halves().axes(Axes::XZ).threshold(0.5))
+//!         .velocity(Part::halves().axes(Axes::XZ).tolerance(0.5))
 //!         .spin(Part::OFF)
-//!         .send_rate(15.0);
+//!         .update_rate(15.0);
 //! }
 //!
 //! let protocol = Protocol::builder().actor::<Transform3<Kart>>().build()?;
@@ -135,6 +135,8 @@ impl<P: Profile> Transform2<P> {
 }
 
 impl<P: Profile> Replicate for Transform3<P> {
+    const HAS_BLENDS: bool = false;
+
     fn schema() -> SchemaBuilder {
         P::SYNC.schema(format!("Transform3<{}>", P::NAME), 3)
     }
@@ -172,6 +174,8 @@ impl<P: Profile> Replicate for Transform3<P> {
 }
 
 impl<P: Profile> Replicate for Transform2<P> {
+    const HAS_BLENDS: bool = false;
+
     fn schema() -> SchemaBuilder {
         P::SYNC.flat().schema(format!("Transform2<{}>", P::NAME), 2)
     }

@@ -20,6 +20,7 @@ use std::{
 };
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use tickwire_codec::{NetId, lanes::RowWriter};
 
 pub use claim::{Claim, Verdict};
@@ -69,6 +70,8 @@ pub(crate) struct World {
     pub rewind_ticks: u64,
     /// Each client, with each actor that it owns.
     owned: BTreeSet<(ClientId, Place)>,
+    /// The groups of each actor that is revealed to any.
+    revealed: HashMap<Place, SmallVec<[Group; 4]>>,
     /// The delegated objects whose date may change.
     stirring: BTreeSet<Place>,
     hooks: Vec<Option<Hook>>,
@@ -105,6 +108,7 @@ impl World {
             validators: HashMap::default(),
             rewind_ticks: 0,
             owned: BTreeSet::new(),
+            revealed: HashMap::default(),
             stirring: BTreeSet::new(),
             objects: Vec::new(),
             places: HashMap::default(),

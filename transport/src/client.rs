@@ -6,7 +6,7 @@ mod network;
 use std::{fmt, net::SocketAddr, sync::Arc, time::Instant};
 
 use quinn_proto::{ClientConfig, DatagramEvent, Endpoint};
-use tickwire_replication::{Client, DisconnectReason, Time, harness::Conditions};
+use tickwire_replication::{Capacity, Client, DisconnectReason, Time, harness::Conditions};
 
 pub use config::ConnectConfig;
 
@@ -65,7 +65,7 @@ impl ClientTransport {
         let (handle, connection) = endpoint
             .connect(clock.last(), quic, server, &name)
             .map_err(|_| TransportError::NoSuchAddress(config.server))?;
-        client.set_room(0, 0);
+        client.set_capacity(Capacity::new().bytes_per_tick(0));
         let session = Session { endpoint, peer: Peer::new(handle, connection, tick), verifier };
         Ok(Self { network, clock, session, is_closed: false })
     }
@@ -80,7 +80,7 @@ impl ClientTransport {
         });
         if self.session.peer.is_open() {
             let room = self.session.peer.room();
-            client.set_room(room.packet_size, room.bytes_per_tick);
+            client.set_capacity(room.into());
         }
     }
 

@@ -47,7 +47,7 @@ mod congestion;
 mod error;
 mod hash;
 mod identity;
-pub mod limits;
+mod limits;
 mod path;
 mod peer;
 mod server;

@@ -19,7 +19,7 @@ const RECEIVE_BUFFER: usize = 8192;
 const FIRST_ROUND_TRIP: Duration = Duration::from_millis(100);
 
 /// What one end assumes of the network between it and a peer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct PathConfig {
     assured: usize,

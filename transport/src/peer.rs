@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use quinn_proto::{Connection, ConnectionHandle, Endpoint, Event, VarInt};
-use tickwire_replication::DisconnectReason;
+use tickwire_replication::{Capacity, DisconnectReason};
 
 use crate::{
     Stats,
@@ -39,6 +39,12 @@ pub(crate) enum News {
 pub(crate) struct Room {
     pub packet_size: usize,
     pub bytes_per_tick: usize,
+}
+
+impl From<Room> for Capacity {
+    fn from(room: Room) -> Self {
+        Self::new().packet_size(room.packet_size).bytes_per_tick(room.bytes_per_tick)
+    }
 }
 
 pub(crate) struct Peer {

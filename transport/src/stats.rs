@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 /// What one end has sent and received so far, handshake included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
     /// What went into the network, whether or not that lost it.
@@ -16,7 +16,7 @@ pub struct Stats {
 }
 
 /// The traffic in one direction, from the inside out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Flow {
     /// tickwire's packets.

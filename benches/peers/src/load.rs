@@ -78,7 +78,7 @@ pub fn run(options: &Options) -> Result<()> {
         let fastest = peers().map(|peer| peer.time).min();
         let leanest = peers().map(|peer| peer.heap).min();
         for (entry, figures) in &results {
-            let Figures { time, best_time, heap, bytes_per_client_tick, current } = *figures;
+            let Figures { time, best_time, heap, bytes_per_client_tick, current, stuck } = *figures;
             let ratio = |ratio: Option<f64>| {
                 ratio.filter(|_| !entry.is_peer).map_or(String::new(), |to| format!("{to:.3}×"))
             };
@@ -89,7 +89,10 @@ pub fn run(options: &Options) -> Result<()> {
                 milliseconds(best_time),
                 megabytes(heap),
                 format!("{bytes_per_client_tick:.0}"),
-                format!("{:.1}%", current * 100.0),
+                match stuck {
+                    0 => format!("{:.1}%", current * 100.0),
+                    _ => format!("{:.1}%; {stuck} stay wrong", current * 100.0),
+                },
                 ratio(fastest.map(|fastest| time.div_duration_f64(fastest))),
                 ratio(leanest.map(|leanest| heap as f64 / leanest as f64)),
             ]);

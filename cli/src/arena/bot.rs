@@ -180,7 +180,7 @@ impl Bot {
         }
 
         let (mut replayed, tick) = (None, predictor.moment(now).unwrap_or_default());
-        predictor.update(client, now, &map.scene, |state| {
+        predictor.update(now, client, &map.scene, |state| {
             let view = game.character().view(&state.body, &map.scene, tick);
             // The first state that a frame shows is the one after any replay.
             replayed = replayed.or(view.map(|view| view.position));

@@ -198,7 +198,8 @@ impl Crowd {
 
 /// Without a ticket, or with one that is damaged or stale, a bot joins as a newcomer.
 fn read_ticket(file: &Path) -> Option<ResumeTicket> {
-    let mut bytes = [0; 24];
-    fs::File::open(file).ok()?.read_exact(&mut bytes).ok()?;
-    Some(ResumeTicket::from_bytes(bytes))
+    const LONGEST: u64 = 1024;
+    let mut bytes = Vec::new();
+    fs::File::open(file).ok()?.take(LONGEST).read_to_end(&mut bytes).ok()?;
+    ResumeTicket::from_bytes(&bytes)
 }

@@ -163,7 +163,7 @@ fn drawn(client: &Client, id: NetId, kind: Kind, now: Time, map: &Map) -> Option
     Some(DVec3::from(match kind {
         Kind::Player => {
             let mut proxy = Proxy::<Figure>::new(client.subobject(id).ok()?);
-            proxy.update(client, now, &map.scene).ok()??.drawn.position()
+            proxy.update(now, client, &map.scene).ok()??.drawn.position()
         }
         Kind::Rocket => client.sample::<Rocket>(id, now).ok()?.position,
         Kind::Ball => client.sample::<Ball>(id, now).ok()?.position,

@@ -88,8 +88,8 @@ impl Page {
     pub fn tick(&mut self, capture: &Capture, options: &Options) {
         let tick = capture.position().tick().since(self.first);
         (self.told.0..tick).for_each(|_| self.report.bytes(0, None));
-        self.report.bytes(capture.bytes_read() - self.told.1, None);
-        self.told = (tick + 1, capture.bytes_read());
+        self.report.bytes(capture.usage_bytes() - self.told.1, None);
+        self.told = (tick + 1, capture.usage_bytes());
         if !self.report.wants_frame(tick) {
             return;
         }

@@ -82,7 +82,7 @@ impl Summary {
             ticks,
             seconds: ticks as f64 / tick_rate,
             file_bytes: options.capture.metadata()?.len(),
-            unpacked_bytes: capture.bytes_read(),
+            unpacked_bytes: capture.usage_bytes(),
             key_frames: capture.key_frames(),
             key_frame_bytes: capture.key_frame_bytes(),
             unreadable_bytes: capture.cut_off(),

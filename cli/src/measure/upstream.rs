@@ -56,7 +56,7 @@ impl Upstream {
         let (sender, claims) = channel();
         server.set_validator(move |claim: &Claim<Record>| {
             sender
-                .send((claim.id, (claim.owner_time.tick(), claim.time), claim.proposed.clone()))
+                .send((claim.id, (claim.owner_moment.tick(), claim.moment), claim.proposed.clone()))
                 .map_or(Verdict::Refuse, |()| Verdict::Accept)
         });
         // Until both ends have fallen silent, so that none of this is counted.

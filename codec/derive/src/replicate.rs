@@ -73,21 +73,22 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
 }
 
 /// The method that calls the fields' own blends, if any has one.
-fn blend(fields: &[Field]) -> Option<TokenStream> {
+fn blend(fields: &[Field]) -> TokenStream {
     let calls: Vec<_> = fields.iter().filter_map(|Field { member, attributes, .. }| {
         let blend = attributes.replicated.blend.as_ref()?;
         Some(quote_spanned!(blend.span()=> self.#member = (#blend)(&__from.#member, &__to.#member, __share);))
     }).collect();
-    (!calls.is_empty()).then(|| {
-        quote! {
-            const HAS_BLENDS: bool = true;
-
-            #[allow(clippy::redundant_closure_call)]
-            fn blend(&mut self, __from: &Self, __to: &Self, __share: f32) {
-                #(#calls)*
-            }
+    if calls.is_empty() {
+        return quote!(
+            const HAS_BLENDS: bool = false;
+        );
+    }
+    quote! {
+        #[allow(clippy::redundant_closure_call)]
+        fn blend(&mut self, __from: &Self, __to: &Self, __share: f32) {
+            #(#calls)*
         }
-    })
+    }
 }
 
 /// The method that leaves skipped fields alone, if there are any.

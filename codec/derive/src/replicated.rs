@@ -56,11 +56,12 @@ impl Replicated {
     }
 }
 
-const AUDIENCES: [&str; 11] = [
+const AUDIENCES: [&str; 12] = [
     "all",
     "nobody",
     "owner",
     "others",
+    "team",
     "autonomous",
     "simulated",
     "physics",

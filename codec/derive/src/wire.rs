@@ -15,7 +15,7 @@ use crate::{
 const MAX_INLINED_FIELDS: usize = 12;
 
 pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
-    let TypeAttributes { root, bounds, .. } = TypeAttributes::parse(&input.attrs, root)?;
+    let TypeAttributes { name, root, bounds } = TypeAttributes::parse(&input.attrs, root)?;
     let shape = Shape::parse(input, &root)?;
     let inferred = || shape.fields().flat_map(|field| field.bounds("Wire", input)).collect();
     let generics = with_bounds(&input.generics, bounds.unwrap_or_else(inferred));
@@ -25,8 +25,8 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
     let codec = quote!(#root::__derive);
     let methods = Methods { shape: &shape, owner: input.ident.unraw().to_string(), codec: &codec };
     let (encode, decode, layout) = (methods.encode(), methods.decode(), methods.layout());
-    let (encodes_like, encode_change, decode_change) =
-        (methods.encodes_like(), methods.encode_change(), methods.decode_change());
+    let (wire_eq, write_wire_change, read_wire_change) =
+        (methods.wire_eq(), methods.write_wire_change(), methods.read_wire_change());
 
     // Inlined, the writer and the reader stay in registers, and field offsets become constants.
     let inline = if shape.fields().count() <= MAX_INLINED_FIELDS {
@@ -35,6 +35,8 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
         quote!(#[inline])
     };
     let ident = &input.ident;
+    let own_name = || input.generics.params.is_empty().then(|| ident.unraw().to_string());
+    let name = name.map(|name| name.value()).or_else(own_name).into_iter();
     let (parameters, arguments, bounds) = generics.split_for_impl();
     Ok(quote! {
         #constants
@@ -43,6 +45,8 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
         #[automatically_derived]
         #[allow(unreachable_code, unreachable_patterns, unused_variables)]
         impl #parameters #codec::Wire for #ident #arguments #bounds {
+            #(const WIRE_NAME: ::core::option::Option<&'static str> = ::core::option::Option::Some(#name);)*
+
             #inline
             fn write_wire(
                 &self,
@@ -66,28 +70,28 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
             }
 
             #[inline]
-            fn encodes_like(&self, __baseline: &Self, _: &#codec::Lossless) -> bool {
-                #encodes_like
+            fn wire_eq(&self, __baseline: &Self, _: &#codec::Lossless) -> bool {
+                #wire_eq
             }
 
             #[inline]
-            fn encode_change(
+            fn write_wire_change(
                 &self,
                 __baseline: &Self,
                 _: &#codec::Lossless,
                 __writer: &mut #codec::BitWriter<'_>,
             ) -> ::core::result::Result<(), #codec::EncodeError> {
-                #encode_change
+                #write_wire_change
                 ::core::result::Result::Ok(())
             }
 
             #[inline]
-            fn decode_change(
+            fn read_wire_change(
                 &mut self,
                 _: &#codec::Lossless,
                 __reader: &mut #codec::BitReader<'_>,
             ) -> ::core::result::Result<(), #codec::DecodeError> {
-                #decode_change
+                #read_wire_change
                 ::core::result::Result::Ok(())
             }
         }
@@ -177,12 +181,12 @@ impl Methods<'_> {
         quote!(#codec::Layout::variants(&[#((#names, #variants)),*]))
     }
 
-    fn encodes_like(&self) -> TokenStream {
+    fn wire_eq(&self) -> TokenStream {
         let arms = self.shape.variants.iter().map(|variant| {
             let tests =
                 variant.bound("new").zip(variant.bound("old")).map(|((field, new), (_, old))| {
                     let (wire, format) = (field.as_trait("Wire"), field.format());
-                    quote!(#wire::encodes_like(#new, #old, #format))
+                    quote!(#wire::wire_eq(#new, #old, #format))
                 });
             let (new, old) = (variant.pattern("new"), variant.pattern("old"));
             quote!((#new, #old) => true #(&& #tests)*,)
@@ -191,7 +195,7 @@ impl Methods<'_> {
     }
 
     /// An enum's change starts with whether the variant is still the same.
-    fn encode_change(&self) -> TokenStream {
+    fn write_wire_change(&self) -> TokenStream {
         let codec = self.codec;
         let same_variant = self.shape.is_enum.then(|| quote!(__writer.write_bit(true);));
         let arms = self.shape.variants.iter().map(|variant| {
@@ -215,7 +219,7 @@ impl Methods<'_> {
         }
     }
 
-    fn decode_change(&self) -> TokenStream {
+    fn read_wire_change(&self) -> TokenStream {
         let (codec, located) = (self.codec, self.located(""));
         let other_variant = self.shape.is_enum.then(|| {
             quote! {

@@ -1,6 +1,7 @@
 use core::marker::PhantomData;
 
 use super::{Elementwise, Format, sealed::Sealed};
+use crate::Problem;
 
 /// Lets the foreign type `T` be a field, by turning it into a type that can be one.
 ///
@@ -8,7 +9,7 @@ use super::{Elementwise, Format, sealed::Sealed};
 /// collections. In a generic type, state the bounds that such a field needs yourself.
 ///
 /// ```
-/// # use tickwire_codec::{Adapter, Wire};
+/// # use tickwire_codec::{Adapter, Problem, Wire};
 /// use std::time::Duration;
 ///
 /// struct Seconds;
@@ -20,7 +21,7 @@ use super::{Elementwise, Format, sealed::Sealed};
 ///         value.as_secs_f64()
 ///     }
 ///
-///     fn from_repr(seconds: f64) -> Result<Duration, &'static str> {
+///     fn from_repr(seconds: f64) -> Result<Duration, Problem> {
 ///         Duration::try_from_secs_f64(seconds).map_err(|_| "no duration is that long")
 ///     }
 /// }
@@ -43,7 +44,7 @@ pub trait Adapter<T> {
     fn to_repr(value: &T) -> Self::Repr;
 
     /// Converts what was received, which may be anything, or says what is wrong with it.
-    fn from_repr(repr: Self::Repr) -> Result<T, &'static str>;
+    fn from_repr(repr: Self::Repr) -> Result<T, Problem>;
 }
 
 /// The format `F` by way of the adapter `A`. The compiler infers `P`, the number of containers

@@ -2,7 +2,7 @@ use alloc::{sync::Arc, vec::Vec};
 use core::{iter::repeat_n, ops::Add};
 
 use super::{Items, Value};
-use crate::DecodeError;
+use crate::{DecodeError, Problem};
 
 /// How many values and parts a field takes in a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -108,7 +108,7 @@ pub enum RaiseError {
     Part(#[from] DecodeError),
     /// The field's type or its adapter refuses the value, for this reason.
     #[error("{0}")]
-    Refused(&'static str),
+    Refused(Problem),
 }
 
 /// Hands out a row's numbers and parts in order.

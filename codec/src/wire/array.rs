@@ -52,17 +52,17 @@ macro_rules! array {
             }
 
             #[inline]
-            fn encodes_like(&self, other: &Self, format: &$format) -> bool {
-                self.iter().zip(other).all(|(a, b)| a.encodes_like(b, &format.member()))
+            fn wire_eq(&self, other: &Self, format: &$format) -> bool {
+                self.iter().zip(other).all(|(a, b)| a.wire_eq(b, &format.member()))
             }
 
             #[inline]
-            fn encode_change(&self, baseline: &Self, format: &$format, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+            fn write_wire_change(&self, baseline: &Self, format: &$format, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
                 writer.write_deltas(self, baseline, &format.member())
             }
 
             #[inline]
-            fn decode_change(&mut self, format: &$format, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+            fn read_wire_change(&mut self, format: &$format, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
                 reader.read_deltas(self, &format.member())
             }
         }

@@ -107,7 +107,7 @@ impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Wire<F> for BitVec
         length::counted("bit set", format.max_len(), &Layout::new("bits", Some(1)))
     }
 
-    fn encodes_like(&self, other: &Self, format: &F) -> bool {
+    fn wire_eq(&self, other: &Self, format: &F) -> bool {
         self == other && self.len() <= format.max_len()
     }
 }
@@ -146,7 +146,7 @@ impl<A: BitViewSized, O: BitOrder> Wire for BitArray<A, O> {
         Layout::new(format!("bit set of {len} bits"), Some(len as u64))
     }
 
-    fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+    fn wire_eq(&self, other: &Self, _: &Lossless) -> bool {
         self.as_bitslice() == other.as_bitslice()
     }
 }

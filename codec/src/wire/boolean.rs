@@ -17,13 +17,13 @@ impl Wire for bool {
     }
 
     #[inline]
-    fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+    fn wire_eq(&self, other: &Self, _: &Lossless) -> bool {
         self == other
     }
 
     /// That it changed says it all.
     #[inline]
-    fn encode_change(
+    fn write_wire_change(
         &self,
         _: &Self,
         _: &Lossless,
@@ -33,7 +33,7 @@ impl Wire for bool {
     }
 
     #[inline]
-    fn decode_change(&mut self, _: &Lossless, _: &mut BitReader<'_>) -> Result<(), DecodeError> {
+    fn read_wire_change(&mut self, _: &Lossless, _: &mut BitReader<'_>) -> Result<(), DecodeError> {
         *self = !*self;
         Ok(())
     }

@@ -77,10 +77,10 @@ macro_rules! collection {
                 length::counted($kind, format.max_len(), &entry)
             }
 
-            fn encodes_like(&self, other: &Self, format: &F) -> bool {
+            fn wire_eq(&self, other: &Self, format: &F) -> bool {
                 self.len() == other.len()
                     && self.len() <= format.max_len()
-                    && self.matches(other, |a, b| a.encodes_like(b, &format.element()))
+                    && self.matches(other, |a, b| a.wire_eq(b, &format.element()))
             }
         }
 

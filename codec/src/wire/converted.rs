@@ -22,7 +22,7 @@ forward! {
     [] char, Lossless => u32, IntegerRange;
     format = |_format| &CODE_POINTS,
     to = |value: &char| u32::from(*value),
-    from = |code| char::from_u32(code).ok_or("a surrogate is not a character"),
+    from = |code| char::from_u32(code).ok_or_else(|| "a surrogate is not a character".into()),
 }
 
 forward! {

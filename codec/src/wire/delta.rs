@@ -11,7 +11,7 @@ const ALWAYS_WHOLE: u32 = 8;
 
 impl BitWriter<'_> {
     /// Writes the delta form of `value`: one bit for whether it differs from `baseline`, and if so
-    /// [the change](Wire::encode_change).
+    /// [the change](Wire::write_wire_change).
     #[inline]
     pub fn write_delta<T: Wire<F>, F>(
         &mut self,
@@ -19,9 +19,9 @@ impl BitWriter<'_> {
         baseline: &T,
         format: &F,
     ) -> Result<(), EncodeError> {
-        let changed = !value.encodes_like(baseline, format);
+        let changed = !value.wire_eq(baseline, format);
         self.write_bit(changed);
-        if changed { value.encode_change(baseline, format, self) } else { Ok(()) }
+        if changed { value.write_wire_change(baseline, format, self) } else { Ok(()) }
     }
 
     /// The delta form of each value that has a baseline.
@@ -62,7 +62,7 @@ impl BitReader<'_> {
         baseline: &mut T,
         format: &F,
     ) -> Result<(), DecodeError> {
-        if self.read_bit()? { baseline.decode_change(format, self) } else { Ok(()) }
+        if self.read_bit()? { baseline.read_wire_change(format, self) } else { Ok(()) }
     }
 
     #[inline]

@@ -22,7 +22,7 @@ macro_rules! float {
             }
 
             #[inline]
-            fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+            fn wire_eq(&self, other: &Self, _: &Lossless) -> bool {
                 self.to_bits() == other.to_bits()
             }
         }

@@ -225,12 +225,12 @@ macro_rules! wire {
             }
 
             #[inline]
-            fn encodes_like(&self, other: &Self, format: &$format) -> bool {
+            fn wire_eq(&self, other: &Self, format: &$format) -> bool {
                 self == other && format.span($values).contains(*self as i128)
             }
 
             #[inline]
-            fn encode_change(
+            fn write_wire_change(
                 &self,
                 baseline: &Self,
                 format: &$format,
@@ -240,7 +240,7 @@ macro_rules! wire {
             }
 
             #[inline]
-            fn decode_change(
+            fn read_wire_change(
                 &mut self,
                 format: &$format,
                 reader: &mut BitReader<'_>,

@@ -70,13 +70,13 @@ impl<T: Wire<F::Element>, F: Format> Wire<F> for Vec<T> {
         length::counted("list", format.max_len(), &T::wire_layout(&format.element(), nesting))
     }
 
-    fn encodes_like(&self, other: &Self, format: &F) -> bool {
+    fn wire_eq(&self, other: &Self, format: &F) -> bool {
         self.len() == other.len()
             && self.len() <= format.max_len()
-            && self.iter().zip(other).all(|(a, b)| a.encodes_like(b, &format.element()))
+            && self.iter().zip(other).all(|(a, b)| a.wire_eq(b, &format.element()))
     }
 
-    fn encode_change(
+    fn write_wire_change(
         &self,
         baseline: &Self,
         format: &F,
@@ -92,7 +92,11 @@ impl<T: Wire<F::Element>, F: Format> Wire<F> for Vec<T> {
         })
     }
 
-    fn decode_change(&mut self, format: &F, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+    fn read_wire_change(
+        &mut self,
+        format: &F,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
         if is_byte::<T, _>() {
             return Self::read_wire(format, reader).map(|list| *self = list);
         }

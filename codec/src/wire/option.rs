@@ -63,15 +63,15 @@ impl<T: Wire<F::Member>, F: Format> Wire<F> for Option<T> {
     }
 
     #[inline]
-    fn encodes_like(&self, other: &Self, format: &F) -> bool {
+    fn wire_eq(&self, other: &Self, format: &F) -> bool {
         match (self, other) {
-            (Some(value), Some(other)) => value.encodes_like(other, &format.member()),
+            (Some(value), Some(other)) => value.wire_eq(other, &format.member()),
             _ => self.is_none() && other.is_none(),
         }
     }
 
     #[inline]
-    fn encode_change(
+    fn write_wire_change(
         &self,
         baseline: &Self,
         format: &F,
@@ -80,16 +80,20 @@ impl<T: Wire<F::Member>, F: Format> Wire<F> for Option<T> {
         match (self, baseline) {
             (Some(value), Some(baseline)) => {
                 writer.write_bit(true);
-                value.encode_change(baseline, &format.member(), writer)
+                value.write_wire_change(baseline, &format.member(), writer)
             }
             _ => self.write_wire(format, writer),
         }
     }
 
     #[inline]
-    fn decode_change(&mut self, format: &F, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+    fn read_wire_change(
+        &mut self,
+        format: &F,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
         match (reader.read_bit()?, &mut *self) {
-            (true, Some(baseline)) => baseline.decode_change(&format.member(), reader)?,
+            (true, Some(baseline)) => baseline.read_wire_change(&format.member(), reader)?,
             (true, None) => *self = Some(T::read_wire(&format.member(), reader)?),
             (false, _) => *self = None,
         }
@@ -112,20 +116,24 @@ impl<T: Wire<F::Member>, F: Elementwise> Wire<F> for Box<T> {
         T::wire_layout(&format.member(), nesting)
     }
 
-    fn encodes_like(&self, other: &Self, format: &F) -> bool {
-        T::encodes_like(self, other, &format.member())
+    fn wire_eq(&self, other: &Self, format: &F) -> bool {
+        T::wire_eq(self, other, &format.member())
     }
 
-    fn encode_change(
+    fn write_wire_change(
         &self,
         baseline: &Self,
         format: &F,
         writer: &mut BitWriter<'_>,
     ) -> Result<(), EncodeError> {
-        writer.nested(|writer| T::encode_change(self, baseline, &format.member(), writer))
+        writer.nested(|writer| T::write_wire_change(self, baseline, &format.member(), writer))
     }
 
-    fn decode_change(&mut self, format: &F, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        reader.nested(|reader| T::decode_change(self, &format.member(), reader))
+    fn read_wire_change(
+        &mut self,
+        format: &F,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        reader.nested(|reader| T::read_wire_change(self, &format.member(), reader))
     }
 }

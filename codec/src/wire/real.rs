@@ -137,7 +137,7 @@ macro_rules! real {
             }
 
             #[inline]
-            fn encodes_like(&self, other: &Self, format: &$format) -> bool {
+            fn wire_eq(&self, other: &Self, format: &$format) -> bool {
                 (0..T::LEN).step_by(GROUP).all(|first| {
                     format.holds(group(self, first), group_len::<T>(first))
                         && fields(self, first, format) == fields(other, first, format)
@@ -145,12 +145,12 @@ macro_rules! real {
             }
 
             #[inline]
-            fn encode_change(&self, baseline: &Self, format: &$format, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+            fn write_wire_change(&self, baseline: &Self, format: &$format, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
                 encode(self, Some(baseline), format, writer)
             }
 
             #[inline]
-            fn decode_change(&mut self, format: &$format, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+            fn read_wire_change(&mut self, format: &$format, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
                 *self = decode(Some(&*self), format, reader)?;
                 Ok(())
             }

@@ -33,7 +33,7 @@ impl Wire for NetId {
     }
 
     #[inline]
-    fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+    fn wire_eq(&self, other: &Self, _: &Lossless) -> bool {
         self == other
     }
 }

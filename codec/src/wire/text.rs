@@ -59,7 +59,7 @@ impl<F: Format<Element = Lossless>> Wire<F> for String {
     }
 
     #[inline]
-    fn encodes_like(&self, other: &Self, format: &F) -> bool {
+    fn wire_eq(&self, other: &Self, format: &F) -> bool {
         self == other && self.len() <= format.max_len()
     }
 }

@@ -30,18 +30,18 @@ macro_rules! tuple {
             }
 
             #[inline]
-            fn encodes_like(&self, other: &Self, format: &Fm) -> bool {
-                true $(&& self.$at.encodes_like(&other.$at, &format.member()))*
+            fn wire_eq(&self, other: &Self, format: &Fm) -> bool {
+                true $(&& self.$at.wire_eq(&other.$at, &format.member()))*
             }
 
             #[inline]
-            fn encode_change(&self, baseline: &Self, format: &Fm, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+            fn write_wire_change(&self, baseline: &Self, format: &Fm, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
                 $(writer.write_delta(&self.$at, &baseline.$at, &format.member()).map_err(|error| error.in_field("", stringify!($at)))?;)*
                 Ok(())
             }
 
             #[inline]
-            fn decode_change(&mut self, format: &Fm, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+            fn read_wire_change(&mut self, format: &Fm, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
                 $(reader.read_delta(&mut self.$at, &format.member()).map_err(|error| error.in_field("", stringify!($at)))?;)*
                 Ok(())
             }

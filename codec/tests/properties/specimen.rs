@@ -67,7 +67,7 @@ impl Adapter<Ipv4Addr> for Octets {
         address.octets()
     }
 
-    fn from_repr(octets: [u8; 4]) -> Result<Ipv4Addr, &'static str> {
+    fn from_repr(octets: [u8; 4]) -> Result<Ipv4Addr, tickwire_codec::Problem> {
         Ok(octets.into())
     }
 }

@@ -67,7 +67,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             for frame in 0..FRAMES_PER_TICK {
                 let now = harness.now() + protocol.duration_of(1) * frame / FRAMES_PER_TICK;
                 for (_, _, proxy, last) in &mut boxes {
-                    let Some(shown) = proxy.update(harness.client(peer), now, &())? else {
+                    let Some(shown) = proxy.update(now, harness.client(peer), &())? else {
                         continue;
                     };
                     let before = last.replace(shown.drawn).unwrap_or(shown.drawn);

@@ -84,13 +84,13 @@ fn play(case: Case, aims: &[Aim], totals: &mut Totals) -> Result<(), Box<dyn Err
             .with_jump(tick % (3 * rate) < rate / 10);
         let input = if case.is_idle { CharacterInput::new() } else { input };
         let now = harness.now();
-        predictor.update(harness.client_mut(peer), now, &scene, |_| input)?;
+        predictor.update(now, harness.client_mut(peer), &scene, |_| input)?;
         moves.set_input(
             rival,
             CharacterInput::new().with_stick(1.0, 0.0).with_aim(f64::from(tick) / 30.0, 0.0),
         )?;
         let before = moves.stats(pawn)?.moves;
-        moves.update(harness.server_mut(), now, &scene)?;
+        moves.update(now, harness.server_mut(), &scene)?;
         character.publish(&moves, harness.server_mut(), &scene, |state| state)?;
         let server_tick = harness.tick();
 

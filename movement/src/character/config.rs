@@ -13,6 +13,7 @@ use crate::collision::Vector;
 #[expect(missing_docs, reason = "each message says it")]
 pub enum CharacterError {
     #[error("{setting}: {value} is outside {range:?}")]
+    #[non_exhaustive]
     OutOfRange { setting: &'static str, value: f64, range: RangeInclusive<f64> },
     #[error("{0:?} is registered twice")]
     DuplicateClip(ClipId),
@@ -38,8 +39,8 @@ pub(super) fn check(
 /// let config = CharacterConfig::new().capsule(0.3, 1.8, 1.0).tune(|it| it.air_control = 0.3);
 /// assert_eq!(Character::new(config)?.tuning().air_control, 0.3);
 ///
-/// let error = Character::new(CharacterConfig::new().max_slope(90.0)).unwrap_err();
-/// assert_eq!(error.to_string(), "max_slope: 90 is outside 1.0..=80.0");
+/// let error = Character::new(CharacterConfig::new().max_slope_degrees(90.0)).unwrap_err();
+/// assert_eq!(error.to_string(), "max_slope_degrees: 90 is outside 1.0..=80.0");
 /// # Ok::<(), CharacterError>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -50,7 +51,7 @@ pub struct CharacterConfig {
     pub(super) crouched_height: f64,
     pub(super) skin: f64,
     pub(super) step_height: f64,
-    max_slope: f64,
+    max_slope_degrees: f64,
     /// The least upward part of a floor's normal.
     pub(super) floor_cosine: f64,
     up: Axis,
@@ -85,7 +86,7 @@ impl CharacterConfig {
             crouched_height: 0.8 * metre,
             skin: 0.01 * metre,
             step_height: 0.45 * metre,
-            max_slope: 44.765,
+            max_slope_degrees: 44.765,
             floor_cosine: 0.71,
             up: Axis::Y,
             left_handed: false,
@@ -113,8 +114,8 @@ impl CharacterConfig {
     }
 
     /// The steepest floor, in degrees: 44.765.
-    pub fn max_slope(self, degrees: f64) -> Self {
-        Self { max_slope: degrees, floor_cosine: libm::cos(degrees.to_radians()), ..self }
+    pub fn max_slope_degrees(self, degrees: f64) -> Self {
+        Self { max_slope_degrees: degrees, floor_cosine: libm::cos(degrees.to_radians()), ..self }
     }
 
     /// The axis that points up. Yaw is a rotation about it. At zero yaw the character faces:
@@ -162,7 +163,7 @@ impl CharacterConfig {
         check("crouched_height", self.crouched_height, 2.0 * self.radius..=self.height)?;
         check("skin", self.skin, 0.002..=self.radius / 10.0)?;
         check("step_height", self.step_height, 0.0..=self.height)?;
-        check("max_slope", self.max_slope, 1.0..=80.0)?;
+        check("max_slope_degrees", self.max_slope_degrees, 1.0..=80.0)?;
         for (name, value) in { self.tuning }.fields() {
             check(name, *value, 0.0..=Tuning::MAX)?;
         }

@@ -196,11 +196,11 @@ impl Wire for Angle {
         Layout::new("angle in 14 bits, changes in Golomb order 4", Some(Self::BITS.into()))
     }
 
-    fn encodes_like(&self, other: &Self, _: &Lossless) -> bool {
+    fn wire_eq(&self, other: &Self, _: &Lossless) -> bool {
         self == other
     }
 
-    fn encode_change(
+    fn write_wire_change(
         &self,
         baseline: &Self,
         _: &Lossless,
@@ -217,7 +217,7 @@ impl Wire for Angle {
         Ok(())
     }
 
-    fn decode_change(
+    fn read_wire_change(
         &mut self,
         _: &Lossless,
         reader: &mut BitReader<'_>,

@@ -9,7 +9,19 @@ use crate::collision::Vector;
 
 /// Names a registered [`Clip`]. The game chooses the numbers, alike on every end.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ClipId(#[wire(varint)] pub u16);
+pub struct ClipId(#[wire(varint)] u16);
+
+impl ClipId {
+    /// The id with this number.
+    pub const fn new(number: u16) -> Self {
+        Self(number)
+    }
+
+    /// Its number.
+    pub const fn get(self) -> u16 {
+        self.0
+    }
+}
 
 /// The path of an animation's root. While it plays, it moves the character in place of the stick.
 ///
@@ -20,8 +32,8 @@ pub struct ClipId(#[wire(varint)] pub u16);
 /// # use tickwire_movement::character::*;
 /// let path = [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [3.0, 0.0, 0.0]];
 /// let roll = Clip::new(Duration::from_millis(600), path)?.on_request();
-/// let character = Character::new(CharacterConfig::new().clip(ClipId(1), roll))?;
-/// let input = CharacterInput::new().with_clip(Some(ClipId(1)));
+/// let character = Character::new(CharacterConfig::new().clip(ClipId::new(1), roll))?;
+/// let input = CharacterInput::new().with_clip(Some(ClipId::new(1)));
 /// # Ok::<(), CharacterError>(())
 /// ```
 #[derive(Clone, Debug)]

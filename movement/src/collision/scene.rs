@@ -27,10 +27,12 @@ const DEPARTED: usize = 256;
 #[expect(missing_docs, reason = "each message says it")]
 pub enum SceneError {
     #[error("the {name} {value} is outside 0..=1e9")]
+    #[non_exhaustive]
     Size { name: &'static str, value: f64 },
     #[error("the point {0:?} has a coordinate outside -1e9..=1e9")]
     Point([f64; 3]),
     #[error("triangle {triangle} names vertex {index}, but there are only {vertices}")]
+    #[non_exhaustive]
     NoSuchVertex { triangle: usize, index: u32, vertices: usize },
     #[error("the shape has no triangle with an area")]
     EmptyShape,
@@ -77,11 +79,11 @@ struct Entry {
 /// let mut scene = Scene::new();
 /// scene.add_fixed(Shape::cuboid([50.0, 0.5, 50.0])?, Pose::at([0.0, -0.5, 0.0]))?;
 /// let lift = |tick: Tick| Pose::at([0.0, (tick.get() % 300) as f64 * 0.01, 0.0]);
-/// scene.add_moving(BodyId(1), Shape::cuboid([1.0, 0.1, 1.0])?, lift)?;
+/// scene.add_moving(BodyId::new(1), Shape::cuboid([1.0, 0.1, 1.0])?, lift)?;
 ///
 /// let ball = Capsule { ends: [[0.0, 10.0, 0.0]; 2], radius: 0.5 };
 /// let hit = scene.sweep(&ball, [0.0, -20.0, 0.0], Among::All(Tick::new(200))).unwrap();
-/// assert_eq!(hit.contact.body, Some(BodyId(1)));
+/// assert_eq!(hit.contact.body, Some(BodyId::new(1)));
 /// # Ok::<(), SceneError>(())
 /// ```
 #[derive(Clone, Debug, Default)]

@@ -6,7 +6,7 @@ use tickwire_replication::{Client, Error, Moment, Tick, Time};
 
 use super::{Proxy, seen::Sight};
 use crate::{
-    Placed, Placement, Pose, SmoothingMode,
+    Placed, Placement, Pose, SmootherMode,
     collision::{Among, Collision, Vector},
 };
 
@@ -31,7 +31,7 @@ impl<T: Placed> Proxy<T> {
         now: Time,
     ) -> Result<Option<(Pose, Placement)>, Error> {
         let sample = client.sample_details::<T>(self.actor, now + BEYOND)?;
-        let newest = (sample.from.placement(), sample.from_time);
+        let newest = (sample.from.placement(), sample.from_moment);
         let back_time = client.back_time(now).unwrap_or_default();
         let arriving = sight.moment.offset(back_time.as_secs_f64() * sight.tick_rate);
         let Some(pose) = self.run_on(newest, arriving, sight) else { return Ok(None) };
@@ -53,7 +53,7 @@ impl<T: Placed> Proxy<T> {
         sight: &Sight<'_, W>,
     ) -> Option<Pose> {
         let start = sight.in_world::<T>(placement)?;
-        if self.smoother.mode() == SmoothingMode::Replay {
+        if self.smoother.mode() == SmootherMode::Replay {
             return Some(start);
         }
         let seconds = (until.ticks_since(date) / sight.tick_rate).clamp(-EARLY, HORIZON);

@@ -88,7 +88,7 @@ impl<W: Collision + ?Sized> Sight<'_, W> {
 
         let placement = match sample.motion {
             _ if is_settled => sample.value.placement(),
-            Motion::Extrapolated => from.after(self.seconds_since(sample.from_time)),
+            Motion::Extrapolated => from.after(self.seconds_since(sample.from_moment)),
             _ => to.map_or(from, |to| self.blend::<T>(from, to, sample.share, depth)),
         };
         let poses = self.base_within::<T>(placement.base(), depth).zip(placement.local());

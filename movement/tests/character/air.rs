@@ -10,7 +10,7 @@ fn a_jump_has_the_same_height_at_every_tick_rate() {
         let mut rig = Rig::new(ground(), [0.0; 3]);
         rig.rate = rate;
         assert_near(highest(&rig.hold(1.0, idle().with_jump(true))), 0.9, 0.005);
-        let [CharacterEvent::Jumped, CharacterEvent::Landed { speed }] = rig.events[..] else {
+        let [CharacterEvent::Jumped, CharacterEvent::Landed { speed, .. }] = rig.events[..] else {
             panic!("{:?}", rig.events);
         };
         assert_near(speed, 4.2, 0.5);
@@ -64,7 +64,7 @@ fn a_fall_at_terminal_speed_stops_on_a_sheet() {
     let mut rig = Rig::new(terrain(&[[-5.0, 0.0], [5.0, 0.0]]), [0.0, 300.0, 0.0]);
     rig.rate = 10;
     rig.hold(12.0, idle());
-    assert_eq!(rig.events, [CharacterEvent::Landed { speed: 40.0 }]);
+    assert!(matches!(rig.events[..], [CharacterEvent::Landed { speed: 40.0, .. }]));
     assert_near(rig.position()[1], 0.0, 0.004);
 }
 
@@ -134,10 +134,10 @@ fn an_uncontrolled_character_moves_only_if_allowed_or_playing_a_clip() {
     let clip = Clip::new(std::time::Duration::from_secs(2), [[0.0; 3], [1.0, 0.0, 0.0]]).unwrap();
     for (physics, playing) in [(false, false), (true, false), (false, true)] {
         let config =
-            CharacterConfig::new().uncontrolled_physics(physics).clip(ClipId(0), clip.clone());
+            CharacterConfig::new().uncontrolled_physics(physics).clip(ClipId::new(0), clip.clone());
         let mut rig = Rig::with(config, ground(), [0.0, 2.0, 0.0]);
         if playing {
-            rig.state.play(ClipId(0));
+            rig.state.play(ClipId::new(0));
         }
         assert_eq!(rig.character.moves_uncontrolled(&rig.state), physics || playing);
     }

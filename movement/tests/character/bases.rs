@@ -7,7 +7,7 @@ use tickwire_replication::{Moment, Tick};
 
 use crate::rig::*;
 
-const DECK: BodyId = BodyId(7);
+const DECK: BodyId = BodyId::new(7);
 
 /// Adds a box whose pose is a function of the seconds.
 fn add_mover(

@@ -53,7 +53,8 @@ fn any_float_makes_an_input_within_bounds() {
 #[test]
 fn letting_go_keeps_the_aim_and_the_crouch() {
     let kept = idle().with_aim(1.0, -0.5).with_crouch(true);
-    let last = kept.with_stick(1.0, 1.0).with_rise(1.0).with_jump(true).with_clip(Some(ClipId(1)));
+    let last =
+        kept.with_stick(1.0, 1.0).with_rise(1.0).with_jump(true).with_clip(Some(ClipId::new(1)));
     assert_eq!(Character::default().neutral(&last), kept);
 }
 

@@ -10,5 +10,6 @@ mod random;
 mod root_motion;
 mod scene;
 mod settings;
+mod stored;
 mod terrain;
 mod walking;

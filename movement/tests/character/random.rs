@@ -78,9 +78,9 @@ fn room(dice: &mut Dice, movers: u32) -> Room {
     fixed.extend((0..dice.0.u8(4..30)).map(|_| (dice.shape(), dice.pose())));
     let (mut scene, mut moving) = (Scene::new(), Vec::<Mover>::new());
     for (shape, pose) in &fixed {
-        scene.add_fixed(Shape::from_parry(shape).unwrap(), *pose).unwrap();
+        scene.add_fixed(Shape::from_parry031(shape).unwrap(), *pose).unwrap();
     }
-    for id in (0..movers).map(BodyId) {
+    for id in (0..movers).map(BodyId::new) {
         let (shape, home, swing, spin) =
             (dice.shape(), dice.pose(), dice.point(2.0), dice.point(0.02));
         let path = move |tick: Tick| {
@@ -88,7 +88,7 @@ fn room(dice: &mut Dice, movers: u32) -> Room {
             let at = [0, 1, 2].map(|axis| at[axis] + swing[axis] * (time * 0.03).sin());
             Pose::new(at, home.rotation()).turned(spin, time * length(spin))
         };
-        scene.add_moving(id, Shape::from_parry(&shape).unwrap(), path).unwrap();
+        scene.add_moving(id, Shape::from_parry031(&shape).unwrap(), path).unwrap();
         moving.push((shape, std::sync::Arc::new(path)));
     }
     Room { scene, fixed, moving }
@@ -170,7 +170,7 @@ fn the_order_in_which_a_scene_was_built_changes_no_bit() {
             let mut scene = Scene::new();
             dice.0.shuffle(&mut fixed);
             for (shape, pose) in &fixed {
-                scene.add_fixed(Shape::from_parry(shape).unwrap(), *pose).unwrap();
+                scene.add_fixed(Shape::from_parry031(shape).unwrap(), *pose).unwrap();
             }
             Rig::new(scene, [0.0, 2.0, 0.0])
         });
@@ -186,7 +186,7 @@ fn a_scene_measures_depths_and_sweeps_as_parry_measures_distances() {
     let (mut dice, mut hits) = (Dice(Rng::with_seed(1)), 0);
     for _ in 0..3000 {
         let (shape, pose, mut scene) = (dice.shape(), dice.pose(), Scene::new());
-        scene.add_fixed(Shape::from_parry(&shape).unwrap(), pose).unwrap();
+        scene.add_fixed(Shape::from_parry031(&shape).unwrap(), pose).unwrap();
         let (ends, motion) = ([(); 2].map(|()| pose.to_world(dice.point(3.0))), dice.point(4.0));
         let after = |time: f64| {
             let ends = ends.map(|end| [0, 1, 2].map(|axis| end[axis] + motion[axis] * time));

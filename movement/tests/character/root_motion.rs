@@ -6,9 +6,9 @@ use tickwire_movement::{Simulation, character::*, collision::*};
 
 use crate::rig::*;
 
-const ROLL: ClipId = ClipId(1);
-const VAULT: ClipId = ClipId(2);
-const SWERVE: ClipId = ClipId(3);
+const ROLL: ClipId = ClipId::new(1);
+const VAULT: ClipId = ClipId::new(2);
+const SWERVE: ClipId = ClipId::new(3);
 
 fn acrobat(scene: Scene, position: [f64; 3]) -> Rig {
     let clip = |path: &[[f64; 3]]| Clip::new(Duration::from_millis(500), path.to_vec()).unwrap();
@@ -79,7 +79,7 @@ fn a_replay_from_the_middle_of_a_clip_ends_alike() {
 
 #[test]
 fn a_player_cannot_start_a_clip_that_is_unknown_or_the_games_own_or_in_the_air() {
-    for (clip, height) in [(VAULT, 0.0), (ClipId(999), 0.0), (ROLL, 9.0)] {
+    for (clip, height) in [(VAULT, 0.0), (ClipId::new(999), 0.0), (ROLL, 9.0)] {
         let mut rig = acrobat(ground(), [0.0, height, 0.0]);
         rig.hold(0.5, east().with_clip(Some(clip)));
         assert_eq!((rig.position()[0], &rig.events[..]), (0.0, &[][..]));
@@ -96,7 +96,7 @@ fn a_knock_back_ends_a_clip_and_an_unregistered_one_never_starts() {
     rig.step(east().with_clip(Some(ROLL)));
     rig.state.launch([0.0, 3.0, 0.0]);
     assert_eq!(rig.state.clip(), None);
-    rig.state.play(ClipId(999));
+    rig.state.play(ClipId::new(999));
     rig.step(east());
     assert_eq!(rig.state.clip(), None);
 }

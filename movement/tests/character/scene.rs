@@ -36,7 +36,7 @@ fn a_removed_shape_is_gone_and_its_id_names_no_other() {
 
 #[test]
 fn a_recorded_body_moves_evenly_between_its_latest_poses_and_stands_beyond_them() {
-    let (mut scene, id) = (Scene::new(), BodyId(0));
+    let (mut scene, id) = (Scene::new(), BodyId::new(0));
     scene.add_recorded(id, cube(), Tick::new(0), Pose::IDENTITY).unwrap();
     for metres in (1..=300).rev() {
         scene.record(id, Tick::new(4 * metres), Pose::at([metres as f64, 0.0, 0.0])).unwrap();
@@ -58,8 +58,8 @@ fn a_confined_body_is_looked_at_only_from_nearby() {
             calls.fetch_add(1, Ordering::Relaxed);
             Pose::at(home)
         };
-        scene.add_moving(BodyId(id), cube(), pose).unwrap();
-        scene.confine(BodyId(id), [home; 2]).unwrap();
+        scene.add_moving(BodyId::new(id), cube(), pose).unwrap();
+        scene.confine(BodyId::new(id), [home; 2]).unwrap();
     }
     assert_eq!(height(&scene, 300.4, Among::All(Tick::new(0))), Some(0.5));
     assert_eq!(calls.load(Ordering::Relaxed), 1);
@@ -71,11 +71,11 @@ fn a_character_that_is_a_body_is_blocked_by_others_and_not_by_itself() {
     let shape = Shape::capsule(rig.view().capsule).unwrap();
     for (id, x) in [(0, 0.0), (1, 3.0)] {
         rig.scene
-            .add_recorded(BodyId(id), shape.clone(), Tick::new(0), Pose::at([x, 0.0, 0.0]))
+            .add_recorded(BodyId::new(id), shape.clone(), Tick::new(0), Pose::at([x, 0.0, 0.0]))
             .unwrap();
     }
     for tick in (1..60).map(Tick::new) {
-        let world = rig.scene.without(BodyId(0));
+        let world = rig.scene.without(BodyId::new(0));
         let context = Context::new(&world as &dyn Collision, tick, rig.duration());
         rig.character.step(&mut rig.state, &run_east(), &context, &mut rig.events);
     }
@@ -90,7 +90,7 @@ fn parrys_height_fields_compounds_and_hulls_can_be_walked_on() {
     let hull = SharedShape::convex_hull(&hull).unwrap();
     for shape in [field, SharedShape::compound(vec![slab]), hull, SharedShape::cylinder(1.0, 9.0)] {
         let mut scene = Scene::new();
-        scene.add_fixed(Shape::from_parry(&shape).unwrap(), Pose::IDENTITY).unwrap();
+        scene.add_fixed(Shape::from_parry031(&shape).unwrap(), Pose::IDENTITY).unwrap();
         let mut rig = Rig::new(scene, [-3.0, 1.0, 0.3]);
         rig.hold(1.0, run_east());
         assert!(
@@ -104,7 +104,7 @@ fn parrys_height_fields_compounds_and_hulls_can_be_walked_on() {
 
 #[test]
 fn bad_shapes_and_misuse_are_errors_that_name_the_cause() {
-    let (mut scene, [moving, recorded, absent]) = (Scene::new(), [0, 1, 2].map(BodyId));
+    let (mut scene, [moving, recorded, absent]) = (Scene::new(), [0, 1, 2].map(BodyId::new));
     let (tick, pose) = (Tick::new(0), Pose::IDENTITY);
     scene.add_moving(moving, cube(), move |_| pose).unwrap();
     scene.add_recorded(recorded, cube(), tick, pose).unwrap();
@@ -114,13 +114,13 @@ fn bad_shapes_and_misuse_are_errors_that_name_the_cause() {
         (Shape::mesh(&[[f64::INFINITY; 3]], &[]).err(), "point [inf"),
         (Shape::mesh(&[UP], &[[0, 0, 7]]).err(), "triangle 0 names vertex 7"),
         (Shape::mesh(&[UP], &[[0, 0, 0]]).err(), "no triangle with an area"),
-        (Shape::from_parry(&SharedShape::halfspace(math::Vector::Y)).err(), "HalfSpace"),
-        (Shape::from_parry(&SharedShape::ball(f32::NAN)).err(), "NaN"),
+        (Shape::from_parry031(&SharedShape::halfspace(math::Vector::Y)).err(), "HalfSpace"),
+        (Shape::from_parry031(&SharedShape::ball(f32::NAN)).err(), "NaN"),
         (scene.add_fixed(cube(), Pose::at([1e20; 3])).err(), "point [1e20"),
         (scene.add_recorded(moving, cube(), tick, pose).err(), "in the scene already"),
         (scene.record(moving, tick, pose).err(), "follows a function"),
         (scene.confine(recorded, [UP; 2]).err(), "is recorded"),
-        (scene.remove_body(absent).err(), "BodyId(2) is not in the scene"),
+        (scene.remove_body(absent).err(), "BodyId::new(2) is not in the scene"),
     ];
     for (error, cause) in errors {
         let message = error.expect(cause).to_string();
@@ -136,7 +136,7 @@ fn a_step_among_thousands_of_shapes_does_not_allocate() {
         add_block(&mut scene, [x, 0.0, z], [x + 1.0, 0.1 + f64::from(at % 7) * 0.1, z + 1.0]);
     }
     let spin = |tick: Tick| Pose::IDENTITY.turned(UP, tick.get() as f64 * 0.01);
-    scene.add_moving(BodyId(0), Shape::cuboid([1.0, 0.1, 1.0]).unwrap(), spin).unwrap();
+    scene.add_moving(BodyId::new(0), Shape::cuboid([1.0, 0.1, 1.0]).unwrap(), spin).unwrap();
     let mut rig = Rig::new(scene, [0.0, 0.1, 0.0]);
     rig.events.reserve(1000);
     let counted = allocation_counter::measure(|| {

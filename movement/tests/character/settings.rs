@@ -63,8 +63,11 @@ fn forward_right_and_yaw_follow_the_axis_and_the_handedness() {
 fn the_step_height_and_the_slope_limit_are_settings() {
     let course =
         || terrain(&[[-5.0, 0.0], [1.0, 0.0], [1.0, 0.8], [3.0, 0.8], [4.0, 2.5], [30.0, 2.5]]);
-    for (step_height, max_slope, height) in [(0.0, 65.0, 0.0), (0.8, 55.0, 0.8), (0.8, 65.0, 2.5)] {
-        let config = CharacterConfig::new().step_height(step_height).max_slope(max_slope);
+    for (step_height, max_slope_degrees, height) in
+        [(0.0, 65.0, 0.0), (0.8, 55.0, 0.8), (0.8, 65.0, 2.5)]
+    {
+        let config =
+            CharacterConfig::new().step_height(step_height).max_slope_degrees(max_slope_degrees);
         let mut rig = Rig::with(config, course(), [0.0; 3]);
         assert_near(highest(&rig.hold(2.0, run_east())), height, 0.004);
     }
@@ -80,7 +83,10 @@ fn a_setting_out_of_range_is_refused_by_name() {
         (new().skin(0.0), "skin: 0 is outside 0.002..=0.034"),
         (new().step_height(-1.0), "step_height: -1 is outside 0.0..=1.76"),
         (new().tune(|it| it.gravity = -9.8), "gravity: -9.8 is outside 0.0..=1000000.0"),
-        (new().clip(ClipId(4), clip()).clip(ClipId(4), clip()), "ClipId(4) is registered twice"),
+        (
+            new().clip(ClipId::new(4), clip()).clip(ClipId::new(4), clip()),
+            "ClipId::new(4) is registered twice",
+        ),
     ] {
         assert_eq!(Character::new(config).unwrap_err().to_string(), message);
     }

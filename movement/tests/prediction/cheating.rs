@@ -60,7 +60,7 @@ fn moves_that_are_withheld_and_sent_in_bursts_gain_nothing() {
     for period in [15, 40, 120] {
         assert_gains_little(travel(distant(), |rig, tick| {
             let (now, client) = (doubled(rig.now()), rig.harness.client_mut(rig.peer));
-            rig.predictor.receive(client, now).unwrap();
+            rig.predictor.receive(now, client).unwrap();
             rig.predictor.predict(&OPEN, |_| FORWARD).unwrap();
             if tick % period == 0 {
                 rig.predictor.send(client).unwrap();

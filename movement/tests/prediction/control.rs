@@ -28,7 +28,7 @@ fn a_game_without_a_network_makes_the_same_moves() {
     moves.set_input(pawn, Controls { throttle: 5.0, ..FORWARD }).unwrap();
     for tick in 0..RATE {
         let now = protocol.duration_of(tick).into();
-        moves.update(&mut server, now, &OPEN).unwrap();
+        moves.update(now, &mut server, &OPEN).unwrap();
         server.tick(now);
     }
     assert_eq!(moves.state(pawn), Ok(networked.predicted()));
@@ -40,7 +40,7 @@ fn the_servers_ai_appears_as_a_simulated_proxy() {
     let bot = rig.bot(CartState::default(), FORWARD);
     rig.rest(RATE);
     let client = rig.harness.client(rig.peer);
-    let shown = Proxy::new(bot).update(client, rig.now(), &()).unwrap().unwrap();
+    let shown = Proxy::new(bot).update(rig.now(), client, &()).unwrap().unwrap();
     assert!(shown.pose.position()[0] > 3.0);
     assert_eq!(client.role(bot), Ok(Role::SimulatedProxy));
 }
@@ -141,7 +141,7 @@ fn a_state_that_does_not_fit_is_refused_and_stops_no_server() {
     moves.insert(&mut server, pawn, Count(0), Controller::Server).unwrap();
     assert!(matches!(moves.set_input(pawn, f32::NAN), Err(MoveError::Input(_))));
     for _ in 0..9 {
-        moves.update(&mut server, Time::ZERO, &()).unwrap();
+        moves.update(Time::ZERO, &mut server, &()).unwrap();
         server.tick(Time::ZERO);
     }
     assert!(moves.stats(pawn).unwrap().misfit.is_some());
@@ -162,7 +162,7 @@ fn wrong_settings_and_calls_are_errors() {
     }
     let mut client = Client::new(Time::ZERO, &protocol, ClientConfig::new()).unwrap();
     let unregistered =
-        Predictor::new(&honest(), &protocol).unwrap().receive(&mut client, Time::ZERO);
+        Predictor::new(&honest(), &protocol).unwrap().receive(Time::ZERO, &mut client);
     assert!(matches!(unregistered, Err(MoveError::Replication(Error::Unregistered(_)))));
 
     let mut rig = rig(honest(), Conditions::new());

@@ -11,9 +11,9 @@ use tickwire_replication::{harness::*, *};
 
 use crate::rig::*;
 
-pub const FERRY: BodyId = BodyId(1);
-pub const CAROUSEL: BodyId = BodyId(2);
-pub const LIFT: BodyId = BodyId(3);
+pub const FERRY: BodyId = BodyId::new(1);
+pub const CAROUSEL: BodyId = BodyId::new(2);
+pub const LIFT: BodyId = BodyId::new(3);
 
 const UP: [f64; 3] = [0.0, 1.0, 0.0];
 
@@ -108,7 +108,7 @@ fn corrections_in_ten_minutes(link: Conditions) -> u64 {
         let input = runner.input(&rig);
         rig.tick(&input);
         match rig.truth().base() {
-            Some(BodyId(body)) => ridden[body as usize - 1] += 1,
+            Some(body) => ridden[body.get() as usize - 1] += 1,
             None => highest = highest.max(rig.move_server.pose(rig.pawn).unwrap().position()[1]),
         }
     }
@@ -170,7 +170,7 @@ fn moves_can_name_the_ticks_that_are_drawn() {
     assert_eq!((rig.corrections(), rig.truth().base()), (0, Some(CAROUSEL)));
 }
 
-pub const ROLL: ClipId = ClipId(1);
+pub const ROLL: ClipId = ClipId::new(1);
 
 pub fn roller(link: Conditions) -> Rig<Character> {
     let roll = Clip::new(millis(600), [[0.0; 3], [3.0, 0.0, 0.0]]).unwrap().on_request();

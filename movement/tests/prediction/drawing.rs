@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_movement::{SmoothingMode::*, *};
+use tickwire_movement::{SmootherMode::*, *};
 use tickwire_replication::{harness::*, *};
 
 use crate::{cart::*, rig::*};

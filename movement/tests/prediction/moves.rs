@@ -206,10 +206,10 @@ fn two_simulations_share_a_connection_and_an_input_may_hold_a_string() {
 
     for _ in 0..3 * RATE {
         let (now, client) = (harness.now(), harness.client_mut(peer));
-        driver.update(client, now, &OPEN, |_| FORWARD).unwrap();
-        writer.update(client, now, &(), |&count| "ink".repeat(usize::from(count < 90))).unwrap();
-        move_servers.0.update(harness.server_mut(), now, &OPEN).unwrap();
-        move_servers.1.update(harness.server_mut(), now, &()).unwrap();
+        driver.update(now, client, &OPEN, |_| FORWARD).unwrap();
+        writer.update(now, client, &(), |&count| "ink".repeat(usize::from(count < 90))).unwrap();
+        move_servers.0.update(now, harness.server_mut(), &OPEN).unwrap();
+        move_servers.1.update(now, harness.server_mut(), &()).unwrap();
         harness.tick();
     }
     assert_eq!(move_servers.1.state(scribe), Ok(&90));
@@ -217,7 +217,7 @@ fn two_simulations_share_a_connection_and_an_input_may_hold_a_string() {
     assert_eq!(driver.stats().corrections + writer.stats().corrections, 0);
 
     let now = harness.now();
-    let refused = writer.update(harness.client_mut(peer), now, &(), |_| "ink".repeat(400));
+    let refused = writer.update(now, harness.client_mut(peer), &(), |_| "ink".repeat(400));
     assert!(matches!(refused, Err(MoveError::Input(_))));
 }
 

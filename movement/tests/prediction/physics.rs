@@ -48,7 +48,7 @@ fn a_ragdoll_makes_no_moves_is_sent_to_its_owner_and_gets_up_again() {
     let mut rig = walker([-300.0, 0.0, 0.0], distant());
     let (mut proxy, mut shown) = (Proxy::new(rig.placement()), 0);
     fling(&mut rig, RATE, |rig, body| {
-        if let Some(seen) = proxy.update(rig.harness.client(rig.peer), rig.now(), &()).unwrap() {
+        if let Some(seen) = proxy.update(rig.now(), rig.harness.client(rig.peer), &()).unwrap() {
             assert!(seen.placement.is_physics() && seen.drawn.distance(&body) < 2.0, "{seen:?}");
             shown += 1;
         }
@@ -129,5 +129,5 @@ fn actors_that_are_attached_in_a_loop_are_nowhere() {
     let looped = Placement::on(Base::Actor(actor.id()), Pose::IDENTITY, Pose::IDENTITY);
     rig.harness.server_mut().set(actor, &looped).unwrap();
     rig.rest(10);
-    assert_eq!(Proxy::new(actor).update(rig.harness.client(rig.peer), rig.now(), &()), Ok(None));
+    assert_eq!(Proxy::new(actor).update(rig.now(), rig.harness.client(rig.peer), &()), Ok(None));
 }

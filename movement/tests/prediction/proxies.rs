@@ -75,7 +75,7 @@ fn a_simulating_proxy_with_a_capsule_slides_along_walls() {
     rig.rest(2 * RATE);
     let capsule = Capsule { ends: [[0.0, 0.5, 0.0], [0.0, 1.5, 0.0]], radius: 0.4 };
     let client = rig.harness.client(rig.peer);
-    let shown = simulating(actor).collide(capsule).update(client, rig.now(), &rig.stage).unwrap();
+    let shown = simulating(actor).collide(capsule).update(rig.now(), client, &rig.stage).unwrap();
     assert!(shown.unwrap().pose.distance(&Pose::at([2.0, 0.0, -24.5])) < 0.01, "{shown:?}");
 }
 
@@ -97,7 +97,7 @@ fn stepping_on_and_off_a_platform_is_drawn_without_a_jump() {
                 let (client, now) = (rig.harness.client(onlooker), rig.now() + millis(4 * quarter));
                 let moment =
                     client.render_time(now).unwrap().offset(12.0 * f64::from(is_world_ahead));
-                let shown = proxy.update_at(client, now, &rig.stage, moment).unwrap().unwrap();
+                let shown = proxy.update_at(now, client, &rig.stage, moment).unwrap().unwrap();
                 let last = last.replace(shown).unwrap_or(shown);
                 changes += u32::from(last.placement.base() != shown.placement.base());
                 let step = last.drawn.distance(&shown.drawn);

@@ -99,7 +99,7 @@ impl<W: AsRef<S::World<'static>>, S: Simulation> Intruder<S, W> {
         *self.harness.client_mut(self.peer).section_mut().unwrap() = Raw { bits };
         self.harness.tick();
         let now = self.harness.now();
-        self.move_server.update(self.harness.server_mut(), now, self.world.as_ref()).unwrap();
+        self.move_server.update(now, self.harness.server_mut(), self.world.as_ref()).unwrap();
         self.ticks += 1;
     }
 }

@@ -109,13 +109,13 @@ impl<S: Staged> Rig<S> {
     /// The client's frame, by its own clock.
     pub fn frame(&mut self, now: Time, input: impl FnMut(&S::State) -> S::Input) {
         let client = self.harness.client_mut(self.peer);
-        self.predictor.update(client, now, S::world(&self.client_stage), input).unwrap();
+        self.predictor.update(now, client, S::world(&self.client_stage), input).unwrap();
     }
 
     /// The server's tick, and the network until the next.
     pub fn serve(&mut self) {
         let (now, server) = (self.now(), self.harness.server_mut());
-        self.move_server.update(server, now, S::world(&self.stage)).unwrap();
+        self.move_server.update(now, server, S::world(&self.stage)).unwrap();
         self.movement.simulation().publish(&self.move_server, server, &self.stage);
         self.harness.tick();
         assert_eq!(self.harness.refusals(), []);
@@ -161,7 +161,7 @@ impl<S: Staged> Rig<S> {
 
     #[track_caller]
     pub fn show(&self, peer: Peer, proxy: &mut Proxy) -> Shown {
-        proxy.update(self.harness.client(peer), self.now(), &()).unwrap().unwrap()
+        proxy.update(self.now(), self.harness.client(peer), &()).unwrap().unwrap()
     }
 
     pub fn truth(&self) -> &S::State {

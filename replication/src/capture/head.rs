@@ -163,7 +163,7 @@ fn write_field(field: &Field) -> Option<Vec<u8>> {
         put_property(&mut bytes, TOLERANCE, |out| put_float(out, tolerance));
     }
     if field.audience != Audience::ALL {
-        put_property(&mut bytes, AUDIENCE, |out| put(out, field.audience.0));
+        put_property(&mut bytes, AUDIENCE, |out| put(out, field.audience.to_stored()));
     }
     Some(bytes)
 }
@@ -182,7 +182,7 @@ fn read_field(mut input: Input) -> Result<Field, Flaw> {
             RATE => rate = Some(read_name(&mut value)?),
             DISCRETE => field.is_discrete = true,
             TOLERANCE => field.tolerance = Some(value.float()?),
-            AUDIENCE => field.audience = Audience(value.small()?),
+            AUDIENCE => field.audience = Audience::from_stored(value.small()?),
             ON_REQUEST => field.on_request = true,
             _ => skip_property("a property of a field with the tag", tag)?,
         }

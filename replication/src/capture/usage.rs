@@ -14,7 +14,7 @@ pub struct Usage {
     /// Each field that has changed.
     pub fields: Vec<FieldUsage>,
     /// Each type of call that was made.
-    pub calls: Vec<CallUsage>,
+    pub calls: Vec<RpcUsage>,
 }
 
 /// What one field of one type takes.
@@ -34,7 +34,7 @@ pub struct FieldUsage {
 /// What one type of call takes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct CallUsage {
+pub struct RpcUsage {
     /// The type's name.
     pub name: String,
     /// The calls made.
@@ -94,7 +94,7 @@ impl Tally {
             }));
         }
         let counted = protocol.rpcs().iter().zip(&self.calls).filter(|(_, count)| count.times > 0);
-        usage.calls.extend(counted.map(|(call, count)| CallUsage {
+        usage.calls.extend(counted.map(|(call, count)| RpcUsage {
             name: call.name.clone(),
             calls: count.times,
             bytes: count.bytes,

@@ -1,15 +1,15 @@
 //! What a transport tells a client, apart from its packets.
 
 use super::{Client, Phase};
-use crate::DisconnectReason;
+use crate::{Capacity, DisconnectReason};
 
 /// The transport's side.
 impl Client {
-    /// Says what the transport can carry from now on: the size of a packet, and the bytes in a tick.
-    /// The game's own packet size and budget still hold. With fewer bytes than
+    /// Says what the transport can carry from now on. With fewer bytes in a tick than
     /// [`MIN_BUDGET`](crate::limits::MIN_BUDGET) the client sends nothing, as suits a transport that
     /// is still connecting.
-    pub fn set_room(&mut self, packet_size: usize, bytes_per_tick: usize) {
+    pub fn set_capacity(&mut self, capacity: Capacity) {
+        let Capacity { packet_size, bytes_per_tick } = capacity;
         self.link.config = self.link.config.clone().room(packet_size, bytes_per_tick);
     }
 

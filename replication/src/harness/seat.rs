@@ -12,6 +12,7 @@ pub(super) struct Seat {
     /// What the server sent in the last tick, and what the client did.
     pub sent_down: Vec<Vec<u8>>,
     pub sent_up: Vec<Vec<u8>>,
+    pub is_cut: bool,
 }
 
 impl Seat {
@@ -28,6 +29,10 @@ impl Seat {
         self.sent_down.clear();
         self.sent_up.clear();
         self.take_from(server, start);
+        if self.is_cut {
+            while self.down.receive(end).is_some() {}
+            return;
+        }
 
         let (mut now, mut frames) = (start, frames.iter().copied().peekable());
         loop {

@@ -92,13 +92,14 @@ impl Outlook<'_> {
         }
         if config.relevancy == Relevancy::Always
             || self.is_own(place)
-            || config.team.is_some_and(|team| profile.groups.contains(&team))
+            || self.is_in_team(root)
+            || self.world.revealed_to(place).iter().any(|group| profile.groups.contains(group))
         {
             return Relevance::Relevant;
         }
         match (config.relevancy, source(self.world, place)) {
             (_, Some(source)) => self.relevance(source),
-            (Relevancy::OwnerOnly, _) => Relevance::Hidden,
+            (Relevancy::OwnerOnly | Relevancy::Revealed, _) => Relevance::Hidden,
             _ if config.hidden => Relevance::Hidden,
             (Relevancy::Custom, _) => self
                 .rule
@@ -114,7 +115,13 @@ impl Outlook<'_> {
 
     #[inline]
     pub fn standing(&self, root: &Root) -> Standing {
-        root.standing(self.client, self.profile.is_replay)
+        let standing = root.standing(self.client, self.profile.is_replay);
+        Standing { team: standing.team || self.is_in_team(root), ..standing }
+    }
+
+    #[inline]
+    fn is_in_team(&self, root: &Root) -> bool {
+        root.config.team.is_some_and(|team| self.profile.groups.contains(&team))
     }
 
     /// How much the actor matters by Unreal's rule, and its distance in metres from the viewer to
@@ -122,7 +129,7 @@ impl Outlook<'_> {
     pub fn weight(&self, place: Place) -> (f64, f64) {
         let root = self.world.root(place);
         if let Some(owner) =
-            source(self.world, place).filter(|_| root.config.relevancy == Relevancy::Owner)
+            source(self.world, place).filter(|_| root.config.relevancy == Relevancy::LikeOwner)
         {
             return self.weight(owner);
         }
@@ -160,7 +167,7 @@ impl Outlook<'_> {
 /// The actor whose relevancy the one at `place` takes.
 pub(crate) fn source(world: &World, place: Place) -> Option<Place> {
     match world.actor(place)?.1.config.relevancy {
-        Relevancy::Owner => world.owning_actor(place),
+        Relevancy::LikeOwner => world.owning_actor(place),
         Relevancy::Parent(parent) => world.place(parent).ok(),
         _ => None,
     }

@@ -18,7 +18,7 @@ pub enum Baselines {
 }
 
 /// What one end may send on one connection, and how long it waits for the other.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct ConnectionConfig {
     /// This and the budget are the lesser of the game's limit and the transport's.

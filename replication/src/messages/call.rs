@@ -74,7 +74,7 @@ impl Call {
             *tick = Tick::new(tick.get().wrapping_add_signed(take(&mut bytes)?));
         }
         require(bytes.len() <= kind.config.max_size, "has a call that is larger than its limit")?;
-        (kind.check)(bytes).map_err(|error| PacketError::BadCall(kind.name.clone(), error))?;
+        (kind.check)(bytes).map_err(|error| PacketError::BadRpc(kind.name.clone(), error))?;
         Ok(Self { rpc: RpcIndex(head >> 1), target, payload: bytes.into() })
     }
 }

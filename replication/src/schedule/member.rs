@@ -240,10 +240,12 @@ impl Member {
         self.ending.is_none() && self.course().is_some_and(|course| course.is_moving(schema))
     }
 
-    /// A despawn replaces a leaving, but not the other way round. One that a call holds, by itself or
-    /// with its whole channel, may have yet to open, and needs its large values for that.
+    /// The first ending stands, so that a client does not learn of the despawn of what was hidden from
+    /// it. But it keeps a static object that has left, and must be told. One that a call holds, by
+    /// itself or with its whole channel, may have yet to open, and needs its large values for that.
     pub fn end(&mut self, ending: Ending, is_channel_held: bool) {
-        if self.ending != Some(ending) && self.ending != Some(Ending::Despawned) {
+        let is_buried = self.id.serial().is_none() && ending == Ending::Despawned;
+        if self.ending.is_none_or(|first| first != ending && is_buried) {
             (self.ending, self.stamp, self.forced) =
                 (Some(ending), self.stamp.wrapping_add(1), true);
             self.coasting = false;

@@ -12,7 +12,7 @@ use std::ops::{BitAnd, BitOr, Not};
 /// Audiences combine with `|`, `&` and `!`. In an attribute they are written in lower case, as in
 /// `#[wire(to = owner | replay)]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Audience(pub(crate) u32);
+pub struct Audience(u64);
 
 /// How a client stands to an actor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub(crate) struct Standing {
     pub autonomous: bool,
     pub physics: bool,
     pub replay: bool,
+    pub team: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,30 +32,41 @@ pub(crate) enum Sight {
     Live,
 }
 
-// An audience is a truth table over five questions; each constant is one question's column.
+// An audience is a truth table over six questions; each constant is one question's column.
 impl Audience {
     /// Every client. This is the default.
-    pub const ALL: Self = Self(u32::MAX);
+    pub const ALL: Self = Self(u64::MAX);
     /// No client.
     pub const NOBODY: Self = Self(0);
     /// The client that owns the actor.
-    pub const OWNER: Self = Self(0xaaaa_aaaa);
+    pub const OWNER: Self = Self(0xaaaa_aaaa_aaaa_aaaa);
     /// Every client but the owner.
     pub const OTHERS: Self = Self(!Self::OWNER.0);
+    /// The clients in the actor's [team](crate::ActorConfig::team), and its owner.
+    pub const TEAM: Self = Self(0xffff_ffff_0000_0000 | Self::OWNER.0);
     /// The client on which the actor is an [autonomous proxy](crate::Role::AutonomousProxy).
-    pub const AUTONOMOUS: Self = Self(0xcccc_cccc);
+    pub const AUTONOMOUS: Self = Self(0xcccc_cccc_cccc_cccc);
     /// The clients on which the actor is a [simulated proxy](crate::Role::SimulatedProxy).
     pub const SIMULATED: Self = Self(!Self::AUTONOMOUS.0);
     /// Every client, while the actor is [under physics](crate::ActorConfig::physics).
-    pub const PHYSICS: Self = Self(0xf0f0_f0f0);
+    pub const PHYSICS: Self = Self(0xf0f0_f0f0_f0f0_f0f0);
     /// The same as `SIMULATED | PHYSICS`.
     pub const SIMULATED_OR_PHYSICS: Self = Self(Self::SIMULATED.0 | Self::PHYSICS.0);
     /// The clients that [record a replay](crate::Server::set_replay).
-    pub const REPLAY: Self = Self(0xff00_ff00);
+    pub const REPLAY: Self = Self(0xff00_ff00_ff00_ff00);
     /// The clients that do not.
     pub const NO_REPLAY: Self = Self(!Self::REPLAY.0);
     /// Every client, but only the value at the time that the actor reaches it.
-    pub const INITIAL: Self = Self(0xffff_0000);
+    pub const INITIAL: Self = Self(0xffff_0000_ffff_0000);
+
+    /// As a capture has it: the upper half says only where the team makes a difference.
+    pub(crate) fn to_stored(self) -> u64 {
+        self.0 ^ self.0 << 32
+    }
+
+    pub(crate) fn from_stored(bits: u64) -> Self {
+        Self(bits ^ bits << 32)
+    }
 
     /// As an attribute has it, or else vaguely.
     pub(super) fn name(self) -> &'static str {
@@ -63,6 +75,7 @@ impl Audience {
             Self::NOBODY => "nobody",
             Self::OWNER => "owner",
             Self::OTHERS => "others",
+            Self::TEAM => "team",
             Self::AUTONOMOUS => "autonomous",
             Self::SIMULATED => "simulated",
             Self::PHYSICS => "physics",
@@ -76,11 +89,12 @@ impl Audience {
 
     #[inline]
     pub(crate) fn sight(self, standing: Standing) -> Sight {
-        let Standing { owner, autonomous, physics, replay } = standing;
+        let Standing { owner, autonomous, physics, replay, team } = standing;
         let row = u32::from(owner)
             | u32::from(autonomous) << 1
             | u32::from(physics) << 2
-            | u32::from(replay) << 3;
+            | u32::from(replay) << 3
+            | u32::from(team) << 5;
         match (self.0 >> row & 1, self.0 >> (row + 16) & 1) {
             (1, _) => Sight::Live,
             (_, 1) => Sight::Initial,

@@ -45,8 +45,9 @@ impl RpcConfig {
         }
     }
 
-    /// The name by which both ends match the type. Unless set, it is the Rust type's own, without
-    /// its module.
+    /// The name by which both ends match the type. Unless set, it is the type's `#[wire(name)]`, or
+    /// else its own without its module. Name a generic type or a tuple, which compilers may spell
+    /// differently.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into());
         self
@@ -149,8 +150,9 @@ impl RpcType {
     }
 
     pub(super) fn of<T: Wire + 'static>(config: RpcConfig) -> Self {
+        let name = config.name.as_deref().or(<T as Wire>::WIRE_NAME).map(String::from);
         Self {
-            name: config.name.clone().unwrap_or_else(|| without_modules(type_name::<T>())),
+            name: name.unwrap_or_else(|| without_modules(type_name::<T>())),
             config,
             stream: 0,
             rust_type: TypeId::of::<T>(),

@@ -9,8 +9,9 @@ use crate::Error;
 
 /// A struct whose fields are replicated. [Derive it](macro@crate::Replicate).
 pub trait Replicate: Clone + Send + Sync + 'static {
-    /// Whether [`blend`](Self::blend) does anything.
-    const HAS_BLENDS: bool = false;
+    /// False if [`blend`](Self::blend) is known to do nothing.
+    #[doc(hidden)]
+    const HAS_BLENDS: bool = true;
 
     /// The type's name and fields.
     fn schema() -> SchemaBuilder;
@@ -27,6 +28,7 @@ pub trait Replicate: Clone + Send + Sync + 'static {
     }
 
     /// Exchanges the replicated fields with those of `other`, and leaves any others.
+    #[doc(hidden)]
     fn swap_replicated(&mut self, other: &mut Self) {
         std::mem::swap(self, other);
     }
@@ -46,14 +48,12 @@ pub(crate) trait Stored: Any + Send + Sync {
 
     fn duplicate(&self) -> Box<dyn Stored>;
 
-    /// Takes the replicated fields of a row, if `judge` agrees. That is shown this value and the row's,
-    /// and may change the second.
-    fn take(
-        &mut self,
-        schema: &Schema,
-        row: &mut RowReader<'_>,
-        judge: &mut dyn FnMut(&dyn Any, &mut dyn Any) -> bool,
-    ) -> Result<(), RaiseError>;
+    /// A copy with the replicated fields of a row.
+    fn propose(&self, schema: &Schema, row: &mut RowReader<'_>)
+    -> Result<Box<dyn Any>, RaiseError>;
+
+    /// Takes the replicated fields of a proposal.
+    fn adopt(&mut self, proposed: Box<dyn Any>);
 }
 
 impl<T: Lowering> Stored for T {
@@ -65,18 +65,18 @@ impl<T: Lowering> Stored for T {
         Box::new(self.clone())
     }
 
-    fn take(
-        &mut self,
+    fn propose(
+        &self,
         schema: &Schema,
         row: &mut RowReader<'_>,
-        judge: &mut dyn FnMut(&dyn Any, &mut dyn Any) -> bool,
-    ) -> Result<(), RaiseError> {
-        let mut proposed = self.clone();
+    ) -> Result<Box<dyn Any>, RaiseError> {
+        let mut proposed = Box::new(self.clone());
         proposed.swap_fields(&mut T::raise_row(schema, row)?);
-        if judge(self, &mut proposed) {
-            self.swap_fields(&mut proposed);
-        }
-        Ok(())
+        Ok(proposed)
+    }
+
+    fn adopt(&mut self, mut proposed: Box<dyn Any>) {
+        self.swap_fields(proposed.downcast_mut().expect("a proposal is of its object's type"));
     }
 }
 

@@ -47,7 +47,7 @@ impl Server {
     /// # #[derive(Replicate, Clone)] struct Kart { x: f32 }
     /// # fn guard(server: &mut Server) {
     /// server.set_validator(|claim: &Claim<Kart>| {
-    ///     let reach = 30.0 * 1.3 * claim.elapsed.as_secs_f32().min(1.0);
+    ///     let reach = 30.0 * 1.34 * claim.elapsed.as_secs_f32().min(1.0);
     ///     if (claim.proposed.x - claim.current.x).abs() <= reach { Verdict::Accept } else { Verdict::Refuse }
     /// });
     /// # }

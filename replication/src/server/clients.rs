@@ -135,6 +135,18 @@ impl Server {
         self.mark(actor.into(), client, hidden, |profile| &mut profile.hidden)
     }
 
+    /// Gives an actor to a group's clients at any distance, those who join it later included, or
+    /// stops that. With [`Relevancy::Revealed`](crate::Relevancy::Revealed) no other group gets it
+    /// but its team. Saying what already holds costs a look-up.
+    pub fn set_revealed_to(
+        &mut self,
+        actor: impl Into<NetId>,
+        group: Group,
+        revealed: bool,
+    ) -> Result<(), Error> {
+        self.world.set_revealed_to(actor.into(), group, revealed)
+    }
+
     /// Makes an actor dormant for one client, or not. It counts while the actor's dormancy is
     /// [`Partial`](crate::Dormancy::Partial).
     pub fn set_dormant_for(

@@ -54,6 +54,17 @@ pub enum ServerEvent {
         /// The last tick sent before the change came.
         tick: Tick,
     },
+    /// A state that a client wrote was refused, or changed by a
+    /// [validator](crate::Server::set_validator), and the client will be corrected.
+    #[non_exhaustive]
+    Corrected {
+        /// The client.
+        client: ClientId,
+        /// The actor or subobject.
+        id: NetId,
+        /// The last tick sent before the state came.
+        tick: Tick,
+    },
     /// A client and the server have both loaded a level, and the client now gets its actors.
     #[non_exhaustive]
     LevelLoaded {

@@ -135,12 +135,14 @@ impl Intake {
             let is_replay = roster.seats.get(&client).is_some_and(|seat| seat.profile.is_replay);
             let is_teleport = report.teleported > last.unwrap_or_default().teleported;
             let natural = self.relay.translate(report.date);
-            if world.write(place, &Writing { client, is_replay, entry, is_teleport, natural }) {
-                roster.events.push_back(ServerEvent::Changed {
-                    client,
-                    id: entry.id,
-                    tick: roster.tick,
-                });
+            let written =
+                world.write(place, &Writing { client, is_replay, entry, is_teleport, natural });
+            let (id, tick) = (entry.id, roster.tick);
+            if written.has_changed {
+                roster.events.push_back(ServerEvent::Changed { client, id, tick });
+            }
+            if written.is_corrected {
+                roster.events.push_back(ServerEvent::Corrected { client, id, tick });
             }
             self.moving
                 .extend((!std::mem::replace(&mut report.is_moving, true)).then_some(entry.id));

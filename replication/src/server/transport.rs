@@ -2,7 +2,7 @@
 
 use super::{Server, connection::Connection};
 use crate::{
-    ClientId, ConnectionConfig, ConnectionId, DisconnectReason, Error, PacketError, Time,
+    Capacity, ClientId, ConnectionConfig, ConnectionId, DisconnectReason, Error, PacketError, Time,
     limits::MIN_BUDGET,
 };
 
@@ -51,14 +51,10 @@ impl Server {
         self.roster.connection_of(client).ok()
     }
 
-    /// Says what the transport can carry from now on: the size of a packet, and the bytes in a tick.
-    /// The game's own packet size and budget still hold. Less than [`MIN_BUDGET`] counts as that.
-    pub fn set_room(
-        &mut self,
-        connection: ConnectionId,
-        packet_size: usize,
-        bytes_per_tick: usize,
-    ) {
+    /// Says what the transport can carry from now on. Fewer bytes in a tick than [`MIN_BUDGET`] count
+    /// as that.
+    pub fn set_capacity(&mut self, connection: ConnectionId, capacity: Capacity) {
+        let Capacity { packet_size, bytes_per_tick } = capacity;
         if let Some(found) = self.connections.get_mut(&connection) {
             found
                 .configure(|config| config.room(packet_size, bytes_per_tick.max(MIN_BUDGET)))

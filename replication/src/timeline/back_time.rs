@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 /// How far behind the arriving states a client draws, so that it has two to draw between.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BackTime {
     pub(super) least: Duration,
     pub(crate) most: Duration,

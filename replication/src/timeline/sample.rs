@@ -31,7 +31,7 @@ pub struct Sample<T> {
     /// The state before the moment.
     pub from: T,
     /// When the object left that state.
-    pub from_time: Moment,
+    pub from_moment: Moment,
     /// The state after the moment, if the value is interpolated.
     pub to: Option<T>,
     /// How much of the time between the two has passed, from 0 to 1.
@@ -67,7 +67,7 @@ impl Timeline<'_> {
             value: self.raise(reading)?,
             motion: reading.motion,
             from: self.raise_state(reading.index)?,
-            from_time: reading.since,
+            from_moment: reading.since,
             to: reading.toward.map(|(to, _)| self.raise_state(to)).transpose()?,
             share: reading.toward.map_or(0.0, |(_, share)| share),
         })
@@ -89,7 +89,7 @@ impl<T: Clone> Sample<T> {
             from: value.clone(),
             value,
             motion: Motion::Resting,
-            from_time: time,
+            from_moment: time,
             to: None,
             share: 0.0,
         }

@@ -38,7 +38,7 @@ enum Precision {
 pub struct Part {
     pub(super) axes: Axes,
     precision: Precision,
-    threshold: Option<f64>,
+    tolerance: Option<f64>,
 }
 
 impl Part {
@@ -68,13 +68,13 @@ impl Part {
 
     /// Sends nothing for this part's sake while what others see is within this distance of it, or
     /// this many radians. It is the field's [tolerance](Field::tolerance).
-    pub const fn threshold(mut self, distance: f64) -> Self {
-        self.threshold = Some(distance);
+    pub const fn tolerance(mut self, distance: f64) -> Self {
+        self.tolerance = Some(distance);
         self
     }
 
     const fn new(precision: Precision) -> Self {
-        Self { axes: Axes::XYZ, precision, threshold: None }
+        Self { axes: Axes::XYZ, precision, tolerance: None }
     }
 
     pub(super) fn is_on(self) -> bool {
@@ -132,7 +132,7 @@ pub struct Settings {
     pub(super) scale: Part,
     pub(super) velocity: Part,
     pub(super) spin: Part,
-    send_rate: Option<f64>,
+    update_rate: Option<f64>,
     smoothing: Option<Smoothing>,
 }
 
@@ -147,7 +147,7 @@ impl Settings {
             scale: fine,
             velocity: coarse,
             spin: coarse,
-            send_rate: None,
+            update_rate: None,
             smoothing: None,
         }
     }
@@ -184,8 +184,8 @@ impl Settings {
     }
 
     /// The most updates a second, from the server or from an owner.
-    pub const fn send_rate(mut self, per_second: f64) -> Self {
-        self.send_rate = Some(per_second);
+    pub const fn update_rate(mut self, per_second: f64) -> Self {
+        self.update_rate = Some(per_second);
         self
     }
 
@@ -230,9 +230,9 @@ impl Settings {
             };
             field = if name == "position" { field.position() } else { field };
             field = rate.into_iter().fold(field, Field::rate);
-            schema = schema.field(part.threshold.into_iter().fold(field, Field::tolerance));
+            schema = schema.field(part.tolerance.into_iter().fold(field, Field::tolerance));
         }
-        schema = self.send_rate.into_iter().fold(schema, SchemaBuilder::update_rate);
+        schema = self.update_rate.into_iter().fold(schema, SchemaBuilder::update_rate);
         self.smoothing.into_iter().fold(schema, SchemaBuilder::smoothing)
     }
 }

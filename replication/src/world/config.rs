@@ -74,9 +74,12 @@ pub enum Relevancy {
     Always,
     /// None.
     OwnerOnly,
+    /// Its [team](ActorConfig::team), and the groups that it is
+    /// [revealed to](crate::Server::set_revealed_to): fog of war.
+    Revealed,
     /// Those that get its [owning actor](Owner::Actor), whose priority it takes too. By distance, if
     /// it has none.
-    Owner,
+    LikeOwner,
     /// Those that get the actor that it is attached to. By distance, once that one is despawned.
     Parent(NetId),
     /// Those that the server's [rule](crate::ServerConfig::relevancy_rule) picks.
@@ -232,7 +235,8 @@ impl ActorConfig {
         self
     }
 
-    /// Gives the actor to this group's clients at any distance, even when hidden or owner-only.
+    /// Gives the actor to this group's clients at any distance, even when hidden or owner-only. They
+    /// also get its fields for [`Audience::TEAM`](crate::Audience::TEAM).
     pub fn team(mut self, team: impl Into<Option<Group>>) -> Self {
         self.team = team.into();
         self

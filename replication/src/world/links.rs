@@ -3,8 +3,11 @@
 use smallvec::SmallVec;
 use tickwire_codec::NetId;
 
-use super::{ActorConfig, Dormancy, Owner, Place, Relevancy, World};
-use crate::{Error, LevelId, limits::MAX_CHAIN};
+use super::{ActorConfig, Dormancy, Group, Owner, Place, Relevancy, World};
+use crate::{
+    Error, LevelId,
+    limits::{MAX_CHAIN, MAX_REVEALED_TO},
+};
 
 impl World {
     /// The place of an object that must be an actor.
@@ -40,6 +43,39 @@ impl World {
         }
         self.apply_config(place, new);
         Ok(())
+    }
+
+    pub fn set_revealed_to(
+        &mut self,
+        id: NetId,
+        group: Group,
+        is_revealed: bool,
+    ) -> Result<(), Error> {
+        let place = self.place_of_actor(id)?;
+        let groups = self.revealed_to(place);
+        if groups.contains(&group) == is_revealed {
+            return Ok(());
+        }
+        let count = groups.len() + usize::from(is_revealed);
+        Error::check(
+            "the number of groups that an actor is revealed to",
+            count,
+            0,
+            MAX_REVEALED_TO,
+        )?;
+        let groups = self.revealed.entry(place).or_default();
+        groups.retain(|other| *other != group);
+        groups.extend(is_revealed.then_some(group));
+        if groups.is_empty() {
+            self.revealed.remove(&place);
+        }
+        self.changes.reviewed.push(place);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn revealed_to(&self, place: Place) -> &[Group] {
+        self.revealed.get(&place).map_or(&[], |groups| groups)
     }
 
     /// Checks settings for the actor at `place`, or for a new one.

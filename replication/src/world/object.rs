@@ -10,7 +10,7 @@ use crate::{
 use smallvec::SmallVec;
 
 /// Where an object is kept. A place is used again after a despawn; an id never is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Place(pub(super) u32);
 
 impl Place {
@@ -117,6 +117,7 @@ pub(crate) struct Root {
 }
 
 impl Root {
+    /// An owner counts as one of the team, so what it may write does not depend on its groups.
     #[inline]
     pub fn standing(&self, client: ClientId, replay: bool) -> Standing {
         let owner = self.client == Some(client);
@@ -125,6 +126,7 @@ impl Root {
             autonomous: owner && self.config.autonomous,
             physics: self.config.physics,
             replay,
+            team: owner,
         }
     }
 }

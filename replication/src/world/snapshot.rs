@@ -97,7 +97,7 @@ impl World {
 
         let is_culled = matches!(
             root.config.relevancy,
-            Relevancy::Distance | Relevancy::Owner | Relevancy::Parent(_)
+            Relevancy::Distance | Relevancy::LikeOwner | Relevancy::Parent(_)
         );
         let radius = root.config.cull_distance.unwrap_or(CULL_DISTANCE * space.metre);
         let sphere = root.position.filter(|_| is_culled).map(|centre| Sphere { centre, radius });

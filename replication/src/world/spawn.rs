@@ -48,6 +48,7 @@ impl World {
             self.unlink(place);
             self.grid.set(place, None);
             self.custom.remove(&place);
+            self.revealed.remove(&place);
             self.root(place).client.map(|client| self.owned.remove(&(client, place)));
             self.changes.despawned.push((place, id));
             if let Some(Some(level)) = LevelId::of(id).and_then(|level| self.levels.get_mut(&level))

@@ -24,6 +24,12 @@ pub(crate) struct Writing<'a> {
     pub natural: Moment,
 }
 
+/// What became of it.
+pub(crate) struct Written {
+    pub has_changed: bool,
+    pub is_corrected: bool,
+}
+
 impl World {
     /// The object that an entry is about, if it is this client's to write, under this epoch.
     pub fn written_by(&mut self, client: ClientId, id: NetId, epoch: u32) -> Option<Place> {
@@ -35,8 +41,8 @@ impl World {
         (!(self[place].touched && self.take_own_change(place))).then_some(place)
     }
 
-    /// Has the state judged, and returns whether the object has changed.
-    pub fn write(&mut self, place: Place, writing: &Writing) -> bool {
+    /// Has the state judged, and applies the verdict.
+    pub fn write(&mut self, place: Place, writing: &Writing) -> Written {
         let time = self.next_date(place, writing.natural);
         let verdict = self.judge(place, writing, time);
         let has_changed = self.requantise(place);
@@ -53,7 +59,7 @@ impl World {
             tracing::debug!(client = %writing.client, id = %writing.entry.id, ?verdict, "corrected a client's state");
             self.overrule(place);
         }
-        has_changed
+        Written { has_changed, is_corrected: verdict != Verdict::Accept }
     }
 
     /// Gives the object the value that the verdict calls for.
@@ -61,7 +67,7 @@ impl World {
         let Some((values, parts, last)) = self.permitted(place, writing) else {
             return Verdict::Refuse;
         };
-        let object = self.objects[place.index()].as_mut().expect("the place is taken");
+        let object = &self[place];
         let schema = self.protocol.schema_at(object.kind);
         if schema.position().is_some_and(|field| {
             !values[field.lanes.clone()].iter().all(|axis| axis.real().is_finite())
@@ -75,22 +81,24 @@ impl World {
                 time.ticks_since(last).max(0.0) / self.protocol.tick_rate(),
             ),
             is_teleport: writing.is_teleport,
-            owner_time: Shift::date(writing.entry.tick, writing.entry.shift),
-            time,
+            owner_moment: Shift::date(writing.entry.tick, writing.entry.shift),
+            moment: time,
         };
-        let mut validator = self.validators.get_mut(&(&*object.value as &dyn Any).type_id());
-        let mut verdict = Verdict::Accept;
-        let taken = object.value.take(
-            schema,
-            &mut RowReader::new(&values, &parts),
-            &mut |current, proposed| {
-                verdict = validator
-                    .as_mut()
-                    .map_or(Verdict::Accept, |judge| judge(particulars, current, proposed));
-                verdict != Verdict::Refuse
-            },
-        );
-        taken.map_or(Verdict::Refuse, |()| verdict)
+        let Ok(mut proposed) = object.value.propose(schema, &mut RowReader::new(&values, &parts))
+        else {
+            return Verdict::Refuse;
+        };
+        // A validator may read the whole world, so it cannot be part of that meanwhile.
+        let mut validators = std::mem::take(&mut self.validators);
+        let current: &dyn Any = &*self[place].value;
+        let verdict = validators
+            .get_mut(&current.type_id())
+            .map_or(Verdict::Accept, |judge| judge(self, particulars, current, &mut *proposed));
+        self.validators = validators;
+        if verdict != Verdict::Refuse {
+            self[place].value.adopt(proposed);
+        }
+        verdict
     }
 
     /// The client's row, with the server's exact values in the fields that the client is not sent, and

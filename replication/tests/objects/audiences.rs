@@ -160,3 +160,47 @@ fn owner_only_fields_follow_a_chain_of_owners_even_while_dormant() {
     stage.catch_up();
     assert_eq!([ada, bob].map(|peer| stage.read(peer, sword).owner), [0, 0]);
 }
+
+#[derive(Replicate, Clone)]
+struct Soldier {
+    #[wire(to = team)]
+    orders: u8,
+    #[wire(to = !team)]
+    rumour: u8,
+}
+
+#[test]
+fn a_field_for_the_team_follows_the_clients_groups_and_the_actors_team() {
+    let mut stage = Stage::of(Protocol::builder().actor::<Soldier>(), 1);
+    let peers @ [owner, friend, foe] = [(); 3].map(|()| stage.enter(lossy()));
+    let (red, blue) = (Group::new(1), Group::new(2));
+    let (friend, foe) = (stage.id(friend), stage.id(foe));
+    stage.server_mut().set_in_group(friend, red, true).unwrap();
+    stage.server_mut().set_in_group(foe, blue, true).unwrap();
+    let soldier = stage.spawn_for(owner, Soldier { orders: 1, rumour: 1 });
+    let informed = |stage: &mut Stage| {
+        stage.catch_up();
+        peers.map(|peer| {
+            let Soldier { orders, rumour } = stage.read(peer, soldier);
+            assert_eq!(orders + rumour, 1);
+            orders == 1
+        })
+    };
+
+    assert_eq!(informed(&mut stage), [true, false, false]);
+    stage.server_mut().configure(soldier, |soldier| soldier.team(red)).unwrap();
+    assert_eq!(informed(&mut stage), [true, true, false]);
+    stage.server_mut().configure(soldier, |soldier| soldier.team(blue)).unwrap();
+    assert_eq!(informed(&mut stage), [true, false, true]);
+    stage.server_mut().set_in_group(foe, blue, false).unwrap();
+    assert_eq!(informed(&mut stage), [true, false, false]);
+}
+
+#[test]
+fn a_capture_keeps_a_teams_audience() {
+    use capture::*;
+    let protocol = Protocol::builder().actor::<Soldier>().build().unwrap();
+    let file = Server::new(&protocol).record(Vec::new(), RecorderConfig::new()).unwrap().finish();
+    let playback = Playback::open(std::io::Cursor::new(file.unwrap()), PlaybackConfig::new());
+    assert_eq!(playback.unwrap().client().protocol().schemas(), protocol.schemas());
+}

@@ -252,3 +252,13 @@ fn a_call_on_a_dormant_actor_arrives_without_waking_it() {
     stage.catch_up();
     assert_eq!(stage.story(ada), [Called(Some(ship.id()))]);
 }
+
+#[test]
+fn a_call_goes_by_the_name_in_its_attribute() {
+    #[derive(Wire)]
+    #[wire(name = "Shot")]
+    struct Renamed(u32);
+
+    let both = Protocol::builder().rpc::<Shot>().rpc::<Renamed>().build();
+    assert!(both.unwrap_err().to_string().starts_with("Shot: two calls have this name"));
+}

@@ -188,7 +188,7 @@ fn adapted_types_replicate_and_hide() {
             address.octets()
         }
 
-        fn from_repr(octets: [u8; 4]) -> Result<Ipv4Addr, &'static str> {
+        fn from_repr(octets: [u8; 4]) -> Result<Ipv4Addr, codec::Problem> {
             Ok(octets.into())
         }
     }

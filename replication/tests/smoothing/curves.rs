@@ -125,7 +125,10 @@ fn the_states_around_render_time_are_used_and_not_the_newest() {
         let (sample, shown) =
             (client.sample_details(body, now).unwrap(), client.render_time(now).unwrap());
         assert!((seconds(now) - 0.05 - 0.25 - seconds_of(shown)).abs() < 0.002);
-        assert_eq!((sample.motion, sample.from_time), (Motion::Interpolated, shown.tick().into()));
+        assert_eq!(
+            (sample.motion, sample.from_moment),
+            (Motion::Interpolated, shown.tick().into())
+        );
         assert_eq!(
             [sample.from.score, sample.to.unwrap().score - 1].map(u64::from),
             [shown.tick().get(); 2]

@@ -88,10 +88,10 @@ fn every_part_arrives_as_floats_half_floats_or_steps_each_within_its_precision()
 
 #[test]
 fn thresholds_and_a_send_rate_hold_updates_back() {
-    profile!(Slow, Settings::new().send_rate(10.0));
+    profile!(Slow, Settings::new().update_rate(10.0));
     profile!(
         Rough,
-        all(Part::steps(0.001).threshold(1.0)).velocity(Part::steps(0.01).threshold(100.0))
+        all(Part::steps(0.001).tolerance(1.0)).velocity(Part::steps(0.01).tolerance(100.0))
     );
     let [(_, every_tick), (slow_errors, slow), (rough_errors, rough)] =
         [fly::<Standard>(), fly::<Slow>(), fly::<Rough>()];
@@ -153,7 +153,7 @@ fn an_axis_that_is_off_is_neither_sent_nor_applied() {
 
 #[test]
 fn a_2d_transform_on_a_clients_actor_glides_on_other_screens_at_its_send_rate() {
-    profile!(Puck, Settings::new().scale(Part::OFF).send_rate(15.0));
+    profile!(Puck, Settings::new().scale(Part::OFF).update_rate(15.0));
     let spinning = |now: Time| {
         let mut transform = Transform2::<Puck>::at([3.0 * seconds(now) as f32, 0.0]);
         (transform.velocity, transform.rotation, transform.spin) =
@@ -211,7 +211,7 @@ fn an_owner_leaves_the_server_the_axes_that_it_does_not_send() {
 #[test]
 fn a_wrong_number_in_a_profile_is_refused_by_name() {
     profile!(NoStep, Settings::new().scale(Part::steps(0.0)));
-    profile!(NoRate, Settings::new().send_rate(-1.0));
+    profile!(NoRate, Settings::new().update_rate(-1.0));
     let step = Protocol::builder().actor::<Transform2<NoStep>>().build().unwrap_err().to_string();
     let rate = Protocol::builder().actor::<Transform3<NoRate>>().build().unwrap_err().to_string();
     assert!(

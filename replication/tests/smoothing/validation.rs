@@ -234,3 +234,65 @@ fn a_client_whose_clock_runs_fast_gains_no_time() {
     }
     assert!((19.0..=20.501).contains(&*claimed.lock().unwrap()), "{claimed:?} in 20 seconds");
 }
+
+#[test]
+fn a_validator_reads_the_world_and_the_game_hears_of_its_refusals() {
+    let mut stage = Stage::new(link(100));
+    let (body, owner) = (stage.delegate(Body::default()), stage.id(stage.peer));
+    let barrier = stage.server().spawn(Dot { position: [1.0, 0.0] }).unwrap();
+    stage.server().set_validator(move |claim: &Claim<Body>| {
+        assert_eq!(claim.get::<Body>(claim.id), Ok(claim.current));
+        match claim.get(barrier) {
+            Ok(barrier) if claim.proposed.x() > barrier.position[0] => Verdict::Refuse,
+            _ => Verdict::Accept,
+        }
+    });
+    let refusals = |stage: &mut Stage| {
+        stage.client().set(body, &Body::at(5.0, 0.0)).unwrap();
+        stage.harness.run(20);
+        let is_refusal = |event: &ServerEvent| matches!(*event, ServerEvent::Corrected { client, id, .. } if (client, id) == (owner, body.id()));
+        std::iter::from_fn(|| stage.server().poll_event()).filter(is_refusal).count()
+    };
+    assert_eq!(refusals(&mut stage), 1);
+    stage.server().despawn(barrier).unwrap();
+    assert_eq!(refusals(&mut stage), 0);
+    assert_eq!(stage.server().get(body).unwrap().x(), 5.0);
+}
+
+#[test]
+fn an_honest_owner_passes_a_speed_check_after_it_has_resumed() {
+    use tickwire_replication::harness::Harness;
+    for seed in 0..30 {
+        let config = ServerConfig::new().resumption(ms(9000), [7; 16]);
+        let mut harness =
+            Harness::new(Server::with_config(&protocol().build().unwrap(), config), seed);
+        let rough = link(120).jitter(ms(20)).loss(0.1);
+        let brief = ConnectionConfig::new().timeout(ms(2000));
+        let mut driver = harness.join_with(ClientConfig::new(), brief, rough.clone()).unwrap();
+        let (owner, server) = (harness.client_id(driver).unwrap(), harness.server_mut());
+        let car = server.spawn_with(Body::default(), |car| car.owner(owner)).unwrap();
+        server.set_authority(car, Authority::Owner).unwrap();
+        server.set_validator(move |claim: &Claim<Body>| {
+            let (way, seconds) =
+                (claim.proposed.x() - claim.current.x(), claim.elapsed.as_secs_f64());
+            assert!(way <= 30.0 * 1.34 * seconds + 0.02, "seed {seed}: {way} m in {seconds} s");
+            Verdict::Accept
+        });
+
+        for tick in 0..200 {
+            if tick == 60 {
+                harness.cut(driver);
+            } else if tick == 135 {
+                let config = ClientConfig::new().resume(harness.client(driver).ticket().unwrap());
+                driver = harness.join_with(config, ConnectionConfig::new(), rough.clone()).unwrap();
+            }
+            harness.tick_with_frames(60.0, |_, client, _| {
+                if client.has_authority(car) {
+                    let x = client.get(car).unwrap().x();
+                    client.set(car, &Body::at(x + 0.5, 30.0)).unwrap();
+                }
+            });
+        }
+        assert!(harness.server().get(car).unwrap().x() > 80.0);
+    }
+}

@@ -5,6 +5,7 @@ mod game;
 mod channels;
 mod distance;
 mod dormancy;
+mod fog;
 mod hiding;
 mod large_worlds;
 mod levels;

@@ -113,7 +113,8 @@ fn by_age_an_actors_share_follows_its_priority_or_its_owners() {
     let mut crush = Crush::new(Priority::Age);
     let [plain, king] =
         [0.5, 1.5].map(|weight| crush.game.spawn_with(50.0, |pawn| pawn.priority(weight)));
-    let crown = crush.game.spawn_with(-FAR, |pawn| pawn.owner(king).relevancy(Relevancy::Owner));
+    let crown =
+        crush.game.spawn_with(-FAR, |pawn| pawn.owner(king).relevancy(Relevancy::LikeOwner));
     let [plain, king, crown] =
         crush.race([plain, king, crown], 20 * SECOND).map(|count| count as f64);
 

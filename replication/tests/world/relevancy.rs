@@ -45,7 +45,7 @@ fn what_is_always_relevant_or_the_viewers_own_comes_before_hiding_and_distance()
 fn an_actor_comes_and_goes_with_the_owner_or_parent_whose_relevancy_it_takes() {
     let mut game = Game::with(ServerConfig::new().linger(ms(0)));
     let (ada, knight) = (game.join_at(0.0), game.spawn(0.0));
-    let sword = game.spawn_with(FAR, |pawn| pawn.owner(knight).relevancy(Relevancy::Owner));
+    let sword = game.spawn_with(FAR, |pawn| pawn.owner(knight).relevancy(Relevancy::LikeOwner));
     let gem = game.spawn_with(0.0, |pawn| pawn.relevancy(Relevancy::Parent(sword.id())));
     game.run(1);
     assert_eq!(game.has_each(ada, [knight, sword, gem]), [true; 3]);
@@ -139,7 +139,7 @@ fn the_games_rule_is_asked_before_a_change_of_an_actor_that_inherits_its_answer(
     let (mut game, fog) = foggy(ms(3_600_000));
     let (ada, tank) = (game.join(), game.spawn_with(0.0, |pawn| pawn.relevancy(Relevancy::Custom)));
     let turret = game.spawn_with(0.0, |pawn| pawn.relevancy(Relevancy::Parent(tank.id())));
-    let gun = game.spawn_with(0.0, |pawn| pawn.owner(turret).relevancy(Relevancy::Owner));
+    let gun = game.spawn_with(0.0, |pawn| pawn.owner(turret).relevancy(Relevancy::LikeOwner));
     game.settle();
     fog.store(true, Ordering::Relaxed);
     game.pawn(gun).score = 7;

@@ -46,7 +46,7 @@ fn a_client_that_is_back_in_time_keeps_its_id_its_actors_and_its_settings() {
     cut_off(&mut game, ada);
     game.pawn(hero).score = 1;
     game.run(GRACE - 5);
-    let back = come_back(&mut game, ResumeTicket::from_bytes(ticket.to_bytes()));
+    let back = come_back(&mut game, ResumeTicket::from_bytes(&ticket.to_bytes()).unwrap());
     game.run(GRACE);
 
     assert_eq!((back.id, game.score(back, hero)), (ada.id, Some(1)));
@@ -80,9 +80,9 @@ fn a_ticket_with_any_byte_changed_takes_nobodys_place() {
     let (mut game, ada, hero, ticket) = playing();
     for index in 0..24 {
         let mut bytes = ticket.to_bytes();
-        // In the first byte, this names the second client to join.
-        bytes[23 - index] ^= 3;
-        let forger = come_back(&mut game, ResumeTicket::from_bytes(bytes));
+        // In the byte after the version, this names the second client to join.
+        bytes[24 - index] ^= 3;
+        let forger = come_back(&mut game, ResumeTicket::from_bytes(&bytes).unwrap());
         assert!(!game.has(forger, hero));
         assert_eq!(news(&mut game), ["joined"]);
     }
@@ -127,4 +127,14 @@ fn a_client_that_comes_back_is_told_again_what_became_of_its_level() {
     game.client(back).load_level(&level).unwrap();
     game.run(SECOND);
     assert_eq!([opened, smashed].map(|door| game.score(back, door)), [Some(1), None]);
+}
+
+#[test]
+fn a_stored_ticket_of_the_first_version_is_read_and_other_bytes_are_not() {
+    let stored: Vec<u8> = [1, 7, 0, 0, 0, 0, 0, 0, 0].into_iter().chain(100..116).collect();
+    let ticket = ResumeTicket::from_bytes(&stored).unwrap();
+    assert!(format!("{ticket:?}").contains('7') && ticket.to_bytes() == stored);
+    for bad in [&stored[1..], &stored[..24], &[&stored[..], &[0]].concat(), &[]] {
+        assert_eq!(ResumeTicket::from_bytes(bad), None);
+    }
 }

@@ -119,7 +119,7 @@ impl Guests {
         for guest in self.guests.values_mut() {
             if let Some(connection) = guest.connection() {
                 let room = guest.peer.room();
-                server.set_room(connection, room.packet_size, room.bytes_per_tick);
+                server.set_capacity(connection, room.into());
             }
         }
     }

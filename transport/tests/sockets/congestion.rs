@@ -1,9 +1,12 @@
 use std::time::Duration;
 
 use tickwire_replication::{harness::Conditions, *};
-use tickwire_transport::{limits::MIN_ROOM, *};
+use tickwire_transport::*;
 
 use crate::game::{Blob, Game, bad_link};
+
+/// As `docs/transport.md` has it.
+const MIN_ROOM: usize = 64;
 
 /// A world with more changes than any budget here has room for.
 fn crowded_game(budget: Option<usize>, path: PathConfig) -> Game {

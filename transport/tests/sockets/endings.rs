@@ -2,9 +2,10 @@ use std::time::Duration;
 
 use tickwire_replication::{DisconnectReason::*, harness::Conditions, *};
 
-use tickwire_transport::limits::MAX_UNACKNOWLEDGED;
-
 use crate::game::{Game, bad_link, protocol};
+
+/// As `docs/transport.md` has it.
+const MAX_UNACKNOWLEDGED: u32 = 65_536;
 
 fn resumable_game() -> Game {
     let connection = ConnectionConfig::new().timeout(Duration::from_secs(2));

@@ -29,7 +29,7 @@ fn a_file_that_is_no_identity_is_named_and_left_alone() {
     assert_eq!(error, format!("{}: the text holds no certificate in PEM", path.display()));
     assert_eq!(fs::read_to_string(&path).unwrap(), "shopping list");
 
-    fs::write(&path, vec![b' '; limits::MAX_IDENTITY_FILE as usize + 1]).unwrap();
+    fs::write(&path, vec![b' '; 1024 * 1024 + 1]).unwrap();
     let error = Identity::load_or_generate(&path).unwrap_err().to_string();
     assert!(error.ends_with("an identity has at most 1048576 bytes"), "{error}");
 }

@@ -1,12 +1,14 @@
 //! Whatever else reaches the server's socket, a player's game is the same.
 
 use tickwire_replication::*;
-use tickwire_transport::limits;
 
 use crate::{
     game::{Blob, Game, protocol},
     relay::socket_beside,
 };
+
+/// As `docs/transport.md` has it.
+const UNPROVEN_STRANGERS: usize = 64;
 
 /// What a player that makes a call in each tick gets, tick by tick, while `meddle` runs before each.
 fn experience(mut meddle: impl FnMut(&mut Game)) -> (Game, Vec<(u64, usize, Option<u64>)>) {
@@ -97,7 +99,7 @@ fn garbage_and_damaged_datagrams_change_nothing() {
 #[test]
 fn abandoned_handshakes_are_bounded_and_keep_nobody_out() {
     let mut game = Game::new();
-    for _ in 0..2 * limits::UNPROVEN_STRANGERS {
+    for _ in 0..2 * UNPROVEN_STRANGERS {
         let stranger = game.connect(game.route());
         game.tick();
         game.players[stranger].is_frozen = true;
@@ -107,7 +109,7 @@ fn abandoned_handshakes_are_bounded_and_keep_nobody_out() {
     game.assert_converges(player);
 
     let given_up: Vec<_> = std::iter::from_fn(|| game.transport.poll_turned_away()).collect();
-    assert_eq!(given_up.len(), limits::UNPROVEN_STRANGERS);
+    assert_eq!(given_up.len(), UNPROVEN_STRANGERS);
     assert!(given_up.iter().all(|stranger| stranger.reason == DisconnectReason::TimedOut));
 }
 

@@ -1,6 +1,6 @@
 //! A scene that is under way on one contestant's server.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 
 use super::{body::Body, scene::Scene};
@@ -65,14 +65,21 @@ impl Play {
     }
 
     /// Holds the world still, and fails unless every client comes to agree with it.
-    pub fn settle(&mut self) -> Result<()> {
+    fn settle(&mut self) -> Result<()> {
+        let stuck = self.rest()?;
+        ensure!(stuck == 0, "{stuck} copies stay wrong in {}", self.scene.name);
+        Ok(())
+    }
+
+    /// Holds the world still until every client agrees with it, and returns how many copies never do.
+    pub fn rest(&mut self) -> Result<usize> {
         for _ in 0..SETTLE_TICKS / RECHECK_TICKS {
             (0..RECHECK_TICKS).try_for_each(|_| self.replicate())?;
             if self.agreement()?.wrong == 0 {
-                return Ok(());
+                return Ok(0);
             }
         }
-        bail!("{} copies stay wrong in {}", self.agreement()?.wrong, self.scene.name)
+        Ok(self.agreement()?.wrong)
     }
 
     pub fn agreement(&self) -> Result<Agreement> {

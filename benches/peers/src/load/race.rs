@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{body::Body, play::Play, scene::Scene};
@@ -28,6 +28,8 @@ pub struct Figures {
     pub bytes_per_client_tick: f64,
     /// The share of the clients' copies that was up to date just after the last timed tick.
     pub current: f64,
+    /// The copies that were still wrong long after the world had come to rest.
+    pub stuck: usize,
 }
 
 /// Everything about a runner happens on its pool, which is what limits a server's threads.
@@ -50,9 +52,8 @@ pub fn run(runners: &[Runner], ticks: u32) -> Result<Vec<Figures>> {
             track.lap(LAP_TICKS).with_context(|| named(runner))?;
         }
     }
-    let finish = |(track, runner): (Track, &Runner)| {
-        track.finish(runner.scene.setup.clients).with_context(|| named(runner))
-    };
+    let finish =
+        |(track, runner): (Track, &Runner)| track.finish(runner).with_context(|| named(runner));
     tracks.into_iter().zip(runners).map(finish).collect()
 }
 
@@ -71,12 +72,14 @@ impl Track {
         Ok(())
     }
 
-    fn finish(self, clients: usize) -> Result<Figures> {
+    fn finish(self, runner: &Runner) -> Result<Figures> {
         let Self { pool, mut play, costs } = self;
-        let agreement = pool.install(move || {
+        let (agreement, stuck) = pool.install(move || {
             let agreement = play.agreement()?;
-            play.settle().map(|()| agreement)
+            play.rest().map(|stuck| (agreement, stuck))
         })?;
+        // A peer's failure is a result. tickwire's is a bug.
+        ensure!(stuck == 0 || runner.entry.is_peer, "{stuck} copies stay wrong");
         let mut times: Vec<_> =
             costs.windows(2).map(|lap| (lap[1].time - lap[0].time) / LAP_TICKS).collect();
         times.sort();
@@ -86,8 +89,11 @@ impl Track {
             time: (times[(laps - 1) / 2] + times[laps / 2]) / 2,
             best_time: times[0],
             heap: costs.iter().map(|cost| cost.heap).fold(0, isize::max),
-            bytes_per_client_tick: sent as f64 / (laps * clients) as f64 / f64::from(LAP_TICKS),
+            bytes_per_client_tick: sent as f64
+                / (laps * runner.scene.setup.clients) as f64
+                / f64::from(LAP_TICKS),
             current: agreement.matching as f64 / (agreement.matching + agreement.wrong) as f64,
+            stuck,
         })
     }
 }

@@ -193,7 +193,7 @@ fn pickup(client: &Client, feet: DVec3, gift: Gift) -> Option<Goal> {
 
 /// Nothing for a player who has left the screen.
 fn drawn(player: &mut Proxy<Figure>, client: &Client, now: Time, map: &Map) -> Option<DVec3> {
-    player.update(client, now, &map.scene).ok()?.map(|shown| shown.drawn.position().into())
+    player.update(now, client, &map.scene).ok()?.map(|shown| shown.drawn.position().into())
 }
 
 fn can_see(map: &Map, feet: DVec3, other_feet: DVec3) -> bool {

@@ -83,7 +83,7 @@ impl Map {
     }
 
     pub fn platform(cell: usize) -> BodyId {
-        BodyId(cell as u32)
+        BodyId::new(cell as u32)
     }
 
     /// How far the yard reaches from the middle.

@@ -123,7 +123,7 @@ impl World {
         let (turn, is_play) =
             (&mut Turn { server, game, map, random, tally }, *phase == Phase::Play);
 
-        players.moves.update(turn.server, now, &map.scene)?;
+        players.moves.update(now, turn.server, &map.scene)?;
         while let Some(made) = players.moves.poll_event() {
             match made.event {
                 FighterEvent::Fired(kind) if is_play => combat.fire(kind, &made, players, turn)?,

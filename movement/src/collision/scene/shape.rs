@@ -61,7 +61,7 @@ impl Shape {
     /// A hull becomes a mesh. Cylinders, cones and rounded shapes are measured by parry, in `f32` and
     /// to a few millimetres. For those to give the same bits on every platform, turn on the feature
     /// `enhanced-determinism`.
-    pub fn from_parry(shape: &SharedShape) -> Result<Self, SceneError> {
+    pub fn from_parry031(shape: &SharedShape) -> Result<Self, SceneError> {
         let mut pieces = Vec::new();
         split(shape, Pose::IDENTITY, &mut pieces)?;
         Self::of(pieces)

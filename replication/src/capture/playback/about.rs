@@ -61,7 +61,7 @@ impl<R> Playback<R> {
     }
 
     /// The [total](Usage::bytes) alone, which is cheap enough to ask for each tick.
-    pub fn bytes_read(&self) -> u64 {
+    pub fn usage_bytes(&self) -> u64 {
         self.reader.decoder.tally.bytes
     }
 }

@@ -47,6 +47,7 @@ pub struct Object {
     /// The index of the one that the server last looked at.
     pub published: usize,
     pub settings: Settings,
+    pub revealed_to: BTreeSet<Group>,
     pub is_flushed: bool,
     pub is_owner_only: bool,
     pub was_restricted: bool,
@@ -114,7 +115,12 @@ impl Model {
 
     pub fn rights(&self, player: &Player, id: NetId) -> Rights {
         let (owns, settings) = (self.owns(player, id), self.settings(id));
-        [owns, !owns && !player.is_replay, !(owns && settings.autonomous) || settings.physics]
+        let is_in_team = settings.team.is_some_and(|team| player.groups.contains(&team));
+        [
+            owns || is_in_team,
+            !owns && !player.is_replay,
+            !(owns && settings.autonomous) || settings.physics,
+        ]
     }
 
     /// Whether an audience keeps a subobject, or one above it, from the player.
@@ -145,16 +151,17 @@ impl Model {
             }
             (Relevancy::Always, _) => Relevance::Relevant,
             _ if self.owns(player, actor)
+                || !object.revealed_to.is_disjoint(&player.groups)
                 || settings.team.is_some_and(|team| player.groups.contains(&team)) =>
             {
                 Relevance::Relevant
             }
-            (Relevancy::Owner, Owner::Actor(source)) | (Relevancy::Parent(source), _)
+            (Relevancy::LikeOwner, Owner::Actor(source)) | (Relevancy::Parent(source), _)
                 if self.is_alive(source) =>
             {
                 self.relevance(player, source)
             }
-            (Relevancy::OwnerOnly, _) => Relevance::Hidden,
+            (Relevancy::OwnerOnly | Relevancy::Revealed, _) => Relevance::Hidden,
             _ if settings.hidden => Relevance::Hidden,
             (Relevancy::Custom, _) => custom_rule(client, newest.badge),
             _ if player.viewers.is_empty() || player.viewers.iter().any(is_near) => {

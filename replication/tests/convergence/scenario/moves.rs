@@ -84,6 +84,7 @@ impl Game<'_> {
             values,
             published: 0,
             settings,
+            revealed_to: Default::default(),
             is_flushed: false,
             is_owner_only: false,
             was_restricted: false,
@@ -188,7 +189,8 @@ impl Game<'_> {
                     Distance,
                     Always,
                     OwnerOnly,
-                    Owner,
+                    Revealed,
+                    LikeOwner,
                     Parent(other),
                     Custom,
                     Never,
@@ -273,7 +275,7 @@ impl Game<'_> {
         fn toggle<T: Ord>(set: &mut std::collections::BTreeSet<T>, member: T) -> bool {
             !set.remove(&member) && set.insert(member)
         }
-        match dice.below(12) {
+        match dice.below(14) {
             0..4 => {
                 player.viewers = (0..dice.pick(&[0, 1, 1, 1, 2]))
                     .map(|_| [0; 2].map(|_| dice.below(120) as f32))
@@ -293,6 +295,11 @@ impl Game<'_> {
             }
             8 | 9 => {
                 server.set_dormant_for(actor, client, toggle(&mut player.dormant, actor)).unwrap()
+            }
+            12 | 13 => {
+                let group = Group::new(dice.below(2) as u64);
+                let groups = &mut self.model.objects.get_mut(&actor).unwrap().revealed_to;
+                server.set_revealed_to(actor, group, toggle(groups, group)).unwrap();
             }
             10 => {
                 player.is_replay = dice.one_in(3);

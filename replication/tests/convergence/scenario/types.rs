@@ -27,7 +27,7 @@ pub struct Unit {
     pub mode: Mode,
     #[wire(max_len = 5000)]
     pub cargo: Vec<u32>,
-    #[wire(to = owner)]
+    #[wire(to = team)]
     pub secret: Version,
     #[wire(to = others & no_replay)]
     pub disguise: Version,
@@ -35,7 +35,7 @@ pub struct Unit {
     pub pose: Version,
     #[wire(to = initial)]
     pub origin: Version,
-    #[wire(on_request, to = owner)]
+    #[wire(on_request, to = team)]
     pub diary: Version,
 }
 

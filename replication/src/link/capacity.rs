@@ -1,0 +1,32 @@
+/// What a transport can carry, for [`Server::set_capacity`](crate::Server::set_capacity) and
+/// [`Client::set_capacity`](crate::Client::set_capacity). The game's own packet size and budget
+/// still hold.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Capacity {
+    pub(crate) packet_size: usize,
+    pub(crate) bytes_per_tick: usize,
+}
+
+impl Capacity {
+    /// Any packets, and any number of them.
+    pub fn new() -> Self {
+        Self { packet_size: usize::MAX, bytes_per_tick: usize::MAX }
+    }
+
+    /// The most bytes in a packet. Less than [`MIN_BUDGET`](crate::limits::MIN_BUDGET) counts as that.
+    pub fn packet_size(self, bytes: usize) -> Self {
+        Self { packet_size: bytes, ..self }
+    }
+
+    /// The most bytes in a tick.
+    pub fn bytes_per_tick(self, bytes: usize) -> Self {
+        Self { bytes_per_tick: bytes, ..self }
+    }
+}
+
+impl Default for Capacity {
+    fn default() -> Self {
+        Self::new()
+    }
+}
