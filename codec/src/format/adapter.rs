@@ -22,7 +22,7 @@ use crate::Problem;
 ///     }
 ///
 ///     fn from_repr(seconds: f64) -> Result<Duration, Problem> {
-///         Duration::try_from_secs_f64(seconds).map_err(|_| "no duration is that long")
+///         Duration::try_from_secs_f64(seconds).map_err(|_| format!("{seconds} s is no duration").into())
 ///     }
 /// }
 ///

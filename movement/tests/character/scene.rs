@@ -120,7 +120,7 @@ fn bad_shapes_and_misuse_are_errors_that_name_the_cause() {
         (scene.add_recorded(moving, cube(), tick, pose).err(), "in the scene already"),
         (scene.record(moving, tick, pose).err(), "follows a function"),
         (scene.confine(recorded, [UP; 2]).err(), "is recorded"),
-        (scene.remove_body(absent).err(), "BodyId::new(2) is not in the scene"),
+        (scene.remove_body(absent).err(), "BodyId(2) is not in the scene"),
     ];
     for (error, cause) in errors {
         let message = error.expect(cause).to_string();

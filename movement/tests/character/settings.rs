@@ -85,7 +85,7 @@ fn a_setting_out_of_range_is_refused_by_name() {
         (new().tune(|it| it.gravity = -9.8), "gravity: -9.8 is outside 0.0..=1000000.0"),
         (
             new().clip(ClipId::new(4), clip()).clip(ClipId::new(4), clip()),
-            "ClipId::new(4) is registered twice",
+            "ClipId(4) is registered twice",
         ),
     ] {
         assert_eq!(Character::new(config).unwrap_err().to_string(), message);

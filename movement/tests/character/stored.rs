@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use tickwire_movement::{Base, Placement, Pose, Posture, collision::BodyId};
 use tickwire_replication::{
-    capture::{Playback, PlaybackConfig, RecorderConfig},
+    capture::{Playback, PlaybackConfig},
     transform::{Transform2, Transform3},
     *,
 };
@@ -34,22 +34,6 @@ fn a_capture_of_the_first_version_opens_with_the_ready_made_types() {
     let (base, pose) = (Base::Body(BodyId::new(3)), Pose::at([1.0, 2.0, 3.0]));
     let cooldown = Cooldown { left: Ramp::toward(Tick::new(0), 5.0, 0.0, 90) };
     let shot = Shot(Tick::new(7).into());
-    // WRITE
-    {
-        let mut server = Server::new(&protocol);
-        server.spawn(Placement::on(base, Pose::IDENTITY, pose)).unwrap();
-        server.spawn(Posture::default()).unwrap();
-        server.spawn::<Transform2>(Transform2::at([4.0, 5.0])).unwrap();
-        server.spawn::<Transform3>(Transform3::at([6.0, 7.0, 8.0])).unwrap();
-        server.spawn(cooldown.clone()).unwrap();
-        let recorder = server.record(Vec::new(), RecorderConfig::new()).unwrap();
-        server.tick(Time::ZERO);
-        server.broadcast(&shot).unwrap();
-        server.tick(Time::ZERO);
-        std::fs::write("tests/character/golden/ready-made-v1.twc", recorder.finish().unwrap())
-            .unwrap();
-    }
-    // END
 
     let config = PlaybackConfig::new().protocol(&protocol);
     let mut playback = Playback::open(Cursor::new(VERSION_1), config).unwrap();

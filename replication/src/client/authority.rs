@@ -45,6 +45,9 @@ impl Client {
     /// Sets the value of an object that this client writes, as of the next [`update`](Self::update).
     /// Call it in every frame, or in every step of the game: one value in each tick is sent, with its time.
     ///
+    /// After a [correction](crate::ClientEvent::Corrected), values are ignored until the game has taken
+    /// that event.
+    ///
     /// The server takes only the fields that it sends this client. A string or a list may have up to
     /// [`MAX_INLINE_VALUE`](crate::limits::MAX_INLINE_VALUE) bytes.
     pub fn set<T: State>(&mut self, object: impl Into<Actor<T>>, value: &T) -> Result<(), Error> {

@@ -237,7 +237,7 @@ impl World {
         }) {
             return;
         }
-        self[place].delegation.iter_mut().for_each(|delegation| delegation.natural = natural);
+        self.set_natural(place, natural);
         self.push_state(place, date, false);
     }
 
@@ -248,10 +248,19 @@ impl World {
         date: Option<Moment>,
         is_cut: bool,
     ) {
+        self.set_natural(place, natural);
         for delegation in self[place].delegation.iter_mut() {
-            (delegation.natural, delegation.moved) = (natural, date.unwrap_or(natural));
+            delegation.moved = date.unwrap_or(natural);
         }
         self.push_state(place, date, is_cut);
+    }
+
+    /// A date that was only held back from the past is no lead, which later dates would have to keep.
+    fn set_natural(&mut self, place: Place, natural: Moment) {
+        let earliest = Moment::from(self.tick).offset(-FURTHEST * self.protocol.tick_rate());
+        for delegation in self[place].delegation.iter_mut() {
+            delegation.natural = natural.max(earliest);
+        }
     }
 
     fn push_state(&mut self, place: Place, date: Option<Moment>, is_cut: bool) {

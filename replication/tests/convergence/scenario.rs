@@ -219,6 +219,7 @@ impl Game<'_> {
             }
             ServerEvent::LevelLoaded { .. }
             | ServerEvent::Changed { .. }
+            | ServerEvent::Corrected { .. }
             | ServerEvent::Suspended { .. } => {}
             other => panic!("{other:?}"),
         }

@@ -254,6 +254,7 @@ fn a_validator_reads_the_world_and_the_game_hears_of_its_refusals() {
         std::iter::from_fn(|| stage.server().poll_event()).filter(is_refusal).count()
     };
     assert_eq!(refusals(&mut stage), 1);
+    assert_eq!(corrections(&mut stage), 1);
     stage.server().despawn(barrier).unwrap();
     assert_eq!(refusals(&mut stage), 0);
     assert_eq!(stage.server().get(body).unwrap().x(), 5.0);
