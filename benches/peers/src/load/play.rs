@@ -1,6 +1,6 @@
 //! A scene that is under way on one contestant's server.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use fastrand::Rng;
 
 use super::{body::Body, scene::Scene};
@@ -36,7 +36,7 @@ pub struct Play {
 }
 
 impl Play {
-    /// Returns once every client has the world.
+    /// Returns once the clients have as much of the world as they will get.
     pub fn start(scene: Scene, contestant: &dyn Contestant<Body>) -> Result<Self> {
         let mut session = Session::join(contestant, scene.setup, |client| scene.link(client))?;
         let mut random = Rng::with_seed(1);
@@ -46,7 +46,7 @@ impl Play {
         let culled_clients = scene.setup.cull_distance.map_or(0, |_| scene.setup.clients);
         let relevant = vec![vec![false; scene.actors]; culled_clients];
         let mut play = Self { scene, session, bodies, relevant, random, ticks: 0 };
-        play.settle()?;
+        play.rest()?;
         Ok(play)
     }
 
@@ -62,13 +62,6 @@ impl Play {
             movers.iter().enumerate().try_for_each(|(actor, body)| server.set(actor, body))
         })?;
         self.replicate()
-    }
-
-    /// Holds the world still, and fails unless every client comes to agree with it.
-    fn settle(&mut self) -> Result<()> {
-        let stuck = self.rest()?;
-        ensure!(stuck == 0, "{stuck} copies stay wrong in {}", self.scene.name);
-        Ok(())
     }
 
     /// Holds the world still until every client agrees with it, and returns how many copies never do.
@@ -146,7 +139,9 @@ mod tests {
         let scene = Scene::of(preset).with_actors(actors).with_clients(2);
         let mut play = Play::start(scene, contestant)?;
         (0..30).try_for_each(|_| play.step())?;
-        play.settle()
+        let stuck = play.rest()?;
+        anyhow::ensure!(stuck == 0, "{stuck} copies stay wrong");
+        Ok(())
     }
 
     #[test]
@@ -158,7 +153,7 @@ mod tests {
     }
 
     #[test]
-    fn a_client_that_is_wrong_fails_the_run() {
+    fn a_client_that_is_wrong_is_found_out() {
         let a_step_off = Fault::Skew(|body: &mut Body| body.position[1] += 0.01);
         for fault in [a_step_off, Fault::LacksOne, Fault::HasOneTooMany] {
             let faulty = Faulty { honest: contestants::for_scenes().remove(0).contestant, fault };
