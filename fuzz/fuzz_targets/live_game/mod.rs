@@ -54,7 +54,10 @@ impl Step<'_> {
 pub fn play(victim: Victim, steps: &[Step]) {
     let mut level = Level::new(&PROTOCOL, LevelId::new(0));
     let mut units = vec![level.place(Unit::default()).unwrap()];
-    let mut server = Server::with_config(&PROTOCOL, ServerConfig::new().rewind_window(std::time::Duration::from_secs(1)));
+    let mut server = Server::with_config(
+        &PROTOCOL,
+        ServerConfig::new().rewind_window(std::time::Duration::from_secs(1)),
+    );
     let mut client = Client::new(Time::ZERO, &PROTOCOL, ClientConfig::new().login("name")).unwrap();
     server.load_level(&level).unwrap();
     client.load_level(&level).unwrap();
@@ -101,31 +104,41 @@ fn run_server(server: &mut Server, units: &mut Vec<Actor<Unit>>, tick: u32) {
         }
     }
     let owner = server.clients().next().map_or(Owner::Server, Owner::Client);
-    if tick % 5 == 0 {
-        let cargo = (0..[0, 3, 250][tick as usize % 3]).collect();
+    if tick.is_multiple_of(5) {
+        // Nothing, a few bytes, an update that needs fragments, and a large value.
+        let length = [0, 3, 100, 250][tick as usize % 4];
+        let cargo = (0..length).map(|item: u32| item.wrapping_mul(0x9e37_79b9)).collect();
         units.push(
             server.spawn_with(Unit { cargo, ..Unit::default() }, |unit| unit.owner(owner)).unwrap(),
         );
     }
     if tick % 16 == 4 {
-let ball = server.spawn_with(Ball::default(), |ball| ball.owner(owner)).unwrap();
-server.set_authority(ball, Authority::Owner).unwrap();
-}
-if let (Owner::Client(client), true) = (owner, tick > 3) {
-for id in server.owned_by(client).collect::<Vec<_>>() {
-drop((server.rewind::<Record>(client, id, Tick::new(u64::from(tick) - 3)), server.sample_at::<Ball>(id, Tick::new(tick.into()))));
-if tick % 32 == 31 { server.configure(id, |actor| actor.owner(Owner::Server)).unwrap(); }
-}
-}
-if units.len() > 4 {
+        let ball = server.spawn_with(Ball::default(), |ball| ball.owner(owner)).unwrap();
+        server.set_authority(ball, Authority::Owner).unwrap();
+    }
+    if let (Owner::Client(client), true) = (owner, tick > 3) {
+        for id in server.owned_by(client).collect::<Vec<_>>() {
+            drop((
+                server.rewind::<Record>(client, id, Tick::new(u64::from(tick) - 3)),
+                server.sample_at::<Ball>(id, Tick::new(tick.into())),
+            ));
+            if tick % 32 == 31 {
+                server.configure(id, |actor| actor.owner(Owner::Server)).unwrap();
+            }
+        }
+    }
+    if units.len() > 4 {
         server.despawn(units.remove(1)).unwrap();
     }
     let chosen = units[tick as usize % units.len()];
     let unit = server.get_mut(chosen).unwrap();
     (unit.position[0], unit.velocity[0], unit.secret) = (tick as f32 * 4.0, 1.5, tick);
-    unit.mode =
-        if tick % 2 == 0 { Mode::Chasing(units[0].id()) } else { Mode::Saying("hi".into()) };
-    drop(if tick % 3 == 0 {
+    unit.mode = if tick.is_multiple_of(2) {
+        Mode::Chasing(units[0].id())
+    } else {
+        Mode::Saying("hi".into())
+    };
+    drop(if tick.is_multiple_of(3) {
         server.multicast(chosen, &Spark(tick))
     } else {
         server.multicast(chosen, &Shout { serial: tick, padding: Vec::new() })
@@ -146,8 +159,16 @@ fn run_client(client: &mut Client, now: Time, tick: u32) {
             client.sample::<Record>(id, now),
             client.subobject::<Gear>(id),
         ));
-        drop(client.set(id, &Ball { position: [tick as f32 * 3.0, 0.0], velocity: [1.0; 2], graffiti: "x".repeat(tick as usize % 3), ..Ball::default() }));
-drop(if tick % 2 == 0 {
+        drop(client.set(
+            id,
+            &Ball {
+                position: [tick as f32 * 3.0, 0.0],
+                velocity: [1.0; 2],
+                graffiti: "x".repeat(tick as usize % 3),
+                ..Ball::default()
+            },
+        ));
+        drop(if tick.is_multiple_of(2) {
             client.call(id, &Spark(tick))
         } else {
             client.request(id, "diary")
