@@ -33,3 +33,9 @@ fn clients_hold_only_what_was_true_and_theirs_to_see_and_end_up_with_the_servers
         assert!(count > 20, "only {count} {what}");
     }
 }
+
+#[test]
+fn a_level_that_is_reported_over_the_worst_link_still_catches_up() {
+    let choices = b"rge+\xff\xff\xff\xff\xff\xf7\x7f\r\0)\0";
+    scenario::play(Dice::new(0xb8, choices), 1);
+}

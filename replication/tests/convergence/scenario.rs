@@ -217,8 +217,11 @@ impl Game<'_> {
                 self.witnesses[index].heard_by_server(rpc.read::<Shout>().unwrap().serial);
                 self.tally.note("calls to the server", true);
             }
-            ServerEvent::LevelLoaded { .. }
-            | ServerEvent::Changed { .. }
+            ServerEvent::LevelLoaded { client, .. } => {
+                let index = self.model.players.iter().position(|player| player.id == Some(client));
+                self.witnesses[index.unwrap()].awaits_level = false;
+            }
+            ServerEvent::Changed { .. }
             | ServerEvent::Corrected { .. }
             | ServerEvent::Suspended { .. } => {}
             other => panic!("{other:?}"),

@@ -358,10 +358,12 @@ impl Game<'_> {
                 .for_each(|()| self.witnesses[index].said(shout.serial)),
             12..16 => drop(client.request(id, "diary")),
             16..21 if !player.has_level => {
-                player.has_level = client.load_level(&self.level).is_ok()
+                player.has_level = client.load_level(&self.level).is_ok();
+                self.witnesses[index].awaits_level = player.has_level;
             }
             21 | 22 if player.has_level => {
-                player.has_level = client.unload_level(self.level.id()).is_err()
+                player.has_level = client.unload_level(self.level.id()).is_err();
+                self.witnesses[index].awaits_level &= player.has_level;
             }
             23 if client.id().is_some() => {
                 let connection = self.harness.connection(peer);

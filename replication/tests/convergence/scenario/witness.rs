@@ -27,6 +27,8 @@ struct Held {
 pub struct Witness {
     pub peer: Peer,
     pub budget: Option<usize>,
+    /// Whether the server has yet to hear that it has loaded the level.
+    pub awaits_level: bool,
     held: BTreeMap<NetId, Held>,
     /// Of each ball that it has, the index among its values of the last that it was sent.
     balls: BTreeMap<NetId, usize>,
@@ -47,6 +49,7 @@ impl Witness {
         Self {
             peer,
             budget,
+            awaits_level: false,
             held,
             balls: BTreeMap::new(),
             allowed,
@@ -315,6 +318,7 @@ impl Witness {
         let is_complete =
             harness.client(self.peer).complete_tick() >= target && self.unheard.is_empty();
         is_complete
+            && !self.awaits_level
             && self
                 .traffic(harness)
                 .is_some_and(|traffic| self.expected.len() as u64 <= traffic.undeliverable_rpcs)
