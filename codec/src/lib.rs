@@ -21,7 +21,6 @@ mod message;
 mod net_id;
 mod quantise;
 pub mod quantised;
-/// The live protocol's entropy coder. Its API and its bytes may change in any release.
 #[doc(hidden)]
 pub mod range;
 #[cfg(feature = "serde")]

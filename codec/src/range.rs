@@ -1,4 +1,4 @@
-//! An adaptive range coder for small packets.
+//! The live protocol's adaptive range coder. Its API and its bytes may change in any release.
 //!
 //! A symbol costs the fraction of a bit that its [`SymbolModel`] says it is worth, and a packet
 //! ends in as few bytes as tell it apart. Coding never changes a model: both ends call
