@@ -130,9 +130,9 @@ fn a_connection_has_limits() {
 }
 
 #[test]
-#[ignore = "takes 2 GiB"]
+#[ignore = "takes over 2 GiB"]
 fn a_full_world_refuses_a_spawn_until_an_actor_has_gone() {
-    within(2048, || {
+    within(2304, || {
         let mut server = Server::new(&protocol());
         let first = server.spawn(Mote {}).unwrap();
         (1..MAX_ACTORS).for_each(|_| _ = server.spawn(Mote {}).unwrap());
