@@ -47,7 +47,7 @@ pub(super) fn interpret(
 
     let mark = evidence.decide(table.separator, notes)?;
     let (origin, ticks) = read_ticks(&tick, &lines, mark, limits)?;
-    let ids = ids::read(&id, &lines, mark, limits)?;
+    let ids = ids::read(&id, &lines, mark, limits, notes)?;
     let columns = kept
         .map(|column| read_values(column, &lines, mark, notes))
         .collect::<Result<Vec<_>, _>>()?;

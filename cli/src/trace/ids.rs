@@ -2,11 +2,16 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::TraceError;
 use super::limits::Limits;
 use super::number::{self, Mark};
 use super::table::TextColumn;
-use super::text::unguard;
+use super::text::{printable, unguard};
+
+/// In bytes. Longer ids are not checked for look-alikes: normalising can make one far longer still.
+const LONGEST_TYPED: usize = 100;
 
 pub(super) struct Ids {
     /// Each id once: numbers in numeric order, then the rest by their text.
@@ -20,6 +25,7 @@ pub(super) fn read(
     lines: &[u64],
     mark: Mark,
     limits: &Limits,
+    notes: &mut Vec<String>,
 ) -> Result<Ids, TraceError> {
     let mut seen = HashMap::new();
     let mut of_row = Vec::with_capacity(lines.len());
@@ -60,7 +66,23 @@ pub(super) fn read(
     for id in &mut of_row {
         *id = name_of[*id];
     }
+    if let Some((first, second)) = look_alikes(&names) {
+        notes.push(format!(
+            "the ids \"{}\" and \"{}\" count as two entities; if they are one, spell them alike",
+            printable(first),
+            printable(second),
+        ));
+    }
     Ok(Ids { names, of_row })
+}
+
+/// Two ids that differ only in letter case, Unicode form or a final full stop.
+fn look_alikes(names: &[String]) -> Option<(&String, &String)> {
+    let mut seen = HashMap::new();
+    names.iter().filter(|name| name.len() <= LONGEST_TYPED).find_map(|name| {
+        let letters = name.trim_end_matches('.').nfkc().flat_map(char::to_lowercase);
+        Some((seen.insert(letters.collect::<String>(), name)?, name))
+    })
 }
 
 fn whole(id: &str, mark: Mark) -> Option<i64> {

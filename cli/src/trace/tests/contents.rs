@@ -45,6 +45,17 @@ fn ids_merge_by_value_only_when_all_are_integers() {
 }
 
 #[test]
+fn ids_that_look_alike_stay_apart_with_a_note() {
+    let with = |other| load(&format!("tick,id,x,y\n0,zoë,0,0\n0,ball,0,0\n1,{other},0,0\n"));
+    for other in ["Zoë", "zoe\u{308}", "zoë.", "ｚｏë"] {
+        let trace = with(other);
+        assert_eq!(ids(&trace), ["ball", "zoë", other]);
+        assert!(matches!(trace.notes(), [note] if note.contains("\"zoë\"")), "{other}");
+    }
+    assert!(with("zoe").notes().is_empty());
+}
+
+#[test]
 fn large_ticks_ids_and_integers_stay_exact() {
     let file = "tick,id,x,y,n\n\
         -9223372036854775808,18446744073709551614,0,0,9007199254740993\n\
