@@ -264,3 +264,16 @@ impl HeaderHistory {
         Some(zigzag(header.tick?.get().wrapping_sub(self.expected_tick(header.seq)) as i64))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sections_are_within_those_that_include_them_all() {
+        let control_and_state = Sections::CONTROL.with(Sections::STATE, true);
+        assert!(Sections::NONE.is_within(Sections::CONTROL));
+        assert!(Sections::CONTROL.is_within(control_and_state));
+        assert!(!control_and_state.is_within(Sections::CONTROL));
+    }
+}

@@ -82,3 +82,30 @@ impl Pace {
         width == Width::Wide || count - self.counts[1] < width.span() - WINDOW
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// After a minute at each of these rates, in packets a second: the width that a sender uses, and
+    /// whether a receiver takes the narrow one.
+    fn after(rates: &[u64]) -> (Width, bool) {
+        let (mut pace, mut count) = (Pace::new(Time::ZERO), 0);
+        for second in 0..60 * rates.len() {
+            pace.advance(Duration::from_secs(second as u64).into(), count);
+            count += rates[second / 60];
+            let width = pace.width(count);
+            assert!(pace.is_unambiguous(width, count), "{width:?} is refused at {second} s");
+        }
+        (pace.width(count), pace.is_unambiguous(Width::Narrow, count))
+    }
+
+    #[test]
+    fn a_sender_widens_its_numbers_before_a_receiver_distrusts_the_narrow_ones() {
+        assert_eq!(after(&[153]), (Width::Narrow, true));
+        assert_eq!(after(&[154]), (Width::Wide, true));
+        assert_eq!(after(&[358]), (Width::Wide, true));
+        assert_eq!(after(&[359]), (Width::Wide, false));
+        assert_eq!(after(&[30, 5000, 30]), (Width::Narrow, true));
+    }
+}

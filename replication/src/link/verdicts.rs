@@ -85,6 +85,7 @@ mod tests {
     fn reported(max_runs: usize) -> Vec<Fate> {
         let mut verdicts = Verdicts::default();
         verdicts.report(Seq(10), FATES.into_iter(), max_runs);
+        assert_eq!(verdicts.run_count(), max_runs);
         (10..verdicts.end).map(|seq| verdicts.fate(verdicts.end - seq)).collect()
     }
 

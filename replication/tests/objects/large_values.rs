@@ -169,3 +169,20 @@ fn a_value_of_sixteen_megabytes_arrives_whole_while_shots_and_state_keep_flowing
     keep_playing(&mut stage, ada, |stage, _| stage.has(ada, canvas));
     assert!(stage.read(ada, canvas) == *stage.edit(canvas));
 }
+
+#[test]
+fn a_large_initial_value_is_the_one_that_its_transfer_began_with() {
+    #[derive(Replicate, Clone, Default)]
+    struct Map {
+        #[wire(to = initial)]
+        tiles: Vec<u8>,
+    }
+    let mut stage = Stage::of(Protocol::builder().actor::<Map>(), 1);
+    let ada = stage.enter_with(ClientConfig::new(), Some(200), slow());
+    let map = stage.spawn(Map { tiles: noise(0, 5000) });
+    for version in 1..100 {
+        stage.tick();
+        stage.edit(map).tiles = noise(version, 5000);
+    }
+    assert!(stage.read(ada, map).tiles == noise(0, 5000));
+}

@@ -43,3 +43,28 @@ fn traffic_measures_the_link() {
     assert!((240..360).contains(&packets_lost), "{packets_lost}");
     assert!((ms(99)..ms(115)).contains(&round_trip.unwrap()), "{round_trip:?}");
 }
+
+#[test]
+fn a_rate_makes_a_float_without_a_step_cheaper() {
+    #[derive(Replicate, Clone, Default)]
+    struct Twins {
+        #[wire(rate = speed)]
+        led: f32,
+        alone: f32,
+        speed: f32,
+    }
+    let protocol = Protocol::builder().tick_rate(30).actor::<Twins>().build().unwrap();
+    let mut pair = Pair::joined_with(&protocol, ConnectionConfig::new());
+    let twins = pair.server.spawn(Twins { led: 100.0, alone: 100.0, speed: 0.0 }).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let (twins, speed) = (pair.server.get_mut(twins).unwrap(), random.f32() * 20.0 - 10.0);
+        twins.led += (twins.speed + speed) / 60.0;
+        (twins.alone, twins.speed) = (twins.led, speed);
+        pair.tick();
+    }
+    let fields = pair.traffic().fields;
+    let [led, alone] =
+        ["led", "alone"].map(|name| fields.iter().find(|field| field.field == name).unwrap().bits);
+    assert!(led < alone / 2.0, "{led} bits against {alone}");
+}

@@ -2,7 +2,7 @@
 
 use tickwire_replication::{harness::Harness, limits::MIN_BUDGET, *};
 
-use crate::game::*;
+use crate::{game::*, pair::Pair};
 
 #[test]
 fn a_large_actor_gets_through_twelve_bytes_a_tick_among_busy_ones() {
@@ -156,4 +156,22 @@ fn twelve_bytes_of_verdicts_keep_up_with_many_lossy_packets() {
     let mut fleet = Fleet::launch(harness.server_mut(), 100);
     fleet.sail(&mut harness, 1000);
     fleet.assert_converges(&mut harness, peer);
+}
+
+#[test]
+fn the_less_of_the_games_limits_and_the_transports_capacity_holds() {
+    let game = ConnectionConfig::new().packet_size(200).budget(900);
+    let mut pair = Pair::joined_with(&protocol(), game);
+    let mut fleet = Fleet::launch(&mut pair.server, 500);
+    for (capacity, packet_size, budget) in [
+        (Capacity::new().packet_size(100), 100, 900),
+        (Capacity::new().packet_size(100).bytes_per_tick(300), 100, 300),
+        (Capacity::new().bytes_per_tick(5000).packet_size(1200), 200, 900),
+    ] {
+        pair.server.set_capacity(pair.connection, capacity);
+        fleet.step(&mut pair.server);
+        let lengths: Vec<_> = pair.tick().0.iter().map(Vec::len).collect();
+        assert!((packet_size - 20..=packet_size).contains(lengths.iter().max().unwrap()));
+        assert!((budget - 40..=budget).contains(&lengths.iter().sum::<usize>()), "{lengths:?}");
+    }
 }

@@ -165,3 +165,21 @@ fn a_client_that_acknowledges_what_was_never_sent_is_refused() {
     pair.run(3);
     assert_eq!(pair.client.ids().count(), 5);
 }
+
+#[test]
+fn a_value_outside_its_range_is_refused_by_name() {
+    let mut refusals = Vec::new();
+    for seed in 0..400 {
+        let mut pair = Pair::joined();
+        let ship = pair.server.spawn(Ship { health: 100, ..Ship::default() }).unwrap();
+        let (mut packet, mut random) = (pair.send().remove(0), Rng::with_seed(seed));
+        let at = random.usize(..packet.len());
+        packet[at..].fill_with(|| random.u8(..));
+        match pair.client.receive(pair.now, &packet) {
+            Err(PacketError::OutOfRange { field, .. }) => refusals.push(field),
+            _ => assert!(pair.client.get(ship).map_or(0, |ship| ship.health) <= 100),
+        }
+        pair.may_restart = true;
+    }
+    assert!(refusals.iter().any(|field| field == "Ship.health"), "{refusals:?}");
+}

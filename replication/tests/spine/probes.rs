@@ -103,3 +103,29 @@ fn an_idle_connection_lasts_when_one_end_is_far_less_patient() {
     harness.run(30 * 60);
     settle(&mut harness, peer);
 }
+
+#[test]
+fn packets_that_nobody_takes_do_not_pile_up() {
+    let mut pair = Pair::joined_with(&protocol(), ConnectionConfig::new().timeout(Duration::MAX));
+    pair.server.spawn(Ship::default()).unwrap();
+    (1..5000).for_each(|second| _ = pair.server.tick(Duration::from_secs(second).into()));
+    let waiting = std::iter::from_fn(|| pair.server.poll_packet().map(drop)).count();
+    assert!((1..=512).contains(&waiting), "{waiting} packets");
+}
+
+#[test]
+fn a_server_with_nothing_else_to_say_acknowledges_a_clients_state_at_once() {
+    for is_busy in [false, true] {
+        let mut pair = Pair::joined();
+        let owner = pair.client_id();
+        let ship = pair.server.spawn_with(Ship::default(), |ship| ship.owner(owner)).unwrap();
+        pair.server.set_authority(ship, Authority::Owner).unwrap();
+        let mut fleet = Fleet::launch(&mut pair.server, is_busy.into());
+        pair.run(30);
+
+        fleet.step(&mut pair.server);
+        pair.client.set(ship, &Ship::scoring(1)).unwrap();
+        pair.tick();
+        assert_eq!(pair.server.poll_packet().is_some(), !is_busy);
+    }
+}

@@ -135,3 +135,18 @@ fn the_estimate_of_the_server_tick_allows_for_the_round_trip() {
         }
     }
 }
+
+#[test]
+fn an_actor_that_stops_against_a_wall_is_put_back_though_the_budget_is_always_full() {
+    let (mut harness, peer) = joined(1, ConnectionConfig::new().budget(40), clean_link());
+    let mut fleet = Fleet::launch(harness.server_mut(), 20);
+    let pushing = Ship { velocity: [300.0, 0.0], ..Ship::default() };
+    let ship = harness.server_mut().spawn(pushing).unwrap();
+    for _ in 0..60 {
+        harness.server_mut().get_mut(ship).unwrap().position[0] += 10.0;
+        fleet.sail(&mut harness, 1);
+    }
+    fleet.sail(&mut harness, 150);
+    let tick = harness.server().next_tick();
+    assert_eq!(harness.client(peer).estimate(ship, tick).unwrap().position, [600.0, 0.0]);
+}

@@ -195,6 +195,34 @@ fn a_kept_actor_still_goes_when_it_is_despawned_or_hidden() {
 }
 
 #[test]
+fn a_kept_actor_goes_at_once_when_it_is_no_longer_to_be_kept() {
+    let mut game = Game::new();
+    let (ada, pawn) = (game.join_at(0.0), game.spawn_with(0.0, |p| p.keep_out_of_range(true)));
+    game.settle();
+    game.look_from(ada, FAR);
+    game.run(6 * SECOND);
+    game.configure(pawn, |pawn| pawn.priority(2.0));
+    game.run(6 * SECOND);
+    assert_eq!(game.story(ada, pawn), ["spawned", "kept"]);
+
+    game.configure(pawn, |pawn| pawn.keep_out_of_range(false));
+    game.run(1);
+    assert_eq!(game.story(ada, pawn), ["left"]);
+}
+
+#[test]
+fn looking_at_an_actor_again_does_not_prolong_its_linger() {
+    let mut game = Game::new();
+    let (ada, pawn) = (game.join_at(0.0), game.spawn(0.0));
+    game.settle();
+    game.look_from(ada, FAR);
+    game.record(ada, 6 * SECOND, |game, tick| {
+        game.configure(pawn, |pawn| pawn.priority(1.0 + tick as f32))
+    });
+    assert_eq!(game.story(ada, pawn), ["spawned", "left"]);
+}
+
+#[test]
 fn the_largest_times_and_distances_work_like_any_others() {
     let never = std::time::Duration::MAX;
     let config = ServerConfig::new().linger(never).recheck_interval(never);

@@ -74,3 +74,45 @@ fn an_actor_that_falls_asleep_is_made_exact_at_once() {
         assert_eq!(game.server().channel_state(balloon, ada.id), Ok(Some(ChannelState::Dormant)));
     }
 }
+
+#[test]
+fn a_flush_overrides_a_tolerance() {
+    let (mut game, ada, balloon) = launched();
+    game.server().get_mut(balloon).unwrap().position = [0.5, 0.0];
+    game.server().flush(balloon).unwrap();
+    game.run(1);
+    assert_eq!(game.client(ada).get(balloon).unwrap().position, [0.5, 0.0]);
+}
+
+#[test]
+fn the_tolerance_of_an_angle_or_a_rotation_allows_for_its_coarse_steps() {
+    #[derive(Replicate, Clone, Default)]
+    struct Turret {
+        #[wire(degrees, bits = 5, tolerance = 12)]
+        yaw: f32,
+    }
+    #[derive(Replicate, Clone, Default)]
+    struct Top {
+        #[wire(rotation, bits = 5, tolerance = 0.2)]
+        rotation: [f32; 4],
+    }
+    let turned = |angle: f32| [0.0, (angle / 2.0).sin(), 0.0, (angle / 2.0).cos()];
+    let protocol = Protocol::builder().actor::<Turret>().actor::<Top>().build().unwrap();
+    let mut harness = Harness::new(Server::new(&protocol), 1);
+    let peer = harness.join(Conditions::new()).unwrap();
+    let turret = harness.server_mut().spawn(Turret::default()).unwrap();
+    let top = harness.server_mut().spawn(Top { rotation: turned(0.0) }).unwrap();
+    harness.run(SECOND);
+
+    for step in 1..150 {
+        let (yaw, rotation) = (step as f32, turned(step as f32 / 50.0));
+        harness.server_mut().set(turret, &Turret { yaw }).unwrap();
+        harness.server_mut().set(top, &Top { rotation }).unwrap();
+        let (tick, client) = (harness.tick(), harness.client(peer));
+        let shown = client.estimate(turret, tick).unwrap().yaw;
+        assert!((shown - yaw).abs() <= 12.0, "{shown} for {yaw}");
+        let shown = client.estimate(top, tick).unwrap().rotation;
+        let cosine: f32 = shown.iter().zip(rotation).map(|(a, b)| a * b).sum();
+        assert!(2.0 * cosine.abs().min(1.0).acos() <= 0.2, "at step {step}");
+    }
+}

@@ -119,3 +119,51 @@ impl PipeReceiver {
 fn split_length(bytes: &[u8]) -> Option<(u64, &[u8])> {
     u64::decode_var(bytes).map(|(length, used)| (length, &bytes[used..]))
 }
+
+#[cfg(test)]
+mod tests {
+    use tickwire_codec::range::RangeEncoder;
+
+    use super::*;
+    use crate::link::Sink;
+
+    /// Keeps a piece of so many zeros, if it may be kept.
+    fn take(receiver: &mut PipeReceiver, start: u64, length: u64) -> Result<(), PacketError> {
+        let mut encoder = RangeEncoder::new();
+        encoder.bits(24, WIDTH_BITS);
+        encoder.bits(start, 24);
+        encoder.small(length - 1);
+        (0..length).for_each(|_| encoder.bits(0, 8));
+        let staged = receiver.stage(&mut RangeDecoder::new(encoder.finish()));
+        staged.map(|()| receiver.commit()).inspect_err(|_| receiver.abort())
+    }
+
+    #[test]
+    fn a_piece_must_lie_within_the_span_and_fit_a_packet() {
+        let (receiver, most) = (&mut PipeReceiver::new(10), MAX_PACKET_SIZE as u64);
+        let beyond = Err(PacketError::Invalid("has a piece beyond the window"));
+        assert_eq!(take(receiver, SPAN - 1, 2), beyond);
+        assert_eq!(take(receiver, SPAN - 2, 2), Ok(()));
+        assert_eq!(take(receiver, 1, most + 1), beyond);
+        assert_eq!(take(receiver, 1, most), Ok(()));
+    }
+
+    #[test]
+    fn pieces_behind_a_gap_may_touch_but_not_overlap() {
+        let receiver = &mut PipeReceiver::new(10);
+        take(receiver, 10, 5).unwrap();
+        for (start, length) in [(14, 1), (9, 2), (0, 20)] {
+            let repeats = Err(PacketError::Invalid("repeats part of a message"));
+            assert_eq!(take(receiver, start, length), repeats);
+        }
+        assert_eq!([take(receiver, 15, 1), take(receiver, 0, 10)], [Ok(()), Ok(())]);
+        assert_eq!(receiver.end, 16);
+    }
+
+    #[test]
+    fn only_so_many_pieces_wait_behind_a_gap() {
+        let receiver = &mut PipeReceiver::new(10);
+        let kept = (1..SPAN).take_while(|&start| take(receiver, start, 1).is_ok()).count();
+        assert_eq!(kept, MAX_EARLY_PIECES);
+    }
+}
