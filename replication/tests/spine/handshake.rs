@@ -179,3 +179,31 @@ fn a_reliable_connection_recovers_from_a_packet_that_was_refused() {
     pair.run(20);
     assert!(pair.client.contains(ship));
 }
+
+#[test]
+fn one_round_of_polling_takes_the_packets_of_every_connection() {
+    let mut pair = Pair::strangers(&protocol(), ConnectionConfig::new());
+    let hello = pair.answer();
+    let second = pair.server.open(pair.now, ConnectionConfig::new()).unwrap();
+    for connection in [pair.connection, second] {
+        hello.iter().for_each(|packet| pair.server.receive(pair.now, connection, packet).unwrap());
+    }
+    pair.server.tick(pair.now);
+    let polled: Vec<_> = std::iter::from_fn(|| Some(pair.server.poll_packet()?.0)).collect();
+    assert_eq!(polled, [pair.connection, second]);
+}
+
+#[test]
+fn a_client_that_leaves_sends_its_last_state_again_if_that_is_lost() {
+    let mut pair = Pair::joined();
+    let owner = pair.client_id();
+    let ship = pair.server.spawn_with(Ship::default(), |ship| ship.owner(owner)).unwrap();
+    pair.server.set_authority(ship, Authority::Owner).unwrap();
+    pair.run(30);
+
+    pair.client.set(ship, &Ship::scoring(7)).unwrap();
+    pair.client.disconnect();
+    pair.tick_unacknowledged();
+    pair.run(30);
+    assert_eq!((pair.server.get(ship).unwrap().score, pair.server.clients().count()), (7, 0));
+}

@@ -101,3 +101,31 @@ fn a_client_that_makes_history_restart_again_and_again_is_sent_away() {
     ));
     assert!(restarts >= 64, "{restarts}");
 }
+
+#[test]
+fn an_actor_that_is_despawned_while_histories_differ_does_not_stay_on_the_client() {
+    let mut restarts = 0;
+    for bit in 0..120 {
+        let mut pair = Pair::joined();
+        pair.may_restart = true;
+        let mut fleet = Fleet::launch(&mut pair.server, 6);
+        pair.run(20);
+        fleet.step(&mut pair.server);
+        let mut packet = pair.send().remove(0);
+        let at = packet.len() - 1 - bit / 8;
+        packet[at] ^= 1 << (bit % 8);
+        pair.client.receive(pair.now, &packet).ok();
+
+        let mut doomed = None;
+        for _ in 0..200 {
+            if doomed.is_none() && pair.client.traffic().restarts > 0 {
+                doomed = fleet.ships.pop();
+                pair.server.despawn(doomed.unwrap()).unwrap();
+            }
+            pair.tick_regardless();
+        }
+        assert!(doomed.is_none_or(|ship| !pair.client.contains(ship)), "bit {bit}");
+        restarts += pair.traffic().restarts;
+    }
+    assert!(restarts >= 10, "only {restarts} restarts");
+}

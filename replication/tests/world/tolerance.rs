@@ -116,3 +116,22 @@ fn the_tolerance_of_an_angle_or_a_rotation_allows_for_its_coarse_steps() {
         assert!(2.0 * cosine.abs().min(1.0).acos() <= 0.2, "at step {step}");
     }
 }
+
+#[test]
+fn a_string_does_not_wait_for_a_field_with_a_tolerance() {
+    #[derive(Replicate, Clone, Default)]
+    struct Blimp {
+        #[wire(step = 0.125, tolerance = 2)]
+        height: f32,
+        slogan: String,
+    }
+    let protocol = Protocol::builder().actor::<Blimp>().build().unwrap();
+    let mut harness = Harness::new(Server::new(&protocol), 1);
+    let peer = harness.join(Conditions::new()).unwrap();
+    let blimp = harness.server_mut().spawn(Blimp::default()).unwrap();
+    harness.run(SECOND);
+
+    harness.server_mut().set(blimp, &Blimp { height: 0.5, slogan: "Up".into() }).unwrap();
+    harness.run(1);
+    assert_eq!(harness.client(peer).get(blimp).unwrap().slogan, "Up");
+}
