@@ -46,7 +46,7 @@ fn ids_merge_by_value_only_when_all_are_integers() {
 
 #[test]
 fn ids_that_look_alike_stay_apart_with_a_note() {
-    let with = |other| load(&format!("tick,id,x,y\n0,zoë,0,0\n0,ball,0,0\n1,{other},0,0\n"));
+    let with = |other| load(format!("tick,id,x,y\n0,zoë,0,0\n0,ball,0,0\n1,{other},0,0\n"));
     for other in ["Zoë", "zoe\u{308}", "zoë.", "ｚｏë"] {
         let trace = with(other);
         assert_eq!(ids(&trace), ["ball", "zoë", other]);
