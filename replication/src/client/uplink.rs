@@ -48,7 +48,7 @@ impl Uplink {
         Self {
             feed: Feed::new(protocol, layouts),
             workspace: Workspace::default(),
-            world: World::new(protocol, Space { metre: 1.0, ignored_axis: None }, Tick::default()),
+            world: World::new(protocol, Space::default(), Tick::default()),
             policy: Policy { priority, ..Policy::default() },
             profile: Profile::default(),
             undated: Vec::new(),

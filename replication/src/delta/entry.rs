@@ -61,7 +61,7 @@ impl Entry {
 
     /// Gives up the row.
     #[inline]
-    pub(super) fn receipt(&mut self) -> Receipt {
+    pub fn receipt(&mut self) -> Receipt {
         let Self { id, action, shift, channel, stamp, slot, .. } = *self;
         let (row, slot) = (self.row.take(), slot.unwrap_or_default());
         Receipt { id, action, channel, stamp, shift, slot, row }

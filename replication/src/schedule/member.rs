@@ -4,6 +4,8 @@ mod date;
 mod following;
 mod resting;
 mod sending;
+#[cfg(test)]
+mod trial;
 
 use std::sync::Arc;
 

@@ -74,3 +74,68 @@ impl Schedule {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::{
+        delta::{Action, Carrier},
+        presence::Ending,
+        schedule::{Channel, Member},
+    };
+
+    const NOW: Tick = Tick::new(5);
+
+    /// An actor and two subobjects that the client has, with a pin for each subobject.
+    fn family() -> (Schedule, [Pin; 2]) {
+        let (ids, mut schedule) = ([1, 2, 3].map(NetId::dynamic), Schedule::default());
+        let mut channel = Channel::new(ids[0], None, NOW);
+        channel.members.extend(ids.map(|id| Member::woken(id, Arc::default(), 0, NOW)));
+        let channel = schedule.channels.insert(channel);
+        (schedule, [ids[1], ids[2]].map(|id| Pin { channel, id }))
+    }
+
+    /// Ends the pin's object, or its whole channel, after which a state that was due leaves.
+    fn end(schedule: &mut Schedule, pin: Pin, is_whole: bool) {
+        let channel = schedule.channels.get_mut(pin.channel).unwrap();
+        match is_whole {
+            true => channel.close(Ending::Despawned),
+            false => channel.members[1].end(Ending::Despawned, false),
+        }
+        let schema = crate::Schema::builder("Empty").build().unwrap();
+        for member in &mut channel.members {
+            let entry = member.entry(pin.channel.key, Action::Open, NOW);
+            member.record(&entry, Carrier::Packet(0), None, &schema);
+        }
+    }
+
+    fn due_closes(schedule: &Schedule, pin: Pin) -> usize {
+        let sendable = schedule.channels.get(pin.channel).unwrap().sendable();
+        sendable.filter(|(member, action)| member.is_due() && *action == Action::Close).count()
+    }
+
+    #[test]
+    fn a_close_is_due_when_the_last_call_that_holds_it_has_arrived() {
+        for (is_whole, second, closes) in [(false, 0, 1), (true, 0, 3), (true, 1, 3)] {
+            let (mut schedule, pins) = family();
+            let held = [pins[0], pins[second]].map(|pin| schedule.pin(pin));
+            end(&mut schedule, pins[0], is_whole);
+            for (pin, closes) in held.into_iter().zip([0, closes]) {
+                schedule.unpin(pin, NOW);
+                assert_eq!(due_closes(&schedule, pin), closes);
+                let channel = schedule.channels.get(pin.channel).unwrap();
+                assert_eq!(channel.members.iter().filter(|member| member.is_due()).count(), closes);
+                assert_eq!(schedule.channels.is_behind(), closes == 0);
+            }
+        }
+    }
+
+    #[test]
+    fn a_call_waits_until_the_client_has_its_object() {
+        let (mut schedule, pins) = family();
+        schedule.channels.get_mut(pins[0].channel).unwrap().members[1].known = false;
+        assert_eq!(pins.map(|pin| schedule.has_arrived(pin)), [false, true]);
+    }
+}

@@ -167,3 +167,50 @@ fn at_rest(channel: &Channel, now: Tick) -> Option<Occupant> {
     let (row, flags) = actor.at_rest(last_sent)?;
     Some(Occupant::Resting { id, place: place?, row, flags, last_sent })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SENT: Tick = Tick::new(5);
+
+    fn rests_after(ticks: u64, change: fn(&mut Channel)) -> bool {
+        let (id, mut table) = (NetId::dynamic(1), Table::default());
+        let mut channel = Channel::new(id, Some(Place::default()), SENT);
+        channel.members.push(Member::woken(id, Arc::default(), 0, SENT));
+        change(&mut channel);
+        let handle = table.insert(channel);
+        table.offer_rests(SENT + ticks);
+        let rests = table.get(handle).is_none();
+        assert_eq!(
+            table.get_mut(handle).map(|channel| (channel.id, channel.last_sent)),
+            Some((id, SENT))
+        );
+        rests
+    }
+
+    #[test]
+    fn a_channel_rests_once_it_has_long_been_quiet() {
+        assert!(!rests_after(RESTLESS_TICKS, |_| ()));
+        assert!(rests_after(RESTLESS_TICKS + 1, |_| ()));
+    }
+
+    #[test]
+    fn anything_that_a_rest_would_forget_keeps_it_awake() {
+        let reasons: [fn(&mut Channel); 8] = [
+            |channel| channel.is_kept = true,
+            |channel| channel.listed.coasting = true,
+            |channel| channel.lingering_since = Some(SENT),
+            |channel| channel.is_flushed = true,
+            |channel| channel.awaits_reopening = true,
+            |channel| channel.in_pipe = true,
+            |channel| channel.place = None,
+            |channel| {
+                channel.members.push(Member::woken(NetId::dynamic(2), Arc::default(), 0, SENT))
+            },
+        ];
+        for (index, reason) in reasons.into_iter().enumerate() {
+            assert!(!rests_after(100, reason), "reason {index}");
+        }
+    }
+}

@@ -30,7 +30,7 @@ impl ServerConfig {
                 rule: None,
             },
             rewind_window: Duration::ZERO,
-            space: Space { metre: 1.0, ignored_axis: None },
+            space: Space::default(),
             resumption: None,
         }
     }

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 /// Where an object is kept. A place is used again after a despawn; an id never is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(test, derive(Default))]
 pub(crate) struct Place(pub(super) u32);
 
 impl Place {

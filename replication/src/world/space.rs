@@ -31,6 +31,12 @@ pub(crate) struct Space {
     pub ignored_axis: Option<Axis>,
 }
 
+impl Default for Space {
+    fn default() -> Self {
+        Self { metre: 1.0, ignored_axis: None }
+    }
+}
+
 impl Space {
     /// A position as relevancy sees it, unless it is no position at all.
     pub fn project(&self, mut point: Point) -> Option<Point> {

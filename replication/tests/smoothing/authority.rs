@@ -163,6 +163,46 @@ fn packets_with_states_of_anothers_actor_change_nothing() {
     assert_eq!(ours.1.map(|body| ours.0.server().get(body).unwrap().x()), [5.0, 0.0]);
 }
 
+/// Why a server that gave a client `given` of three bodies refuses a client that writes them all,
+/// so many at a time, and how many of those rounds it takes first.
+fn refusal_of_three(given: usize, at_a_time: usize) -> Option<(usize, String)> {
+    let [(mut theirs, bodies), (mut ours, _)] = [3, given].map(|given| {
+        let mut stage = Stage::new(link(0));
+        let owner = stage.id(stage.peer);
+        let bodies = [(); 3].map(|()| {
+            stage.server().spawn_with(Body::default(), |body| body.owner(owner)).unwrap()
+        });
+        for &body in &bodies[..given] {
+            stage.server().set_authority(body, Authority::Owner).unwrap();
+        }
+        stage.harness.run(10);
+        (stage, bodies)
+    });
+    let (now, connection) = (ours.harness.now(), ours.harness.connection(ours.peer));
+    for (round, bodies) in bodies.chunks(at_a_time).enumerate() {
+        bodies.iter().for_each(|&body| theirs.client().set(body, &Body::at(5.0, 0.0)).unwrap());
+        for _ in 0..5 {
+            theirs.harness.tick();
+            for packet in theirs.harness.sent_by(theirs.peer) {
+                if let Err(error) = ours.server().receive(now, connection, packet) {
+                    return Some((round, error.to_string()));
+                }
+            }
+        }
+    }
+    None
+}
+
+#[test]
+fn a_client_cannot_make_the_server_keep_states_of_more_objects_than_it_was_given() {
+    for (given, at_a_time, round) in [(0, 1, 0), (1, 1, 2), (2, 3, 0)] {
+        let (refused_in, why) = refusal_of_three(given, at_a_time).unwrap();
+        assert!(why.contains("more objects than this client was given"), "{why}");
+        assert_eq!(refused_in, round, "given {given}");
+    }
+    assert_eq!([1, 3].map(|at_a_time| refusal_of_three(3, at_a_time)), [None, None]);
+}
+
 #[test]
 fn the_owner_writes_one_subobject_and_the_server_the_rest_and_what_the_owner_is_not_sent() {
     #[derive(Replicate, Clone, Debug, Default, PartialEq)]

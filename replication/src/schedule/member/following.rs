@@ -194,3 +194,88 @@ impl Member {
         (self.stamp, self.introduced, self.forced) = (self.stamp.wrapping_add(1), false, true);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{super::trial::*, *};
+    use crate::delta::Action;
+
+    #[test]
+    fn a_change_that_the_client_cannot_see_does_not_show_in_a_date() {
+        for datings in [[moving(8.0), still(9.0), moving(12.0)], [own(10.0), own(11.0), own(12.0)]]
+        {
+            let mut trial = Trial::after([datings[0], datings[1]]);
+            assert_eq!(trial.step(2, datings[2]).deliver(), []);
+        }
+    }
+
+    #[test]
+    fn a_client_that_may_be_carrying_it_on_is_told_each_new_date_once() {
+        let mut trial = Trial::after([moving(8.0), moving(9.0)]);
+        assert_eq!(trial.step(2, moving(9.0)).deliver(), []);
+        assert_eq!(trial.step(2, moving(10.0)).deliver(), [at(10.0)]);
+        assert_eq!(trial.step(2, moving(11.0)).deliver(), []);
+    }
+
+    #[test]
+    fn a_relayed_date_never_goes_back_behind_its_repeats() {
+        let mut trial = Trial::after([moving(8.0), still(9.0)]);
+        let repeated = trial.course()[0].0;
+        assert!(trial.step(3, moving(9.0)).deliver()[0] > repeated);
+    }
+
+    #[test]
+    fn only_the_first_date_takes_a_new_open() {
+        let mut trial = Trial::after([Dating::Tick; 2]);
+        for (x, date, action) in [(2, 12.5, Action::Open), (3, 13.5, Action::Update)] {
+            assert_eq!(trial.step(x, moving(date)).member.action(false, false), Some(action));
+            assert_eq!(trial.deliver(), [at(date)]);
+        }
+    }
+
+    #[test]
+    fn a_client_that_gets_no_more_is_told_that_it_has_stopped_where_it_is() {
+        let mut trial = Trial::after([moving(8.0), moving(9.0)]);
+        (trial.exposure.is_live, trial.exposure.is_last) = (false, true);
+        assert_eq!(trial.step(3, moving(10.0)).deliver(), [at(9.0 + STEP)]);
+        assert_eq!(trial.course(), [(at(9.0 + STEP), 2), (at(9.0), 2)]);
+        assert_eq!(trial.step(4, moving(11.0)).deliver(), []);
+    }
+
+    #[test]
+    fn a_teleport_shows_only_to_a_client_that_sees_the_object_move() {
+        for (x, teleported, states) in [(2, 0, 2), (3, 13, 1)] {
+            let mut trial = Trial::after([Dating::Tick; 2]);
+            trial.object().teleported_at = Tick::new(13);
+            trial.step(x, Dating::Tick).deliver();
+            assert_eq!(
+                (trial.member.label.teleported.get(), trial.course().len()),
+                (teleported, states)
+            );
+        }
+    }
+
+    #[test]
+    fn a_teleport_shows_in_a_first_state_only_if_that_is_a_writers() {
+        for (dating, teleported) in [(Dating::Tick, 0), (moving(10.0), 0), (own(10.0), 11)] {
+            let mut trial = Trial::new();
+            trial.object().teleported_at = Tick::new(11);
+            assert_eq!(trial.step(0, dating).member.label.teleported.get(), teleported);
+        }
+    }
+
+    #[test]
+    fn only_an_owner_that_sees_its_changes_is_given_the_right_to_write() {
+        for (owner, limit, epoch, grant) in [
+            (true, Sight::Live, 7, Grant { epoch: 7, rate: 2500 }),
+            (true, Sight::Live, 0, Grant::default()),
+            (true, Sight::Initial, 7, Grant::default()),
+            (false, Sight::Live, 7, Grant::default()),
+        ] {
+            let mut trial = Trial::new();
+            (trial.exposure.standing.owner, trial.exposure.limit) = (owner, limit);
+            (trial.exposure.update_rate, trial.object().epoch) = (Some(2.5), epoch);
+            assert_eq!(trial.step(1, moving(10.0)).member.label.grant, grant);
+        }
+    }
+}

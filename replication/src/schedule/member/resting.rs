@@ -37,3 +37,55 @@ impl Member {
         member
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{super::trial::*, *};
+    use crate::{delta::Carrier, presence::Ending};
+
+    const LAST: Tick = Tick::new(13);
+
+    fn stopped() -> Trial {
+        let mut trial = Trial::after([Dating::Tick; 2]);
+        trial.step(2, Dating::Tick).member.set_flags(3);
+        trial.deliver();
+        trial
+    }
+
+    #[test]
+    fn it_wakes_as_it_was_put_to_rest() {
+        let mut trial = stopped();
+        let (row, flags) = trial.member.at_rest(LAST).unwrap();
+        assert_eq!((row.lanes()[0], flags), (2, 3));
+        trial.member = Member::woken(trial.member.id, row.clone(), flags, LAST);
+        assert_eq!(trial.member.at_rest(LAST), Some((row, flags)));
+        assert_eq!(trial.step(3, Dating::Tick).deliver(), [at(14.0)]);
+        assert_eq!(trial.course(), [(at(14.0), 3), (at(13.0), 2)]);
+    }
+
+    #[test]
+    fn anything_that_a_rest_would_forget_keeps_it_awake() {
+        let reasons: [fn(&mut Member); 15] = [
+            |member| member.known = false,
+            |member| member.introduced = false,
+            |member| member.carriers[1] = Some(Carrier::Pipe),
+            |member| member.forced = true,
+            |member| member.is_unconfirmed = true,
+            |member| member.coasting = true,
+            |member| member.is_cut = true,
+            |member| member.ending = Some(Ending::Left),
+            |member| member.pins = 1,
+            |member| member.request(0),
+            |member| member.label.teleported = LAST,
+            |member| member.dating = still(13.0),
+            |member| member.dates[0] = None,
+            |member| member.is_static = true,
+            |member| member.was_granted = true,
+        ];
+        for (index, reason) in reasons.iter().enumerate() {
+            let mut member = stopped().member;
+            reason(&mut member);
+            assert_eq!(member.at_rest(LAST), None, "reason {index}");
+        }
+    }
+}

@@ -138,3 +138,125 @@ impl Member {
         is_current && receipt.action == Action::Close
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{super::trial::*, *};
+    use crate::presence::Ending;
+
+    #[test]
+    fn a_writers_state_keeps_its_date_unless_it_has_waited_over_two_ticks() {
+        for (date, sent) in [(10.5, 10.5), (9.0, 9.0), (9.0 - STEP, 11.0)] {
+            assert_eq!(Trial::new().step(1, own(date)).deliver(), [at(sent)]);
+        }
+    }
+
+    #[test]
+    fn a_writers_state_that_is_repeated_is_dated_now() {
+        let mut trial = Trial::after([own(10.5), own(11.5)]);
+        assert_eq!(trial.send().date, at(12.0));
+        assert_eq!(trial.course(), [(at(12.0), 2), (at(11.5), 2)]);
+    }
+
+    #[test]
+    fn a_writers_state_that_a_tolerance_held_back_is_dated_now() {
+        for (is_lenient, later) in [(false, 10.5), (true, 12.0)] {
+            let mut trial = Trial::new();
+            trial.step(1, own(10.5)).member.is_lenient = is_lenient;
+            assert_eq!(
+                [11, 12].map(|tick| trial.member.date(Tick::new(tick))),
+                [10.5, later].map(at)
+            );
+        }
+    }
+
+    #[test]
+    fn a_relayed_state_keeps_its_date_however_old() {
+        let mut trial = Trial::after([moving(2.25), moving(3.5)]);
+        assert_eq!(trial.step(3, moving(4.75)).deliver(), [at(4.75)]);
+    }
+
+    #[test]
+    fn the_last_row_with_the_last_date_is_no_second_state_but_another_row_is() {
+        let mut trial = Trial::after([moving(8.0), moving(9.0)]);
+        trial.send();
+        assert_eq!(trial.course(), [(at(9.0), 2), (at(8.0), 1)]);
+        trial.step(3, moving(9.0)).deliver();
+        assert_eq!(trial.course(), [(at(9.0), 3), (at(9.0), 2)]);
+    }
+
+    #[test]
+    fn a_row_held_until_the_clients_last_complete_tick_unless_it_was_relayed() {
+        for (dating, rest, held_until) in [
+            ([Dating::Tick; 3], 11, 12.0),
+            ([Dating::Tick; 3], 13, 13.0),
+            ([own(11.0), own(12.5), own(13.5)], 13, 12.5),
+            ([moving(11.0), moving(12.0), moving(14.0)], 13, 12.0),
+        ] {
+            let mut trial = Trial::after([dating[0], dating[1]]);
+            (trial.exposure.tick, trial.rest) = (Tick::new(13), Some(Tick::new(rest)));
+            trial.step(3, dating[2]).deliver();
+            assert_eq!(trial.course()[1], (at(held_until), 2), "{dating:?}");
+        }
+    }
+
+    #[test]
+    fn the_server_may_carry_a_writers_first_state_on_from_states_of_its_own() {
+        for (dating, is_coasting) in [(Dating::Tick, false), (own(11.0), true)] {
+            let mut trial = Trial::new();
+            trial.step(1, dating).deliver();
+            assert_eq!(trial.member.coasting, is_coasting);
+        }
+    }
+
+    #[test]
+    fn a_relayed_stop_takes_two_equal_rows_with_different_dates() {
+        let mut trial = Trial::after([moving(8.0), moving(9.0)]);
+        assert_eq!(trial.step(3, still(10.0)).deliver(), [at(10.0), at(10.0 + STEP)]);
+        assert_eq!(trial.course(), [(at(10.0 + STEP), 3), (at(10.0), 3)]);
+    }
+
+    #[test]
+    fn the_loss_of_either_row_of_a_stop_is_made_good() {
+        for datings in [[Dating::Tick; 2], [still(10.0); 2]] {
+            for fates in [[Fate::Lost, Fate::Received], [Fate::Received, Fate::Lost]] {
+                let mut trial = Trial::new();
+                let sent = datings.map(|dating| trial.step(3, dating).send());
+                sent.iter().zip(fates).for_each(|(sent, fate)| trial.settle(sent, fate));
+                trial.step(3, datings[1]).deliver();
+                let [(newest, 3), (before, 3)] = trial.course()[..] else {
+                    panic!("{:?} after {fates:?}", trial.course())
+                };
+                assert!(before < newest);
+            }
+        }
+    }
+
+    #[test]
+    fn a_lost_row_is_not_sent_again_after_a_newer_one_or_a_close() {
+        for closes in [false, true] {
+            let mut trial = Trial::after([moving(8.0), moving(9.0)]);
+            let lost = trial.step(3, moving(10.0)).send();
+            if closes {
+                trial.member.end(Ending::Left, false);
+            } else {
+                trial.step(4, moving(11.0));
+            }
+            trial.send();
+            trial.settle(&lost, Fate::Lost);
+            assert!(!trial.member.is_due());
+        }
+    }
+
+    #[test]
+    fn a_change_is_unconfirmed_until_an_entry_that_says_it_has_arrived() {
+        let mut trial = Trial::after([Dating::Tick; 2]);
+        let [older, lost] = [3, 4].map(|x| trial.step(x, Dating::Tick).send());
+        for (sent, fate) in [(older, Fate::Received), (lost, Fate::Lost)] {
+            trial.settle(&sent, fate);
+            assert!(trial.member.is_unconfirmed());
+        }
+        trial.deliver();
+        assert!(!trial.member.is_unconfirmed());
+    }
+}
