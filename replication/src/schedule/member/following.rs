@@ -278,4 +278,38 @@ mod tests {
             assert_eq!(trial.step(1, moving(10.0)).member.label.grant, grant);
         }
     }
+
+    /// The client has just been given the right to write an object that is at 1.
+    fn granted() -> Trial {
+        let mut trial = Trial::new();
+        (trial.exposure.standing.owner, trial.object().epoch) = (true, 1);
+        trial.step(1, moving(10.0)).deliver();
+        trial
+    }
+
+    #[test]
+    fn a_writer_gets_nothing_back_but_what_the_server_overruled() {
+        for (epoch, x) in [(1, 1), (2, 5)] {
+            let mut trial = granted();
+            trial.object().epoch = epoch;
+            trial.step(5, moving(11.0)).deliver();
+            assert_eq!(trial.member.sent()[0], x);
+        }
+    }
+
+    #[test]
+    fn a_client_that_loses_the_right_to_write_does_not_glide_from_its_old_state() {
+        let mut trial = granted();
+        trial.object().epoch = 0;
+        trial.step(5, moving(11.0)).deliver();
+        assert_eq!(trial.course(), [(at(11.0), 5)]);
+    }
+
+    #[test]
+    fn only_a_relayed_change_goes_ahead_of_its_turn_and_tolerance() {
+        for (date, is_forced) in [(moving as fn(f64) -> Dating, true), (own, false)] {
+            let mut trial = Trial::after([10.5, 11.5].map(date));
+            assert_eq!(trial.step(3, date(12.5)).member.is_forced(), is_forced);
+        }
+    }
 }

@@ -222,7 +222,9 @@ mod tests {
             for fates in [[Fate::Lost, Fate::Received], [Fate::Received, Fate::Lost]] {
                 let mut trial = Trial::new();
                 let sent = datings.map(|dating| trial.step(3, dating).send());
-                sent.iter().zip(fates).for_each(|(sent, fate)| trial.settle(sent, fate));
+                for (sent, fate) in sent.iter().zip(fates) {
+                    trial.settle(sent, fate);
+                }
                 trial.step(3, datings[1]).deliver();
                 let [(newest, 3), (before, 3)] = trial.course()[..] else {
                     panic!("{:?} after {fates:?}", trial.course())
@@ -258,5 +260,33 @@ mod tests {
         }
         trial.deliver();
         assert!(!trial.member.is_unconfirmed());
+    }
+
+    #[test]
+    fn it_opens_until_an_open_with_its_present_label_has_arrived() {
+        for (fate, flags, known, action) in [
+            (Fate::Lost, 0, false, Action::Open),
+            (Fate::Received, 1, true, Action::Open),
+            (Fate::Received, 0, true, Action::Update),
+        ] {
+            let mut trial = Trial::new();
+            let open = trial.step(1, Dating::Tick).send();
+            trial.member.set_flags(flags);
+            assert!(!trial.settle(&open, fate));
+            assert_eq!(trial.member.known, known);
+            assert_eq!(trial.member.action(false, false), Some(action));
+        }
+    }
+
+    #[test]
+    fn no_open_follows_a_close_and_only_its_arrival_ends_the_member() {
+        let mut trial = Trial::after([Dating::Tick; 2]);
+        trial.member.end(Ending::Left, false);
+        assert_eq!(trial.member.action(true, true), Some(Action::Open));
+        for (fate, has_ended) in [(Fate::Lost, false), (Fate::Received, true)] {
+            let close = trial.send();
+            assert_eq!(trial.member.action(true, true), None);
+            assert_eq!(trial.settle(&close, fate), has_ended);
+        }
     }
 }

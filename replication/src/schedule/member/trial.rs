@@ -112,8 +112,9 @@ impl Trial {
         Sent { date: Shift::date(tick, entry.shift), receipt: entry.receipt(), tick, carrier }
     }
 
-    pub fn settle(&mut self, sent: &Sent, fate: Fate) {
-        self.member.settle(&sent.receipt, Outcome { tick: sent.tick, carrier: sent.carrier, fate });
+    /// Returns whether the member has closed.
+    pub fn settle(&mut self, sent: &Sent, fate: Fate) -> bool {
+        self.member.settle(&sent.receipt, Outcome { tick: sent.tick, carrier: sent.carrier, fate })
     }
 
     /// Sends until nothing is due, without loss, and returns the dates.
