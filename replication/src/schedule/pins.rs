@@ -100,9 +100,10 @@ mod tests {
     /// Ends the pin's object, or its whole channel, after which a state that was due leaves.
     fn end(schedule: &mut Schedule, pin: Pin, is_whole: bool) {
         let channel = schedule.channels.get_mut(pin.channel).unwrap();
+        let index = channel.position_of(pin.id).unwrap();
         match is_whole {
             true => channel.close(Ending::Despawned),
-            false => channel.members[1].end(Ending::Despawned, false),
+            false => channel.members[index].end(Ending::Despawned, false),
         }
         let schema = crate::Schema::builder("Empty").build().unwrap();
         for member in &mut channel.members {
