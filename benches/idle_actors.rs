@@ -105,7 +105,7 @@ impl Game {
         }
 
         let started = Instant::now();
-        server.tick(now);
+        server.tick(now).unwrap();
         let mut spent = started.elapsed();
         for (connection, client) in clients {
             while let Some(packet) = server.poll_packet_for(*connection) {

@@ -53,7 +53,7 @@ impl<'a> Session<'a> {
         for packet in upstream.pop_front().unwrap() {
             server.receive(now, *connection, &packet).unwrap();
         }
-        server.tick(now);
+        server.tick(now).unwrap();
         let sent = Instant::now();
         while let Some((_, packet)) = server.poll_packet() {
             client.receive(now, packet).unwrap();

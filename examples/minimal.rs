@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             ship.position[0] += 0.5;
             ship.fuel -= 1;
         }
-        server.tick(now);
+        server.tick(now)?;
         connections.retain(|_, connection| server.is_open(*connection));
         for (address, &connection) in &connections {
             while let Some(packet) = server.poll_packet_for(connection) {

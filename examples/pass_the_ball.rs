@@ -5,7 +5,7 @@
 use std::{error::Error, time::Duration};
 
 use tickwire::{
-    Authority, Claim, Verdict,
+    Authority, Claim, Direction, Verdict,
     harness::{Conditions, Harness},
     prelude::*,
     transform::Transform2,
@@ -76,7 +76,7 @@ impl Player {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let protocol = Protocol::builder().actor::<Ball>().rpc::<Pass>().build()?;
+    let protocol = Protocol::builder().actor::<Ball>().rpc::<Pass>(Direction::ToServer).build()?;
     let mut harness = Harness::new(Server::new(&protocol), 1);
     let link = Conditions::new()
         .round_trip(Duration::from_millis(100))

@@ -105,7 +105,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         let left = &mut server.get_mut(countdown)?.left;
         *left = left.saturating_sub(1);
-        server.tick(now);
+        server.tick(now)?;
         peers.retain(|&connection, peer| {
             while let Some(packet) = server.poll_packet_for(connection) {
                 peer.push(packet);

@@ -21,7 +21,7 @@
 //! let first = server.next_tick();
 //! for points in 0..100 {
 //!     server.get_mut(score)?.points = points;
-//!     server.tick(Time::from(protocol.duration_of(points.into())));
+//!     server.tick(Time::from(protocol.duration_of(points.into())))?;
 //!     recorder.write()?;
 //! }
 //! let file = Cursor::new(recorder.finish()?);

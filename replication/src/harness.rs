@@ -221,7 +221,9 @@ impl Harness {
         mut on_frame: impl FnMut(Peer, &mut Client, Time),
     ) -> Tick {
         let now = self.now();
-        let tick = self.server.tick(now);
+        let tick = self.server.next_tick();
+        // The error is also a `ServerEvent`, which is left for the caller.
+        _ = self.server.tick(now);
         on_server(&self.server);
         self.ticks += 1;
         let end = self.now();

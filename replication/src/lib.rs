@@ -31,7 +31,7 @@
 //!             server.accept(client)?;
 //!         }
 //!     }
-//!     server.tick(now);
+//!     server.tick(now)?;
 //!     while let Some((_to, packet)) = server.poll_packet() {
 //!         client.receive(now, packet)?;
 //!     }

@@ -23,7 +23,7 @@ use std::{
 pub use config::ServerConfig;
 pub use event::ServerEvent;
 
-use crate::{ConnectionId, Protocol, Tick, Time, delta::Layouts, world::World};
+use crate::{ConnectionId, Error, Protocol, Tick, Time, delta::Layouts, world::World};
 use connection::Connection;
 use crew::{Crew, Round};
 use roster::Roster;
@@ -88,7 +88,7 @@ impl Server {
     }
 
     /// Sends one tick: everything that changed since the last call. Returns that tick.
-    pub fn tick(&mut self, now: Time) -> Tick {
+    pub fn tick(&mut self, now: Time) -> Result<Tick, Error> {
         let tick = self.world.tick;
         let _span = tracing::trace_span!("tick", tick = tick.get()).entered();
         self.run_timers(now);
@@ -97,7 +97,7 @@ impl Server {
         self.serve(now);
         self.finish_tick();
         self.release_held(now);
-        tick
+        Ok(tick)
     }
 
     /// The next thing that the game should know.

@@ -25,7 +25,7 @@
 //!             server.accept(client)?;
 //!         }
 //!     }
-//!     server.tick(now);
+//!     server.tick(now)?;
 //!     listener.send(now, &mut server);
 //!
 //!     transport.receive(now, &mut client);

@@ -113,7 +113,7 @@ impl Host {
         }
         self.world.step(&mut self.server, now)?;
         self.advance_phase()?;
-        self.server.tick(now);
+        self.server.tick(now)?;
         self.transport.send(now, &mut self.server);
         Ok(())
     }

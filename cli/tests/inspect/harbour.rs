@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf};
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 use tempfile::TempDir;
-use tickwire::{capture::RecorderConfig, prelude::*};
+use tickwire::{Direction, capture::RecorderConfig, prelude::*};
 
 #[derive(Replicate, Clone, Default)]
 pub struct Ship {
@@ -57,7 +57,7 @@ impl Harbour {
         for _ in 0..ticks {
             let tick = server.next_tick().get();
             play(&mut server, tick);
-            server.tick(Time::ZERO);
+            server.tick(Time::ZERO).unwrap();
         }
         recorder.finish().unwrap();
         harbour
@@ -65,8 +65,11 @@ impl Harbour {
 
     /// A ship sails along x and z from the first tick. A buoy is hidden from tick 40 to 59, and sinks at 100.
     pub fn new() -> Self {
-        let protocol =
-            Protocol::builder().actor::<Ship>().actor::<Buoy>().actor::<Score>().rpc::<Horn>();
+        let protocol = Protocol::builder()
+            .actor::<Ship>()
+            .actor::<Buoy>()
+            .actor::<Score>()
+            .rpc::<Horn>(Direction::ToClients);
         Self::record(&protocol.build().unwrap(), TICKS, |server, tick| {
             if !server.contains(SHIP) {
                 let (name, cargo, yaw) =

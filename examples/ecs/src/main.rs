@@ -68,7 +68,7 @@ fn main() -> Result {
 
         let server = &mut server_world.resource_mut::<NetServer>().into_inner().0;
         let client = &mut client_world.resource_mut::<NetClient>().into_inner().client;
-        server.tick(now);
+        server.tick(now)?;
         while let Some(packet) = server.poll_packet_for(connection) {
             client.receive(now, packet)?;
         }

@@ -72,7 +72,7 @@ pub fn play(victim: Victim, steps: &[Step]) {
     for (tick, step) in (0..200u32).zip(ticks) {
         let now = Time::from(PROTOCOL.duration_of(tick.into()));
         run_server(&mut server, &mut units, tick);
-        server.tick(now);
+        server.tick(now).unwrap();
         let mut packets: Vec<_> =
             std::iter::from_fn(|| server.poll_packet_for(connection).map(<[u8]>::to_vec)).collect();
         if victim == Victim::Client {

@@ -28,7 +28,7 @@ fn a_capture_of_the_first_version_opens_with_the_ready_made_types() {
         .actor::<Transform2>()
         .actor::<Transform3>()
         .actor::<Cooldown>()
-        .rpc::<Shot>()
+        .rpc::<Shot>(Direction::Both)
         .build()
         .unwrap();
     let (base, pose) = (Base::Body(BodyId::new(3)), Pose::at([1.0, 2.0, 3.0]));

@@ -29,7 +29,7 @@ fn a_game_without_a_network_makes_the_same_moves() {
     for tick in 0..RATE {
         let now = protocol.duration_of(tick).into();
         moves.update(now, &mut server, &OPEN).unwrap();
-        server.tick(now);
+        server.tick(now).unwrap();
     }
     assert_eq!(moves.state(pawn), Ok(networked.predicted()));
 }
@@ -142,7 +142,7 @@ fn a_state_that_does_not_fit_is_refused_and_stops_no_server() {
     assert!(matches!(moves.set_input(pawn, f32::NAN), Err(MoveError::Input(_))));
     for _ in 0..9 {
         moves.update(Time::ZERO, &mut server, &()).unwrap();
-        server.tick(Time::ZERO);
+        server.tick(Time::ZERO).unwrap();
     }
     assert!(moves.stats(pawn).unwrap().misfit.is_some());
     assert_eq!(moves.remove(&mut server, pawn), Ok(Count(3)));

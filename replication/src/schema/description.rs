@@ -33,6 +33,7 @@ impl Description {
         for RpcType { name, config, format, .. } in rpcs {
             let kind = if config.reliable { "a reliable" } else { "an unreliable" };
             let (stream, direction, size) = (&config.stream, config.direction, config.max_size);
+            let direction = direction.expect("the builder refuses a call without a direction");
             let format = format.replace(char::is_control, " ");
             text += &format!(
                 "{name}\t(call)\t{kind} call on `{stream}`, {direction:?}, up to {size} bytes: {format}\n"

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 use tickwire_codec::Wire;
 
 use super::{
-    Description, Protocol, Replicate, RpcConfig, RpcIndex, RpcType, Schema, SchemaError, Stored,
-    StreamConfig, TypeIndex, check_name,
+    Description, Direction, Protocol, Replicate, RpcConfig, RpcIndex, RpcType, Schema, SchemaError,
+    Stored, StreamConfig, TypeIndex, check_name,
     protocol::{Agreement, StaticSubobject},
     rpc::DEFAULT_STREAM,
 };
@@ -86,12 +86,12 @@ impl ProtocolBuilder {
         self.actor::<T>().actor::<S>()
     }
 
-    /// Adds a type of call, with the [default settings](RpcConfig::new).
-    pub fn rpc<T: Wire + 'static>(self) -> Self {
-        self.rpc_with::<T>(RpcConfig::new())
+    /// Adds a type of call that goes in `direction`, with the [default settings](RpcConfig::new).
+    pub fn rpc<T: Wire + 'static>(self, direction: Direction) -> Self {
+        self.rpc_with::<T>(RpcConfig::new().direction(direction))
     }
 
-    /// Adds a type of call.
+    /// Adds a type of call. `config` must have a [`direction`](RpcConfig::direction).
     pub fn rpc_with<T: Wire + 'static>(mut self, config: RpcConfig) -> Self {
         self.rpcs.push(RpcType::of::<T>(config));
         self
@@ -227,6 +227,10 @@ fn rpcs(mut rpcs: Vec<RpcType>, streams: &[StreamConfig]) -> Result<Vec<RpcType>
         *stream = found.ok_or_else(|| {
             SchemaError::new(name, format!("there is no stream `{}`", config.stream))
         })?;
+        if config.direction.is_none() {
+            let problem = "say who may send it, with `RpcConfig::direction` (see CHANGELOG.md)";
+            return Err(SchemaError::new(name, problem));
+        }
         if config.max_size > MAX_VALUE {
             return Err(SchemaError::new(
                 name,

@@ -26,20 +26,21 @@ pub struct RpcConfig {
     pub(super) name: Option<String>,
     pub(super) stream: String,
     pub(crate) reliable: bool,
-    pub(crate) direction: Direction,
+    pub(crate) direction: Option<Direction>,
     pub(crate) max_size: usize,
     pub(crate) echo: bool,
 }
 
 impl RpcConfig {
-    /// Reliable and in order, from either end, on the stream `"default"`, up to 64 KiB each.
+    /// Reliable and in order, on the stream `"default"`, up to 64 KiB each. It still needs a
+    /// [`direction`](Self::direction).
     pub fn new() -> Self {
         let stream = DEFAULT_STREAM.into();
         Self {
             name: None,
             stream,
             reliable: true,
-            direction: Direction::Both,
+            direction: None,
             max_size: 64 * 1024,
             echo: false,
         }
@@ -65,9 +66,9 @@ impl RpcConfig {
         self
     }
 
-    /// Which end may make the call.
+    /// Which end may make the call. There is no default: a protocol does not build without it.
     pub fn direction(mut self, direction: Direction) -> Self {
-        self.direction = direction;
+        self.direction = Some(direction);
         self
     }
 
@@ -146,7 +147,7 @@ pub(crate) struct RpcType {
 
 impl RpcType {
     pub fn goes(&self, direction: Direction) -> bool {
-        self.config.direction == Direction::Both || self.config.direction == direction
+        self.config.direction.is_some_and(|own| own == Direction::Both || own == direction)
     }
 
     pub(super) fn of<T: Wire + 'static>(config: RpcConfig) -> Self {

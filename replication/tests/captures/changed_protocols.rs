@@ -55,7 +55,7 @@ fn each_kind_of_difference_is_named() {
         ),
         (without_doors().actor::<game::Door>(), "the call `Chat` is not in the game"),
         (
-            without_doors().actor::<game::Door>().rpc::<Chat>(),
+            without_doors().actor::<game::Door>().rpc::<Chat>(Direction::Both),
             "`Chat` is [{u32}] in the capture, but [{text",
         ),
     ] {
@@ -80,8 +80,8 @@ fn new_types_new_calls_and_new_settings_make_no_difference() {
         .tick_rate(60)
         .actor::<Anchor>()
         .actor::<Door>()
-        .rpc::<Alarm>()
-        .rpc::<Chat>();
+        .rpc::<Alarm>(Direction::Both)
+        .rpc::<Chat>(Direction::Both);
     let mut playback =
         open_with(&MATCH.spectators, PlaybackConfig::new().protocol(&later.build().unwrap()))
             .unwrap();
@@ -96,7 +96,8 @@ fn new_types_new_calls_and_new_settings_make_no_difference() {
 
 #[test]
 fn the_types_that_still_match_open_if_differences_are_allowed() {
-    let later = without_doors().actor::<SlidingDoor>().rpc::<Chat>().build().unwrap();
+    let later =
+        without_doors().actor::<SlidingDoor>().rpc::<Chat>(Direction::Both).build().unwrap();
     let config = PlaybackConfig::new().protocol(&later).allow_differences(true);
     let mut playback = open_with(&MATCH.spectators, config).unwrap();
     assert!(

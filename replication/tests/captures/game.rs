@@ -58,7 +58,7 @@ pub static PROTOCOL: LazyLock<Protocol> = LazyLock::new(|| {
         .actor::<Ball>();
     types
         .rpc_with::<Ask>(RpcConfig::new().direction(Direction::ToServer))
-        .rpc::<Chat>()
+        .rpc::<Chat>(Direction::Both)
         .build()
         .unwrap()
 });
@@ -93,7 +93,7 @@ pub fn record(
     let (first, mut recorder) = (server.next_tick(), server.record(Vec::new(), config).unwrap());
     for tick in 0..ticks {
         play(&mut server, tick);
-        server.tick(PROTOCOL.duration_of(tick).into());
+        server.tick(PROTOCOL.duration_of(tick).into()).unwrap();
         recorder.write().unwrap();
     }
     (recorder.finish().unwrap(), first)

@@ -57,7 +57,7 @@ fn forms() -> Protocol {
         .tick_rate(29.97)
         .smoothing(still)
         .schema(&schema.build().unwrap())
-        .rpc::<Chat>()
+        .rpc::<Chat>(Direction::Both)
         .build()
         .unwrap()
 }
@@ -87,7 +87,7 @@ fn record_forms() -> Vec<u8> {
             5 => server.configure(actor, |actor| actor.hidden(true)).unwrap(),
             _ => {}
         }
-        server.tick(Time::ZERO);
+        server.tick(Time::ZERO).unwrap();
     }
     recorder.finish().unwrap()
 }

@@ -29,7 +29,7 @@ fn recording_a_longer_match_takes_no_more_memory() {
             let mut recorder = server.record(sink(), RecorderConfig::new()).unwrap();
             for tick in 0..ticks {
                 churn(&mut server, tick);
-                server.tick(Time::ZERO);
+                server.tick(Time::ZERO).unwrap();
                 recorder.write().unwrap();
             }
         };

@@ -38,7 +38,7 @@ impl Write for Disk {
 fn run(server: &mut Server, ticks: u32) -> Tick {
     let tick = |number| {
         server.broadcast(&Chat(number)).unwrap();
-        server.tick(Time::ZERO)
+        server.tick(Time::ZERO).unwrap()
     };
     (0..ticks).map(tick).fold(Tick::default(), Tick::max)
 }

@@ -42,7 +42,7 @@ impl Game {
         let now = Time::from(server.protocol().duration_of(server.next_tick().get()));
         let mut change = measure(|| {
             play(server);
-            server.tick(now);
+            server.tick(now).unwrap();
         })
         .bytes_current;
         for (index, (client, connection)) in clients.iter_mut().enumerate() {

@@ -44,7 +44,13 @@ impl Section for Silence {
 
 fn protocol() -> Protocol {
     let calls = StreamConfig::new("default").rate_limit(u32::MAX).queue_limit(usize::MAX);
-    Protocol::builder().actor::<Mote>().actor::<Sign>().rpc::<Ping>().stream(calls).build().unwrap()
+    Protocol::builder()
+        .actor::<Mote>()
+        .actor::<Sign>()
+        .rpc::<Ping>(Direction::Both)
+        .stream(calls)
+        .build()
+        .unwrap()
 }
 
 fn sign(length: usize) -> Sign {
@@ -109,7 +115,9 @@ fn a_protocol_has_limits() {
         with(count, |protocol, name| protocol.section(name, "", || Silence, || Silence))
     });
     assert_most(MAX_VALUE, |size| {
-        Protocol::builder().rpc_with::<Ping>(RpcConfig::new().max_size(size)).build()
+        Protocol::builder()
+            .rpc_with::<Ping>(RpcConfig::new().direction(Direction::Both).max_size(size))
+            .build()
     });
     within(32, || {
         assert!(types(10, 1000).is_ok());
@@ -140,7 +148,7 @@ fn a_full_world_refuses_a_spawn_until_an_actor_has_gone() {
         assert!(matches!(server.add_subobject(first, Mote {}), Err(Error::Limit { .. })));
 
         server.despawn(first).unwrap();
-        server.tick(Time::ZERO);
+        server.tick(Time::ZERO).unwrap();
         server.spawn(Mote {}).unwrap();
     });
 }
@@ -182,7 +190,7 @@ fn calls_past_the_events_that_may_wait_come_once_the_game_has_taken_those() {
     let connection = server.open(Time::ZERO, ConnectionConfig::new()).unwrap();
     let tick = |server: &mut Server, client: &mut Client| {
         let now = Time::from(protocol.duration_of(server.next_tick().get()));
-        server.tick(now);
+        server.tick(now).unwrap();
         while let Some((_, packet)) = server.poll_packet() {
             client.receive(now, packet).unwrap();
         }
@@ -226,7 +234,7 @@ fn a_recorder_that_is_not_kept_up_with_stops_and_its_capture_opens() {
     within(MAX_CAPTURE_BACKLOG / MIB + 64, || {
         for tick in 0..MAX_CAPTURE_BACKLOG / MIB / 2 {
             *server.get_mut(actor).unwrap() = sign(4 * MIB + tick % 2);
-            server.tick(Time::from(protocol.duration_of(tick as u64)));
+            server.tick(Time::from(protocol.duration_of(tick as u64))).unwrap();
         }
     });
     assert!(matches!(

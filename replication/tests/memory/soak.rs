@@ -64,7 +64,8 @@ struct Match {
 
 impl Match {
     fn new() -> Self {
-        let protocol = Protocol::builder().actor::<Ship>().rpc::<Count>().build().unwrap();
+        let protocol =
+            Protocol::builder().actor::<Ship>().rpc::<Count>(Direction::Both).build().unwrap();
         let first_tick = Tick::new((1 << 32) - 2 * MINUTE);
         let config = ServerConfig::new().first_tick(first_tick).linger(Duration::ZERO);
         let mut server = Server::with_config(&protocol, config);
@@ -178,7 +179,7 @@ impl Match {
             if is_playing {
                 game.play();
             }
-            game.server.tick(now);
+            game.server.tick(now).unwrap();
         });
 
         let Self { server, players, random, .. } = self;

@@ -90,7 +90,7 @@ impl Game {
             ship.velocity = [(); 3].map(|()| self.random.f32() - 0.5);
             ship.position = [0, 1, 2].map(|axis| ship.position[axis] + ship.velocity[axis] / 30.0);
         }
-        self.server.tick(now);
+        self.server.tick(now).unwrap();
     }
 
     fn client_frame(&mut self, now: Time, arrivals: &[Vec<u8>]) {

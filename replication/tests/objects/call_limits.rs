@@ -102,7 +102,7 @@ fn a_client_whose_clock_races_to_get_past_its_rate_limit_is_disconnected() {
     let (mut votes, mut reason) = (0, None);
     for tick in 0..300 {
         let (now, raced) = (protocol.duration_of(tick), Duration::from_millis(500 * tick));
-        server.tick(now.into());
+        server.tick(now.into()).unwrap();
         while let Some((_, packet)) = server.poll_packet() {
             client.receive(raced.into(), packet).unwrap();
         }

@@ -259,6 +259,7 @@ fn a_call_goes_by_the_name_in_its_attribute() {
     #[wire(name = "Shot")]
     struct Renamed(u32);
 
-    let both = Protocol::builder().rpc::<Shot>().rpc::<Renamed>().build();
+    let both =
+        Protocol::builder().rpc::<Shot>(Direction::Both).rpc::<Renamed>(Direction::Both).build();
     assert!(both.unwrap_err().to_string().starts_with("Shot: two calls have this name"));
 }

@@ -106,11 +106,13 @@ pub fn protocol() -> ProtocolBuilder {
         .subobject::<Turret, Barrel>()
         .stream(StreamConfig::new("files"))
         .stream(StreamConfig::new("votes").rate_limit(10))
-        .rpc::<Shot>()
-        .rpc::<Chat>()
-        .rpc_with::<Spark>(RpcConfig::new().unreliable())
-        .rpc_with::<Voice>(RpcConfig::new().unreliable())
-        .rpc_with::<Download>(RpcConfig::new().stream("files").max_size(LARGE))
+        .rpc::<Shot>(Direction::Both)
+        .rpc::<Chat>(Direction::Both)
+        .rpc_with::<Spark>(RpcConfig::new().direction(Direction::Both).unreliable())
+        .rpc_with::<Voice>(RpcConfig::new().direction(Direction::Both).unreliable())
+        .rpc_with::<Download>(
+            RpcConfig::new().direction(Direction::Both).stream("files").max_size(LARGE),
+        )
         .rpc_with::<Vote>(RpcConfig::new().stream("votes").direction(Direction::ToServer))
         .rpc_with::<Fanfare>(RpcConfig::new().direction(Direction::ToClients).echo())
 }

@@ -52,7 +52,7 @@ impl Clocks {
     fn tick(&mut self) {
         let (now, local) = (time(seconds_of(self.server.next_tick())), time(self.local));
         self.server.get_mut(self.body).unwrap().position[0] += 0.1;
-        self.server.tick(now);
+        self.server.tick(now).unwrap();
         while let Some((_, packet)) = self.server.poll_packet() {
             self.client.receive(local, packet).unwrap();
         }
@@ -137,7 +137,7 @@ fn a_large_error_snaps_and_is_reported_and_render_time_still_never_runs_backward
 
     // The client's clock stands still through a sleep of three seconds.
     for _ in 0..90 {
-        clocks.server.tick(time(seconds_of(clocks.server.next_tick())));
+        clocks.server.tick(time(seconds_of(clocks.server.next_tick()))).unwrap();
         while clocks.server.poll_packet().is_some() {}
     }
     clocks.run(6, 1.0);

@@ -78,7 +78,7 @@ pub fn seconds_of(moment: impl Into<Moment>) -> f64 {
 }
 
 pub fn protocol() -> ProtocolBuilder {
-    Protocol::builder().actor::<Body>().actor::<Dot>().rpc::<Bang>()
+    Protocol::builder().actor::<Body>().actor::<Dot>().rpc::<Bang>(Direction::Both)
 }
 
 pub struct Stage {

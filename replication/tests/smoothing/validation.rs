@@ -220,7 +220,7 @@ fn a_client_whose_clock_runs_fast_gains_no_time() {
             server.configure(body, |body| body.owner(client)).unwrap();
             server.set_authority(body, Authority::Owner).unwrap();
         }
-        server.tick(now);
+        server.tick(now).unwrap();
         for local in (3 * tick..3 * tick + 3).map(|ticks| Time::from(protocol.duration_of(ticks))) {
             while let Some((_, packet)) = server.poll_packet() {
                 client.receive(local, packet).unwrap();

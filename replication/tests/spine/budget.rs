@@ -115,7 +115,7 @@ fn a_client_keeps_its_own_budget_at_any_frame_rate() {
         if let Some(ServerEvent::JoinRequested { client, .. }) = server.poll_event() {
             server.accept(client).unwrap();
         }
-        server.tick(start);
+        server.tick(start).unwrap();
         let mut spent = 0;
         for now in (1..33).map(|frame| start + ms(frame)) {
             if let Some((_, packet)) = server.poll_packet().filter(|_| random.f64() > 0.2) {

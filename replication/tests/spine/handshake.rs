@@ -188,7 +188,7 @@ fn one_round_of_polling_takes_the_packets_of_every_connection() {
     for connection in [pair.connection, second] {
         hello.iter().for_each(|packet| pair.server.receive(pair.now, connection, packet).unwrap());
     }
-    pair.server.tick(pair.now);
+    pair.server.tick(pair.now).unwrap();
     let polled: Vec<_> = std::iter::from_fn(|| Some(pair.server.poll_packet()?.0)).collect();
     assert_eq!(polled, [pair.connection, second]);
 }

@@ -57,7 +57,7 @@ impl Pair {
     pub fn send(&mut self) -> Packets {
         self.ticks += 1;
         self.now = self.server.protocol().duration_of(self.ticks).into();
-        self.server.tick(self.now);
+        self.server.tick(self.now).unwrap();
         std::iter::from_fn(|| self.server.poll_packet().map(|(_, packet)| packet.into())).collect()
     }
 

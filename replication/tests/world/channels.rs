@@ -11,7 +11,7 @@ fn a_tick_sends_only_the_last_of_its_changes_and_the_client_applies_it_on_receip
 
     (1..=5).for_each(|score| game.pawn(pawn).score = score);
     assert_eq!(game.server().poll_packet_for(connection), None);
-    game.server().tick(now);
+    game.server().tick(now).unwrap();
     let packet = game.server().poll_packet_for(connection).unwrap().to_vec();
     assert_eq!(game.score(ada, pawn), Some(0));
 

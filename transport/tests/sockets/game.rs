@@ -19,7 +19,7 @@ pub struct Blob {
 }
 
 pub fn protocol() -> Protocol {
-    let large = RpcConfig::new().max_size(4_000_100);
+    let large = RpcConfig::new().direction(Direction::Both).max_size(4_000_100);
     Protocol::builder().tick_rate(30).actor::<Noise>().rpc_with::<Blob>(large).build().unwrap()
 }
 
@@ -225,7 +225,7 @@ impl Game {
         for &actor in self.actors.iter().filter(|_| self.is_busy) {
             self.server.get_mut(actor).unwrap().value = self.random.u64(..);
         }
-        self.server.tick(self.now);
+        self.server.tick(self.now).unwrap();
         self.transport.send(self.now, &mut self.server);
     }
 }

@@ -97,7 +97,7 @@ impl<M: Model> ServerEnd<M::Source> for Host<M> {
                 _ => {}
             }
         }
-        self.server.tick(now.into());
+        self.server.tick(now.into()).unwrap();
         for (client, &connection) in self.connections.iter().enumerate() {
             while let Some(packet) = self.server.poll_packet_for(connection) {
                 outbox.send(client, Channel::DATAGRAMS, packet);

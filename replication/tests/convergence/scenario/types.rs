@@ -80,9 +80,9 @@ pub fn protocol() -> Protocol {
         .subobject::<Unit, Gear>()
         .actor::<Ball>()
         .stream(StreamConfig::new("post").share(3))
-        .rpc::<Shout>()
-        .rpc_with::<Letter>(RpcConfig::new().stream("post"))
-        .rpc_with::<Spark>(RpcConfig::new().unreliable())
+        .rpc::<Shout>(Direction::Both)
+        .rpc_with::<Letter>(RpcConfig::new().direction(Direction::Both).stream("post"))
+        .rpc_with::<Spark>(RpcConfig::new().direction(Direction::Both).unreliable())
         .build()
         .unwrap()
 }
