@@ -68,6 +68,8 @@ pub struct Client {
 
     phase: Phase,
     has_heard: bool,
+    /// Whether the game was last told that the link is congested.
+    is_congested: bool,
     link: Link,
     control: Control,
     state: StateReceiver,
@@ -107,6 +109,7 @@ impl Client {
 
             phase: Phase::Joining,
             has_heard: false,
+            is_congested: false,
             control,
             state: StateReceiver::new(&layouts),
             replicas: Replicas::new(protocol, &config),

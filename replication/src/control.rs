@@ -97,7 +97,7 @@ pub enum DisconnectReason {
     /// The transport said that the connection is gone.
     #[error("the transport closed the connection")]
     TransportClosed,
-    /// The server has as many connections as it allows.
+    /// The server has as many clients as it allows.
     #[error("the server is full")]
     ServerFull,
     /// The server was shut down.
@@ -152,6 +152,7 @@ impl Message {
                     Kicked(text) => (2, text.as_str()),
                     SchemaMismatch(text) => (3, text.as_str()),
                     Violation(text) => (4, text.as_str()),
+                    ServerFull => (5, ""),
                     _ => (0, ""),
                 };
                 (4, [kind, 0], None, cut(text, MAX_REASON).as_bytes())
@@ -187,8 +188,8 @@ impl Message {
             2 => Self::Description(text()?.to_owned()),
             3 => Self::Welcome(ClientId(first), ticket),
             4 => {
-                let reasons: [fn(String) -> DisconnectReason; 5] =
-                    [|_| Left, Refused, Kicked, SchemaMismatch, Violation];
+                let reasons: [fn(String) -> DisconnectReason; 6] =
+                    [|_| Left, Refused, Kicked, SchemaMismatch, Violation, |_| ServerFull];
                 Self::Goodbye(reasons.get(first as usize).ok_or(MALFORMED)?(
                     cut(text()?, MAX_REASON).into(),
                 ))
@@ -242,6 +243,10 @@ impl Control {
     /// Whether everything sent has arrived.
     pub fn is_delivered(&self) -> bool {
         self.sender.is_empty()
+    }
+
+    pub fn bytes_received(&self) -> u64 {
+        self.receiver.bytes_received()
     }
 
     pub fn backlog(&self) -> usize {

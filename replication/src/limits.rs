@@ -11,6 +11,10 @@ pub const MAX_PACKET_SIZE: usize = 16 * 1024;
 /// The longest login payload, in bytes.
 pub const MAX_LOGIN: usize = 4096;
 
+/// The most pending connections that a server keeps for longer than a second. A pending connection is
+/// one without a client: its peer has not logged in yet, or has been sent away.
+pub const MAX_PENDING: usize = 128;
+
 /// The longest reason for a refusal or a kick, in bytes. A longer one is cut.
 pub const MAX_REASON: usize = 512;
 

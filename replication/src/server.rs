@@ -1,6 +1,7 @@
 //! The end that owns the world.
 
 mod actors;
+mod admission;
 mod authority;
 mod calls;
 mod clients;
@@ -108,6 +109,7 @@ impl Server {
     fn run_timers(&mut self, now: Time) {
         self.connections
             .retain(|_, connection| connection.keep(now, &self.world, &mut self.roster));
+        self.drop_excess_pending(now);
         self.roster.expire();
         self.roster
             .departed

@@ -91,6 +91,21 @@ pub enum ClientEvent {
         /// The tick that showed it.
         tick: Tick,
     },
+    /// The link to the server carries less than the client wants to send, and the transport has slowed
+    /// down to fit it.
+    #[non_exhaustive]
+    Congested {
+        /// What the link carries at present.
+        bytes_per_tick: usize,
+        /// The last tick that was heard of.
+        tick: Tick,
+    },
+    /// The link to the server is no longer [congested](Self::Congested).
+    #[non_exhaustive]
+    CongestionEnded {
+        /// The last tick that was heard of.
+        tick: Tick,
+    },
     /// An actor or a subobject lives on, but is out of range or hidden.
     #[non_exhaustive]
     Left {

@@ -1,6 +1,6 @@
 //! What a transport tells a client, apart from its packets.
 
-use super::{Client, Phase};
+use super::{Client, ClientEvent, Phase};
 use crate::{Capacity, DisconnectReason};
 
 /// The transport's side.
@@ -9,8 +9,18 @@ impl Client {
     /// [`MIN_BUDGET`](crate::limits::MIN_BUDGET) the client sends nothing, as suits a transport that
     /// is still connecting.
     pub fn set_capacity(&mut self, capacity: Capacity) {
-        let Capacity { packet_size, bytes_per_tick } = capacity;
+        let Capacity { packet_size, bytes_per_tick, is_congested } = capacity;
         self.link.config = self.link.config.clone().room(packet_size, bytes_per_tick);
+        if self.id().is_some()
+            && std::mem::replace(&mut self.is_congested, is_congested) != is_congested
+        {
+            let tick = self.replicas.newest_tick;
+            self.replicas.events.push_urgent(if is_congested {
+                ClientEvent::Congested { bytes_per_tick, tick }
+            } else {
+                ClientEvent::CongestionEnded { tick }
+            });
+        }
     }
 
     /// Ends the connection at once, because the transport has lost it. The game gets the reason,

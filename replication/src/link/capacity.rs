@@ -6,12 +6,13 @@
 pub struct Capacity {
     pub(crate) packet_size: usize,
     pub(crate) bytes_per_tick: usize,
+    pub(crate) is_congested: bool,
 }
 
 impl Capacity {
     /// Any packets, and any number of them.
     pub fn new() -> Self {
-        Self { packet_size: usize::MAX, bytes_per_tick: usize::MAX }
+        Self { packet_size: usize::MAX, bytes_per_tick: usize::MAX, is_congested: false }
     }
 
     /// The most bytes in a packet. Less than [`MIN_BUDGET`](crate::limits::MIN_BUDGET) counts as that.
@@ -22,6 +23,12 @@ impl Capacity {
     /// The most bytes in a tick.
     pub fn bytes_per_tick(self, bytes: usize) -> Self {
         Self { bytes_per_tick: bytes, ..self }
+    }
+
+    /// Whether the transport has slowed down because the link is full. The game gets an event for each
+    /// change, such as [`ServerEvent::Congested`](crate::ServerEvent::Congested).
+    pub fn congested(self, is_congested: bool) -> Self {
+        Self { is_congested, ..self }
     }
 }
 

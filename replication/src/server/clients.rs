@@ -13,11 +13,12 @@ impl Server {
     /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), and returns whether
     /// it is in.
     ///
-    /// It is not if it has gone meanwhile, or if its protocol differs: it is then refused, with the
-    /// difference as the reason. Neither is an error, since a stranger can cause both.
+    /// It is not if it has gone meanwhile, if its protocol differs, or if others have taken the last
+    /// places: it is then refused, with that reason. None is an error, since any peer can cause them.
     pub fn accept(&mut self, client: ClientId) -> Result<bool, Error> {
+        let is_full = self.check_free_place().is_err();
         self.connection_mut(client)
-            .map_or(Ok(false), |(connection, roster)| connection.accept(client, roster))
+            .map_or(Ok(false), |(connection, roster)| connection.accept(client, is_full, roster))
     }
 
     /// Turns away a client that asked to join, unless it has gone meanwhile. It gets the reason.

@@ -35,7 +35,8 @@ impl ServerConfig {
         }
     }
 
-    /// The most connections at once, those in their handshake included: 4,096 unless set.
+    /// The most accepted clients that are connected at once: 4,096 unless set. A peer that has not
+    /// logged in does not count; see [`MAX_PENDING`](crate::limits::MAX_PENDING).
     pub fn max_connections(mut self, count: usize) -> Self {
         self.max_connections = count;
         self

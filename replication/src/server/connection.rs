@@ -23,6 +23,10 @@ use crate::{
 /// How many time-outs a peer may take to say who it is: a long login crawls on a small budget.
 const HANDSHAKE_TIMEOUTS: u32 = 6;
 
+/// How long a peer may go without sending more of its login, if that is at least `LOGIN_STALL_TICKS`.
+const LOGIN_STALL: Duration = Duration::from_secs(5);
+const LOGIN_STALL_TICKS: u64 = 20;
+
 /// While early acknowledgements take the place of probes, one probe in this many still tells the time.
 const DATED_PROBES: u64 = 8;
 
@@ -58,10 +62,14 @@ pub(super) struct Connection {
     pub feed: Feed,
     pub control: Control,
     pub sections: SectionSet,
+    /// Whether the game was last told that the link is congested.
+    pub is_congested: bool,
     id: ConnectionId,
     phase: Phase,
     /// When the handshake, or the goodbye, was first seen under way.
     since: Option<Time>,
+    /// When the peer last sent more of its control messages.
+    last_progress: Time,
     link: Link,
     inbox: Inbox,
     calls: Vec<Call>,
@@ -89,9 +97,11 @@ impl Connection {
             feed: Feed::new(protocol, layouts),
             control: Control::new(description_limit(protocol)),
             sections: SectionSet::new(protocol, End::Server),
+            is_congested: false,
             id,
             phase: Phase::Silent,
             since: Some(now),
+            last_progress: now,
             inbox: Inbox::new(protocol, Direction::ToServer),
             calls: Vec::new(),
             allowances: rates
@@ -115,6 +125,11 @@ impl Connection {
         } else {
             None
         }
+    }
+
+    /// How long the handshake, or the goodbye, has taken so far.
+    pub fn time_pending(&self, now: Time) -> Duration {
+        now.since(self.since.unwrap_or(now))
     }
 
     pub fn is_joined(&self) -> bool {
@@ -149,12 +164,19 @@ impl Connection {
         Ok(())
     }
 
-    pub fn accept(&mut self, client: ClientId, roster: &mut Roster) -> Result<bool, Error> {
+    pub fn accept(
+        &mut self,
+        client: ClientId,
+        is_full: bool,
+        roster: &mut Roster,
+    ) -> Result<bool, Error> {
         let Phase::Waiting { mismatch, .. } = &mut self.phase else {
             return Err(Error::NotWaiting(client));
         };
-        if let Some(mismatch) = mismatch.take() {
-            self.say_goodbye(DisconnectReason::SchemaMismatch(mismatch.to_string()), roster);
+        let mismatch =
+            mismatch.take().map(|found| DisconnectReason::SchemaMismatch(found.to_string()));
+        if let Some(reason) = mismatch.or(is_full.then_some(DisconnectReason::ServerFull)) {
+            self.say_goodbye(reason, roster);
             return Ok(false);
         }
         roster.seat(client)?.is_accepted = true;
@@ -195,8 +217,12 @@ impl Connection {
             }
             _ => require(!unproven, "does not start a handshake").map(|()| packet)?,
         };
+        let received = self.control.bytes_received();
         if self.read(world, roster, |link, reader| link.receive(now, body, reader))? && unproven {
             self.phase = Phase::Greeting;
+        }
+        if self.control.bytes_received() > received {
+            self.last_progress = now;
         }
         self.answer(now, world, roster);
         Ok(())
@@ -240,7 +266,10 @@ impl Connection {
         let (age, timeout) = (now.since(*self.since.get_or_insert(now)), self.link.config.timeout);
         let is_overdue = age > timeout.saturating_mul(HANDSHAKE_TIMEOUTS);
         let is_over = match self.phase {
-            Phase::Silent | Phase::Greeting | Phase::Describing { .. } => is_overdue,
+            Phase::Silent | Phase::Greeting | Phase::Describing { .. } | Phase::Foreign { .. } => {
+                let stall = LOGIN_STALL.max(world.protocol.duration_of(LOGIN_STALL_TICKS));
+                is_overdue || now.since(self.last_progress) > stall
+            }
             Phase::Leaving => is_overdue || self.control.is_delivered(),
             Phase::Left => age > LINGER,
             _ => false,

@@ -85,6 +85,25 @@ pub enum ServerEvent {
         /// The last tick sent before that.
         tick: Tick,
     },
+    /// The link to a client carries less than the server wants to send, and the transport has slowed
+    /// down to fit it. The most important actors still go first, and the others less often.
+    #[non_exhaustive]
+    Congested {
+        /// The client.
+        client: ClientId,
+        /// What the link carries at present.
+        bytes_per_tick: usize,
+        /// The last tick sent before that.
+        tick: Tick,
+    },
+    /// The link to a client is no longer [congested](Self::Congested).
+    #[non_exhaustive]
+    CongestionEnded {
+        /// The client.
+        client: ClientId,
+        /// The last tick sent before that.
+        tick: Tick,
+    },
     /// A client is gone for good, whoever ended it. Every client's last event is this one. The actors
     /// that it [owned](crate::Server::owned_by) stay, unless they are
     /// [set otherwise](crate::ActorConfig::when_owner_leaves).

@@ -1,6 +1,6 @@
 //! The transport's side of a server.
 
-use super::{Server, connection::Connection};
+use super::{Server, ServerEvent, connection::Connection};
 use crate::{
     Capacity, ClientId, ConnectionConfig, ConnectionId, DisconnectReason, Error, PacketError, Time,
     limits::MIN_BUDGET,
@@ -9,14 +9,10 @@ use crate::{
 /// The transport's side.
 impl Server {
     /// Starts a connection for a new peer. The game hears of it once the peer asks to join.
+    /// It fails if the server is [full](crate::ServerConfig::max_connections).
     pub fn open(&mut self, now: Time, config: ConnectionConfig) -> Result<ConnectionId, Error> {
         config.check()?;
-        Error::check(
-            "the number of connections",
-            self.connections.len() + 1,
-            1,
-            self.config.max_connections,
-        )?;
+        self.admit_connection()?;
         let id = ConnectionId(self.next_connection);
         self.next_connection += 1;
         self.connections
@@ -54,11 +50,20 @@ impl Server {
     /// Says what the transport can carry from now on. Fewer bytes in a tick than [`MIN_BUDGET`] count
     /// as that.
     pub fn set_capacity(&mut self, connection: ConnectionId, capacity: Capacity) {
-        let Capacity { packet_size, bytes_per_tick } = capacity;
-        if let Some(found) = self.connections.get_mut(&connection) {
-            found
-                .configure(|config| config.room(packet_size, bytes_per_tick.max(MIN_BUDGET)))
-                .expect("the game's limits were checked, and these are at least the minimum");
+        let Capacity { packet_size, bytes_per_tick, is_congested } = capacity;
+        let Some(found) = self.connections.get_mut(&connection) else { return };
+        found
+            .configure(|config| config.room(packet_size, bytes_per_tick.max(MIN_BUDGET)))
+            .expect("the game's limits were checked, and these are at least the minimum");
+        if let Some(client) = found.accepted()
+            && std::mem::replace(&mut found.is_congested, is_congested) != is_congested
+        {
+            let tick = self.roster.tick;
+            self.roster.events.push_back(if is_congested {
+                ServerEvent::Congested { client, bytes_per_tick, tick }
+            } else {
+                ServerEvent::CongestionEnded { client, tick }
+            });
         }
     }
 

@@ -175,3 +175,21 @@ fn the_less_of_the_games_limits_and_the_transports_capacity_holds() {
         assert!((budget - 40..=budget).contains(&lengths.iter().sum::<usize>()), "{lengths:?}");
     }
 }
+
+#[test]
+fn each_game_is_told_once_when_its_transport_is_congested_and_once_when_that_ends() {
+    let mut pair = crate::pair::Pair::joined();
+    for is_congested in [false, true, true, false, false] {
+        let capacity = Capacity::new().bytes_per_tick(300).congested(is_congested);
+        pair.server.set_capacity(pair.connection, capacity.clone());
+        pair.client.set_capacity(capacity);
+    }
+    assert!(matches!(
+        server_events(&mut pair.server)[..],
+        [ServerEvent::Congested { bytes_per_tick: 300, .. }, ServerEvent::CongestionEnded { .. }]
+    ));
+    assert!(matches!(
+        events(&mut pair.client)[..],
+        [ClientEvent::Congested { bytes_per_tick: 300, .. }, ClientEvent::CongestionEnded { .. }]
+    ));
+}

@@ -16,6 +16,7 @@ mod loss;
 mod misuse;
 mod optimism;
 mod ordering;
+mod pending;
 mod probes;
 mod restart;
 mod schemas;

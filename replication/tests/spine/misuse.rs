@@ -76,12 +76,10 @@ fn a_value_must_fit_the_protocol() {
 
 #[test]
 fn a_setting_past_its_limit_names_the_limit() {
-    let mut server = Server::with_config(&protocol(), ServerConfig::new().max_connections(1));
+    let mut server = Server::new(&protocol());
     let mut open = |config| server.open(Time::ZERO, config);
     assert_fails(open(ConnectionConfig::new().budget(11)), "the budget: 11 is outside 12..");
     assert_fails(open(ConnectionConfig::new().packet_size(1 << 20)), "the packet size");
-    open(ConnectionConfig::new()).unwrap();
-    assert_fails(open(ConnectionConfig::new()), "connections: 2 is outside 1..=1");
     let config = ClientConfig::new().login(vec![0; limits::MAX_LOGIN + 1]);
     assert_fails(Client::new(Time::ZERO, &protocol(), config), "the login's length");
 }

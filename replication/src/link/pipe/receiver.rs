@@ -39,6 +39,11 @@ impl PipeReceiver {
         }
     }
 
+    /// How many bytes have arrived without a gap.
+    pub fn bytes_received(&self) -> u64 {
+        self.end
+    }
+
     pub fn stage(&mut self, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
         let width = decoder.bits(WIDTH_BITS)? as u32;
         let ahead = decoder.bits(width)?.wrapping_sub(self.end) & ((1 << width) - 1);
