@@ -251,6 +251,16 @@ impl Client {
         self.sections.get_mut()
     }
 
+    /// The client's ends of all sections of one type, with their names, in the order of those.
+    pub fn sections<S: Section>(&self) -> impl Iterator<Item = (&str, &S)> {
+        self.sections.all()
+    }
+
+    /// [`section_mut`](Self::section_mut) for a type that is registered under several names.
+    pub fn named_section_mut<S: Section>(&mut self, name: &str) -> Result<&mut S, Error> {
+        self.sections.named_mut(name)
+    }
+
     fn read<R>(&mut self, now: Time, step: impl FnOnce(&mut Link, &mut FromServer) -> R) -> R {
         self.now = self.now.max(now);
         let is_joined = self.id().is_some();

@@ -41,8 +41,8 @@ impl Server {
 
 /// Captures.
 impl Client {
-    /// Starts to record what this client has and gets, and the values that it [sets](Self::set). This can be done
-    /// before it joins, or at any time after.
+    /// Starts to record what this client has and gets, and the values that it [sets](Self::set) or
+    /// [predicts](Self::record_prediction). This can be done before it joins, or at any time after.
     pub fn record<W: Write>(
         &mut self,
         out: W,

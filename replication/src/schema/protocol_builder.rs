@@ -105,6 +105,8 @@ impl ProtocolBuilder {
 
     /// Adds a [`Section`] to each connection, with the functions that make its two ends. The
     /// handshake compares `format`, which should change whenever the meaning of its bits does.
+    /// After its first line, `format` may list settings, a line `name: value` for each. A
+    /// [mismatch](crate::SchemaMismatch) then names the setting.
     pub fn section<S: Section, C: Section>(
         mut self,
         name: impl Into<String>,
@@ -151,9 +153,7 @@ impl ProtocolBuilder {
         settings.extend(streams.iter().map(|stream| {
             (format!("stream `{}`", stream.name), format!("{} calls a second", stream.rate_limit))
         }));
-        settings.extend(sections.iter().map(|section| {
-            (format!("section `{}`", section.name), section.format.replace(char::is_control, " "))
-        }));
+        settings.extend(sections.iter().flat_map(SectionType::settings));
         for (schema, subobjects) in
             schemas.iter().zip(&subobjects).filter(|(_, subobjects)| !subobjects.is_empty())
         {

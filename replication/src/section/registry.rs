@@ -1,4 +1,4 @@
-use std::{fmt, sync::Arc};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use super::Section;
 
@@ -29,6 +29,22 @@ impl SectionType {
         let factories: [Factory; 2] =
             [Arc::new(move || Box::new(on_server())), Arc::new(move || Box::new(on_client()))];
         Self { name, format, factories }
+    }
+
+    /// The names and values that the handshake compares: the format's first line, and each setting.
+    pub fn settings(&self) -> BTreeMap<String, String> {
+        let mut settings = BTreeMap::<_, String>::new();
+        for (index, line) in self.format.split('\n').enumerate() {
+            let line = line.replace(char::is_control, " ");
+            let (name, value) = match line.split_once(": ").filter(|_| index > 0) {
+                Some((name, value)) => (format!("`{name}` of section `{}`", self.name), value),
+                None => (format!("section `{}`", self.name), &*line),
+            };
+            let values = settings.entry(name).or_default();
+            *values += if values.is_empty() { "" } else { ", " };
+            *values += value;
+        }
+        settings
     }
 
     pub(super) fn make(&self, end: End) -> Box<dyn Section> {

@@ -72,6 +72,19 @@ impl SectionSet {
         found.ok_or_else(|| Error::Unregistered(type_name::<S>().into()))
     }
 
+    pub fn all<S: Section>(&self) -> impl Iterator<Item = (&str, &S)> {
+        self.protocol.sections().iter().zip(&self.slots).filter_map(|(kind, slot)| {
+            Some((kind.name.as_str(), (&*slot.section as &dyn Any).downcast_ref()?))
+        })
+    }
+
+    pub fn named_mut<S: Section>(&mut self, name: &str) -> Result<&mut S, Error> {
+        let index = self.protocol.sections().iter().position(|kind| kind.name == name);
+        index
+            .and_then(|index| (&mut *self.slots[index].section as &mut dyn Any).downcast_mut())
+            .ok_or_else(|| Error::Unregistered(format!("section {name}")))
+    }
+
     /// What each has cost so far, in the protocol's order.
     pub fn spent(&self) -> impl Iterator<Item = Cost> {
         self.slots.iter().map(|slot| slot.spent)

@@ -77,6 +77,15 @@ impl Server {
         self.connection_mut(client)?.0.sections.get_mut()
     }
 
+    /// [`section_mut`](Self::section_mut) for a type that is registered under several names.
+    pub fn named_section_mut<S: Section>(
+        &mut self,
+        client: ClientId,
+        name: &str,
+    ) -> Result<&mut S, Error> {
+        self.connection_mut(client)?.0.sections.named_mut(name)
+    }
+
     /// Where an actor's channel to a client stood after the last tick, if it had one.
     pub fn channel_state(
         &self,

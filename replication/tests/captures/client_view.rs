@@ -114,3 +114,35 @@ fn a_playbacks_client_sends_nothing_and_takes_no_packets() {
     assert_eq!(client.server_tick(late), Some(Tick::new(100)));
     assert!(matches!(client.record(Vec::new(), RecorderConfig::new()), Err(CaptureError::NotLive)));
 }
+
+#[test]
+fn predictions_are_played_back_as_they_were_drawn_and_then_the_servers_states_again() {
+    let mut harness = Harness::new(Server::new(&PROTOCOL), 1);
+    let peer = harness.join(Conditions::new().round_trip(Duration::from_millis(100))).unwrap();
+    let client = harness.client_id(peer).unwrap();
+    let ship = harness.server_mut().spawn_with(Ship::default(), |ship| ship.owner(client)).unwrap();
+    harness.run(60);
+    let recorder = harness.client_mut(peer).record(Vec::new(), RecorderConfig::new()).unwrap();
+    let mut drawn = Vec::new();
+    for step in 1..=60u8 {
+        // The server is silent at first, and then changes another field in every tick.
+        harness.server_mut().get_mut(ship).unwrap().ammo = step.saturating_sub(30).into();
+        let (now, client) = (harness.now(), harness.client_mut(peer));
+        let predict = |ship: &mut Ship| ship.position[0] = step.into();
+        client.record_prediction(ship, now, false, predict).unwrap();
+        assert_eq!(client.get(ship).unwrap().position, [0.0; 2]);
+        drawn.push((client.render_time(now).unwrap(), f32::from(step)));
+        harness.tick();
+    }
+    harness.run(30);
+
+    let config = PlaybackConfig::new().protocol(&PROTOCOL).history(Duration::from_secs(9));
+    let mut playback = open_with(&recorder.finish().unwrap(), config).unwrap();
+    while playback.step().unwrap().is_some() {}
+    let replayed = |moment| playback.client().sample_at(ship, moment).unwrap();
+    for &(moment, x) in &drawn[2..58] {
+        assert!((replayed(moment).position[0] - x).abs() < 0.1, "{x}: {:?}", replayed(moment));
+    }
+    assert!(replayed(drawn[57].0).ammo > 20);
+    assert_eq!(playback.client().get(ship), harness.client(peer).get(ship));
+}

@@ -89,3 +89,44 @@ fn two_sections_share_a_budget_with_state_and_each_learns_exactly_what_arrived()
     assert!(traffic.updates > 350, "state was crowded out: {}", traffic.updates);
     assert!(matches!(theirs.section::<Counter<10>>(), Err(Error::Unregistered(_))));
 }
+
+#[test]
+fn sections_of_one_type_are_told_apart_by_name() {
+    type Short = Counter<9>;
+    let add = |protocol: ProtocolBuilder, name| {
+        protocol.section(name, "1", Short::default, Short::default)
+    };
+    let mut stage = Stage::with(add(add(protocol(), "b"), "a"), ClientConfig::new(), rough_link());
+    let client = stage.id(stage.peer);
+    stage.server().named_section_mut::<Short>(client, "b").unwrap().next = 299;
+    stage.server().named_section_mut::<Short>(client, "a").unwrap().next = 300;
+    stage.harness.run(30);
+
+    let theirs = stage.harness.client_mut(stage.peer);
+    let has_last = |(name, end): (&str, &Short)| (name.to_owned(), end.received.contains(&299));
+    assert!(theirs.sections().map(has_last).eq([("a".into(), false), ("b".into(), true)]));
+    assert!(theirs.named_section_mut::<Short>("b").unwrap().received.contains(&299));
+    assert!(matches!(theirs.named_section_mut::<Short>("c"), Err(Error::Unregistered(_))));
+}
+
+#[test]
+fn a_mismatch_names_the_setting_of_a_section() {
+    let [ours, theirs] = ["1\nspeed: 6\nspeed: 3", "1\nspeed: 7\nspeed: 3"].map(|format| {
+        protocol()
+            .section("moves", format, Counter::<9>::default, Counter::<9>::default)
+            .build()
+            .unwrap()
+    });
+    let mut harness = harness::Harness::new(Server::new(&ours), 1);
+    let client = Client::new(Time::ZERO, &theirs, ClientConfig::new()).unwrap();
+    harness.connect(client, ConnectionConfig::new(), harness::Conditions::new()).unwrap();
+    harness.run(10);
+    let Some(ServerEvent::JoinRequested { mismatch, .. }) = harness.server_mut().poll_event()
+    else {
+        panic!("nobody asks to join");
+    };
+    assert_eq!(
+        mismatch.unwrap().to_string(),
+        "`speed` of section `moves` is [6, 3] on the server, but [7, 3] on the client"
+    );
+}

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tickwire_codec::NetId;
+use tickwire_codec::{NetId, lanes::RowWriter};
 
 use super::{Replica, Replicas};
 use crate::{
-    Client, Moment, Tick,
+    Actor, Client, Error, Moment, State, Tick, Time,
     schema::{Part, Row},
     tap::{Change, Identity, Spout, Tap},
     time::Shift,
@@ -24,6 +24,16 @@ struct OwnState {
     is_recorded: bool,
 }
 
+/// An object whose recorded states are the game's predictions, in place of the server's states.
+struct Prediction {
+    /// When the game last gave a value.
+    given: Time,
+    /// The tick of the object's last recorded state. A capture holds one state for each tick.
+    tick: Tick,
+    /// Whether the next recorded state is reached by a jump.
+    is_cut: bool,
+}
+
 #[derive(Default)]
 pub(in crate::client) struct Recording {
     tap: Tap,
@@ -31,6 +41,7 @@ pub(in crate::client) struct Recording {
     own: BTreeMap<NetId, OwnState>,
     /// The objects that were set since the last update, each with whether by a jump.
     undated: BTreeMap<NetId, bool>,
+    predictions: BTreeMap<NetId, Prediction>,
 }
 
 impl Recording {
@@ -43,7 +54,7 @@ impl Recording {
 
     #[inline]
     pub fn note_state(&mut self, id: NetId, stamp: Stamp, lanes: &[i64], parts: &[Part]) {
-        if self.tap.is_open() {
+        if self.tap.is_open() && !self.predictions.contains_key(&id) {
             self.own.remove(&id);
             self.undated.remove(&id);
             self.tap.pour([Change::State { id, stamp, row: row(lanes, parts) }]);
@@ -84,6 +95,79 @@ impl Recording {
 }
 
 impl Client {
+    /// Adds to this client's recording a value that it predicts and is not sent, as drawn at `now`.
+    /// `write` gets the newest state received, and sets the predicted fields. Nothing is called
+    /// unless the client is being recorded, and the client's own copy never changes.
+    ///
+    /// Call it in every frame, before [`update`](Self::update). A tenth of a second after the last
+    /// call, the recording goes back to the server's states.
+    pub fn record_prediction<T: State>(
+        &mut self,
+        object: impl Into<Actor<T>>,
+        now: Time,
+        is_teleport: bool,
+        write: impl FnOnce(&mut T),
+    ) -> Result<(), Error> {
+        let Some((tick, date)) = self.advance_recording(now).zip(self.render_time(now)) else {
+            return Ok(());
+        };
+        let id = object.into().id();
+        let (mut value, mut lowered) = (self.get::<T>(id)?, RowWriter::default());
+        write(&mut value);
+        value.lower_row(&mut lowered);
+        let replica = self.replicas.get(id, None)?;
+        let (newest, lanes, parts) = replica.states.newest();
+        let (mut row, first) =
+            (row(lanes, parts), Prediction { given: now, tick: newest.tick, is_cut: true });
+        row.update(self.protocol.schema_at(replica.kind), &lowered, |_| ())?;
+
+        let Recording { tap, predictions, .. } = &mut self.replicas.recording;
+        let prediction = predictions.entry(id).or_insert(first);
+        (prediction.given, prediction.is_cut) = (now, prediction.is_cut || is_teleport);
+        if prediction.tick < tick {
+            prediction.tick = tick;
+            let is_cut = std::mem::take(&mut prediction.is_cut);
+            let stamp =
+                Stamp { shift: Some(Shift::between(tick, date)), is_cut, ..Stamp::at(tick) };
+            tap.pour([Change::State { id, stamp, row }]);
+        }
+        Ok(())
+    }
+
+    /// The recording's tick, if there is a recording. It goes on by the clock while no packet comes,
+    /// because predictions go on too.
+    fn advance_recording(&mut self, now: Time) -> Option<Tick> {
+        let recording = &mut self.replicas.recording;
+        recording.tick.filter(|_| recording.tap.is_open())?;
+        recording
+            .note_tick(self.playout.arriving(now)?.offset(-1.0).tick(), self.protocol.tick_rate());
+        recording.tick
+    }
+
+    /// Records the server's newest state of each object that the game has stopped predicting.
+    fn end_predictions(&mut self) {
+        let now = self.now;
+        let has_ended = |prediction: &Prediction| now.since(prediction.given).as_secs_f64() > PAUSE;
+        if !self.replicas.recording.predictions.values().any(has_ended) {
+            return;
+        }
+        let tick = self.advance_recording(now).unwrap_or(Tick::new(u64::MAX));
+        let mut predictions = std::mem::take(&mut self.replicas.recording.predictions);
+        predictions.retain(|&id, prediction| {
+            let goes_on = !has_ended(prediction) || prediction.tick >= tick;
+            if !goes_on && let Ok(replica) = self.replicas.get(id, None) {
+                let (&stamp, lanes, parts) = replica.states.newest();
+                self.replicas.recording.note(|| Change::State {
+                    id,
+                    stamp,
+                    row: row(lanes, parts),
+                });
+            }
+            goes_on
+        });
+        self.replicas.recording.predictions = predictions;
+    }
+
     /// Starts with all that the client has. Nothing while another recorder has a tap.
     pub(crate) fn open_tap(&mut self) -> Option<Spout> {
         if self.replicas.recording.tap.is_open() {
@@ -101,6 +185,7 @@ impl Client {
 
     /// Dates the values that the game has set since the last update.
     pub(in crate::client) fn record_own(&mut self) {
+        self.end_predictions();
         while let Some((id, is_cut)) = self.replicas.recording.undated.pop_first() {
             let (Ok(replica), Ok(lowered), Some(date)) = (
                 self.replicas.get(id, None),
