@@ -6,6 +6,7 @@
 
 mod air;
 mod base;
+mod bodies;
 mod config;
 mod control;
 mod floor;
@@ -155,8 +156,8 @@ impl Character {
     ) {
         self.catch_up(state, context, events);
         let report = &mut |event| events.push(E::from(event));
-        let (world, tick, duration) = (&context.world, context.tick, context.duration);
-        if let Some(mut step) = Step::begin(self, state, world, tick, duration, report) {
+        let context = context.with_world(&context.world as &dyn Collision);
+        if let Some(mut step) = Step::begin(self, state, &context, report) {
             script(&mut step);
             step.finish();
         }

@@ -9,6 +9,8 @@ mod pose;
 mod scene;
 mod vector;
 
+use std::collections::BTreeSet;
+
 pub use pose::Pose;
 #[cfg(feature = "parry")]
 pub use scene::{FixedId, Scene, SceneError, Shape};
@@ -144,6 +146,27 @@ pub trait Collision {
         None
     }
 
+    /// Reports, once each and in any order, the moving bodies that may come within `distance` of
+    /// `capsule` on their way from the tick before to `tick`.
+    ///
+    /// The default looks at both ticks with two wide [`contacts`](Self::contacts) queries. It finds
+    /// a body that moves up to 16 capsule radii in a tick, which is 160 m/s for the default
+    /// character at 30 Hz. Override it for faster bodies, or to save those queries.
+    fn bodies_near(
+        &self,
+        capsule: &Capsule,
+        distance: f64,
+        tick: Tick,
+        found: &mut dyn FnMut(BodyId),
+    ) {
+        let wide = Capsule { radius: 9.0 * capsule.radius + distance, ..*capsule };
+        let mut bodies = BTreeSet::new();
+        for tick in [Tick::new(tick.get().saturating_sub(1)), tick] {
+            self.contacts(&wide, Among::All(tick), &mut |contact| bodies.extend(contact.body));
+        }
+        bodies.into_iter().for_each(found);
+    }
+
     /// A moving body's pose between two ticks, for drawing it and its riders.
     fn pose_at(&self, body: BodyId, moment: Moment) -> Option<Pose> {
         let before = self.pose(body, moment.tick())?;
@@ -165,6 +188,16 @@ impl<T: Collision + ?Sized> Collision for &T {
 
     fn pose(&self, body: BodyId, tick: Tick) -> Option<Pose> {
         (**self).pose(body, tick)
+    }
+
+    fn bodies_near(
+        &self,
+        capsule: &Capsule,
+        distance: f64,
+        tick: Tick,
+        found: &mut dyn FnMut(BodyId),
+    ) {
+        (**self).bodies_near(capsule, distance, tick, found);
     }
 
     fn pose_at(&self, body: BodyId, moment: Moment) -> Option<Pose> {

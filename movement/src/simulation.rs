@@ -33,6 +33,8 @@ pub struct Context<'a, W: ?Sized> {
     /// How many ticks before that one the actor has missed: at most two seconds' worth. A step that
     /// collides with moving parts should make up for them, or a client can skip through one.
     pub skipped: u64,
+    /// Whether the last move had this tick too, so that the moving parts have not moved since.
+    pub repeats_tick: bool,
     /// The move's number.
     pub number: MoveNumber,
     /// The length of every move.
@@ -42,13 +44,32 @@ pub struct Context<'a, W: ?Sized> {
 impl<'a, W: ?Sized> Context<'a, W> {
     /// A context for calling a step directly, as in a test.
     pub fn new(world: &'a W, tick: Tick, duration: Duration) -> Self {
-        Self { world, tick, skipped: 0, number: MoveNumber(tick.get()), duration }
+        Self {
+            world,
+            tick,
+            skipped: 0,
+            repeats_tick: false,
+            number: MoveNumber(tick.get()),
+            duration,
+        }
     }
 
     /// The same context, after so many ticks without a move.
     #[must_use]
     pub fn after_skipping(self, skipped: u64) -> Self {
         Self { skipped, ..self }
+    }
+
+    /// The same context, for a move that has or has not the tick of the move before.
+    #[must_use]
+    pub fn repeating_tick(self, repeats_tick: bool) -> Self {
+        Self { repeats_tick, ..self }
+    }
+
+    /// The same context with another world, such as the collision world within the game's own.
+    pub fn with_world<V: ?Sized>(&self, world: &'a V) -> Context<'a, V> {
+        let Self { tick, skipped, repeats_tick, number, duration, .. } = *self;
+        Context { world, tick, skipped, repeats_tick, number, duration }
     }
 }
 

@@ -111,7 +111,9 @@ impl<S: Simulation> Stepper<S> {
         let (number, tick) = (before.number.after(1), tick.max(before.tick));
         let (mut state, mut events) = (before.state.clone(), Vec::new());
         let skipped = tick.since(before.tick + 1).min(self.moves_in(MAX_TICK_LAG + MAX_TICK_LEAD));
-        let context = Context { world, tick, skipped, number, duration: self.duration };
+        let repeats_tick = tick == before.tick;
+        let context =
+            Context { world, tick, skipped, repeats_tick, number, duration: self.duration };
         self.simulation.step(&mut state, input, &context, &mut events);
         let (state, misfit) = match self.round(&state) {
             Ok(state) => (state, None),

@@ -11,34 +11,38 @@ use crate::collision::Vector;
 impl Step<'_> {
     /// Falls at the present level velocity, and walks for the rest of the time if it lands.
     pub(super) fn fall(&mut self) {
-        let (up, rising) = (self.mover.up(), self.velocity.dot(self.mover.up()));
+        let (up, drift) = (self.mover.up(), self.mover.drift);
+        let rising = (self.velocity - drift).dot(up);
         let pull = (self.tuning.gravity * self.seconds).min(rising + self.tuning.terminal_speed);
         let pull = up * pull.max(0.0);
         // The mean velocity gives the same arc at every tick rate.
-        let mut wanted = (self.velocity - pull * 0.5) * self.seconds;
+        let mut wanted = (self.velocity - drift - pull * 0.5) * self.seconds;
         self.velocity -= pull;
 
         let (mut motion, initial) = (wanted, self.velocity);
-        let (mut planes, mut seconds) = (Planes::default(), self.seconds);
+        let (mut planes, mut speeds, mut seconds) =
+            (Planes::default(), Planes::default(), self.seconds);
         for _ in 0..MAX_ROUNDS {
             let Some(hit) = self.mover.advance(motion) else { return };
             (wanted, seconds) = (wanted * (1.0 - hit.fraction), seconds * (1.0 - hit.fraction));
             let normal = Vector(hit.contact.normal);
             if normal.dot(up) > 0.0
                 && let Some(floor) = self.mover.floor(&self.mover.survey(), None)
-                && (!floor.perched || self.velocity.dot(up) <= 0.0)
+                && (!floor.perched || (self.velocity - drift).dot(up) <= 0.0)
             {
                 self.land(floor, seconds);
                 return self.walk(seconds);
             }
             planes.push(normal, 0.0);
+            speeds.push(normal, self.mover.surface_speed(&hit.contact, normal));
             // A steep slope must not turn level speed into height.
             if planes.clip(wanted).dot(up) > wanted.dot(up).max(0.0)
                 && let Some(wall) = normal.across(up).direction()
             {
                 planes.push(wall, 0.0);
+                speeds.push(wall, self.mover.surface_speed(&hit.contact, wall));
             }
-            (motion, self.velocity) = (planes.clip(wanted), planes.clip(initial));
+            (motion, self.velocity) = (planes.clip(wanted), speeds.clip(initial));
         }
     }
 

@@ -4,36 +4,14 @@ use std::f64::consts::TAU;
 
 use tickwire_replication::Tick;
 
-use super::{Character, CharacterEvent, CharacterState, Step, mover::Mover, state::Place};
+use super::{Character, CharacterEvent, CharacterState, Step, bodies::Base, state::Place};
 use crate::{
     Context,
-    collision::{Among, BodyId, Collision, Pose, Vector},
+    collision::{BodyId, Collision, Pose, Vector},
 };
 
 /// The most skipped ticks that are made up for.
 const MAX_SKIPPED: u64 = 512;
-
-/// A moving body at one tick.
-#[derive(Clone, Copy)]
-pub(super) struct Base {
-    pub body: BodyId,
-    pub pose: Pose,
-    previous: Pose,
-}
-
-impl Base {
-    pub fn find(world: &dyn Collision, body: BodyId, tick: Tick) -> Option<Self> {
-        let pose = world.pose(body, tick)?;
-        let previous = world.pose(body, Tick::new(tick.get().saturating_sub(1))).unwrap_or(pose);
-        Some(Self { body, pose, previous })
-    }
-
-    /// The velocity of the body's point that is now at `point`.
-    pub fn velocity(&self, point: Vector, tick_seconds: f64) -> Vector {
-        let before = Vector(self.previous.to_world(self.pose.to_local(point.0)));
-        Vector::or_zero(((point - before) * (1.0 / tick_seconds)).0)
-    }
-}
 
 /// The same direction, within half a turn of zero.
 pub(super) fn wrapped(radians: f64) -> f64 {
@@ -52,8 +30,9 @@ impl Character {
     ) {
         let report = &mut |event| events.push(E::from(event));
         for ago in (1..=context.skipped.min(MAX_SKIPPED).min(context.tick.get())).rev() {
-            let (world, tick) = (&context.world, Tick::new(context.tick.get() - ago));
-            match Step::begin(self, state, world, tick, context.duration, report) {
+            let tick = Tick::new(context.tick.get() - ago);
+            let missed = Context::new(&context.world as &dyn Collision, tick, context.duration);
+            match Step::begin(self, state, &missed, report) {
                 Some(step) => step.finish(),
                 None => return,
             }
@@ -67,19 +46,6 @@ impl Character {
 }
 
 impl Step<'_> {
-    /// Lets fixed geometry stop the rider on its way from where its base had it a tick ago. Moving
-    /// bodies push it afterwards.
-    pub(super) fn carry(&mut self, base: &Base) {
-        let from = Vector(base.previous.to_world(self.state.place.anchor));
-        let start = Mover { among: Among::Fixed, anchor: from, ..self.mover };
-        let mut carried = start;
-        let is_blocked = carried.slide(self.mover.anchor - from, &mut { Vector::ZERO }).is_some();
-        // The rider was never inside a wall, so if the start is, it was not there a tick ago.
-        if is_blocked && !start.is_embedded() {
-            self.mover.anchor = carried.anchor;
-        }
-    }
-
     /// The velocity of a body, or of the fixed world, where the character is.
     pub(super) fn velocity_of(&self, body: Option<BodyId>) -> Vector {
         let base = match self.base {

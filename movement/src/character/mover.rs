@@ -26,6 +26,9 @@ pub(super) struct Mover<'a> {
     /// The centre of the lower half sphere.
     pub anchor: Vector,
     pub crouched: bool,
+    /// The velocity at which a capsule with no base has been carried through this tick, to keep up
+    /// with the bodies around it. Its own motion in the step leaves that part out.
+    pub drift: Vector,
 }
 
 /// The surfaces next to the capsule, nearest first. Each `depth` is the negative of the gap.
@@ -93,7 +96,7 @@ impl Mover<'_> {
         self.character.config.skin
     }
 
-    fn capsule(&self, skins: f64) -> Capsule {
+    pub fn capsule(&self, skins: f64) -> Capsule {
         let ends = [self.anchor.0, (self.anchor + self.character.spine(self.crouched)).0];
         Capsule { ends, radius: self.character.config.radius + skins * self.skin() }
     }
@@ -108,8 +111,14 @@ impl Mover<'_> {
         around
     }
 
-    pub fn is_embedded(&self) -> bool {
-        self.survey().least_gap() < 0.0
+    /// The gap to the nearest surface, which is negative if the capsule overlaps it.
+    pub fn least_gap(&self) -> f64 {
+        self.survey().least_gap()
+    }
+
+    /// How fast a surface moves along `normal`. Every moving body is taken to have the drift.
+    pub fn surface_speed(&self, contact: &Contact, normal: Vector) -> f64 {
+        contact.body.map_or(0.0, |_| self.drift.dot(normal))
     }
 
     /// Moves as far along `motion` as it can. The hit's fraction is the part that it moved.
@@ -129,14 +138,16 @@ impl Mover<'_> {
     /// Moves along `motion` and whatever is in its way, which also clips `velocity`. Returns the
     /// first thing that was.
     pub fn slide(&mut self, mut motion: Vector, velocity: &mut Vector) -> Option<Hit> {
-        let (mut planes, mut first) = (Planes::default(), None);
+        let (mut planes, mut speeds, mut first) = (Planes::default(), Planes::default(), None);
         let (mut wanted, initial) = (motion, *velocity);
         for _ in 0..MAX_ROUNDS {
             let Some(hit) = self.advance(motion) else { break };
             first = first.or(Some(hit));
-            planes.push(Vector(hit.contact.normal), 0.0);
+            let normal = Vector(hit.contact.normal);
+            planes.push(normal, 0.0);
+            speeds.push(normal, self.surface_speed(&hit.contact, normal));
             wanted = wanted * (1.0 - hit.fraction);
-            (motion, *velocity) = (planes.clip(wanted), planes.clip(initial));
+            (motion, *velocity) = (planes.clip(wanted), speeds.clip(initial));
         }
         first
     }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use tickwire_replication::Tick;
 
 use super::{
-    Character, CharacterEvent, CharacterInput, CharacterState, ClipId, Mode, Tuning,
-    base::{self, Base},
-    floor::Floor,
-    mover::Mover,
-    state::MAX_SPEED,
+    Character, CharacterEvent, CharacterInput, CharacterState, ClipId, Mode, Tuning, base,
+    bodies::Base, floor::Floor, mover::Mover, state::MAX_SPEED,
 };
-use crate::collision::{Among, Collision, Contact, Hit, Vector};
+use crate::{
+    Context,
+    collision::{Among, Collision, Contact, Hit, Vector},
+};
 
 /// A character in the middle of a move, as the script of [`Character::step_with`] sees it.
 ///
@@ -38,11 +38,10 @@ impl<'a> Step<'a> {
     pub(super) fn begin(
         character: &'a Character,
         state: &'a mut CharacterState,
-        world: &'a dyn Collision,
-        tick: Tick,
-        duration: Duration,
+        context: &Context<'a, dyn Collision + 'a>,
         report: &'a mut dyn FnMut(CharacterEvent),
     ) -> Option<Self> {
+        let &Context { world, tick, duration, repeats_tick, .. } = context;
         if state.mode == Mode::Ragdoll || duration.is_zero() {
             return None;
         }
@@ -57,7 +56,14 @@ impl<'a> Step<'a> {
         let (among, anchor) = (Among::All(tick), Vector(anchor));
         let mut step = Self {
             character,
-            mover: Mover { character, world, among, anchor, crouched: state.crouched },
+            mover: Mover {
+                character,
+                world,
+                among,
+                anchor,
+                crouched: state.crouched,
+                drift: Vector::ZERO,
+            },
             velocity: Vector(state.velocity),
             state,
             report,
@@ -67,11 +73,9 @@ impl<'a> Step<'a> {
             base,
             floor: None,
         };
-        if let Some(base) = base {
-            step.carry(&base);
-        }
+        let had_room = step.move_with_bodies(repeats_tick);
         let (around, has_room) = step.mover.recover();
-        if !has_room {
+        if !(had_room && has_room) {
             (step.report)(CharacterEvent::Crushed);
         }
         match step.state.mode {
@@ -122,7 +126,7 @@ impl<'a> Step<'a> {
     pub fn slide(&mut self, velocity: [f64; 3]) -> Option<Hit> {
         self.set_velocity(velocity);
         self.floor = None;
-        self.mover.slide(self.velocity * self.seconds, &mut self.velocity)
+        self.mover.slide((self.velocity - self.mover.drift) * self.seconds, &mut self.velocity)
     }
 
     /// What would stop the capsule on its way along `motion`, such as a wall to climb.
@@ -139,7 +143,7 @@ impl<'a> Step<'a> {
     pub fn teleport(&mut self, position: [f64; 3]) {
         self.rebase(None);
         self.mover.anchor = Vector::or_zero(position) + self.character.feet_to_anchor();
-        self.floor = None;
+        (self.floor, self.mover.drift) = (None, Vector::ZERO);
         self.mover.recover();
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tickwire_replication::Moment;
 
-use super::{Character, CharacterState, base};
+use super::{Character, CharacterState, base, bodies};
 use crate::collision::{Capsule, Collision, Pose, Vector};
 
 /// Where a character is in the world at one moment, for drawing, replicating and shooting at.
@@ -84,7 +84,7 @@ impl Character {
         tick_duration: Duration,
     ) -> Option<[f64; 3]> {
         let Some(body) = state.place.base else { return Some(state.velocity) };
-        let base = base::Base::find(&world, body, moment.into().tick())?;
+        let base = bodies::Base::find(&world, body, moment.into().tick())?;
         let anchor = Vector(base.pose.to_world(state.place.anchor));
         Some((Vector(state.velocity) + base.velocity(anchor, tick_duration.as_secs_f64())).0)
     }

@@ -18,6 +18,14 @@ const HEIGHT_SLACK: f64 = 0.1;
 impl Step<'_> {
     /// Walks at the present velocity, and falls for the rest of the time if the floor ends.
     pub(super) fn walk(&mut self, seconds: f64) {
+        // A character that began the step in the air has moved by its drift already.
+        let drift = std::mem::take(&mut self.mover.drift);
+        self.velocity -= drift;
+        self.walk_in_strides(seconds);
+        self.velocity += drift;
+    }
+
+    fn walk_in_strides(&mut self, seconds: f64) {
         let Some(mut floor) = self.floor else { return };
         self.velocity = self.velocity.across(self.mover.up());
         let half_radii = self.velocity.length() * seconds * 2.0 / self.character.config.radius;

@@ -90,9 +90,10 @@ struct Entry {
 pub struct Scene {
     entries: Vec<Option<Entry>>,
     vacant: Vec<u32>,
-    /// The entries whose bounds are known at every tick.
-    tree: Bvh,
-    /// The others, which every query looks at.
+    fixed: Bvh,
+    /// The moving bodies that have bounds which hold at every tick.
+    bounded: Bvh,
+    /// The other moving bodies, which every query looks at.
     roaming: Vec<u32>,
     bodies: BTreeMap<BodyId, u32>,
     departed: VecDeque<(BodyId, Path)>,
@@ -111,7 +112,7 @@ impl Scene {
         self.serial += 1;
         let (bounds, serial) = (piece::moved(&shape.bounds(), &pose), self.serial);
         let slot = self.occupy(Entry { shape, placement: Placement::Fixed { pose, serial } });
-        self.tree.insert(bounds, slot);
+        self.fixed.insert(bounds, slot);
         Ok(FixedId { slot, serial })
     }
 
@@ -217,11 +218,12 @@ impl Scene {
     fn set_bounds(&mut self, slot: u32, bounds: Aabb) {
         // An update in place would only ever grow the leaf's ancestors.
         self.unlist(slot);
-        self.tree.insert(bounds, slot);
+        self.bounded.insert(bounds, slot);
     }
 
     fn unlist(&mut self, slot: u32) {
-        self.tree.remove(slot);
+        self.fixed.remove(slot);
+        self.bounded.remove(slot);
         self.roaming.retain(|&other| other != slot);
     }
 

@@ -6,6 +6,7 @@ mod air;
 mod bases;
 mod custom;
 mod encoding;
+mod fast_bodies;
 mod random;
 mod root_motion;
 mod scene;

@@ -140,7 +140,7 @@ fn play(seed: u64, movers: u32) -> (usize, bool) {
 }
 
 /// `TICKWIRE_SEEDS` asks for a longer run.
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("TICKWIRE_SEEDS").map_or(100, |count| count.parse().unwrap())
 }
 

@@ -100,11 +100,13 @@ impl Rig {
     }
 
     pub fn step_at(&mut self, tick: u64, input: CharacterInput) {
+        let repeats_tick = tick == self.tick;
         let skipped = tick.saturating_sub(std::mem::replace(&mut self.tick, tick) + 1);
         let mut input = through_wire(&input);
         self.character.bound(&mut input);
         let context = Context::new(&self.scene as &dyn Collision, Tick::new(tick), self.duration())
-            .after_skipping(skipped);
+            .after_skipping(skipped)
+            .repeating_tick(repeats_tick);
         self.character.step(&mut self.state, &input, &context, &mut self.events);
         self.state = through_wire(&self.state);
     }

@@ -150,3 +150,37 @@ fn a_step_among_thousands_of_shapes_does_not_allocate() {
     assert_eq!(counted.count_total, 0);
     assert!(rig.position()[0] > 10.0 && rig.count(CharacterEvent::Jumped) > 3);
 }
+
+#[test]
+fn a_capsule_is_never_free_inside_a_shape_that_parry_measures_nor_on_its_way_in() {
+    for shape in [
+        SharedShape::cylinder(1.0, 1.0),
+        SharedShape::cylinder(0.5, 300.0),
+        SharedShape::cylinder(300.0, 0.5),
+        SharedShape::cone(1.0, 1.0),
+        SharedShape::round_cylinder(1.0, 1.0, 0.1),
+        SharedShape::round_cuboid(1.0, 1.0, 1.0, 0.1),
+        SharedShape::round_cone(1.0, 1.0, 0.1),
+        SharedShape::segment([0.0, -1.0, 0.0].into(), [0.0, 1.0, 0.0].into()),
+    ] {
+        let mut scene = Scene::new();
+        scene.add_fixed(Shape::from_parry031(&shape).unwrap(), Pose::IDENTITY).unwrap();
+        // A grid has the symmetric cases, in which parry's iteration finds no direction to take.
+        for at in 0..9 * 9 * 9 * 4 {
+            let [x, y, z] = [at, at / 9, at / 81].map(|index| f64::from(index % 9 - 4) / 4.0);
+            if shape.distance_to_local_point([x, y, z].map(|it| it as f32).into(), true) > 0.1 {
+                continue;
+            }
+            let ends = [[x, y, z], [x, y + [0.0, 0.25, 1.0, 2.0][at as usize / 729], z]];
+            let mut is_found = false;
+            scene.contacts(&Capsule { ends, radius: 0.3 }, Among::Fixed, &mut |_| is_found = true);
+            assert!(is_found, "{ends:?} is free in {shape:?}");
+
+            for motion in [[400.0, 0.0, 0.0], [0.0, -400.0, 0.0], [300.0, 300.0, -300.0]] {
+                let ends = ends.map(|end| [0, 1, 2].map(|axis| end[axis] - motion[axis]));
+                let hit = scene.sweep(&Capsule { ends, radius: 0.3 }, motion, Among::Fixed);
+                assert!(hit.is_some(), "{ends:?} enters {shape:?} by {motion:?}");
+            }
+        }
+    }
+}

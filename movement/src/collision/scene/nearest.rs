@@ -25,7 +25,7 @@ impl Nearest {
     }
 
     /// The way out through the plane at `point`.
-    fn through(point: Vector, normal: Vector, [a, b]: Segment) -> Self {
+    pub fn through(point: Vector, normal: Vector, [a, b]: Segment) -> Self {
         Self { point, normal, distance: (a - point).dot(normal).min((b - point).dot(normal)) }
     }
 

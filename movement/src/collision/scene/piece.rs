@@ -50,18 +50,23 @@ impl Piece {
         }
     }
 
-    pub fn nearest(&self, axis: Segment) -> Option<Nearest> {
-        let (pose, local) = match self {
+    pub fn nearest(&self, axis: Segment) -> Nearest {
+        match self {
             Self::Capsule { axis: own, radius } => {
-                return Some(nearest::to_segment(axis, *own).thickened(*radius));
+                nearest::to_segment(axis, *own).thickened(*radius)
             }
-            Self::Triangle { corners, normal } => {
-                return Some(nearest::to_triangle(axis, *corners, *normal));
+            Self::Triangle { corners, normal } => nearest::to_triangle(axis, *corners, *normal),
+            Self::Box { pose, half } => {
+                to_world(nearest::to_box(to_local(axis, pose), *half), pose)
             }
-            Self::Box { pose, half } => (pose, nearest::to_box(to_local(axis, pose), *half)),
-            Self::Convex { pose, shape } => (pose, to_convex(to_local(axis, pose), shape)?),
-        };
-        Some(to_world(local, pose))
+            Self::Convex { pose, shape } => {
+                let axis = to_local(axis, pose);
+                to_world(
+                    to_convex(axis, shape).unwrap_or_else(|| to_support_plane(axis, shape)),
+                    pose,
+                )
+            }
+        }
     }
 
     /// The part of `motion`, if it is at most `limit`, after which a capsule touches this piece.
@@ -75,7 +80,7 @@ impl Piece {
         // The gap is convex in time, so Newton's method never steps past the first touch.
         let (mut time, mut rounds) = (0.0, 0);
         loop {
-            let nearest = self.nearest(axis.map(|end| end + motion * time))?;
+            let nearest = self.nearest(axis.map(|end| end + motion * time));
             let (gap, approach) = (nearest.distance - radius, -motion.dot(nearest.normal));
             if approach <= 0.0 || approach * approach <= PARALLEL * PARALLEL * motion.dot(motion) {
                 return None;
@@ -91,11 +96,31 @@ impl Piece {
     }
 }
 
+/// parry gives no answer where its iteration fails, as for some segments that touch or enter the shape.
 fn to_convex([a, b]: Segment, shape: &SharedShape) -> Option<Nearest> {
     let (origin, axis) = (math::Pose::IDENTITY, parry3d::shape::Segment::new(narrow(a), narrow(b)));
     let contact = query::contact(&origin, &**shape, &origin, &axis, f32::MAX).ok()??;
     let normal = widen(contact.normal1).direction()?;
-    Some(Nearest { point: widen(contact.point1), normal, distance: contact.dist.into() })
+    let (point, distance) = (widen(contact.point1), f64::from(contact.dist));
+    (point.is_finite() && distance.is_finite()).then_some(Nearest { point, normal, distance })
+}
+
+/// Of a few planes that have the whole shape behind them, the one that the segment is furthest in
+/// front of. The distance is never more than the true one, so no capsule gets in by it.
+fn to_support_plane(axis @ [a, b]: Segment, shape: &SharedShape) -> Nearest {
+    let support = shape.as_support_map().expect("a convex piece has a support map");
+    let centre = widen(shape.compute_local_aabb().center());
+    let (outward, along) = ((a + b) * 0.5 - centre, (b - a).direction().unwrap_or_default());
+    let axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vector);
+    let directions = axes.into_iter().flat_map(|axis| [axis, -axis, outward.across(axis)]);
+    let normals = directions.chain([outward, outward.across(along)]).filter_map(Vector::direction);
+    let planes = normals.map(|normal| {
+        let plane =
+            Nearest::through(widen(support.local_support_point(narrow(normal))), normal, axis);
+        let end = if a.dot(normal) <= b.dot(normal) { a } else { b };
+        Nearest { point: end - normal * plane.distance, ..plane }
+    });
+    planes.max_by(|a, b| a.distance.total_cmp(&b.distance)).expect("the axes are directions")
 }
 
 pub(super) fn to_local([a, b]: Segment, pose: &Pose) -> Segment {

@@ -1,10 +1,11 @@
 //! A scene's answers to the character's questions.
 
+use parry3d::bounding_volume::Aabb;
 use tickwire_replication::Tick;
 
 use super::{
-    Placement, Scene,
-    nearest::{Nearest, Segment},
+    Entry, Placement, Scene,
+    nearest::{self, Nearest, Segment},
     piece::{self, Piece},
 };
 use crate::collision::{Among, BodyId, Capsule, Collision, Contact, Hit, Pose, Vector};
@@ -31,6 +32,17 @@ impl Candidate<'_> {
     }
 }
 
+impl Scene {
+    /// The slots of at least the moving bodies that ever reach into `region`.
+    fn bodies_in<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = u32> {
+        self.bounded.intersect_aabb(region).chain(self.roaming.iter().copied())
+    }
+
+    fn entries_at(&self, slots: impl Iterator<Item = u32>) -> impl Iterator<Item = &Entry> {
+        slots.filter_map(|slot| self.entries[slot as usize].as_ref())
+    }
+}
+
 impl View<'_> {
     /// Visits at least the pieces that the capsule touches on its way.
     fn visit(
@@ -48,8 +60,9 @@ impl View<'_> {
             return;
         }
         let (scene, region) = (self.scene, swept(axis, motion));
-        for slot in scene.tree.intersect_aabb(&region).chain(scene.roaming.iter().copied()) {
-            let Some(entry) = &scene.entries[slot as usize] else { continue };
+        for entry in
+            scene.entries_at(scene.fixed.intersect_aabb(&region).chain(scene.bodies_in(&region)))
+        {
             let (pose, body) = match (&entry.placement, among) {
                 (Placement::Fixed { pose, .. }, _) => (*pose, None),
                 (Placement::Moving(id, path), Among::All(tick)) if Some(*id) != self.hidden => {
@@ -86,9 +99,8 @@ impl Collision for View<'_> {
 
     fn contacts(&self, capsule: &Capsule, among: Among, found: &mut dyn FnMut(Contact)) {
         self.visit(capsule, Vector::ZERO, among, |it| {
-            if let Some(local) = it.piece.nearest(it.axis)
-                && local.distance < capsule.radius
-            {
+            let local = it.piece.nearest(it.axis);
+            if local.distance < capsule.radius {
                 found(it.contact(local, capsule.radius));
             }
         });
@@ -96,6 +108,35 @@ impl Collision for View<'_> {
 
     fn pose(&self, body: BodyId, tick: Tick) -> Option<Pose> {
         self.scene.pose(body, tick)
+    }
+
+    fn bodies_near(
+        &self,
+        capsule: &Capsule,
+        distance: f64,
+        tick: Tick,
+        found: &mut dyn FnMut(BodyId),
+    ) {
+        let [a, b] = capsule.ends.map(Vector);
+        let (centre, radius) = ((a + b) * 0.5, (a - b).length() * 0.5 + capsule.radius + distance);
+        let region = piece::around([centre], radius);
+        for Entry { shape, placement } in self.scene.entries_at(self.scene.bodies_in(&region)) {
+            let Placement::Moving(id, path) = placement else { continue };
+            let poses = [Tick::new(tick.get().saturating_sub(1)), tick].map(|tick| path.pose(tick));
+            // A body that passes this test is in the tree's answer too, so the result is the same
+            // whether or not an end has confined it.
+            let origins = poses.map(|pose| Vector(pose.position()));
+            let is_in_reach =
+                nearest::to_segment([centre; 2], origins).distance <= shape.reach() + radius;
+            // As seen from the body, the centre stays within the chord's length of the chord's middle.
+            let [from, to] = poses.map(|pose| Vector(pose.to_local(centre.0)));
+            if is_in_reach
+                && Some(*id) != self.hidden
+                && shape.distance_to_bounds((from + to) * 0.5) <= radius + (to - from).length()
+            {
+                found(*id);
+            }
+        }
     }
 }
 
@@ -106,6 +147,16 @@ impl Collision for Scene {
 
     fn contacts(&self, capsule: &Capsule, among: Among, found: &mut dyn FnMut(Contact)) {
         View { scene: self, hidden: None }.contacts(capsule, among, found);
+    }
+
+    fn bodies_near(
+        &self,
+        capsule: &Capsule,
+        distance: f64,
+        tick: Tick,
+        found: &mut dyn FnMut(BodyId),
+    ) {
+        View { scene: self, hidden: None }.bodies_near(capsule, distance, tick, found);
     }
 
     fn pose(&self, body: BodyId, tick: Tick) -> Option<Pose> {

@@ -91,6 +91,12 @@ impl Shape {
         widen(bounds.mins.abs().max(bounds.maxs.abs())).length()
     }
 
+    /// How far a point is from the box around the shape.
+    pub(super) fn distance_to_bounds(&self, point: Vector) -> f64 {
+        let bounds = self.bounds();
+        (point - point.zip(widen(bounds.mins), f64::max).zip(widen(bounds.maxs), f64::min)).length()
+    }
+
     /// Visits at least the pieces that reach into `region`.
     pub(super) fn visit(&self, region: impl FnOnce() -> Aabb, mut each: impl FnMut(&Piece)) {
         match &self.0.list[..] {
