@@ -35,7 +35,7 @@ struct HeroInput {
     dash: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Wire, Clone, Debug, PartialEq)]
 enum HeroEvent {
     Body(CharacterEvent),
     Dashed,
@@ -76,6 +76,11 @@ impl Simulation for Hero {
                 step.control(&input.body);
             }
         });
+    }
+
+    fn settings(&self, settings: &mut SharedSettings) {
+        self.0.settings(settings);
+        settings.add("dash", (DASH_SPEED, COOLDOWN, DASH_LENGTH));
     }
 
     fn bound(&self, input: &mut HeroInput) {

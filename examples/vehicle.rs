@@ -77,6 +77,12 @@ impl Simulation for Kart {
         kart.position = [0, 1].map(|axis| kart.position[axis] + velocity[axis] * seconds);
     }
 
+    fn settings(&self, settings: &mut SharedSettings) {
+        settings.add("power", self.power);
+        settings.add("drag", self.drag);
+        settings.add("wheelbase", self.wheelbase);
+    }
+
     fn pose(&self, kart: &KartState, _: &Track, _: Tick) -> Option<Pose> {
         Some(kart.pose())
     }

@@ -28,16 +28,18 @@ pub use step::Step;
 pub use tuning::Tuning;
 pub use view::CharacterView;
 
-use tickwire_replication::Tick;
+use std::sync::PoisonError;
+
+use tickwire_replication::{Tick, Wire};
 
 use self::{config::Axes, state::Place};
 use crate::{
-    Context, Pose, Simulation,
+    Context, Pose, SharedSettings, Simulation,
     collision::{BodyId, Collision, Vector},
 };
 
 /// What happened in a step.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Wire, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum CharacterEvent {
     /// It left the ground by jumping.
@@ -154,6 +156,9 @@ impl Character {
         events: &mut Vec<E>,
         script: impl FnOnce(&mut Step<'_>),
     ) {
+        if let Some(used) = context.settings_used {
+            self.settings(&mut used.lock().unwrap_or_else(PoisonError::into_inner));
+        }
         self.catch_up(state, context, events);
         let report = &mut |event| events.push(E::from(event));
         let context = context.with_world(&context.world as &dyn Collision);
@@ -198,6 +203,10 @@ impl Simulation for Character {
         events: &mut Vec<CharacterEvent>,
     ) {
         self.step_with(state, context, events, |step| step.control(input));
+    }
+
+    fn settings(&self, settings: &mut SharedSettings) {
+        self.config.list(settings);
     }
 
     fn bound(&self, input: &mut CharacterInput) {

@@ -28,6 +28,21 @@ pub enum MoveError {
     /// The server's bytes are no answer. Prediction has stopped for this connection.
     #[error("the server's answer cannot be read: {0}")]
     Unreadable(DecodeError),
+    /// The game takes its events, but so seldom that the oldest were dropped.
+    #[error("more than {} events were waiting for `poll_event`", crate::limits::MAX_EVENTS)]
+    EventsDropped,
+    /// Another predictor or move server uses the [`Movement`](crate::Movement) of this name.
+    #[error(
+        "the movement `{0}` is in use; for another local player, register one with another `name`"
+    )]
+    InUse(String),
+    /// The [`Movement`](crate::Movement) of this name in the protocol has other types or settings.
+    #[error("the movement `{0}` differs from the one that was registered under that name")]
+    OtherMovement(String),
+    /// The character inside a simulation has a setting, with this value, that the server's has not.
+    /// The client does not take control.
+    #[error("`{0}` is {1} on this client, and differs on the server")]
+    Mismatch(String, String),
     /// A setting is outside its limits.
     #[error("{0} must be {1}")]
     Setting(&'static str, &'static str),

@@ -53,8 +53,10 @@
 //! ```
 
 pub mod character;
+mod checksum;
 pub mod collision;
 mod error;
+mod event_queue;
 pub mod limits;
 mod movement;
 mod placement;
@@ -62,7 +64,9 @@ mod pose;
 mod posture;
 mod predictor;
 mod proxy;
+mod section_user;
 mod server;
+mod shared_settings;
 mod simulation;
 mod smoother;
 mod stats;
@@ -78,6 +82,7 @@ pub use posture::Posture;
 pub use predictor::{EventStage, PredictedEvent, Predictor};
 pub use proxy::{Proxy, ProxyMode, Shown, rewind_pose};
 pub use server::{Controller, MoveEvent, MoveServer};
+pub use shared_settings::SharedSettings;
 pub use simulation::{Context, MoveNumber, Simulation};
 pub use smoother::{Smoother, SmootherMode};
 pub use stats::MoveStats;

@@ -5,7 +5,7 @@ use std::time::Duration;
 /// The most bytes in an input that has a string or a list in it.
 pub const MAX_INPUT_BYTES: usize = 1024;
 
-/// The most bytes in an encoded state.
+/// The most bytes in an encoded state, or in an encoded event.
 pub const MAX_STATE_BYTES: usize = 16 * 1024;
 
 /// A client that has this long of unanswered moves makes no more until it is answered.
@@ -17,8 +17,13 @@ pub const MAX_TICK_LAG: Duration = Duration::from_millis(1500);
 /// How far a move's tick may be ahead of the server's when it runs.
 pub const MAX_TICK_LEAD: Duration = Duration::from_millis(250);
 
-/// The most events that wait for the game on either end. Beyond it the oldest are dropped.
+/// The most events that wait for the game on either end. Beyond it the oldest are dropped, which
+/// is an error in a game that takes events.
 pub const MAX_EVENTS: usize = 65_536;
+
+/// The most bytes of answers that wait for a client to acknowledge them. Beyond it that client is
+/// not sent its events, and cancels them.
+pub const MAX_ANSWER_BACKLOG: usize = 256 * 1024;
 
 /// The most packets that carry a move before its fate is known.
 pub const MAX_COPIES: u8 = 16;

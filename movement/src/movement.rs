@@ -8,9 +8,11 @@ use tickwire_replication::{
 };
 
 use crate::{
-    Check, MoveError, Simulation, Smoother,
+    Check, MoveError, SharedSettings, Simulation, Smoother,
     limits::MAX_COPIES,
-    predictor, server,
+    predictor,
+    section_user::SectionClaim,
+    server,
     wire::{End, InputFormat, MoveCoder, VERSION},
 };
 
@@ -77,7 +79,7 @@ impl<S: Simulation> Movement<S> {
     }
 
     /// The name of its section, `"movement"` by default. Two in one protocol need different names,
-    /// and simulations of different types.
+    /// as for the local players of a split screen.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.settings.name = name.into();
         self
@@ -164,21 +166,34 @@ impl<S: Simulation> Movement<S> {
     pub fn register(&self, protocol: ProtocolBuilder) -> ProtocolBuilder {
         let copies = self.settings.copies;
         let coder = MoveCoder::new(&self.input, self.settings.check.bits());
-        let decoder = coder.clone();
+        let format: Arc<str> = self.format().into();
+        let (decoder, server_format) = (coder.clone(), Arc::clone(&format));
         protocol.section(
             &self.settings.name,
-            self.format(),
-            move || End::new(copies, server::Talk::<S>::new(decoder.clone())),
-            move || End::new(copies, predictor::Talk::<S>::new(coder.clone())),
+            format.to_string(),
+            move || {
+                let claim = SectionClaim::new(Arc::clone(&server_format));
+                End::new(copies, server::Talk::new(decoder.clone(), claim))
+            },
+            move || {
+                let claim = SectionClaim::new(Arc::clone(&format));
+                End::new(copies, predictor::Talk::new(coder.clone(), claim))
+            },
         )
     }
 
     /// The format of its section, which the handshake compares.
     #[doc(hidden)]
     pub fn format(&self) -> String {
-        let Settings { check, check_interval, .. } = &self.settings;
-        let (input, state) = (Layout::of::<S::Input>(), Layout::of::<S::State>());
-        format!("moves {VERSION} of {input} to {state}, by {check:?} every {check_interval:?}")
+        let mut shared = SharedSettings::default();
+        shared.add("Input", format_args!("{}", Layout::of::<S::Input>()));
+        shared.add("State", format_args!("{}", Layout::of::<S::State>()));
+        shared.add("Event", format_args!("{}", Layout::of::<S::Event>()));
+        shared.add("check", self.settings.check);
+        shared.add("check_interval", self.settings.check_interval);
+        shared.add("patience", self.settings.patience);
+        self.simulation.settings(&mut shared);
+        shared.0.iter().fold(format!("moves {VERSION}"), |text, it| text + "\n" + &it.line())
     }
 }
 

@@ -19,13 +19,14 @@ use crate::{
     MoveError, MoveNumber, MoveStats, Movement, Pose, Simulation, WorldTime,
     limits::MAX_UNANSWERED,
     pose::widen,
+    section_user::Claimed,
     smoother::Trail,
     stepper::Stepper,
-    wire::{Answer, Camera, End, Item, Verdict},
+    wire::{Answer, Camera, End, Item},
 };
 use clock::MoveClock;
 use course::{Bench, Course};
-use events::Ledger;
+use events::EventTracker;
 
 /// How far a correction may shift an event in time and leave it the same one.
 const EVENT_DRIFT: Duration = Duration::from_millis(200);
@@ -38,13 +39,13 @@ const CAMERA_INTERVAL: Duration = Duration::from_millis(100);
 /// Predicts the actor that the server has given this client to control.
 ///
 /// Call [`update`](Self::update) once a frame, at any frame rate, after the frame's packets and
-/// before `Client::update`. It finds its actor by itself, and follows a new connection, but cannot
-/// take one over from another predictor. The [crate's front page](crate) has an example.
+/// before `Client::update`. It finds its actor by itself, and follows a new connection. The
+/// [crate's front page](crate) has an example.
 pub struct Predictor<S: Simulation> {
     bench: Bench<S>,
     course: Option<Course<S>>,
     ragdoll: Option<NetId>,
-    answers: Vec<Answer<S::State>>,
+    answers: Vec<Answer<S::State, S::Event>>,
     answered: MoveNumber,
     round_trip: Duration,
     frame: Option<Frame>,
@@ -73,9 +74,10 @@ impl<S: Simulation> Predictor<S> {
             camera: None,
             reported: None,
             bench: Bench {
-                ledger: Ledger::new(stepper.moves_in(EVENT_DRIFT)),
+                ledger: EventTracker::new(stepper.moves_in(EVENT_DRIFT)),
                 unsent: Vec::new(),
                 stats: MoveStats::default(),
+                error: None,
                 stepper,
             },
         })
@@ -101,18 +103,25 @@ impl<S: Simulation> Predictor<S> {
     /// Takes the answers that have arrived, and the time.
     pub fn receive(&mut self, now: Time, client: &mut Client) -> Result<(), MoveError> {
         let is_connected = client.id().is_some();
-        let end = client.section_mut::<End<Talk<S>>>()?;
-        if !std::mem::replace(&mut end.talk.is_known, true) || !is_connected {
+        let user = &self.bench.stepper.user;
+        let end = client.named_section_mut::<End<Talk>>(&user.section)?;
+        let claimed = end.talk.claim.claim(user)?;
+        if claimed != Claimed::Before || !is_connected {
             self.stop();
             self.answers.clear();
             self.bench.unsent.clear();
+            self.bench.unsent.extend((claimed == Claimed::TakenOver).then_some(Item::Restart));
         }
         if is_connected && let Err(error) = self.read(end) {
             self.stop();
             self.answers.clear();
             return Err(MoveError::Unreadable(error));
         }
-        if self.answers.iter().any(|answer| !matches!(answer.verdict, Verdict::Agreed)) {
+        if self
+            .answers
+            .iter()
+            .any(|answer| matches!(answer, Answer::Correction { .. } | Answer::Start { .. }))
+        {
             self.round_trip = client.traffic().round_trip.unwrap_or_default();
         }
         let target = match self.bench.stepper.settings.world_time {
@@ -151,7 +160,8 @@ impl<S: Simulation> Predictor<S> {
 
     /// Gives the connection the moves that have gathered for a send interval.
     pub fn send(&mut self, client: &mut Client) -> Result<(), MoveError> {
-        let End { pipe, talk } = client.section_mut::<End<Talk<S>>>()?;
+        let End { pipe, talk } =
+            client.named_section_mut::<End<Talk>>(&self.bench.stepper.user.section)?;
         if self.ragdoll.is_some() && !pipe.sender.is_backed_up() {
             self.report_camera();
         }
@@ -165,7 +175,7 @@ impl<S: Simulation> Predictor<S> {
             unsent.clear();
             pipe.sender.push(&bytes.map_err(MoveError::Input)?);
         }
-        Ok(())
+        self.bench.error.take().map_or_else(|| self.bench.ledger.reports.check(), Err)
     }
 
     /// The actor that the client controls, even as a ragdoll. Its spawn may not have arrived yet.
@@ -199,7 +209,7 @@ impl<S: Simulation> Predictor<S> {
 
     /// The next news of a step's event.
     pub fn poll_event(&mut self) -> Option<PredictedEvent<S::Event>> {
-        self.bench.ledger.reports.pop_front()
+        self.bench.ledger.reports.poll()
     }
 
     /// Whether the server's physics has the actor. Draw it then as any other, from replication.

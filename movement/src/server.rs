@@ -5,10 +5,7 @@ mod mover;
 mod pace;
 mod talk;
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    fmt,
-};
+use std::{collections::BTreeMap, fmt};
 
 use tickwire_replication::{ClientId, Error, Frame, NetId, Protocol, Server, State, Tick, Time};
 
@@ -16,10 +13,10 @@ pub use control::Controller;
 pub(crate) use talk::Talk;
 
 use crate::{
-    MoveError, MoveNumber, MoveStats, Movement, Pose, Simulation, limits::MAX_UNANSWERED,
-    stepper::Stepper, wire::End,
+    MoveError, MoveNumber, MoveStats, Movement, Pose, Simulation, event_queue::EventQueue,
+    limits::MAX_UNANSWERED, stepper::Stepper, wire::End,
 };
-use mover::{Mover, Run};
+use mover::{Mover, Run, UnsentEvent};
 use pace::Terms;
 
 /// Something that a step reported on the server. Each is final.
@@ -56,7 +53,8 @@ pub struct MoveServer<S: Simulation> {
     /// The tick that the server is about to run.
     tick: Tick,
     last_run: Option<(Time, Tick)>,
-    events: VecDeque<MoveEvent<S>>,
+    events: EventQueue<MoveEvent<S>>,
+    unsent_events: BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
 }
 
 impl<S: Simulation> MoveServer<S> {
@@ -68,8 +66,19 @@ impl<S: Simulation> MoveServer<S> {
             buffer: stepper.moves_in(stepper.settings.jitter_buffer) as usize,
             review: stepper.moves_in(MAX_UNANSWERED),
         };
-        let (movers, controlled, spells, tick, last_run, events) = Default::default();
-        Ok(Self { stepper, terms, movers, controlled, spells, tick, last_run, events })
+        let (movers, controlled, spells, tick, last_run, unsent_events) = Default::default();
+        let events = EventQueue::new();
+        Ok(Self {
+            stepper,
+            terms,
+            movers,
+            controlled,
+            spells,
+            tick,
+            last_run,
+            events,
+            unsent_events,
+        })
     }
 
     /// Takes the clients' moves, runs those that are due, and answers them.
@@ -92,10 +101,7 @@ impl<S: Simulation> MoveServer<S> {
     pub fn receive(&mut self, server: &mut Server) -> Result<(), MoveError> {
         self.tick = server.next_tick();
         self.follow(server);
-        self.with_each_client(server, |end, mover, stepper| {
-            talk::hear(end, mover, stepper);
-            Ok(())
-        })
+        self.with_each_client(server, |_, end, mover, stepper| talk::hear(end, mover, stepper))
     }
 
     /// Runs the moves that real time allows, and one for each tick of the server's own actors.
@@ -109,6 +115,7 @@ impl<S: Simulation> MoveServer<S> {
             ticks: ticks.min(self.stepper.moves_in(MAX_UNANSWERED)),
             stepper: &mut self.stepper,
             events: &mut self.events,
+            unsent_events: &mut self.unsent_events,
             terms: self.terms,
             tick: self.tick,
             world,
@@ -120,7 +127,11 @@ impl<S: Simulation> MoveServer<S> {
     /// Gives each client its acknowledgement or correction, for the server's next tick to send.
     pub fn answer(&mut self, server: &mut Server) -> Result<(), MoveError> {
         let now = self.last_run.map_or(Time::ZERO, |(time, _)| time);
-        self.with_each_client(server, |end, mover, _| talk::answer(end, mover, now))
+        let mut events = std::mem::take(&mut self.unsent_events);
+        self.with_each_client(server, |client, end, mover, _| {
+            talk::answer(end, mover, events.remove(&client).unwrap_or_default(), now)
+        })?;
+        self.events.check()
     }
 
     /// Has `write` copy each actor's state into the replicated `T` that the actor is or has, for
@@ -143,7 +154,7 @@ impl<S: Simulation> MoveServer<S> {
 
     /// The next thing that a step reported.
     pub fn poll_event(&mut self) -> Option<MoveEvent<S>> {
-        self.events.pop_front()
+        self.events.poll()
     }
 
     /// Each actor with its state, in the order of their ids.
@@ -186,15 +197,16 @@ impl<S: Simulation> MoveServer<S> {
         &mut self,
         server: &mut Server,
         mut act: impl FnMut(
-            &mut End<Talk<S>>,
+            ClientId,
+            &mut End<Talk>,
             Option<&mut Mover<S>>,
             &Stepper<S>,
         ) -> Result<(), MoveError>,
     ) -> Result<(), MoveError> {
         for client in server.clients().collect::<Vec<_>>() {
             let mover = self.controlled.get(&client).and_then(|actor| self.movers.get_mut(actor));
-            match server.section_mut(client) {
-                Ok(end) => act(end, mover, &self.stepper)?,
+            match server.named_section_mut(client, &self.stepper.user.section) {
+                Ok(end) => act(client, end, mover, &self.stepper)?,
                 Err(Error::NotConnected | Error::UnknownClient(_)) => {}
                 Err(error) => return Err(error.into()),
             }

@@ -1,10 +1,10 @@
 //! What is predicted: a state, an input, and the step from one state to the next.
 
-use std::time::Duration;
+use std::{sync::Mutex, time::Duration};
 
 use tickwire_replication::{Tick, Wire};
 
-use crate::Pose;
+use crate::{Pose, SharedSettings};
 
 /// Counts one actor's moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,19 +39,15 @@ pub struct Context<'a, W: ?Sized> {
     pub number: MoveNumber,
     /// The length of every move.
     pub duration: Duration,
+    /// Where a character lists its settings, in the trial step with which control starts.
+    pub(crate) settings_used: Option<&'a Mutex<SharedSettings>>,
 }
 
 impl<'a, W: ?Sized> Context<'a, W> {
     /// A context for calling a step directly, as in a test.
     pub fn new(world: &'a W, tick: Tick, duration: Duration) -> Self {
-        Self {
-            world,
-            tick,
-            skipped: 0,
-            repeats_tick: false,
-            number: MoveNumber(tick.get()),
-            duration,
-        }
+        let number = MoveNumber(tick.get());
+        Self { world, tick, skipped: 0, repeats_tick: false, number, duration, settings_used: None }
     }
 
     /// The same context, after so many ticks without a move.
@@ -68,8 +64,8 @@ impl<'a, W: ?Sized> Context<'a, W> {
 
     /// The same context with another world, such as the collision world within the game's own.
     pub fn with_world<V: ?Sized>(&self, world: &'a V) -> Context<'a, V> {
-        let Self { tick, skipped, repeats_tick, number, duration, .. } = *self;
-        Context { world, tick, skipped, repeats_tick, number, duration }
+        let Self { tick, skipped, repeats_tick, number, duration, settings_used, .. } = *self;
+        Context { world, tick, skipped, repeats_tick, number, duration, settings_used }
     }
 }
 
@@ -81,8 +77,9 @@ pub trait Simulation: Send + Sync + 'static {
     type State: Wire + Clone + PartialEq + Send + Sync + 'static;
     /// What the player does in one move. The default is hands off.
     type Input: Wire + Clone + Default + PartialEq + Send + Sync + 'static;
-    /// What a step reports for the game to show or act on: a landing, a shot.
-    type Event: Clone + PartialEq + Send + Sync + 'static;
+    /// What a step reports for the game to show or act on: a landing, a shot. The server sends its
+    /// own to the client that controls the actor.
+    type Event: Wire + Clone + PartialEq + Send + Sync + 'static;
     /// What a step reads of the game, borrowed for that call only.
     type World<'a>: ?Sized;
 
@@ -94,6 +91,12 @@ pub trait Simulation: Send + Sync + 'static {
         context: &Context<'_, Self::World<'_>>,
         events: &mut Vec<Self::Event>,
     );
+
+    /// Lists the values in `self` that a step depends on. A client on which one differs is refused,
+    /// with the name of that setting.
+    fn settings(&self, settings: &mut SharedSettings) {
+        let _ = settings;
+    }
 
     /// Brings an input within what an honest player can do, beyond the ranges of its encoding.
     fn bound(&self, input: &mut Self::Input) {
@@ -113,8 +116,8 @@ pub trait Simulation: Send + Sync + 'static {
         None
     }
 
-    /// Whether a replay's event is one that was predicted before, perhaps a few moves off. The
-    /// default asks that they be equal; leave out here what a correction may change a little.
+    /// Whether an event of a replay, or of the server, is one that was predicted, perhaps a few moves
+    /// off. The default asks that they be equal; leave out here what a correction may change a little.
     fn is_same_event(&self, predicted: &Self::Event, replayed: &Self::Event) -> bool {
         predicted == replayed
     }

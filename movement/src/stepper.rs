@@ -1,6 +1,9 @@
 //! The one way in which a move is made: on the server, in prediction and in a replay.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 use tickwire_replication::{
     Protocol, Tick, Wire,
@@ -8,9 +11,11 @@ use tickwire_replication::{
 };
 
 use crate::{
-    Context, MoveError, MoveNumber, Movement, Pose, Simulation,
+    Context, MoveError, MoveNumber, Movement, Pose, SharedSettings, Simulation,
     limits::{MAX_STATE_BYTES, MAX_TICK_LAG, MAX_TICK_LEAD},
     movement::Settings,
+    section_user::SectionUser,
+    shared_settings::Setting,
     wire::{InputFormat, Packed},
 };
 
@@ -34,6 +39,7 @@ pub(crate) struct Outcome<S: Simulation> {
 pub(crate) struct Stepper<S: Simulation> {
     pub simulation: Arc<S>,
     pub settings: Settings,
+    pub user: SectionUser,
     /// The length of a move.
     pub duration: Duration,
     format: InputFormat<S::Input>,
@@ -46,7 +52,8 @@ impl<S: Simulation> Stepper<S> {
         let Movement { simulation, input: format, settings } = movement.clone();
         settings.check()?;
         let duration = protocol.duration_of(1);
-        let stepper = Self { simulation, settings, duration, format, encoded: Vec::new() };
+        let user = SectionUser::new(settings.name.clone(), movement.format());
+        let stepper = Self { simulation, settings, user, duration, format, encoded: Vec::new() };
         stepper.prepare(S::Input::default())?;
         Ok(stepper)
     }
@@ -113,7 +120,7 @@ impl<S: Simulation> Stepper<S> {
         let skipped = tick.since(before.tick + 1).min(self.moves_in(MAX_TICK_LAG + MAX_TICK_LEAD));
         let repeats_tick = tick == before.tick;
         let context =
-            Context { world, tick, skipped, repeats_tick, number, duration: self.duration };
+            Context { skipped, repeats_tick, number, ..Context::new(world, tick, self.duration) };
         self.simulation.step(&mut state, input, &context, &mut events);
         let (state, misfit) = match self.round(&state) {
             Ok(state) => (state, None),
@@ -125,6 +132,25 @@ impl<S: Simulation> Stepper<S> {
         };
         let is_still = events.is_empty() && state == before.state;
         Outcome { after: Progress { state, number, tick }, events, is_still, misfit }
+    }
+
+    /// The settings of the characters that a neutral step from `state` uses, less those that the
+    /// simulation lists. The handshake has not compared these.
+    pub fn unlisted_settings(
+        &self,
+        state: &S::State,
+        tick: Tick,
+        world: &S::World<'_>,
+    ) -> Vec<Setting> {
+        let (used, mut listed) = (Mutex::default(), SharedSettings::default());
+        let context =
+            Context { settings_used: Some(&used), ..Context::new(world, tick, self.duration) };
+        let input = self.neutral(&S::Input::default());
+        self.simulation.step(&mut state.clone(), &input, &context, &mut Vec::new());
+        self.simulation.settings(&mut listed);
+        let SharedSettings(mut used) = used.into_inner().unwrap_or_else(PoisonError::into_inner);
+        used.retain(|setting| !listed.0.contains(setting));
+        used
     }
 
     pub fn pose(&self, progress: &Progress<S::State>, world: &S::World<'_>) -> Option<Pose> {

@@ -11,7 +11,7 @@ mod lane;
 mod moves;
 mod pipe;
 
-pub(crate) use answer::{Answer, Correction, Verdict};
+pub(crate) use answer::{Answer, Correction};
 pub use check::Check;
 pub(crate) use check::Digest;
 pub(crate) use input::{InputFormat, Packed};
@@ -19,7 +19,7 @@ pub(crate) use moves::{Camera, Item, Move, MoveCoder};
 pub(crate) use pipe::{End, Pipe};
 
 /// Part of the format that the handshake compares. Raise it whenever the meaning of a bit changes.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 use tickwire_replication::codec::{DecodeError, Problem};
 

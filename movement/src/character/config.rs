@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use tickwire_replication::Axis;
 
 use super::{Clip, ClipId, Tuning};
-use crate::collision::Vector;
+use crate::{SharedSettings, collision::Vector};
+
+const MAX_SLOPE_DEGREES: f64 = 44.765;
 
 /// Why a character's settings were refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -86,8 +88,8 @@ impl CharacterConfig {
             crouched_height: 0.8 * metre,
             skin: 0.01 * metre,
             step_height: 0.45 * metre,
-            max_slope_degrees: 44.765,
-            floor_cosine: 0.71,
+            max_slope_degrees: MAX_SLOPE_DEGREES,
+            floor_cosine: libm::cos(MAX_SLOPE_DEGREES.to_radians()),
             up: Axis::Y,
             left_handed: false,
             turns_with_base: true,
@@ -173,6 +175,25 @@ impl CharacterConfig {
             }
         }
         Ok(())
+    }
+
+    /// Lists every setting but `uncontrolled_physics`, which only the server uses.
+    pub(super) fn list(&self, settings: &mut SharedSettings) {
+        settings.add("radius", self.radius);
+        settings.add("height", self.height);
+        settings.add("crouched_height", self.crouched_height);
+        settings.add("skin", self.skin);
+        settings.add("step_height", self.step_height);
+        settings.add("max_slope_degrees", self.max_slope_degrees);
+        settings.add("up", self.up);
+        settings.add("left_handed", self.left_handed);
+        settings.add("turns_with_base", self.turns_with_base);
+        for (name, value) in { self.tuning }.fields() {
+            settings.add(name, value);
+        }
+        for (id, clip) in &self.clips {
+            settings.add(format!("clip {}", id.get()), format_args!("{}", clip.summary()));
+        }
     }
 
     pub(super) fn axes(&self) -> Axes {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tickwire_replication::Wire;
 
 use super::{CharacterError, CharacterEvent, Step, config::check};
-use crate::collision::Vector;
+use crate::{checksum::checksum, collision::Vector};
 
 /// Names a registered [`Clip`]. The game chooses the numbers, alike on every end.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,6 +79,14 @@ impl Clip {
 
     pub(super) fn is_on_request(&self) -> bool {
         self.on_request
+    }
+
+    /// A short text that differs for clips that differ.
+    pub(super) fn summary(&self) -> String {
+        let keys = self.path.iter().flat_map(|point| &point.0).chain(&self.yaws);
+        let keys = checksum(self.path.len() as u64, keys.flat_map(|key| key.to_le_bytes()));
+        let start = if self.on_request { ", on request" } else { "" };
+        format!("{} microseconds, keys with the checksum {keys:016x}{start}", self.micros)
     }
 
     /// The root's position, and its yaw from the start.

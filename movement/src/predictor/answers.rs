@@ -1,36 +1,33 @@
 //! What a client does with the server's answers.
 
-use std::marker::PhantomData;
-
 use tickwire_replication::{Tick, Time, codec::DecodeError};
 
 use super::{Predictor, course::Course};
 use crate::{
     MoveError, MoveNumber, Simulation,
     limits::MAX_UNANSWERED,
+    section_user::SectionClaim,
     stepper::Progress,
-    wire::{Answer, Correction, End, Item, MoveCoder, Verdict},
+    wire::{Answer, Correction, End, Item, MoveCoder},
 };
 
 /// A client that is fewer moves than this behind where it should be stays as it is.
 const NEAR_ENOUGH: u64 = 3;
 
 /// The client's side of one connection.
-pub(crate) struct Talk<S> {
+pub(crate) struct Talk {
     pub(super) coder: MoveCoder,
-    /// Whether a predictor has seen this connection.
-    pub(super) is_known: bool,
-    simulation: PhantomData<S>,
+    pub(super) claim: SectionClaim,
 }
 
-impl<S> Talk<S> {
-    pub fn new(coder: MoveCoder) -> Self {
-        Self { coder, is_known: false, simulation: PhantomData }
+impl Talk {
+    pub fn new(coder: MoveCoder, claim: SectionClaim) -> Self {
+        Self { coder, claim }
     }
 }
 
 impl<S: Simulation> Predictor<S> {
-    pub(super) fn read(&mut self, end: &mut End<Talk<S>>) -> Result<(), DecodeError> {
+    pub(super) fn read(&mut self, end: &mut End<Talk>) -> Result<(), DecodeError> {
         let mut taken = 0;
         while let Some((answer, length)) = Answer::read(&end.pipe.receiver.ready()[taken..])? {
             self.answers.push(answer);
@@ -42,40 +39,69 @@ impl<S: Simulation> Predictor<S> {
 
     pub(super) fn apply(
         &mut self,
-        answer: Answer<S::State>,
+        answer: Answer<S::State, S::Event>,
         now: Time,
         world: &S::World<'_>,
     ) -> Result<(), MoveError> {
-        if matches!(answer.verdict, Verdict::Started(..) | Verdict::Stopped(_)) {
-            self.stop();
-        }
-        let number = self.answered.after(answer.moves);
-        self.answered = number;
-        let happened = answer.events.iter().map(|&ago| MoveNumber(number.0.saturating_sub(ago)));
-        self.bench.ledger.settle(number, happened.collect());
-        match answer.verdict {
-            Verdict::Agreed => {
-                self.bench.ledger.cancel_doubted(number);
-                self.course.iter_mut().for_each(|course| course.acknowledge(number));
+        let simulation = &self.bench.stepper.simulation;
+        match answer {
+            Answer::Event { moves, event } if self.course.is_some() => {
+                self.bench.ledger.on_server_event(self.answered.after(moves), event, simulation);
             }
-            Verdict::Corrected(correction) => {
-                self.bench.stats.corrections += 1;
+            Answer::Event { .. } => {}
+            Answer::Ack { moves } => {
+                self.answered = self.answered.after(moves);
+                self.bench.ledger.on_ack(self.answered, simulation);
+                self.course.iter_mut().for_each(|course| course.acknowledge(self.answered));
+            }
+            Answer::Correction { moves, correction } => {
+                self.answered = self.answered.after(moves);
+                self.bench.stats.corrections += u64::from(self.course.is_some());
                 self.correct(correction, now, world)?;
             }
-            Verdict::Started(actor, correction) => {
-                let (state, tick) = (correction.state.clone(), Tick::default());
-                self.course = Some(Course::new(actor, Progress { state, number, tick }));
+            Answer::Start { actor, number, correction, settings } => {
+                self.stop();
+                self.answered = MoveNumber(number);
+                match self.compare_settings(&settings, &correction, world) {
+                    Ok(()) => {
+                        let (state, tick) = (correction.state.clone(), Tick::default());
+                        let start = Progress { state, number: self.answered, tick };
+                        self.course = Some(Course::new(actor, start));
+                    }
+                    Err(mismatch) => self.bench.error = Some(mismatch),
+                }
                 self.correct(correction, now, world)?;
             }
-            Verdict::Stopped(ragdoll) => self.ragdoll = ragdoll,
+            Answer::Stop { ragdoll } => {
+                self.stop();
+                self.ragdoll = ragdoll;
+            }
         }
         Ok(())
+    }
+
+    /// Compares the settings that a step from `start` uses with the checksums of the server's.
+    fn compare_settings(
+        &self,
+        checksums: &[u32],
+        start: &Correction<S::State>,
+        world: &S::World<'_>,
+    ) -> Result<(), MoveError> {
+        let own = self.bench.stepper.unlisted_settings(&start.state, Tick::new(start.tick), world);
+        match own.iter().find(|setting| !checksums.contains(&setting.checksum())) {
+            _ if own.is_empty() || checksums.is_empty() => Ok(()),
+            Some(setting) => Err(MoveError::Mismatch(setting.name.clone(), setting.value.clone())),
+            None if own.len() < checksums.len() => {
+                Err(MoveError::Mismatch("clip".into(), "missing".into()))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(super) fn stop(&mut self) {
         (self.course, self.ragdoll, self.answered) = (None, None, MoveNumber::default());
         self.reported = None;
-        self.bench.ledger.cancel_all();
+        self.bench.ledger.on_control_end(&self.bench.stepper.simulation);
         self.trail.clear();
     }
 

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use tickwire_replication::{Frame, NetId, Tick};
 
-use super::events::Ledger;
+use super::events::EventTracker;
 use crate::{
-    MoveNumber, MoveStats, Pose, Simulation,
+    MoveError, MoveNumber, MoveStats, Pose, Simulation,
     stepper::{Progress, Stepper},
     wire::{Item, Move, Packed},
 };
@@ -14,10 +14,12 @@ use crate::{
 /// What a course works with.
 pub(super) struct Bench<S: Simulation> {
     pub stepper: Stepper<S>,
-    pub ledger: Ledger<S>,
+    pub ledger: EventTracker<S>,
     /// What has not been given to the connection yet.
     pub unsent: Vec<Item>,
     pub stats: MoveStats,
+    /// What the game is told once this frame's moves have been sent.
+    pub error: Option<MoveError>,
 }
 
 pub(super) struct Course<S: Simulation> {
@@ -54,14 +56,14 @@ impl<S: Simulation> Course<S> {
         (packed, input): (Packed, S::Input),
         (tick, frame): (Tick, Option<Frame>),
         world: &S::World<'_>,
-        Bench { stepper, ledger, unsent, stats }: &mut Bench<S>,
+        Bench { stepper, ledger, unsent, stats, .. }: &mut Bench<S>,
     ) {
         let outcome = stepper.step(&self.present, &input, tick, world);
         let (number, tick) = (outcome.after.number, outcome.after.tick);
         let is_idle =
             outcome.is_still && input == self.last_input && input == stepper.neutral(&input);
         if is_idle && self.is_resting() {
-            ledger.cancel_doubted(number);
+            ledger.cancel_unmatched(number);
             self.previous = self.present.clone();
             self.present.tick = tick;
             return;
@@ -97,7 +99,8 @@ impl<S: Simulation> Course<S> {
         world: &S::World<'_>,
         bench: &mut Bench<S>,
     ) {
-        self.acknowledge(truth.number);
+        let last = truth.number;
+        self.acknowledge(last);
         let (tick, mut events) = (self.present.tick, Vec::new());
         (self.previous, self.present, self.idle_since) = (truth.clone(), truth, None);
         for (input, tick) in &self.saved {
@@ -109,7 +112,7 @@ impl<S: Simulation> Course<S> {
 
         self.present.tick = self.present.tick.max(tick);
         bench.stats.replayed += self.saved.len() as u64;
-        bench.ledger.replay(events, &bench.stepper.simulation);
+        bench.ledger.on_correction(last, events, &bench.stepper.simulation);
     }
 
     /// The poses before and after the last move.

@@ -1,23 +1,23 @@
-//! Predicted events, from the step that first reports them until the server has spoken.
+//! Predicted events, from the step that first reports them until the server confirms or cancels them.
 
-use std::collections::VecDeque;
+use tickwire_replication::{Wire, codec::Lossless};
 
-use crate::{MoveNumber, Simulation, limits::MAX_EVENTS};
+use crate::{MoveNumber, Simulation, event_queue::EventQueue, limits::MAX_EVENTS};
 
 /// What has become of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EventStage {
-    /// It has just happened here. Play its sound now; a replay does not report it again.
+    /// It is new here. Play its sound now; a replay does not report it again.
     Predicted,
-    /// The server's step had an event there too.
+    /// The server's step had the same event.
     Confirmed,
     /// It did not happen after all.
     Cancelled,
 }
 
 /// News of something that a step reported. Each event is predicted once, and then either confirmed
-/// or cancelled once.
+/// or cancelled once. One that only the server had is predicted late, and confirmed at once.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PredictedEvent<E> {
@@ -29,113 +29,151 @@ pub struct PredictedEvent<E> {
     pub stage: EventStage,
 }
 
+/// An event that has been predicted, and neither confirmed nor cancelled.
 struct Pending<E> {
     event: E,
     predicted_in: MoveNumber,
     /// The move that it is in since the last replay.
     number: MoveNumber,
-    /// Whether it has lost its move, and is cancelled unless it turns up in one nearby.
-    is_in_doubt: bool,
+    status: Status,
 }
 
-pub(super) struct Ledger<S: Simulation> {
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    /// It is in a move that the server has not answered.
+    Expected,
+    /// Its move was answered or replayed without it. It is cancelled unless a nearby move has it.
+    Unmatched,
+    Confirmed,
+}
+
+pub(super) struct EventTracker<S: Simulation> {
     pending: Vec<Pending<S::Event>>,
-    pub reports: VecDeque<PredictedEvent<S::Event>>,
-    /// The moves in which the server had events that were not predicted there.
-    unexplained: Vec<MoveNumber>,
+    pub reports: EventQueue<PredictedEvent<S::Event>>,
+    /// The server's events that match no predicted one yet, in the order of their moves.
+    from_server: Vec<(MoveNumber, S::Event)>,
     /// By how many moves a correction may shift an event and leave it the same one.
     drift: u64,
 }
 
-impl<S: Simulation> Ledger<S> {
+impl<S: Simulation> EventTracker<S> {
     pub fn new(drift: u64) -> Self {
-        Self { pending: Vec::new(), reports: VecDeque::new(), unexplained: Vec::new(), drift }
+        Self { pending: Vec::new(), reports: EventQueue::new(), from_server: Vec::new(), drift }
     }
 
     /// Takes the events of moves that were made, for the first time or again.
     pub fn predict(&mut self, events: Vec<(MoveNumber, S::Event)>, simulation: &S) {
-        let is_like = |old: &_, new: &_| simulation.is_same_event(old, new);
-        let new = self.pair(events, is_like, |pending, number| pending.number = number);
-        for (number, event) in new {
-            let pending = Pending { event, predicted_in: number, number, is_in_doubt: false };
-            self.report(&pending, EventStage::Predicted);
-            self.pending.push(pending);
+        for (number, event) in self.match_up(events, Status::Expected, simulation) {
+            self.report(&event, number, EventStage::Predicted);
+            let status = Status::Expected;
+            self.pending.push(Pending { event, predicted_in: number, number, status });
         }
     }
 
-    /// The moves up to `last` are settled, and the server had an event in each of `happened`.
-    pub fn settle(&mut self, last: MoveNumber, happened: Vec<MoveNumber>) {
-        self.pending.iter_mut().for_each(|pending| pending.is_in_doubt |= pending.number <= last);
-        self.unexplained = happened;
-        self.confirm();
+    /// Keeps one of the server's events until its move is answered.
+    pub fn on_server_event(&mut self, number: MoveNumber, event: S::Event, simulation: &S) {
+        if self.from_server.len() == MAX_EVENTS {
+            self.on_control_end(simulation);
+        }
+        self.from_server.push((number, event));
     }
 
-    /// The moves that are not settled have been made again, with these events.
-    pub fn replay(&mut self, events: Vec<(MoveNumber, S::Event)>, simulation: &S) {
-        self.pending.iter_mut().for_each(|pending| pending.is_in_doubt = true);
+    /// The server has acknowledged the moves up to `last`.
+    pub fn on_ack(&mut self, last: MoveNumber, simulation: &S) {
+        self.confirm(last, last, simulation);
+        self.cancel_unmatched(last);
+        self.report_unpredicted(last);
+    }
+
+    /// The server has corrected the move `last`, and the later moves have been replayed with `events`.
+    pub fn on_correction(
+        &mut self,
+        last: MoveNumber,
+        events: Vec<(MoveNumber, S::Event)>,
+        simulation: &S,
+    ) {
+        self.confirm(last, last, simulation);
+        self.pending.iter_mut().for_each(|pending| pending.status = Status::Unmatched);
         self.predict(events, simulation);
-        self.confirm();
+        // The correction may have shifted an event from a replayed move to an answered one.
+        self.confirm(last, MoveNumber(0), simulation);
+        self.report_unpredicted(last);
     }
 
-    /// Cancels the doubted events of moves up to `last`.
-    pub fn cancel_doubted(&mut self, last: MoveNumber) {
-        self.resolve(EventStage::Cancelled, |pending| {
-            pending.is_in_doubt && pending.number <= last
+    /// The server has sent all the events that it will.
+    pub fn on_control_end(&mut self, simulation: &S) {
+        self.on_ack(MoveNumber(u64::MAX), simulation);
+    }
+
+    /// Cancels the unmatched events of moves up to `last`.
+    pub fn cancel_unmatched(&mut self, last: MoveNumber) {
+        self.resolve(EventStage::Cancelled, |it| {
+            it.status == Status::Unmatched && it.number <= last
         });
     }
 
-    /// Cancels the doubted events that no move after `newest` could still turn out to have.
+    /// Cancels the unmatched events that no move after `newest` could still turn out to have.
     pub fn expire(&mut self, newest: MoveNumber) {
-        self.cancel_doubted(MoveNumber(newest.0.saturating_sub(self.drift)));
+        self.cancel_unmatched(MoveNumber(newest.0.saturating_sub(self.drift)));
     }
 
-    pub fn cancel_all(&mut self) {
-        self.resolve(EventStage::Cancelled, |_| true);
+    /// Matches the server's events up to `last` with those that are unmatched or predicted up to `due`.
+    fn confirm(&mut self, last: MoveNumber, due: MoveNumber, simulation: &S) {
+        for pending in self.pending.iter_mut().filter(|pending| pending.number <= due) {
+            pending.status = Status::Unmatched;
+        }
+        let answered = self.take_from_server(last);
+        let left = self.match_up(answered, Status::Confirmed, simulation);
+        self.from_server.splice(..0, left);
+        self.resolve(EventStage::Confirmed, |pending| pending.status == Status::Confirmed);
     }
 
-    fn confirm(&mut self) {
-        // No move has the number zero.
-        let (happened, mark) = (std::mem::take(&mut self.unexplained), MoveNumber(0));
-        let happened = happened.into_iter().map(|number| (number, ())).collect();
-        let left = self.pair(happened, |_, ()| true, |pending, _| pending.number = mark);
-        self.unexplained = left.into_iter().map(|(number, ())| number).collect();
-        self.resolve(EventStage::Confirmed, |pending| pending.number == mark);
+    fn report_unpredicted(&mut self, last: MoveNumber) {
+        for (number, event) in self.take_from_server(last) {
+            self.report(&event, number, EventStage::Predicted);
+            self.report(&event, number, EventStage::Confirmed);
+        }
     }
 
-    /// Clears one doubted event for each of `left` that has its like: in the same move if there is
-    /// one, and else the nearest. Returns the rest.
-    fn pair<T>(
+    fn take_from_server(&mut self, last: MoveNumber) -> Vec<(MoveNumber, S::Event)> {
+        self.from_server.extract_if(.., |(number, _)| *number <= last).collect()
+    }
+
+    /// For each of `events`, gives `status` to an unmatched one that is the same: in the same move if
+    /// there is one, and else the nearest. Returns those of `events` that have none.
+    fn match_up(
         &mut self,
-        mut left: Vec<(MoveNumber, T)>,
-        is_like: impl Fn(&S::Event, &T) -> bool,
-        found: impl Fn(&mut Pending<S::Event>, MoveNumber),
-    ) -> Vec<(MoveNumber, T)> {
+        mut events: Vec<(MoveNumber, S::Event)>,
+        status: Status,
+        simulation: &S,
+    ) -> Vec<(MoveNumber, S::Event)> {
         for reach in [0, self.drift] {
-            left.retain(|(number, other)| {
-                let candidates = self.pending.iter().enumerate();
-                let nearest = candidates
-                    .filter(|(_, pending)| pending.is_in_doubt && is_like(&pending.event, other))
-                    .map(|(at, pending)| (pending.number.0.abs_diff(number.0), at))
-                    .min();
-                let Some((_, at)) = nearest.filter(|&(apart, _)| apart <= reach) else {
-                    return true;
-                };
-                self.pending[at].is_in_doubt = false;
-                found(&mut self.pending[at], *number);
-                false
+            events.retain(|(number, event)| {
+                let distance = |pending: &Pending<_>| pending.number.0.abs_diff(number.0);
+                let candidates = self.pending.iter_mut().filter(|pending| {
+                    pending.status == Status::Unmatched
+                        && distance(pending) <= reach
+                        // The server's events have been rounded by their encoding.
+                        && (simulation.is_same_event(&pending.event, event)
+                            || pending.event.wire_eq(event, &Lossless))
+                });
+                let nearest = candidates.min_by_key(|pending| distance(pending));
+                nearest
+                    .map(|pending| (pending.number, pending.status) = (*number, status))
+                    .is_none()
             });
         }
-        left
+        events
     }
 
     fn resolve(&mut self, stage: EventStage, applies: impl Fn(&Pending<S::Event>) -> bool) {
         let resolved: Vec<_> = self.pending.extract_if(.., |pending| applies(pending)).collect();
-        resolved.iter().for_each(|pending| self.report(pending, stage));
+        resolved
+            .iter()
+            .for_each(|pending| self.report(&pending.event, pending.predicted_in, stage));
     }
 
-    fn report(&mut self, pending: &Pending<S::Event>, stage: EventStage) {
-        let (event, number) = (pending.event.clone(), pending.predicted_in);
-        self.reports.push_back(PredictedEvent { event, number, stage });
-        self.reports.drain(..self.reports.len().saturating_sub(MAX_EVENTS));
+    fn report(&mut self, event: &S::Event, number: MoveNumber, stage: EventStage) {
+        self.reports.push(PredictedEvent { event: event.clone(), number, stage });
     }
 }

@@ -44,6 +44,9 @@ pub(super) struct Seen {
 /// The world's moving bodies are taken at `world_moment`: the frame's own for
 /// [`Proxy::update`](crate::Proxy::update), or the move's [tick](crate::MoveEvent::tick) if the
 /// client draws them with its predicted actor. It fails where `Server::rewind` does.
+///
+/// An actor that the client predicts, such as the other player of a split screen, is where it was
+/// last published.
 pub fn rewind_pose<T: Placed, W: Collision + ?Sized>(
     server: &Server,
     client: ClientId,
@@ -79,6 +82,11 @@ impl<W: Collision + ?Sized> Sight<'_, W> {
     fn look_within<T: Placed>(&self, actor: Actor<T>, depth: usize) -> Result<Option<Seen>, Error> {
         let sample = self.eye.details(actor)?;
         let (from, to) = (sample.from.placement(), sample.to.as_ref().map(T::placement));
+        if from.local().is_none()
+            && let Some(placement) = self.eye.predicted(actor)
+        {
+            return Ok(self.seen_at::<T>(placement, false, depth));
+        }
         let earlier = self.moment.offset(-WARY_SECONDS * self.tick_rate);
         let is_alike = |other: Placement| {
             other.base() == from.base() && other.local().is_some() == from.local().is_some()
@@ -91,12 +99,17 @@ impl<W: Collision + ?Sized> Sight<'_, W> {
             Motion::Extrapolated => from.after(self.seconds_since(sample.from_moment)),
             _ => to.map_or(from, |to| self.blend::<T>(from, to, sample.share, depth)),
         };
-        let poses = self.base_within::<T>(placement.base(), depth).zip(placement.local());
-        Ok(poses.map(|(base, local)| Seen {
-            pose: base.compose(&local),
-            placement,
-            is_changing_base,
-        }))
+        Ok(self.seen_at::<T>(placement, is_changing_base, depth))
+    }
+
+    fn seen_at<T: Placed>(
+        &self,
+        placement: Placement,
+        is_changing_base: bool,
+        depth: usize,
+    ) -> Option<Seen> {
+        let pose = self.base_within::<T>(placement.base(), depth)?.compose(&placement.local()?);
+        Some(Seen { pose, placement, is_changing_base })
     }
 
     /// Blends in the world, and gives the result relative to the later base.
@@ -143,6 +156,14 @@ impl Eye<'_> {
             Self::Rewind(server, client, _) => server.rewind(client, actor, moment),
         };
         value.ok().map(|value| value.placement())
+    }
+
+    /// In a rewind, the placement of an actor that the client predicts and so was not sent. It was
+    /// drawn at the moves that are running now, which came in the same packets as the shot.
+    fn predicted<T: Placed>(self, actor: Actor<T>) -> Option<Placement> {
+        let Self::Rewind(server, client, _) = self else { return None };
+        let value = server.get(actor).ok().filter(|_| server.owner_of(actor) == Ok(Some(client)));
+        value.map(T::placement)
     }
 
     /// The `T` that an actor is or has.

@@ -107,6 +107,7 @@ impl<S: Simulation> MoveServer<S> {
             (mover.progress.state, mover.progress.tick) =
                 (state, mover.progress.tick.max(mover.rested));
             (mover.news.is_edited, mover.is_still) = (true, false);
+            mover.unlisted_settings.clear();
         }
         Ok(())
     }

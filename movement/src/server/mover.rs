@@ -1,8 +1,8 @@
 //! One actor on the server, and the running of its moves.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use tickwire_replication::{Frame, NetId, Tick, Time};
+use tickwire_replication::{ClientId, Frame, NetId, Tick, Time};
 
 use super::{
     Controller, MoveEvent,
@@ -10,14 +10,20 @@ use super::{
 };
 use crate::{
     MoveNumber, MoveStats, Pose, Simulation,
-    limits::{MAX_EVENTS, MAX_TICK_LAG, MAX_TICK_LEAD},
+    event_queue::EventQueue,
+    limits::{MAX_TICK_LAG, MAX_TICK_LEAD},
+    shared_settings::Setting,
     smoother::Trail,
     stepper::{Outcome, Progress, Stepper},
     wire::{Camera, Digest},
 };
 
-/// The most events that an answer tells of.
-const MAX_TALLY: usize = 256;
+/// An event that the client whose move it was has not been sent yet.
+pub(super) struct UnsentEvent<E> {
+    pub spell: u64,
+    pub number: MoveNumber,
+    pub event: E,
+}
 
 pub(super) struct Queued<I> {
     pub input: I,
@@ -37,15 +43,14 @@ pub(super) struct News {
     pub is_teleport: bool,
     /// Whether the last move was made for the client.
     pub is_late: bool,
-    /// The move of each event.
-    pub events: VecDeque<MoveNumber>,
 }
 
 /// What all actors share in one run.
 pub(super) struct Run<'a, 'w, S: Simulation> {
     pub stepper: &'a mut Stepper<S>,
     pub world: &'a S::World<'w>,
-    pub events: &'a mut VecDeque<MoveEvent<S>>,
+    pub events: &'a mut EventQueue<MoveEvent<S>>,
+    pub unsent_events: &'a mut BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
     pub terms: Terms,
     pub now: Time,
     pub tick: Tick,
@@ -62,6 +67,10 @@ pub(super) struct Mover<S: Simulation> {
     pub controller: Controller,
     /// Tells this spell of control from any other.
     pub spell: u64,
+    /// Whether its client has yet to be told of this spell.
+    pub is_starting: bool,
+    /// The checksums of the settings that the start will have the client compare.
+    pub unlisted_settings: Vec<u32>,
     pub is_ragdoll: bool,
     pub camera: Option<Camera>,
     /// The last input, or the one that the server's game has set.
@@ -94,6 +103,8 @@ impl<S: Simulation> Mover<S> {
             earlier: None,
             controller: Controller::Nobody,
             spell: 0,
+            is_starting: false,
+            unlisted_settings: Vec::new(),
             is_ragdoll: false,
             camera: None,
             input: stepper.neutral(&S::Input::default()),
@@ -126,6 +137,11 @@ impl<S: Simulation> Mover<S> {
             }
             Controller::Client(_) => self.run_remote(run),
             Controller::Server | Controller::Nobody => self.run_local(run),
+        }
+        if std::mem::take(&mut self.is_starting) {
+            let Progress { state, tick, .. } = &self.progress;
+            let settings = run.stepper.unlisted_settings(state, *tick, run.world);
+            self.unlisted_settings = settings.iter().map(Setting::checksum).collect();
         }
         if run.ticks > 0 {
             let ends = self.ends(run);
@@ -226,18 +242,11 @@ impl<S: Simulation> Mover<S> {
         for event in events {
             let Progress { state, number, tick } = after.clone();
             let (actor, controller) = (self.actor, self.controller);
-            run.events.push_back(MoveEvent {
-                event,
-                actor,
-                controller,
-                number,
-                tick,
-                state,
-                frame,
-            });
-            run.events.drain(..run.events.len().saturating_sub(MAX_EVENTS));
-            self.news.events.push_back(number);
-            self.news.events.drain(..self.news.events.len().saturating_sub(MAX_TALLY));
+            if let Controller::Client(client) = controller {
+                let unsent = UnsentEvent { spell: self.spell, number, event: event.clone() };
+                run.unsent_events.entry(client).or_default().push(unsent);
+            }
+            run.events.push(MoveEvent { event, actor, controller, number, tick, state, frame });
         }
         self.earlier = Some(std::mem::replace(&mut self.progress, after).state);
         self.is_still = is_still;

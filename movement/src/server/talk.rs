@@ -1,17 +1,19 @@
 //! The server's side of one connection: it hears moves, and answers them.
 
-use std::{collections::VecDeque, marker::PhantomData, time::Duration};
+use std::{collections::VecDeque, time::Duration};
 
 use tickwire_replication::{
     Time,
     codec::{DecodeError, encode},
 };
 
-use super::mover::{Mover, News, Queued};
+use super::mover::{Mover, News, Queued, UnsentEvent};
 use crate::{
     MoveError, MoveNumber, Simulation,
+    limits::MAX_ANSWER_BACKLOG,
+    section_user::{Claimed, SectionClaim},
     stepper::Stepper,
-    wire::{Answer, Correction, End, Item, MoveCoder, Pipe, Verdict},
+    wire::{Answer, Correction, End, Item, MoveCoder, Pipe},
 };
 
 /// The least time between two corrections.
@@ -23,6 +25,11 @@ const MAX_UNAPPLIED: usize = 32;
 /// The most items that are read from one client for one run.
 const MAX_ITEMS: usize = 2048;
 
+/// The spell of no actor: that of a client which must be told again what it controls.
+const STALE: u64 = 0;
+
+type AnswerOf<S> = Answer<<S as Simulation>::State, <S as Simulation>::Event>;
+
 /// A correction on its way.
 struct Unapplied {
     spell: u64,
@@ -30,8 +37,9 @@ struct Unapplied {
     is_start: bool,
 }
 
-pub(crate) struct Talk<S> {
+pub(crate) struct Talk {
     coder: MoveCoder,
+    claim: SectionClaim,
     violation: Option<DecodeError>,
     /// The spell of control that the client was last told of.
     told: Option<u64>,
@@ -40,30 +48,35 @@ pub(crate) struct Talk<S> {
     unapplied: VecDeque<Unapplied>,
     answered: MoveNumber,
     corrected_at: Option<Time>,
-    simulation: PhantomData<S>,
 }
 
-impl<S> Talk<S> {
-    pub fn new(coder: MoveCoder) -> Self {
+impl Talk {
+    pub fn new(coder: MoveCoder, claim: SectionClaim) -> Self {
         Self {
             coder,
+            claim,
             violation: None,
             told: None,
             heard: None,
             unapplied: VecDeque::new(),
             answered: MoveNumber::default(),
             corrected_at: None,
-            simulation: PhantomData,
         }
     }
 }
 
 /// Hands what the client has said to the actor that it controls.
 pub(super) fn hear<S: Simulation>(
-    End { pipe, talk }: &mut End<Talk<S>>,
+    End { pipe, talk }: &mut End<Talk>,
     mut mover: Option<&mut Mover<S>>,
     stepper: &Stepper<S>,
-) {
+) -> Result<(), MoveError> {
+    if talk.claim.claim(&stepper.user)? == Claimed::TakenOver {
+        // The spells so far were another move server's.
+        talk.told = talk.told.map(|_| STALE);
+        talk.heard.iter_mut().for_each(|(spell, _)| *spell = STALE);
+        talk.unapplied.iter_mut().for_each(|correction| correction.spell = STALE);
+    }
     if talk.violation.is_none() {
         talk.violation = talk.read(pipe, mover.as_deref_mut(), stepper).err();
     }
@@ -72,20 +85,28 @@ pub(super) fn hear<S: Simulation>(
     }
     if let Some(mover) = mover {
         mover.has_gap = pipe.receiver.has_gap();
+        mover.is_starting = talk.told != Some(mover.spell);
         mover.stats.violation.clone_from(&talk.violation);
     }
+    Ok(())
 }
 
-/// Tells the client what is new, unless the last answer still waits for room.
+/// Sends the client its events, and what else is new unless the last answer still waits for room.
 pub(super) fn answer<S: Simulation>(
-    End { pipe, talk }: &mut End<Talk<S>>,
+    End { pipe, talk }: &mut End<Talk>,
     mover: Option<&mut Mover<S>>,
+    events: Vec<UnsentEvent<S::Event>>,
     now: Time,
 ) -> Result<(), MoveError> {
-    if pipe.sender.is_backed_up() || talk.unapplied.len() >= MAX_UNAPPLIED {
-        return Ok(());
+    let must_wait = pipe.sender.is_backed_up() || talk.unapplied.len() >= MAX_UNAPPLIED;
+    for UnsentEvent { spell, number, event } in events {
+        if talk.told == Some(spell) && pipe.sender.backlog() < MAX_ANSWER_BACKLOG {
+            let answer = AnswerOf::<S>::Event { moves: number.0 - talk.answered.0, event };
+            pipe.sender.push(&encode(&answer).map_err(MoveError::State)?);
+        }
     }
     let answer = match mover {
+        _ if must_wait => None,
         Some(mover) if talk.told == Some(mover.spell) => talk.judge(mover, now),
         None if talk.told.is_none() => None,
         mover => Some(talk.hand_over(mover)),
@@ -96,8 +117,8 @@ pub(super) fn answer<S: Simulation>(
     Ok(())
 }
 
-impl<S: Simulation> Talk<S> {
-    fn read(
+impl Talk {
+    fn read<S: Simulation>(
         &mut self,
         pipe: &mut Pipe,
         mut mover: Option<&mut Mover<S>>,
@@ -117,7 +138,7 @@ impl<S: Simulation> Talk<S> {
         Ok(())
     }
 
-    fn take(
+    fn take<S: Simulation>(
         &mut self,
         item: Item,
         mover: Option<&mut Mover<S>>,
@@ -146,6 +167,7 @@ impl<S: Simulation> Talk<S> {
                     );
                 }
             }
+            Item::Restart => self.told = self.told.map(|_| STALE),
             Item::Camera(camera) => {
                 if let Some(mover) = mover.filter(|mover| mover.is_ragdoll) {
                     mover.camera = Some(camera);
@@ -155,23 +177,25 @@ impl<S: Simulation> Talk<S> {
         Ok(())
     }
 
-    fn hand_over(&mut self, mover: Option<&mut Mover<S>>) -> Answer<S::State> {
+    fn hand_over<S: Simulation>(&mut self, mover: Option<&mut Mover<S>>) -> AnswerOf<S> {
         self.told = mover.as_ref().map(|mover| mover.spell);
         match mover {
             Some(mover) if !mover.is_ragdoll => {
                 mover.queue.clear();
-                (mover.news, self.answered) = (News::default(), MoveNumber::default());
-                let verdict = Verdict::Started(mover.actor, self.correct(mover, true));
-                self.settle(mover, mover.progress.number, verdict)
+                mover.news = News { is_teleport: mover.news.is_teleport, ..News::default() };
+                self.answered = mover.progress.number;
+                Answer::Start {
+                    actor: mover.actor,
+                    number: self.answered.0,
+                    correction: self.correct(mover, true),
+                    settings: std::mem::take(&mut mover.unlisted_settings),
+                }
             }
-            mover => {
-                let verdict = Verdict::Stopped(mover.map(|mover| mover.actor));
-                Answer { moves: 0, events: Vec::new(), verdict }
-            }
+            mover => Answer::Stop { ragdoll: mover.map(|mover| mover.actor) },
         }
     }
 
-    fn judge(&mut self, mover: &mut Mover<S>, now: Time) -> Option<Answer<S::State>> {
+    fn judge<S: Simulation>(&mut self, mover: &mut Mover<S>, now: Time) -> Option<AnswerOf<S>> {
         let News { is_wrong, is_edited, is_late, .. } = mover.news;
         if mover.is_ragdoll {
             None
@@ -182,18 +206,20 @@ impl<S: Simulation> Talk<S> {
             is_due.then(|| {
                 self.corrected_at = Some(now);
                 mover.stats.corrections += 1;
-                let verdict = Verdict::Corrected(self.correct(mover, false));
-                self.settle(mover, mover.progress.number, verdict)
+                let moves = self.advance_to(mover.progress.number);
+                Answer::Correction { moves, correction: self.correct(mover, false) }
             })
         } else {
-            let number = mover.news.agreed.take()?;
-            Some(self.settle(mover, number, Verdict::Agreed))
+            Some(Answer::Ack { moves: self.advance_to(mover.news.agreed.take()?) })
         }
     }
 
-    fn correct(&mut self, mover: &mut Mover<S>, is_start: bool) -> Correction<S::State> {
+    fn correct<S: Simulation>(
+        &mut self,
+        mover: &mut Mover<S>,
+        is_start: bool,
+    ) -> Correction<S::State> {
         let (progress, news) = (&mover.progress, std::mem::take(&mut mover.news));
-        mover.news.events = news.events;
         mover.queue.iter_mut().for_each(|queued| queued.digest = None);
         self.unapplied.push_back(Unapplied {
             spell: mover.spell,
@@ -209,16 +235,8 @@ impl<S: Simulation> Talk<S> {
         }
     }
 
-    fn settle(
-        &mut self,
-        mover: &mut Mover<S>,
-        number: MoveNumber,
-        verdict: Verdict<S::State>,
-    ) -> Answer<S::State> {
-        let tally = &mut mover.news.events;
-        let settled = tally.drain(..tally.partition_point(|&made| made <= number));
-        let events = settled.map(|made| number.0 - made.0).collect();
-        let moves = number.0 - std::mem::replace(&mut self.answered, number).0;
-        Answer { moves, events, verdict }
+    /// Notes that the moves up to `number` are answered, and returns how many of them were not yet.
+    fn advance_to(&mut self, number: MoveNumber) -> u64 {
+        number.0 - std::mem::replace(&mut self.answered, number).0
     }
 }

@@ -7,25 +7,36 @@ use tickwire_replication::{
 
 use super::is_cut_short;
 
+/// One message from the server. `moves` counts on from the move of the last ack, correction or start.
 #[derive(Wire, Debug)]
-pub(crate) struct Answer<S> {
-    /// The moves settled since the answer before. A start counts from zero.
-    #[wire(varint)]
-    pub moves: u64,
-    /// For each event in those moves, how many moves before the last it happened.
-    #[wire(varint, max_len = 256)]
-    pub events: Vec<u64>,
-    pub verdict: Verdict<S>,
-}
-
-#[derive(Wire, Debug)]
-pub(crate) enum Verdict<S> {
-    Agreed,
-    Corrected(Correction<S>),
-    /// The client controls this actor from now on.
-    Started(NetId, Correction<S>),
-    /// It controls none, or one that is now a ragdoll.
-    Stopped(Option<NetId>),
+pub(crate) enum Answer<S, E> {
+    /// The server's step reported this. It comes before the ack or correction that covers its move.
+    Event {
+        #[wire(varint)]
+        moves: u64,
+        event: E,
+    },
+    /// The client's state after this move was right.
+    Ack {
+        #[wire(varint)]
+        moves: u64,
+    },
+    Correction {
+        #[wire(varint)]
+        moves: u64,
+        correction: Correction<S>,
+    },
+    /// The client controls `actor` from now on, from its state after the move `number`.
+    Start {
+        actor: NetId,
+        #[wire(varint)]
+        number: u64,
+        correction: Correction<S>,
+        /// The checksums of the settings that the handshake has not compared.
+        settings: Vec<u32>,
+    },
+    /// The client controls no actor, or one that is now a ragdoll.
+    Stop { ragdoll: Option<NetId> },
 }
 
 #[derive(Wire, Debug)]
@@ -41,7 +52,7 @@ pub(crate) struct Correction<S> {
     pub is_teleport: bool,
 }
 
-impl<S: Wire> Answer<S> {
+impl<S: Wire, E: Wire> Answer<S, E> {
     /// The first answer and its length, once all of it is there.
     pub fn read(bytes: &[u8]) -> Result<Option<(Self, usize)>, DecodeError> {
         if bytes.is_empty() {

@@ -1,6 +1,9 @@
 //! How the server learns, from a few bits, whether a client ended a move where it did.
 
-use crate::{MoveNumber, Pose};
+use crate::{
+    MoveNumber, Pose,
+    checksum::{checksum, mix},
+};
 
 /// The bits for each axis of a position.
 const AXIS_BITS: u32 = 10;
@@ -40,7 +43,7 @@ impl Check {
                     bits << AXIS_BITS | code
                 })
             }
-            _ => state.iter().fold(mix(number.0), |hash, &byte| mix(hash ^ u64::from(byte))),
+            _ => checksum(number.0, state.iter().copied()),
         };
         Digest((bits % (1 << self.bits())) as u32)
     }
@@ -66,9 +69,4 @@ impl Check {
 
 fn cells(number: MoveNumber) -> f64 {
     CELLS + (mix(number.0) % 64) as f64 / 16.0
-}
-
-fn mix(value: u64) -> u64 {
-    let product = (value ^ 0x5bd1_e995).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    product ^ product >> 32
 }

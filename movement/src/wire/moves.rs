@@ -37,6 +37,8 @@ pub(crate) enum Item {
     /// The moves from here on follow from one more of the server's corrections.
     Corrected,
     Camera(Camera),
+    /// A new predictor has taken the connection over, and needs to be given control again.
+    Restart,
 }
 
 /// What both ends know from the items so far.
@@ -70,8 +72,9 @@ impl MoveCoder {
                 match item {
                     Item::Move(made) => self.write_move(made, check_every, &mut writer)?,
                     Item::Corrected => writer.write_bits(0b011, 3),
+                    Item::Restart => writer.write_bits(0b1111, 4),
                     Item::Camera(camera) => {
-                        writer.write_bits(0b111, 3);
+                        writer.write_bits(0b0111, 4);
                         camera.write_wire(&Lossless, &mut writer)?;
                     }
                 }
@@ -111,10 +114,12 @@ impl MoveCoder {
             let has_extras = reader.read_bit()?;
             items.push(if !has_extras || !reader.read_bit()? {
                 Item::Move(self.read_move(has_extras, check_every, reader)?)
-            } else if reader.read_bit()? {
-                Item::Camera(Camera::read_wire(&Lossless, reader)?)
-            } else {
+            } else if !reader.read_bit()? {
                 Item::Corrected
+            } else if reader.read_bit()? {
+                Item::Restart
+            } else {
+                Item::Camera(Camera::read_wire(&Lossless, reader)?)
             });
             if reader.position().is_multiple_of(8) || !reader.read_bit()? {
                 return Ok(items);
@@ -244,6 +249,7 @@ mod tests {
             match random.u8(..8) {
                 0 if is_other => Item::Corrected,
                 1 if is_other => Item::Camera(Camera { position: [2.5; 3], ..Camera::default() }),
+                2 if is_other => Item::Restart,
                 _ => Item::Move(Move {
                     input: format.pack(&input).unwrap(),
                     tick: Tick::new(tick),

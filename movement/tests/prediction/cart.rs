@@ -30,9 +30,11 @@ pub struct Controls {
     pub toot: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Wire, Clone, Copy, Debug, PartialEq)]
 pub enum Happening {
     Toot,
+    /// A toot, which the track has thrown back this many times.
+    Echo(u8),
     /// It has passed the track's bell, going forward.
     Ding,
 }
@@ -44,9 +46,12 @@ pub struct Track {
     pub floor: f64,
     /// Added to each move's distance, as by a platform whose floats differ.
     pub creep: f64,
+    pub echoes: u8,
+    /// How many events one toot makes.
+    pub horns: usize,
 }
 
-pub const OPEN: Track = Track { wall: 1e9, bell: 1e9, floor: 0.0, creep: 0.0 };
+pub const OPEN: Track = Track { wall: 1e9, bell: 1e9, floor: 0.0, creep: 0.0, echoes: 0, horns: 1 };
 pub const FORWARD: Controls = Controls { throttle: 1.0, hop: false, toot: false };
 
 impl Simulation for Cart {
@@ -71,7 +76,8 @@ impl Simulation for Cart {
             (x + *speed * seconds + track.creep).min(track.wall),
             (y + *rise * seconds).max(track.floor),
         ];
-        events.extend(input.toot.then_some(Happening::Toot));
+        let toot = if track.echoes == 0 { Happening::Toot } else { Happening::Echo(track.echoes) };
+        events.extend(std::iter::repeat_n(toot, if input.toot { track.horns } else { 0 }));
         events
             .extend((x < track.bell && cart.position[0] >= track.bell).then_some(Happening::Ding));
     }

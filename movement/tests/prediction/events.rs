@@ -1,6 +1,6 @@
 //! A step's events, through acknowledgements and replays.
 
-use tickwire_movement::EventStage::*;
+use tickwire_movement::{Controller, EventStage::*};
 
 use crate::{
     cart::{Happening::*, *},
@@ -91,4 +91,71 @@ fn every_event_is_settled_once_however_many_corrections_come() {
     let count = |stage| events.iter().filter(|(own, _)| *own == stage).count();
     assert!(on_server > 200);
     assert_eq!([Predicted, Confirmed, Cancelled].map(count), [on_server, on_server, 0]);
+}
+
+#[test]
+fn another_event_in_the_same_move_cancels_the_predicted_one_and_is_reported() {
+    for (predicted, real) in [(Toot, Echo(1)), (Echo(2), Echo(1))] {
+        for is_corrected in [false, true] {
+            let mut rig = rig(honest(), distant());
+            (rig.stage.echoes, rig.client_stage.echoes) =
+                (1, if predicted == Toot { 0 } else { 2 });
+            rig.stage.creep = if is_corrected { 0.001 } else { 0.0 };
+            rig.tick(&TOOT);
+            rig.hold(&FORWARD, RATE);
+            let events = rig.events();
+            let stages = |of| events.iter().filter(move |(_, event)| *event == of).map(|it| it.0);
+            assert!(stages(predicted).eq([Predicted, Cancelled]), "{events:?}");
+            assert!(stages(real).eq([Predicted, Confirmed]), "{events:?}");
+        }
+    }
+}
+
+#[test]
+fn an_event_that_only_the_server_has_is_reported() {
+    let mut rig = rig(honest(), distant());
+    rig.stage.bell = 2.0;
+    rig.hold(&FORWARD, 2 * RATE);
+    assert_eq!(rig.events(), [(Predicted, Ding), (Confirmed, Ding)]);
+}
+
+#[test]
+fn when_control_ends_exactly_the_events_that_happened_are_confirmed() {
+    for (delay, is_despawned) in (0..12).flat_map(|delay| [(delay, false), (delay, true)]) {
+        let mut rig = rig(honest(), distant());
+        rig.hold(&TOOT, 30 + delay);
+        let server = rig.harness.server_mut();
+        if is_despawned {
+            server.despawn(rig.pawn).unwrap();
+        } else {
+            rig.move_server.set_controller(server, rig.pawn, Controller::Nobody).unwrap();
+        }
+        rig.hold(&TOOT, RATE);
+        let confirmed = rig.events().iter().filter(|(stage, _)| *stage == Confirmed).count();
+        assert_eq!(confirmed, std::iter::from_fn(|| rig.move_server.poll_event()).count());
+    }
+}
+
+#[test]
+fn hundreds_of_events_in_one_move_are_all_confirmed() {
+    let mut rig = rig(honest(), distant());
+    (rig.stage.horns, rig.client_stage.horns) = (600, 600);
+    rig.tick(&TOOT);
+    rig.rest(RATE);
+    assert_eq!(rig.events()[600..], [(Confirmed, Toot); 600]);
+}
+
+#[test]
+fn a_game_that_takes_events_too_seldom_is_told_and_one_that_never_does_is_not() {
+    for takes_events in [false, true] {
+        let mut rig = rig(honest(), distant());
+        rig.stage.horns = 40_000;
+        rig.bot(CartState::default(), TOOT);
+        rig.rest(1);
+        if takes_events {
+            rig.move_server.poll_event().unwrap();
+        }
+        let result = rig.move_server.update(rig.now(), rig.harness.server_mut(), &rig.stage);
+        assert_eq!(result.is_err(), takes_events);
+    }
 }

@@ -41,7 +41,7 @@ pub struct FighterInput {
     pub trigger: Option<WeaponKind>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Wire, Clone, Copy, PartialEq)]
 pub enum FighterEvent {
     Body(CharacterEvent),
     Fired(WeaponKind),

@@ -77,6 +77,11 @@ impl Sender {
         }));
     }
 
+    /// How many bytes are not known to have arrived.
+    pub fn backlog(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// Whether bytes are waiting for their first packet.
     pub fn is_backed_up(&self) -> bool {
         self.base + self.bytes.len() as u64 > self.high
