@@ -95,6 +95,15 @@ impl Simulation for Hero {
         self.0.pose(&hero.body, scene, tick)
     }
 
+    fn replicated(
+        &self,
+        hero: &HeroState,
+        scene: &Scene,
+        tick: Tick,
+    ) -> Option<(Placement, Posture)> {
+        self.0.replicated(&hero.body, scene, tick)
+    }
+
     fn is_same_event(&self, predicted: &HeroEvent, replayed: &HeroEvent) -> bool {
         match (predicted, replayed) {
             (HeroEvent::Body(one), HeroEvent::Body(other)) => self.0.is_same_event(one, other),

@@ -34,7 +34,7 @@ use tickwire_replication::{Tick, Wire};
 
 use self::{config::Axes, state::Place};
 use crate::{
-    Context, Pose, SharedSettings, Simulation,
+    Context, Placement, Pose, Posture, SharedSettings, Simulation,
     collision::{BodyId, Collision, Vector},
 };
 
@@ -221,6 +221,15 @@ impl Simulation for Character {
     /// The feet, and the yaw.
     fn pose(&self, state: &CharacterState, world: &Self::World<'_>, tick: Tick) -> Option<Pose> {
         self.view(state, world, tick).map(|view| Pose::new(view.position, view.rotation))
+    }
+
+    fn replicated(
+        &self,
+        state: &CharacterState,
+        world: &Self::World<'_>,
+        tick: Tick,
+    ) -> Option<(Placement, Posture)> {
+        Character::replicated(self, state, world, tick)
     }
 
     /// A landing is the same one at any speed.

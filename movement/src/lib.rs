@@ -57,6 +57,7 @@ mod checksum;
 pub mod collision;
 mod error;
 mod event_queue;
+mod handover;
 pub mod limits;
 mod movement;
 mod placement;

@@ -4,6 +4,7 @@ mod answers;
 mod clock;
 mod course;
 mod events;
+mod recording;
 
 use std::{fmt, time::Duration};
 
@@ -16,7 +17,9 @@ pub(crate) use answers::Talk;
 pub use events::{EventStage, PredictedEvent};
 
 use crate::{
-    MoveError, MoveNumber, MoveStats, Movement, Pose, Simulation, WorldTime,
+    MoveError, MoveNumber, MoveStats, Movement, Placement, Pose, Posture, Simulation, Smoother,
+    WorldTime,
+    handover::LastDrawn,
     limits::MAX_UNANSWERED,
     pose::widen,
     section_user::Claimed,
@@ -51,6 +54,14 @@ pub struct Predictor<S: Simulation> {
     frame: Option<Frame>,
     clock: MoveClock,
     trail: Trail,
+    /// Where the actor of the newest start was drawn before that.
+    last_drawn: Option<(NetId, LastDrawn)>,
+    /// Takes the picture from there to the trail.
+    handover: Smoother,
+    /// What a recording is given of the actor in this frame.
+    replicated: Option<(Placement, Posture)>,
+    /// Whether a correction in this frame was a teleport.
+    has_teleported: bool,
     now: Time,
     /// The newest camera, and the last that was reported, with its time.
     camera: Option<Camera>,
@@ -70,6 +81,10 @@ impl<S: Simulation> Predictor<S> {
             frame: None,
             clock: MoveClock::new(stepper.duration, stepper.moves_in(TICK_SLACK).max(2)),
             trail: Trail::new(stepper.settings.own_smoother, stepper.duration),
+            last_drawn: None,
+            handover: Smoother::default(),
+            replicated: None,
+            has_teleported: false,
             now: Time::ZERO,
             camera: None,
             reported: None,
@@ -124,6 +139,15 @@ impl<S: Simulation> Predictor<S> {
         {
             self.round_trip = client.traffic().round_trip.unwrap_or_default();
         }
+        self.last_drawn = self.answers.iter().rev().find_map(|answer| {
+            let &Answer::Start { actor, .. } = answer else { return None };
+            let poses = Talk::drawn_poses(client)
+                .flat_map(|it| [it.by_proxy(actor), it.by_predictor(actor)]);
+            let last =
+                poses.flatten().filter(|last| last.is_fresh(now)).max_by_key(|last| last.time);
+            Some((actor, last?))
+        });
+        self.has_teleported = false;
         let target = match self.bench.stepper.settings.world_time {
             WorldTime::Present => client.server_tick(now),
             WorldTime::Rendered => client.render_time(now).map(Moment::tick),
@@ -137,24 +161,13 @@ impl<S: Simulation> Predictor<S> {
     pub fn predict(
         &mut self,
         world: &S::World<'_>,
-        mut input: impl FnMut(&S::State) -> S::Input,
+        input: impl FnMut(&S::State) -> S::Input,
     ) -> Result<(), MoveError> {
         for answer in std::mem::take(&mut self.answers) {
             self.apply(answer, self.now, world)?;
         }
-        let bench = &mut self.bench;
-        let most = bench.stepper.moves_in(bench.stepper.settings.patience).max(1);
-        let due = self.clock.take_due(self.now, most);
-        let Some(course) = &mut self.course else { return Ok(()) };
-        for left in (0..due).rev() {
-            if course.unanswered() as u64 >= bench.stepper.moves_in(MAX_UNANSWERED) {
-                break;
-            }
-            let input = bench.stepper.prepare(input(&course.present.state))?;
-            let tick = self.clock.tick_after(course.present.tick, left);
-            course.advance(input, (tick, self.frame), world, bench);
-            self.trail.advance(self.clock.due_at(left), course.ends(&bench.stepper, world));
-        }
+        self.make_due_moves(world, input)?;
+        self.replicated = self.replicated_as_drawn(world);
         Ok(())
     }
 
@@ -162,6 +175,7 @@ impl<S: Simulation> Predictor<S> {
     pub fn send(&mut self, client: &mut Client) -> Result<(), MoveError> {
         let End { pipe, talk } =
             client.named_section_mut::<End<Talk>>(&self.bench.stepper.user.section)?;
+        talk.drawn.note_predictor(self.now, self.actor().zip(self.drawn(self.now)));
         if self.ragdoll.is_some() && !pipe.sender.is_backed_up() {
             self.report_camera();
         }
@@ -175,6 +189,7 @@ impl<S: Simulation> Predictor<S> {
             unsent.clear();
             pipe.sender.push(&bytes.map_err(MoveError::Input)?);
         }
+        self.record_replicated(client)?;
         self.bench.error.take().map_or_else(|| self.bench.ledger.reports.check(), Err)
     }
 
@@ -195,8 +210,9 @@ impl<S: Simulation> Predictor<S> {
     }
 
     /// Where to draw the actor: on its way through the newest move, with corrections smoothed.
+    /// When control starts, it goes on from where a [`Proxy`](crate::Proxy) drew the actor.
     pub fn drawn(&self, now: Time) -> Option<Pose> {
-        self.trail.drawn(now)
+        self.trail.drawn(now).map(|pose| self.handover.drawn(now, pose))
     }
 
     /// The moment of the world in which the actor is [drawn](Self::drawn). Draw the platforms that
@@ -234,6 +250,27 @@ impl<S: Simulation> Predictor<S> {
     pub fn stats(&self) -> MoveStats {
         let waiting = self.course.as_ref().map_or(0, Course::unanswered);
         MoveStats { waiting, ..self.bench.stats.clone() }
+    }
+
+    fn make_due_moves(
+        &mut self,
+        world: &S::World<'_>,
+        mut input: impl FnMut(&S::State) -> S::Input,
+    ) -> Result<(), MoveError> {
+        let bench = &mut self.bench;
+        let most = bench.stepper.moves_in(bench.stepper.settings.patience).max(1);
+        let due = self.clock.take_due(self.now, most);
+        let Some(course) = &mut self.course else { return Ok(()) };
+        for left in (0..due).rev() {
+            if course.unanswered() as u64 >= bench.stepper.moves_in(MAX_UNANSWERED) {
+                break;
+            }
+            let input = bench.stepper.prepare(input(&course.present.state))?;
+            let tick = self.clock.tick_after(course.present.tick, left);
+            course.advance(input, (tick, self.frame), world, bench);
+            self.trail.advance(self.clock.due_at(left), course.ends(&bench.stepper, world));
+        }
+        Ok(())
     }
 
     fn report_camera(&mut self) {

@@ -1,6 +1,7 @@
 //! An actor that somebody else moves, as a client shows it.
 
 mod forward;
+mod handover;
 mod seen;
 
 use tickwire_replication::{Actor, Client, Error, Moment, Time};
@@ -9,6 +10,7 @@ use crate::{
     MoveError, Placed, Placement, Pose, Smoother,
     collision::{Capsule, Collision},
 };
+use handover::Handover;
 pub use seen::rewind_pose;
 use seen::{Eye, Sight};
 
@@ -65,13 +67,14 @@ pub struct Proxy<T = Placement> {
     /// What the last frame was made from, and the moment at which that held.
     last: Option<(Placement, Moment)>,
     was_changing_base: bool,
+    handover: Handover,
 }
 
 impl<T: Placed> Proxy<T> {
     /// A proxy of an actor or a subobject. It interpolates, with the default smoother.
     pub fn new(actor: Actor<T>) -> Self {
-        let (mode, smoother, capsule, last, was_changing_base) = Default::default();
-        Self { actor, mode, smoother, capsule, last, was_changing_base }
+        let (mode, smoother, capsule, last, was_changing_base, handover) = Default::default();
+        Self { actor, mode, smoother, capsule, last, was_changing_base, handover }
     }
 
     /// Whether it interpolates or simulates.
@@ -94,7 +97,8 @@ impl<T: Placed> Proxy<T> {
     }
 
     /// Where the actor is at `now`, in a world whose moving bodies are drawn at the render time.
-    /// Pass `&()` for a world without any. It is nowhere while its placement or its base is unknown.
+    /// Pass `&()` for a world without any. It is nowhere while its placement or its base is unknown,
+    /// and while this client predicts it. After that it goes on from where the predictor drew it.
     pub fn update<W: Collision + ?Sized>(
         &mut self,
         now: Time,
@@ -126,7 +130,8 @@ impl<T: Placed> Proxy<T> {
             self.smoother.snap();
         }
         let drawn = |pose| self.smoother.drawn(now, pose);
-        Ok(found.map(|(pose, placement)| Shown { pose, drawn: drawn(pose), placement }))
+        let shown = found.map(|(pose, placement)| Shown { pose, drawn: drawn(pose), placement });
+        Ok(self.share_with_predictors(shown, now, client))
     }
 
     /// The timeline has no jumps of its own. But one shows where an actor steps on or off a base that

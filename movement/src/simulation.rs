@@ -4,7 +4,7 @@ use std::{sync::Mutex, time::Duration};
 
 use tickwire_replication::{Tick, Wire};
 
-use crate::{Pose, SharedSettings};
+use crate::{Placement, Pose, Posture, SharedSettings};
 
 /// Counts one actor's moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,6 +114,17 @@ pub trait Simulation: Send + Sync + 'static {
     fn pose(&self, state: &Self::State, world: &Self::World<'_>, tick: Tick) -> Option<Pose> {
         let _ = (state, world, tick);
         None
+    }
+
+    /// What other players would be sent of a state. The predictor puts it into its client's
+    /// recording, for a killcam. The default is the [pose](Self::pose), with no base or posture.
+    fn replicated(
+        &self,
+        state: &Self::State,
+        world: &Self::World<'_>,
+        tick: Tick,
+    ) -> Option<(Placement, Posture)> {
+        Some((Placement::at(self.pose(state, world, tick)?), Posture::default()))
     }
 
     /// Whether an event of a replay, or of the server, is one that was predicted, perhaps a few moves

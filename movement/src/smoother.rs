@@ -122,6 +122,13 @@ impl Smoother {
         pose.offset_by(&Pose::IDENTITY.blend(&self.offset, left))
     }
 
+    /// One for the gap between a prediction and a proxy, which is larger than a correction: it takes
+    /// three times as long, and allows for a `lead` beyond the snap distance.
+    pub(crate) fn for_handover(&self, lead: f64) -> Self {
+        let smoother = Self::new(self.mode).time(self.time.saturating_mul(3));
+        smoother.max_lag(f64::INFINITY).snap_distance(self.snap_distance + lead)
+    }
+
     pub(crate) fn mode(&self) -> SmootherMode {
         self.mode
     }

@@ -1,10 +1,11 @@
 //! What a client does with the server's answers.
 
-use tickwire_replication::{Tick, Time, codec::DecodeError};
+use tickwire_replication::{Client, Tick, Time, codec::DecodeError};
 
 use super::{Predictor, course::Course};
 use crate::{
     MoveError, MoveNumber, Simulation,
+    handover::DrawnPoses,
     limits::MAX_UNANSWERED,
     section_user::SectionClaim,
     stepper::Progress,
@@ -18,11 +19,18 @@ const NEAR_ENOUGH: u64 = 3;
 pub(crate) struct Talk {
     pub(super) coder: MoveCoder,
     pub(super) claim: SectionClaim,
+    pub(super) drawn: DrawnPoses,
 }
 
 impl Talk {
     pub fn new(coder: MoveCoder, claim: SectionClaim) -> Self {
-        Self { coder, claim }
+        Self { coder, claim, drawn: DrawnPoses::default() }
+    }
+
+    /// The last poses in each of a client's sections that has a predictor.
+    pub fn drawn_poses(client: &Client) -> impl Iterator<Item = &DrawnPoses> {
+        let talks = client.sections::<End<Self>>().map(|(_, end)| &end.talk);
+        talks.filter(|talk| talk.claim.is_held()).map(|talk| &talk.drawn)
     }
 }
 
@@ -70,7 +78,12 @@ impl<S: Simulation> Predictor<S> {
                     }
                     Err(mismatch) => self.bench.error = Some(mismatch),
                 }
+                let last =
+                    self.last_drawn.filter(|&(id, _)| id == actor && !correction.is_teleport);
                 self.correct(correction, now, world)?;
+                if let Some(((_, last), pose)) = last.zip(self.trail.drawn(now)) {
+                    self.handover = last.blend_to(pose, &self.bench.stepper.settings.own_smoother);
+                }
             }
             Answer::Stop { ragdoll } => {
                 self.stop();
@@ -101,6 +114,7 @@ impl<S: Simulation> Predictor<S> {
     pub(super) fn stop(&mut self) {
         (self.course, self.ragdoll, self.answered) = (None, None, MoveNumber::default());
         self.reported = None;
+        self.handover.snap();
         self.bench.ledger.on_control_end(&self.bench.stepper.simulation);
         self.trail.clear();
     }
@@ -142,6 +156,8 @@ impl<S: Simulation> Predictor<S> {
             course.previous.tick = drawn_ticks[0];
         }
         if is_teleport {
+            self.has_teleported = true;
+            self.handover.snap();
             self.trail.clear();
         }
         self.trail.replace(now, course.ends(&bench.stepper, world));

@@ -38,8 +38,9 @@ impl<S: Simulation> MoveServer<S> {
         let (actor, controller) = (actor.into(), controller.into());
         let state = self.stepper.round(&state).map_err(MoveError::State)?;
         self.transfer(server, actor, controller)?;
-        self.movers
-            .insert(actor, Mover::new(actor, state, server.next_tick(), &self.stepper, self.terms));
+        let mut mover = Mover::new(actor, state, server.next_tick(), &self.stepper, self.terms);
+        mover.news.is_teleport = self.movers.contains_key(&actor);
+        self.movers.insert(actor, mover);
         self.begin_spell(actor, controller)
     }
 

@@ -7,6 +7,8 @@ mod corrections;
 mod course;
 mod drawing;
 mod events;
+mod handover;
+mod killcam;
 mod mismatches;
 mod moves;
 mod physics;
