@@ -27,7 +27,7 @@ struct HeroInput {
     dash: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Wire, Clone, Debug, PartialEq)]
 enum HeroEvent {
     Body(CharacterEvent),
     Crashed,
