@@ -79,8 +79,7 @@ impl ClientTransport {
             self.session.deliver(now, instant, client);
         });
         if self.session.peer.is_open() {
-            let room = self.session.peer.room();
-            client.set_capacity(room.into());
+            client.set_capacity(self.session.peer.capacity());
         }
     }
 

@@ -5,7 +5,11 @@
 //!
 //! The real one is CUBIC's, which here backs off from delay as well as from loss, and has a floor.
 //! CUBIC takes every loss for congestion, so on a radio link it sinks to two datagrams a round trip.
-//! The floor follows the least round trip seen, so a queue on the path still slows the sender.
+//! A link that really is full, at any rate, is found by [`bottleneck`], whose limit overrides the floor.
+
+mod bottleneck;
+mod overload;
+mod round;
 
 use std::{
     any::Any,
@@ -18,10 +22,13 @@ use quinn_proto::{
     congestion::{Controller, ControllerFactory, ControllerMetrics, Cubic},
 };
 
-/// Above 32 bits, where QUIC also stops pacing.
+use bottleneck::Bottleneck;
+use round::Ack;
+
+/// The window that QUIC is shown. It is above 32 bits, where QUIC also stops pacing.
 const ENDLESS: u64 = 1 << 40;
 
-/// The ticks that an acknowledgement may wait at the two ends, or take to be repeated if it is lost.
+/// The ticks that an ack may wait at the two ends, or take to be repeated if it is lost.
 const SLACK_TICKS: u32 = 4;
 
 /// The UDP bytes that the connection may send in its next tick.
@@ -29,19 +36,26 @@ pub(crate) fn room(connection: &Connection) -> usize {
     connection.congestion_state().metrics().congestion_window.try_into().unwrap_or(usize::MAX)
 }
 
+/// The UDP bytes per tick to which the connection is held, if its link has proved to be full.
+pub(crate) fn congested_rate(connection: &Connection) -> Option<usize> {
+    connection.congestion_state().metrics().pacing_rate.map(|rate| rate as usize)
+}
+
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Terms {
+pub(crate) struct CongestionConfig {
     pub tick: Duration,
-    /// In bytes per tick.
+    /// The floor under CUBIC's rate, in UDP bytes per tick.
     pub assured: u64,
 }
 
-impl ControllerFactory for Terms {
+impl ControllerFactory for CongestionConfig {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Window {
-            terms: *self,
+        Box::new(TickController {
+            config: *self,
             cubic: Cubic::new(Arc::default(), now, mtu),
-            least_round_trip: Duration::ZERO,
+            mtu,
+            bottleneck: Bottleneck::new(now, self.tick, self.assured as f64),
+            min_rtt: Duration::ZERO,
             in_flight: 0,
             burst: (now, 0),
             last_busy: None,
@@ -50,70 +64,99 @@ impl ControllerFactory for Terms {
 }
 
 #[derive(Clone, Debug)]
-struct Window {
-    terms: Terms,
+struct TickController {
+    config: CongestionConfig,
     cubic: Cubic,
-    least_round_trip: Duration,
-    /// Too high by the bare acknowledgements sent since QUIC last told it.
+    mtu: u16,
+    bottleneck: Bottleneck,
+    min_rtt: Duration,
+    /// The bytes in flight, too high by the bare acks sent since QUIC last reported them.
     in_flight: u64,
     /// When the last tick's sending began, and its bytes.
     burst: (Instant, u64),
-    /// When a tick last used half of its room. A window that is not used proves nothing, and must
+    /// When a tick last used half of CUBIC's room. A window that is not used proves nothing, and must
     /// not grow.
     last_busy: Option<Instant>,
 }
 
-impl Window {
-    /// The longest that an acknowledgement takes if there is no queue. It has half as much again for
-    /// jitter, which the least round trip leaves out.
-    fn longest_clear_trip(&self) -> Duration {
-        self.least_round_trip * 3 / 2 + self.terms.tick * SLACK_TICKS
+impl TickController {
+    /// The round-trip time without a queue. Unlike QUIC's minimum, it can rise when the path changes.
+    fn base_rtt(&self) -> Duration {
+        self.min_rtt.max(self.bottleneck.unloaded_rtt())
     }
 
-    fn room(&self) -> u64 {
-        let Terms { tick, assured } = self.terms;
+    /// The longest that an ack takes if there is no queue. It has half as much again for jitter.
+    fn queueing_rtt(&self) -> Duration {
+        self.base_rtt() * 3 / 2 + self.config.tick * SLACK_TICKS
+    }
+
+    /// The bytes that CUBIC and the floor allow in the next tick.
+    fn cubic_room(&self) -> u64 {
+        let CongestionConfig { tick, assured } = self.config;
         let in_ticks = |span: Duration| span.div_duration_f64(tick);
-        let floor = assured as f64 * in_ticks(self.longest_clear_trip());
+        let floor = assured as f64 * in_ticks(self.queueing_rtt());
         let window = self.cubic.window().max(floor as u64);
-        // Spread over the round trip, so that every tick has its share.
-        let share = self.cubic.window() as f64 / in_ticks(self.least_round_trip + tick);
+        // The window is spread over the round trip, so that every tick has its share.
+        let share = self.cubic.window() as f64 / in_ticks(self.base_rtt() + tick);
         (share as u64).max(assured).min(window.saturating_sub(self.in_flight))
+    }
+
+    /// The bytes that a full link allows in the next tick.
+    fn bottleneck_room(&self) -> u64 {
+        let Some(limit) = self.bottleneck.limit() else { return u64::MAX };
+        if !self.bottleneck.is_congested() {
+            return limit as u64;
+        }
+        // The window keeps the queue short until the acks of a failed probe are back.
+        let window = limit * self.queueing_rtt().div_duration_f64(self.config.tick);
+        (limit as u64).min((window as u64).saturating_sub(self.in_flight))
     }
 }
 
-impl Controller for Window {
+impl Controller for TickController {
     fn on_sent(&mut self, now: Instant, bytes: u64, _: u64) {
-        if now.saturating_duration_since(self.burst.0) >= self.terms.tick / 2 {
+        if now.saturating_duration_since(self.burst.0) >= self.config.tick / 2 {
             self.burst = (now, 0);
         }
         self.burst.1 += bytes;
-        if self.burst.1 * 2 >= self.room() {
+        if self.burst.1 * 2 >= self.cubic_room() {
             self.last_busy = Some(now);
         }
+        self.bottleneck.on_sent(self.burst.1);
         self.in_flight += bytes;
     }
 
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, _: bool, rtt: &RttEstimator) {
-        self.least_round_trip = rtt.min();
-        let was_idle = self.last_busy.is_none_or(|busy| busy < sent);
+        self.min_rtt = rtt.min();
         // A router with a deep buffer delays for seconds before it loses anything.
-        if rtt.get() > self.longest_clear_trip() {
+        let shows_queue = rtt.get() > self.queueing_rtt();
+        self.bottleneck.on_ack(Ack { sent, received: now }, bytes, shows_queue);
+        if shows_queue {
             self.cubic.on_congestion_event(now, sent, false, 0);
         } else {
+            let was_idle = self.last_busy.is_none_or(|busy| busy < sent);
             self.cubic.on_ack(now, sent, bytes, was_idle, rtt);
         }
     }
 
-    fn on_end_acks(&mut self, _: Instant, in_flight: u64, _: bool, _: Option<u64>) {
+    fn on_end_acks(&mut self, now: Instant, in_flight: u64, _: bool, _: Option<u64>) {
         self.in_flight = in_flight;
+        let was_limited = self.bottleneck.limit().is_some();
+        self.bottleneck.on_end_acks(now);
+        if was_limited && self.bottleneck.limit().is_none() {
+            // What CUBIC has learned no longer holds, and a slow start finds the new rate soonest.
+            self.cubic = Cubic::new(Arc::default(), now, self.mtu);
+        }
     }
 
     fn on_congestion_event(&mut self, now: Instant, sent: Instant, persistent: bool, lost: u64) {
         self.in_flight = self.in_flight.saturating_sub(lost);
+        self.bottleneck.on_loss(sent, lost);
         self.cubic.on_congestion_event(now, sent, persistent, lost);
     }
 
     fn on_mtu_update(&mut self, mtu: u16) {
+        self.mtu = mtu;
         self.cubic.on_mtu_update(mtu);
     }
 
@@ -125,10 +168,16 @@ impl Controller for Window {
         ENDLESS
     }
 
-    /// QUIC only logs these, and they are the one way to read a controller without copying it.
+    /// QUIC only logs the metrics, and they are the one way to read a controller without copying it.
+    /// [`room`] and [`congested_rate`] read them.
     fn metrics(&self) -> ControllerMetrics {
         let mut metrics = ControllerMetrics::default();
-        metrics.congestion_window = self.room();
+        metrics.congestion_window = self.cubic_room().min(self.bottleneck_room());
+        metrics.pacing_rate = self
+            .bottleneck
+            .limit()
+            .filter(|_| self.bottleneck.is_congested())
+            .map(|limit| limit as u64);
         metrics
     }
 

@@ -25,8 +25,11 @@ pub const STRANGER_TIMEOUT: Duration = Duration::from_secs(10);
 /// The most reports of [peers turned away](crate::TurnedAway) that wait for the game.
 pub const MAX_TURNED_AWAY: usize = 256;
 
-/// The bytes that a connection may send in a tick even when its congestion window is full.
-pub const MIN_ROOM: usize = 64;
+/// The bytes that a connection may send in a tick however full its link or its congestion window is.
+pub const MIN_ROOM: usize = 32;
+
+/// The lowest limit on a connection's UDP bytes per tick: `MIN_ROOM`, and what QUIC adds to it.
+pub const MIN_RATE: usize = 64;
 
 /// The most bytes that a connection sends in a tick.
 pub const MAX_ROOM: usize = 128 * 1024;

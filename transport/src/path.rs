@@ -7,7 +7,7 @@ use quinn_proto::{
     TransportConfig,
 };
 
-use crate::{congestion::Terms, limits::MAX_ROOM};
+use crate::{congestion::CongestionConfig, limits::MAX_ROOM};
 
 /// Holds one datagram, which is all that is ever put there.
 const SEND_BUFFER: usize = 2048;
@@ -32,8 +32,8 @@ impl PathConfig {
         Self { assured: 1200, discovers_size: false }
     }
 
-    /// The UDP bytes a tick below which loss alone does not slow a connection: 1,200 unless set, which
-    /// is one full datagram. Growing delay, or silence, still does. Zero leaves it all to CUBIC.
+    /// The UDP bytes a tick below which random loss does not slow a connection: 1,200 unless set, which
+    /// is one full datagram. A link that is full, or silent, still does. Zero leaves it all to CUBIC.
     pub fn assured_bytes_per_tick(mut self, bytes: usize) -> Self {
         self.assured = bytes.min(MAX_ROOM);
         self
@@ -57,12 +57,19 @@ impl PathConfig {
             .receive_window(0u8.into())
             // tickwire has keep-alives and time-outs of its own, which the game sets.
             .max_idle_timeout(None)
+            // Jitter reorders the packets of a tick. Nothing is resent by QUIC, so it can wait to be sure
+            // of a loss, where a false one would slow the connection.
+            .packet_threshold(64)
+            .time_threshold(1.5)
             .initial_rtt(FIRST_ROUND_TRIP)
             .ack_frequency_config(Some(acknowledgements))
             .mtu_discovery_config(self.discovers_size.then(MtuDiscoveryConfig::default))
             .datagram_send_buffer_size(SEND_BUFFER)
             .datagram_receive_buffer_size(Some(RECEIVE_BUFFER))
-            .congestion_controller_factory(Arc::new(Terms { tick, assured: self.assured as u64 }));
+            .congestion_controller_factory(Arc::new(CongestionConfig {
+                tick,
+                assured: self.assured as u64,
+            }));
         config.into()
     }
 }

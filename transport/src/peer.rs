@@ -35,18 +35,6 @@ pub(crate) enum News {
     Lost(DisconnectReason),
 }
 
-/// What tickwire may send.
-pub(crate) struct Room {
-    pub packet_size: usize,
-    pub bytes_per_tick: usize,
-}
-
-impl From<Room> for Capacity {
-    fn from(room: Room) -> Self {
-        Self::new().packet_size(room.packet_size).bytes_per_tick(room.bytes_per_tick)
-    }
-}
-
 pub(crate) struct Peer {
     pub quic: Connection,
     pub stats: Stats,
@@ -134,16 +122,19 @@ impl Peer {
         }
     }
 
-    pub fn room(&mut self) -> Room {
+    /// What tickwire may send in its next tick.
+    pub fn capacity(&mut self) -> Capacity {
         let datagram_size = usize::from(self.quic.current_mtu());
         let packet_size =
             self.quic.datagrams().max_size().unwrap_or(0).saturating_sub(ACKNOWLEDGEMENT);
-        let udp_bytes = congestion::room(&self.quic);
-        let overhead = udp_bytes.div_ceil(datagram_size) * (datagram_size - packet_size);
-        Room {
-            packet_size,
-            bytes_per_tick: udp_bytes.saturating_sub(overhead).clamp(MIN_ROOM, MAX_ROOM),
-        }
+        let payload = |udp_bytes: usize| {
+            let overhead = udp_bytes.div_ceil(datagram_size) * (datagram_size - packet_size);
+            udp_bytes.saturating_sub(overhead).clamp(MIN_ROOM, MAX_ROOM)
+        };
+        Capacity::new()
+            .packet_size(packet_size)
+            .bytes_per_tick(payload(congestion::room(&self.quic)))
+            .congested(congestion::congested_rate(&self.quic).map(payload))
     }
 
     /// Whether the peer has for so long acknowledged nothing to QUIC that its record of the packets

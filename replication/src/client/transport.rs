@@ -9,13 +9,14 @@ impl Client {
     /// [`MIN_BUDGET`](crate::limits::MIN_BUDGET) the client sends nothing, as suits a transport that
     /// is still connecting.
     pub fn set_capacity(&mut self, capacity: Capacity) {
-        let Capacity { packet_size, bytes_per_tick, is_congested } = capacity;
+        let Capacity { packet_size, bytes_per_tick, congested_rate } = capacity;
+        let is_congested = congested_rate.is_some();
         self.link.config = self.link.config.clone().room(packet_size, bytes_per_tick);
         if self.id().is_some()
             && std::mem::replace(&mut self.is_congested, is_congested) != is_congested
         {
             let tick = self.replicas.newest_tick;
-            self.replicas.events.push_urgent(if is_congested {
+            self.replicas.events.push_urgent(if let Some(bytes_per_tick) = congested_rate {
                 ClientEvent::Congested { bytes_per_tick, tick }
             } else {
                 ClientEvent::CongestionEnded { tick }

@@ -6,13 +6,13 @@
 pub struct Capacity {
     pub(crate) packet_size: usize,
     pub(crate) bytes_per_tick: usize,
-    pub(crate) is_congested: bool,
+    pub(crate) congested_rate: Option<usize>,
 }
 
 impl Capacity {
     /// Any packets, and any number of them.
     pub fn new() -> Self {
-        Self { packet_size: usize::MAX, bytes_per_tick: usize::MAX, is_congested: false }
+        Self { packet_size: usize::MAX, bytes_per_tick: usize::MAX, congested_rate: None }
     }
 
     /// The most bytes in a packet. Less than [`MIN_BUDGET`](crate::limits::MIN_BUDGET) counts as that.
@@ -25,10 +25,11 @@ impl Capacity {
         Self { bytes_per_tick: bytes, ..self }
     }
 
-    /// Whether the transport has slowed down because the link is full. The game gets an event for each
-    /// change, such as [`ServerEvent::Congested`](crate::ServerEvent::Congested).
-    pub fn congested(self, is_congested: bool) -> Self {
-        Self { is_congested, ..self }
+    /// Says that the link is full, and carries about this many bytes in a tick, or with `None` that it
+    /// is not. The game gets an event, such as [`ServerEvent::Congested`](crate::ServerEvent::Congested),
+    /// when that starts and when it ends.
+    pub fn congested(self, bytes_per_tick: Option<usize>) -> Self {
+        Self { congested_rate: bytes_per_tick, ..self }
     }
 }
 

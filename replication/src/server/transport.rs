@@ -50,7 +50,8 @@ impl Server {
     /// Says what the transport can carry from now on. Fewer bytes in a tick than [`MIN_BUDGET`] count
     /// as that.
     pub fn set_capacity(&mut self, connection: ConnectionId, capacity: Capacity) {
-        let Capacity { packet_size, bytes_per_tick, is_congested } = capacity;
+        let Capacity { packet_size, bytes_per_tick, congested_rate } = capacity;
+        let is_congested = congested_rate.is_some();
         let Some(found) = self.connections.get_mut(&connection) else { return };
         found
             .configure(|config| config.room(packet_size, bytes_per_tick.max(MIN_BUDGET)))
@@ -59,7 +60,7 @@ impl Server {
             && std::mem::replace(&mut found.is_congested, is_congested) != is_congested
         {
             let tick = self.roster.tick;
-            self.roster.events.push_back(if is_congested {
+            self.roster.events.push_back(if let Some(bytes_per_tick) = congested_rate {
                 ServerEvent::Congested { client, bytes_per_tick, tick }
             } else {
                 ServerEvent::CongestionEnded { client, tick }

@@ -179,8 +179,8 @@ fn the_less_of_the_games_limits_and_the_transports_capacity_holds() {
 #[test]
 fn each_game_is_told_once_when_its_transport_is_congested_and_once_when_that_ends() {
     let mut pair = crate::pair::Pair::joined();
-    for is_congested in [false, true, true, false, false] {
-        let capacity = Capacity::new().bytes_per_tick(300).congested(is_congested);
+    for rate in [None, Some(300), Some(250), None, None] {
+        let capacity = Capacity::new().bytes_per_tick(100).congested(rate);
         pair.server.set_capacity(pair.connection, capacity.clone());
         pair.client.set_capacity(capacity);
     }

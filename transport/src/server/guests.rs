@@ -118,8 +118,7 @@ impl Guests {
     pub fn grant_room(&mut self, server: &mut Server) {
         for guest in self.guests.values_mut() {
             if let Some(connection) = guest.connection() {
-                let room = guest.peer.room();
-                server.set_capacity(connection, room.into());
+                server.set_capacity(connection, guest.peer.capacity());
             }
         }
     }

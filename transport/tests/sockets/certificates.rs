@@ -2,7 +2,7 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use tickwire_replication::*;
 use tickwire_transport::*;
 
-use crate::game::Game;
+use crate::game::{Game, protocol};
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
 
@@ -25,7 +25,7 @@ fn certified_game(last_year: i32) -> (Game, String) {
     params.not_after = rcgen::date_time_ymd(last_year, 1, 1);
     let chain = params.signed_by(&key, &intermediate).unwrap().pem() + &intermediate.pem();
     let identity = Identity::from_pem(&chain, &key.serialize_pem()).unwrap();
-    (Game::with_identity(identity, ServerConfig::new(), |listen| listen), root.pem())
+    (Game::serving(Server::new(&protocol()), identity, |listen| listen), root.pem())
 }
 
 /// The client's objection. Its login never reaches the server, which hears that it was refused.

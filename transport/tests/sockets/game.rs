@@ -19,8 +19,17 @@ pub struct Blob {
 }
 
 pub fn protocol() -> Protocol {
+    protocol_at(30)
+}
+
+pub fn protocol_at(tick_rate: u32) -> Protocol {
     let large = RpcConfig::new().direction(Direction::Both).max_size(4_000_100);
-    Protocol::builder().tick_rate(30).actor::<Noise>().rpc_with::<Blob>(large).build().unwrap()
+    Protocol::builder()
+        .tick_rate(tick_rate)
+        .actor::<Noise>()
+        .rpc_with::<Blob>(large)
+        .build()
+        .unwrap()
 }
 
 pub fn bad_link(loss: f64) -> Conditions {
@@ -37,6 +46,7 @@ pub struct Player {
     pub is_frozen: bool,
     pub ending: Option<DisconnectReason>,
     pub blobs: Vec<Vec<u8>>,
+    pub is_congested: bool,
 }
 
 pub struct Game {
@@ -52,6 +62,8 @@ pub struct Game {
     pub actors: Vec<Actor<Noise>>,
     pub endings: Vec<(ClientId, DisconnectReason)>,
     pub suspensions: Vec<(ClientId, DisconnectReason)>,
+    /// The server's `Congested` events with their rates, and its `CongestionEnded` events as `None`.
+    pub congestion: Vec<Option<usize>>,
     pub logins: Vec<Vec<u8>>,
     pub now: Time,
     random: fastrand::Rng,
@@ -63,15 +75,18 @@ impl Game {
     }
 
     pub fn with(config: ServerConfig, listen: impl FnOnce(ListenConfig) -> ListenConfig) -> Self {
-        Self::with_identity(Identity::generate().unwrap(), config, listen)
+        Self::serving(
+            Server::with_config(&protocol(), config),
+            Identity::generate().unwrap(),
+            listen,
+        )
     }
 
-    pub fn with_identity(
+    pub fn serving(
+        server: Server,
         identity: Identity,
-        config: ServerConfig,
         listen: impl FnOnce(ListenConfig) -> ListenConfig,
     ) -> Self {
-        let server = Server::with_config(&protocol(), config);
         let mut game = Self {
             transport: ServerTransport::bind(&server, listen(ListenConfig::new(&identity)))
                 .unwrap(),
@@ -85,6 +100,7 @@ impl Game {
             actors: Vec::new(),
             endings: Vec::new(),
             suspensions: Vec::new(),
+            congestion: Vec::new(),
             logins: Vec::new(),
             now: Time::ZERO,
             random: fastrand::Rng::with_seed(1),
@@ -125,12 +141,13 @@ impl Game {
             is_frozen: false,
             ending: None,
             blobs: Vec::new(),
+            is_congested: false,
         });
         self.players.len() - 1
     }
 
     pub fn connect(&mut self, route: ConnectConfig) -> usize {
-        self.connect_as(&protocol(), ClientConfig::new(), route)
+        self.connect_as(&self.server.protocol().clone(), ClientConfig::new(), route)
     }
 
     pub fn join(&mut self, route: ConnectConfig) -> (usize, ClientId) {
@@ -216,6 +233,10 @@ impl Game {
                 ServerEvent::Disconnected { client, reason, .. } => {
                     self.endings.push((client, reason))
                 }
+                ServerEvent::Congested { bytes_per_tick, .. } => {
+                    self.congestion.push(Some(bytes_per_tick))
+                }
+                ServerEvent::CongestionEnded { .. } => self.congestion.push(None),
                 ServerEvent::Rpc { client: Some(client), rpc, .. } => {
                     self.server.send(client, &rpc.read::<Blob>().unwrap()).unwrap()
                 }
@@ -238,6 +259,8 @@ impl Player {
                 ClientEvent::Disconnected { reason, .. } => {
                     assert_eq!(self.ending.replace(reason), None)
                 }
+                ClientEvent::Congested { .. } => self.is_congested = true,
+                ClientEvent::CongestionEnded { .. } => self.is_congested = false,
                 ClientEvent::Rpc { rpc, .. } => self.blobs.push(rpc.read::<Blob>().unwrap().bytes),
                 _ => {}
             }

@@ -12,10 +12,51 @@ pub struct Relay {
     client: Option<SocketAddr>,
     pub up: Vec<Vec<u8>>,
     pub down: Vec<Vec<u8>>,
-    /// The bytes that pass to the client in each `forward`, and the most that wait for that.
-    pub bottleneck: Option<(usize, usize)>,
-    pub queue: VecDeque<Vec<u8>>,
+    pub uplink: Bottleneck,
+    pub downlink: Bottleneck,
+}
+
+/// One direction of a link with a fixed rate and a drop-tail queue.
+pub struct Bottleneck {
+    /// The bytes that pass in each `Relay::forward`.
+    rate: usize,
+    /// The most bytes that wait. With none, the link is a policer: it drops, and never delays.
+    buffer: usize,
+    queue: VecDeque<Vec<u8>>,
     credit: usize,
+}
+
+impl Bottleneck {
+    pub fn unlimited() -> Self {
+        Self { rate: 1 << 30, buffer: 0, queue: VecDeque::new(), credit: 0 }
+    }
+
+    /// Sets the rate, in bytes per tick of a game with one frame a tick, and the buffer.
+    pub fn limit(&mut self, bytes_per_tick: usize, buffer: usize) {
+        (self.rate, self.buffer) = (bytes_per_tick / 2, buffer);
+    }
+
+    pub fn lift(&mut self) {
+        self.limit(1 << 30, 0);
+    }
+
+    /// Takes the datagrams that have come, and returns those that pass now.
+    fn pass(&mut self, arrived: &[Vec<u8>]) -> Vec<Vec<u8>> {
+        self.credit = self.credit.min(1500) + self.rate;
+        let mut queued: usize = self.queue.iter().map(Vec::len).sum();
+        for datagram in arrived {
+            if queued + datagram.len() <= self.buffer + self.credit {
+                queued += datagram.len();
+                self.queue.push_back(datagram.clone());
+            }
+        }
+        let mut passed = Vec::new();
+        while self.queue.front().is_some_and(|datagram| datagram.len() <= self.credit) {
+            self.credit -= self.queue[0].len();
+            passed.extend(self.queue.pop_front());
+        }
+        passed
+    }
 }
 
 pub fn socket_beside(address: SocketAddr) -> UdpSocket {
@@ -38,9 +79,8 @@ impl Relay {
             client: None,
             up: Vec::new(),
             down: Vec::new(),
-            bottleneck: None,
-            queue: VecDeque::new(),
-            credit: 0,
+            uplink: Bottleneck::unlimited(),
+            downlink: Bottleneck::unlimited(),
         }
     }
 
@@ -66,28 +106,14 @@ impl Relay {
         self.front.send_to(datagram, self.client.unwrap()).unwrap();
     }
 
-    pub fn queued_bytes(&self) -> usize {
-        self.queue.iter().map(Vec::len).sum()
-    }
-
     pub fn forward(&mut self) {
+        let (up, down) = (self.up.len(), self.down.len());
         while let Some((datagram, from)) = read(&self.front) {
             self.client = Some(from);
-            self.to_server(&datagram);
             self.up.push(datagram);
         }
-        let (rate, capacity) = self.bottleneck.unwrap_or((usize::MAX, usize::MAX));
-        while let Some((datagram, _)) = read(&self.back) {
-            if self.queued_bytes() < capacity {
-                self.queue.push_back(datagram.clone());
-            }
-            self.down.push(datagram);
-        }
-        self.credit = self.credit.min(1500).saturating_add(rate);
-        while self.queue.front().is_some_and(|datagram| datagram.len() <= self.credit) {
-            let datagram = self.queue.pop_front().unwrap();
-            self.credit -= datagram.len();
-            self.to_client(&datagram);
-        }
+        self.uplink.pass(&self.up[up..]).iter().for_each(|datagram| self.to_server(datagram));
+        self.down.extend(std::iter::from_fn(|| Some(read(&self.back)?.0)));
+        self.downlink.pass(&self.down[down..]).iter().for_each(|datagram| self.to_client(datagram));
     }
 }
