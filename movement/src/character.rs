@@ -126,11 +126,11 @@ impl Character {
         state
     }
 
-    /// Puts the feet at `position` in the world, at rest and on no base. A position that is not
-    /// finite counts as the origin. A rider's yaw loses its base's heading; [`face`](Self::face) sets
-    /// a new one.
+    /// Puts the feet at `position` in the world, at rest and on no base. A rider's yaw loses its
+    /// base's heading; [`face`](Self::face) sets a new one. A move server refuses a position that is
+    /// not finite.
     pub fn teleport(&self, state: &mut CharacterState, position: [f64; 3]) {
-        state.place = Place::in_world(Vector::or_zero(position) + self.feet_to_anchor());
+        state.place = Place { base: None, anchor: (Vector(position) + self.feet_to_anchor()).0 };
         state.velocity = [0.0; 3];
         if state.mode == Mode::Walking {
             state.mode = Mode::Falling;

@@ -19,12 +19,16 @@ pub enum MoveError {
     /// The actor takes its inputs from a client, or from nobody.
     #[error("actor {0} is not controlled by the server")]
     NotLocal(NetId),
-    /// An input cannot be sent.
+    /// An input cannot be sent. A predictor has made the move with that field's last good value.
     #[error("the input does not fit its encoding: {0}")]
     Input(EncodeError),
     /// A state cannot be sent.
     #[error("the state does not fit its encoding: {0}")]
     State(EncodeError),
+    /// A step of this actor gave a state or an event that cannot be sent. The field has kept its last
+    /// good value, or the event was left out. The rest of the move, and of the update, has happened.
+    #[error("a step of actor {0} gave a value that does not fit its encoding: {1}")]
+    Step(NetId, EncodeError),
     /// The server's bytes are no answer. Prediction has stopped for this connection.
     #[error("the server's answer cannot be read: {0}")]
     Unreadable(DecodeError),

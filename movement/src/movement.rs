@@ -13,7 +13,7 @@ use crate::{
     predictor,
     section_user::SectionClaim,
     server,
-    wire::{End, InputFormat, MoveCoder, VERSION},
+    wire::{End, InputFormat, MoveCoder, RowFormat, VERSION},
 };
 
 /// Which of the server's ticks a client's moves take the world's moving parts from.
@@ -52,14 +52,16 @@ pub(crate) struct Settings {
 pub struct Movement<S: Simulation> {
     pub(crate) simulation: Arc<S>,
     pub(crate) input: InputFormat<S::Input>,
+    pub(crate) state: RowFormat<S::State>,
     pub(crate) settings: Settings,
 }
 
 impl<S: Simulation> Movement<S> {
-    /// With the default settings. An input that derives `Wire` meets the bound.
+    /// With the default settings. An input and a state that derive `Wire` meet the bounds.
     pub fn new(simulation: S) -> Self
     where
         S::Input: Lanes,
+        S::State: Lanes,
     {
         let settings = Settings {
             name: "movement".into(),
@@ -75,7 +77,12 @@ impl<S: Simulation> Movement<S> {
             own_smoother: Smoother::default(),
             host_smoother: Smoother::default(),
         };
-        Self { simulation: Arc::new(simulation), input: InputFormat::new(), settings }
+        Self {
+            simulation: Arc::new(simulation),
+            input: InputFormat::new(),
+            state: RowFormat::new(),
+            settings,
+        }
     }
 
     /// The name of its section, `"movement"` by default. Two in one protocol need different names,
@@ -223,8 +230,9 @@ impl Settings {
 
 impl<S: Simulation> Clone for Movement<S> {
     fn clone(&self) -> Self {
-        let (input, settings) = (self.input.clone(), self.settings.clone());
-        Self { simulation: Arc::clone(&self.simulation), input, settings }
+        let (input, state, settings) =
+            (self.input.clone(), self.state.clone(), self.settings.clone());
+        Self { simulation: Arc::clone(&self.simulation), input, state, settings }
     }
 }
 

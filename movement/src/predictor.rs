@@ -103,6 +103,9 @@ impl<S: Simulation> Predictor<S> {
     ///
     /// It is [`receive`](Self::receive), [`predict`](Self::predict) and [`send`](Self::send). Call
     /// those instead if the world or the input borrows the client.
+    ///
+    /// If an input or a step's result does not fit its encoding, the moves are still made and sent,
+    /// and then the error names the field.
     pub fn update(
         &mut self,
         now: Time,
@@ -265,7 +268,12 @@ impl<S: Simulation> Predictor<S> {
             if course.unanswered() as u64 >= bench.stepper.moves_in(MAX_UNANSWERED) {
                 break;
             }
-            let input = bench.stepper.prepare(input(&course.present.state))?;
+            let input = input(&course.present.state);
+            let input = bench.stepper.prepare(&input).or_else(|error| {
+                bench.error = Some(MoveError::Input(error));
+                bench.stepper.prepare_repaired(&input, &course.last_input)
+            });
+            let input = input.map_err(MoveError::Input)?;
             let tick = self.clock.tick_after(course.present.tick, left);
             course.advance(input, (tick, self.frame), world, bench);
             self.trail.advance(self.clock.due_at(left), course.ends(&bench.stepper, world));

@@ -5,7 +5,7 @@ mod mover;
 mod pace;
 mod talk;
 
-use std::{collections::BTreeMap, fmt};
+use std::{any::Any, collections::BTreeMap, fmt};
 
 use tickwire_replication::{ClientId, Error, Frame, NetId, Protocol, Server, State, Tick, Time};
 
@@ -13,8 +13,8 @@ pub use control::Controller;
 pub(crate) use talk::Talk;
 
 use crate::{
-    MoveError, MoveNumber, MoveStats, Movement, Pose, Simulation, event_queue::EventQueue,
-    limits::MAX_UNANSWERED, stepper::Stepper, wire::End,
+    MoveError, MoveNumber, MoveStats, Movement, Placement, Pose, Simulation,
+    event_queue::EventQueue, limits::MAX_UNANSWERED, stepper::Stepper, wire::End,
 };
 use mover::{Mover, Run, UnsentEvent};
 use pace::Terms;
@@ -55,6 +55,8 @@ pub struct MoveServer<S: Simulation> {
     last_run: Option<(Time, Tick)>,
     events: EventQueue<MoveEvent<S>>,
     unsent_events: BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
+    /// What the game is told once the clients have been answered.
+    error: Option<MoveError>,
 }
 
 impl<S: Simulation> MoveServer<S> {
@@ -66,7 +68,7 @@ impl<S: Simulation> MoveServer<S> {
             buffer: stepper.moves_in(stepper.settings.jitter_buffer) as usize,
             review: stepper.moves_in(MAX_UNANSWERED),
         };
-        let (movers, controlled, spells, tick, last_run, unsent_events) = Default::default();
+        let (movers, controlled, spells, tick, last_run, unsent_events, error) = Default::default();
         let events = EventQueue::new();
         Ok(Self {
             stepper,
@@ -78,6 +80,7 @@ impl<S: Simulation> MoveServer<S> {
             last_run,
             events,
             unsent_events,
+            error,
         })
     }
 
@@ -85,6 +88,9 @@ impl<S: Simulation> MoveServer<S> {
     ///
     /// It is [`receive`](Self::receive), [`run`](Self::run) and [`answer`](Self::answer). Call
     /// those instead if the world borrows the server.
+    ///
+    /// If a step's result does not fit its encoding, every actor is still moved and answered, and
+    /// then the error names the actor and the field. Log it, and go on.
     pub fn update(
         &mut self,
         now: Time,
@@ -100,7 +106,7 @@ impl<S: Simulation> MoveServer<S> {
     /// a client that no longer owns its actor.
     pub fn receive(&mut self, server: &mut Server) -> Result<(), MoveError> {
         self.tick = server.next_tick();
-        self.follow(server);
+        self.follow(server)?;
         self.with_each_client(server, |_, end, mover, stepper| talk::hear(end, mover, stepper))
     }
 
@@ -116,6 +122,7 @@ impl<S: Simulation> MoveServer<S> {
             stepper: &mut self.stepper,
             events: &mut self.events,
             unsent_events: &mut self.unsent_events,
+            error: &mut self.error,
             terms: self.terms,
             tick: self.tick,
             world,
@@ -131,11 +138,12 @@ impl<S: Simulation> MoveServer<S> {
         self.with_each_client(server, |client, end, mover, _| {
             talk::answer(end, mover, events.remove(&client).unwrap_or_default(), now)
         })?;
-        self.events.check()
+        self.error.take().map_or_else(|| self.events.check(), Err)
     }
 
     /// Has `write` copy each actor's state into the replicated `T` that the actor is or has, for
-    /// other clients. A ragdoll is left to the game.
+    /// other clients. A ragdoll is left to the game. The [`Placement`] of an actor that stands still
+    /// for want of a controller has no velocity, whatever its state was left with.
     pub fn publish<T: State>(
         &self,
         server: &mut Server,
@@ -147,7 +155,13 @@ impl<S: Simulation> MoveServer<S> {
                 Err(Error::UnknownActor(_)) => continue,
                 Err(_) => server.subobject::<T>(mover.actor)?,
             };
-            write(&mover.progress.state, server.get_mut::<T>(object)?);
+            let value = server.get_mut::<T>(object)?;
+            write(&mover.progress.state, value);
+            if !mover.is_stepped(&self.stepper)
+                && let Some(placement) = (value as &mut dyn Any).downcast_mut::<Placement>()
+            {
+                *placement = placement.moving([0.0; 3]).spinning([0.0; 3]);
+            }
         }
         Ok(())
     }

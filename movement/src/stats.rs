@@ -16,7 +16,7 @@ pub struct MoveStats {
     pub forced: u64,
     /// On the server, the client's moves that never ran: they came late, or faster than time passes.
     pub discarded: u64,
-    /// Why the last step whose state did not fit its encoding was undone.
+    /// The last value from a step that [did not fit](crate::MoveError::Step) its encoding.
     pub misfit: Option<EncodeError>,
     /// On the server, why the client's moves could not be read. An honest client never causes this.
     /// Its further moves are ignored for as long as its connection lasts.

@@ -7,7 +7,7 @@ use std::{
 
 use tickwire_replication::{
     Protocol, Tick, Wire,
-    codec::{BitWriter, DecodeError, EncodeError, Lossless, decode},
+    codec::{BitWriter, DecodeError, EncodeError, Lossless, decode, encode},
 };
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     movement::Settings,
     section_user::SectionUser,
     shared_settings::Setting,
-    wire::{InputFormat, Packed},
+    wire::{InputFormat, Packed, RowFormat},
 };
 
 /// An actor after a move.
@@ -32,7 +32,7 @@ pub(crate) struct Outcome<S: Simulation> {
     pub events: Vec<S::Event>,
     /// Whether the move changed nothing and reported nothing.
     pub is_still: bool,
-    /// Why the step's result was thrown away.
+    /// What the step made that does not fit its encoding, and was left out.
     pub misfit: Option<EncodeError>,
 }
 
@@ -43,18 +43,28 @@ pub(crate) struct Stepper<S: Simulation> {
     /// The length of a move.
     pub duration: Duration,
     format: InputFormat<S::Input>,
+    state_format: RowFormat<S::State>,
     /// The encoding of the state that was rounded last.
     encoded: Vec<u8>,
 }
 
 impl<S: Simulation> Stepper<S> {
     pub fn new(movement: &Movement<S>, protocol: &Protocol) -> Result<Self, MoveError> {
-        let Movement { simulation, input: format, settings } = movement.clone();
+        let Movement { simulation, input: format, state: state_format, settings } =
+            movement.clone();
         settings.check()?;
         let duration = protocol.duration_of(1);
         let user = SectionUser::new(settings.name.clone(), movement.format());
-        let stepper = Self { simulation, settings, user, duration, format, encoded: Vec::new() };
-        stepper.prepare(S::Input::default())?;
+        let stepper = Self {
+            simulation,
+            settings,
+            user,
+            duration,
+            format,
+            state_format,
+            encoded: Vec::new(),
+        };
+        stepper.prepare_clamped(S::Input::default()).map_err(MoveError::Input)?;
         Ok(stepper)
     }
 
@@ -67,11 +77,37 @@ impl<S: Simulation> Stepper<S> {
         self.moves_in(self.settings.check_interval).max(1)
     }
 
-    /// An input as it is sent, and as it is stepped with.
-    pub fn prepare(&self, mut input: S::Input) -> Result<(Packed, S::Input), MoveError> {
+    /// The game's input as it is sent, and as it is stepped with. It fails if a field does not fit.
+    pub fn prepare(&self, input: &S::Input) -> Result<(Packed, S::Input), EncodeError> {
+        let mut bounded = input.clone();
+        self.simulation.bound(&mut bounded);
+        encode(&bounded)?;
+        self.prepare_clamped(input.clone())
+    }
+
+    /// The same for an input that does not fit, with the faulty fields as in `last_good`.
+    pub fn prepare_repaired(
+        &self,
+        input: &S::Input,
+        last_good: &S::Input,
+    ) -> Result<(Packed, S::Input), EncodeError> {
+        let mut bounded = input.clone();
+        self.simulation.bound(&mut bounded);
+        let repaired = self.format.row.repair(&bounded, last_good, |input| self.prepare(input));
+        repaired.map_or_else(|| self.prepare_neutral(last_good), Ok)
+    }
+
+    /// The same for a player who lets go after `last`.
+    pub fn prepare_neutral(&self, last: &S::Input) -> Result<(Packed, S::Input), EncodeError> {
+        let neutral = self.prepare_clamped(self.simulation.neutral(last));
+        neutral.or_else(|_| self.prepare_clamped(S::Input::default()))
+    }
+
+    /// A default input may have a zero where its range has none, so it is clamped and not refused.
+    fn prepare_clamped(&self, mut input: S::Input) -> Result<(Packed, S::Input), EncodeError> {
         self.simulation.bound(&mut input);
-        let packed = self.format.pack(&input).map_err(MoveError::Input)?;
-        let input = self.admit(&packed).map_err(|error| MoveError::Input(unreadable(&error)))?;
+        let packed = self.format.pack(&input)?;
+        let input = self.admit(&packed).map_err(|error| unreadable(&error))?;
         Ok((packed, input))
     }
 
@@ -84,22 +120,12 @@ impl<S: Simulation> Stepper<S> {
 
     /// The input of a player who lets go after `last`.
     pub fn neutral(&self, last: &S::Input) -> S::Input {
-        self.prepare(self.simulation.neutral(last)).map(|(_, input)| input).unwrap_or_default()
+        self.prepare_neutral(last).map(|(_, input)| input).unwrap_or_default()
     }
 
     /// Passes a state through its encoding.
     pub fn round(&mut self, state: &S::State) -> Result<S::State, EncodeError> {
-        self.encoded.clear();
-        let mut writer = BitWriter::appending(&mut self.encoded);
-        state.write_wire(&Lossless, &mut writer)?;
-        match writer.finish()? {
-            length if length <= MAX_STATE_BYTES => {
-                decode(&self.encoded).map_err(|error| unreadable(&error))
-            }
-            length => Err(EncodeError::new(format!(
-                "{length} bytes are over the limit of {MAX_STATE_BYTES}"
-            ))),
-        }
+        round(state, &mut self.encoded)
     }
 
     /// The bytes of the state that the last step gave.
@@ -107,7 +133,8 @@ impl<S: Simulation> Stepper<S> {
         &self.encoded
     }
 
-    /// Makes the move after `before`. One whose result cannot be encoded changes nothing.
+    /// Makes the move after `before`. A field that no longer fits its encoding keeps its value from
+    /// `before`, and an event that does not fit is left out.
     pub fn step(
         &mut self,
         before: &Progress<S::State>,
@@ -122,14 +149,19 @@ impl<S: Simulation> Stepper<S> {
         let context =
             Context { skipped, repeats_tick, number, ..Context::new(world, tick, self.duration) };
         self.simulation.step(&mut state, input, &context, &mut events);
-        let (state, misfit) = match self.round(&state) {
-            Ok(state) => (state, None),
-            Err(error) => {
-                events.clear();
+        let mut misfit = None;
+        events.retain(|event| {
+            round(event, &mut self.encoded).map_err(|error| misfit = Some(error)).is_ok()
+        });
+        let state = self.round(&state).unwrap_or_else(|error| {
+            misfit = Some(error);
+            let repaired =
+                self.state_format.repair(&state, &before.state, |it| round(it, &mut self.encoded));
+            repaired.unwrap_or_else(|| {
                 self.encoded.clear();
-                (before.state.clone(), Some(error))
-            }
-        };
+                before.state.clone()
+            })
+        });
         let is_still = events.is_empty() && state == before.state;
         Outcome { after: Progress { state, number, tick }, events, is_still, misfit }
     }
@@ -158,6 +190,23 @@ impl<S: Simulation> Stepper<S> {
     }
 }
 
+/// Passes a value through its encoding, which it leaves in `bytes`.
+fn round<T: Wire>(value: &T, bytes: &mut Vec<u8>) -> Result<T, EncodeError> {
+    bytes.clear();
+    let mut writer = BitWriter::appending(bytes);
+    value.write_wire(&Lossless, &mut writer)?;
+    let length = writer.finish()?;
+    if length > MAX_STATE_BYTES {
+        return Err(EncodeError::new(format!(
+            "{length} bytes are over the limit of {MAX_STATE_BYTES}"
+        )));
+    }
+    decode(bytes).map_err(|error| unreadable(&error))
+}
+
 fn unreadable(error: &DecodeError) -> EncodeError {
-    EncodeError::new(error.problem().clone())
+    match error.field() {
+        field if field.is_empty() => EncodeError::new(error.problem().clone()),
+        field => EncodeError::new(error.problem().clone()).in_field("", &field),
+    }
 }

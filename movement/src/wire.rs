@@ -10,6 +10,7 @@ mod input;
 mod lane;
 mod moves;
 mod pipe;
+mod row_format;
 
 pub(crate) use answer::{Answer, Correction};
 pub use check::Check;
@@ -17,6 +18,7 @@ pub(crate) use check::Digest;
 pub(crate) use input::{InputFormat, Packed};
 pub(crate) use moves::{Camera, Item, Move, MoveCoder};
 pub(crate) use pipe::{End, Pipe};
+pub(crate) use row_format::RowFormat;
 
 /// Part of the format that the handshake compares. Raise it whenever the meaning of a bit changes.
 pub(crate) const VERSION: u32 = 2;

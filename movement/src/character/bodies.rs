@@ -27,8 +27,9 @@ pub(super) struct Base {
 
 impl Base {
     pub fn find(world: &dyn Collision, body: BodyId, tick: Tick) -> Option<Self> {
-        let pose = world.pose(body, tick)?;
-        let previous = world.pose(body, Tick::new(tick.get().saturating_sub(1))).unwrap_or(pose);
+        let pose_at = |tick| world.pose(body, tick).filter(Pose::is_finite);
+        let pose = pose_at(tick)?;
+        let previous = pose_at(Tick::new(tick.get().saturating_sub(1))).unwrap_or(pose);
         Some(Self { body, pose, previous })
     }
 

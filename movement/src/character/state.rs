@@ -119,15 +119,16 @@ impl CharacterState {
         self.velocity
     }
 
-    /// Sets the [velocity](Self::velocity). It is cut to a million units a second, and is zero if it
-    /// is not finite.
+    /// Sets the [velocity](Self::velocity). It is cut to a million units a second. A move server
+    /// refuses one that is not finite.
     pub fn set_velocity(&mut self, velocity: [f64; 3]) {
-        self.velocity = Vector::or_zero(velocity).limited(MAX_SPEED).0;
+        let velocity = Vector(velocity);
+        self.velocity = if velocity.is_finite() { velocity.limited(MAX_SPEED) } else { velocity }.0;
     }
 
     /// Adds to the velocity and leaves the ground, as a knock-back does. It ends a clip.
     pub fn launch(&mut self, velocity: [f64; 3]) {
-        self.set_velocity((Vector(self.velocity) + Vector::or_zero(velocity)).0);
+        self.set_velocity((Vector(self.velocity) + Vector(velocity)).0);
         self.stop_clip();
         if self.mode == Mode::Walking {
             self.mode = Mode::Falling;

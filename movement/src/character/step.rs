@@ -42,7 +42,10 @@ impl<'a> Step<'a> {
         report: &'a mut dyn FnMut(CharacterEvent),
     ) -> Option<Self> {
         let &Context { world, tick, duration, repeats_tick, .. } = context;
-        if state.mode == Mode::Ragdoll || duration.is_zero() {
+        if state.mode == Mode::Ragdoll
+            || duration.is_zero()
+            || !Vector(state.place.anchor).is_finite()
+        {
             return None;
         }
         let (mut base, mut anchor) = (None, state.place.anchor);
@@ -64,7 +67,7 @@ impl<'a> Step<'a> {
                 crouched: state.crouched,
                 drift: Vector::ZERO,
             },
-            velocity: Vector(state.velocity),
+            velocity: Vector::or_zero(state.velocity),
             state,
             report,
             tuning: character.config.tuning,
@@ -140,9 +143,13 @@ impl<'a> Step<'a> {
     }
 
     /// Puts the feet elsewhere in the world, or next to that if it is taken, and keeps the velocity.
+    /// It stays where it is if the position is not finite.
     pub fn teleport(&mut self, position: [f64; 3]) {
+        if !Vector(position).is_finite() {
+            return;
+        }
         self.rebase(None);
-        self.mover.anchor = Vector::or_zero(position) + self.character.feet_to_anchor();
+        self.mover.anchor = Vector(position) + self.character.feet_to_anchor();
         (self.floor, self.mover.drift) = (None, Vector::ZERO);
         self.mover.recover();
     }
@@ -179,7 +186,7 @@ impl<'a> Step<'a> {
         self.velocity.0
     }
 
-    /// See [`CharacterState::set_velocity`].
+    /// See [`CharacterState::set_velocity`]. One that is not finite counts as zero.
     pub fn set_velocity(&mut self, velocity: [f64; 3]) {
         self.velocity = Vector::or_zero(velocity).limited(MAX_SPEED);
     }
@@ -187,7 +194,7 @@ impl<'a> Step<'a> {
     /// See [`CharacterState::launch`].
     pub fn launch(&mut self, velocity: [f64; 3]) {
         self.state.velocity = self.velocity.0;
-        self.state.launch(velocity);
+        self.state.launch(Vector::or_zero(velocity).0);
         (self.velocity, self.floor) = (Vector(self.state.velocity), None);
     }
 

@@ -2,7 +2,9 @@
 
 use super::Vector;
 
-/// A position and a rotation. It is always finite, and its quaternion has unit length.
+/// A position and a rotation. Its quaternion has unit length.
+///
+/// A NaN stays in it, so that a scene or a replicated field can refuse it.
 ///
 /// ```
 /// # use tickwire_movement::collision::Pose;
@@ -20,15 +22,15 @@ impl Pose {
     /// At the origin, and not turned.
     pub const IDENTITY: Self = Self { position: Vector::ZERO, imaginary: Vector::ZERO, real: 1.0 };
 
-    /// A pose that is not turned. A position that is not finite becomes the origin.
+    /// A pose that is not turned.
     pub fn at(position: [f64; 3]) -> Self {
-        Self { position: Vector::or_zero(position), ..Self::IDENTITY }
+        Self { position: Vector(position), ..Self::IDENTITY }
     }
 
-    /// A pose from a position and a quaternion. One that is zero or not finite does not turn.
+    /// A pose from a position and a quaternion. One that is zero does not turn.
     pub fn new(position: [f64; 3], [x, y, z, w]: [f64; 4]) -> Self {
         let scale = 1.0 / (x * x + y * y + z * z + w * w).sqrt();
-        if !scale.is_normal() {
+        if scale == f64::INFINITY {
             return Self::at(position);
         }
         Self { imaginary: Vector([x, y, z]) * scale, real: w * scale, ..Self::at(position) }
@@ -41,6 +43,10 @@ impl Pose {
         let (sine, cosine) = libm::sincos(radians * 0.5);
         let [x, y, z] = (axis * sine).0;
         Self { position: self.position, ..Self::new([0.0; 3], [x, y, z, cosine]).compose(&self) }
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.position.is_finite() && self.imaginary.is_finite() && self.real.is_finite()
     }
 
     /// Where the body's origin is.

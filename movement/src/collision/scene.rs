@@ -31,6 +31,8 @@ pub enum SceneError {
     Size { name: &'static str, value: f64 },
     #[error("the point {0:?} has a coordinate outside -1e9..=1e9")]
     Point([f64; 3]),
+    #[error("the rotation {0:?} is not finite")]
+    Rotation([f64; 4]),
     #[error("triangle {triangle} names vertex {index}, but there are only {vertices}")]
     #[non_exhaustive]
     NoSuchVertex { triangle: usize, index: u32, vertices: usize },
@@ -108,7 +110,7 @@ impl Scene {
 
     /// Adds a shape that never moves.
     pub fn add_fixed(&mut self, shape: Shape, pose: Pose) -> Result<FixedId, SceneError> {
-        shape::check_points(&[pose.position()])?;
+        check_pose(&pose)?;
         self.serial += 1;
         let (bounds, serial) = (piece::moved(&shape.bounds(), &pose), self.serial);
         let slot = self.occupy(Entry { shape, placement: Placement::Fixed { pose, serial } });
@@ -162,7 +164,7 @@ impl Scene {
         tick: Tick,
         pose: Pose,
     ) -> Result<(), SceneError> {
-        shape::check_points(&[pose.position()])?;
+        check_pose(&pose)?;
         self.add_body(id, shape, Path::Recorded(History::new(tick, pose)))?;
         self.record(id, tick, pose)
     }
@@ -170,7 +172,7 @@ impl Scene {
     /// Sets a recorded body's pose at a tick. The latest 256 are kept. Between them the body moves
     /// evenly, and beyond them it stands still.
     pub fn record(&mut self, id: BodyId, tick: Tick, pose: Pose) -> Result<(), SceneError> {
-        shape::check_points(&[pose.position()])?;
+        check_pose(&pose)?;
         let (slot, shape, Path::Recorded(history)) = self.body_mut(id)? else {
             return Err(SceneError::NotRecorded(id));
         };
@@ -241,4 +243,9 @@ impl Scene {
         self.vacant.push(slot);
         self.entries[slot as usize].take()
     }
+}
+
+fn check_pose(pose: &Pose) -> Result<(), SceneError> {
+    shape::check_points(&[pose.position()])?;
+    if pose.is_finite() { Ok(()) } else { Err(SceneError::Rotation(pose.rotation())) }
 }

@@ -142,12 +142,9 @@ impl<S: Simulation> Predictor<S> {
         let missed = lead.saturating_sub(course.unanswered() as u64);
         if (is_late || is_overtaken) && missed >= NEAR_ENOUGH {
             for left in (0..missed).rev() {
-                let input = bench.stepper.simulation.neutral(&course.last_input);
+                let input =
+                    bench.stepper.prepare_neutral(&course.last_input).map_err(MoveError::Input)?;
                 let tick = self.clock.oldest_tick(left + 1).max(course.present.tick);
-                let input = bench
-                    .stepper
-                    .prepare(input)
-                    .or_else(|_| bench.stepper.prepare(S::Input::default()))?;
                 course.advance(input, (tick, None), world, bench);
             }
         }

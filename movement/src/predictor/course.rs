@@ -56,7 +56,7 @@ impl<S: Simulation> Course<S> {
         (packed, input): (Packed, S::Input),
         (tick, frame): (Tick, Option<Frame>),
         world: &S::World<'_>,
-        Bench { stepper, ledger, unsent, stats, .. }: &mut Bench<S>,
+        Bench { stepper, ledger, unsent, stats, error }: &mut Bench<S>,
     ) {
         let outcome = stepper.step(&self.present, &input, tick, world);
         let (number, tick) = (outcome.after.number, outcome.after.tick);
@@ -83,7 +83,10 @@ impl<S: Simulation> Course<S> {
         self.saved.push_back((input.clone(), tick));
         self.last_input = input;
         stats.moves += 1;
-        stats.misfit = outcome.misfit.or(stats.misfit.take());
+        if let Some(misfit) = outcome.misfit {
+            *error = Some(MoveError::Step(self.actor, misfit.clone()));
+            stats.misfit = Some(misfit);
+        }
     }
 
     /// Drops the saved moves up to `last`.

@@ -38,6 +38,9 @@ impl<S: Simulation> MoveServer<S> {
         let (actor, controller) = (actor.into(), controller.into());
         let state = self.stepper.round(&state).map_err(MoveError::State)?;
         self.transfer(server, actor, controller)?;
+        if self.mover(actor).is_ok() {
+            self.set_ragdoll(server, actor, false)?;
+        }
         let mut mover = Mover::new(actor, state, server.next_tick(), &self.stepper, self.terms);
         mover.news.is_teleport = self.movers.contains_key(&actor);
         self.movers.insert(actor, mover);
@@ -52,12 +55,14 @@ impl<S: Simulation> MoveServer<S> {
     ) -> Result<S::State, MoveError> {
         let actor = actor.into();
         self.set_controller(server, actor, Controller::Nobody)?;
+        self.set_ragdoll(server, actor, false)?;
         let mover = self.movers.remove(&actor).ok_or(MoveError::UnknownActor(actor))?;
         Ok(mover.progress.state)
     }
 
     /// Hands an actor over. A client becomes its owner, with the role of an autonomous proxy, and
-    /// one that loses control loses both.
+    /// one that loses control loses both. When the controlling client leaves for good, the actor is
+    /// despawned, unless its `when_owner_leaves` says otherwise.
     pub fn set_controller(
         &mut self,
         server: &mut Server,
@@ -84,7 +89,8 @@ impl<S: Simulation> MoveServer<S> {
 
     /// Sets the input of an actor that the server controls, for every move until it is set again.
     pub fn set_input(&mut self, actor: impl Into<NetId>, input: S::Input) -> Result<(), MoveError> {
-        let (actor, (_, input)) = (actor.into(), self.stepper.prepare(input)?);
+        let (actor, (_, input)) =
+            (actor.into(), self.stepper.prepare(&input).map_err(MoveError::Input)?);
         match self.mover_mut(actor)? {
             mover if mover.controller == Controller::Server => mover.input = input,
             _ => return Err(MoveError::NotLocal(actor)),
@@ -161,15 +167,16 @@ impl<S: Simulation> MoveServer<S> {
     }
 
     /// Catches up with what the game has done to the server.
-    pub(super) fn follow(&mut self, server: &Server) {
+    pub(super) fn follow(&mut self, server: &mut Server) -> Result<(), MoveError> {
         self.movers.retain(|&actor, _| server.contains(actor));
+        self.controlled.retain(|_, actor| self.movers.contains_key(actor));
         let is_lost = |&(client, actor): &(_, _)| server.owner_of(actor) != Ok(Some(client));
         let lost: Vec<_> = self.controlled.iter().map(|(&c, &a)| (c, a)).filter(is_lost).collect();
-        for (client, actor) in lost {
-            self.controlled.remove(&client);
-            // A despawned actor needs no new controller.
-            let _ = self.begin_spell(actor, Controller::Nobody);
+        for (_, actor) in lost {
+            server.configure(actor, |config| config.autonomous(false))?;
+            self.begin_spell(actor, Controller::Nobody)?;
         }
+        Ok(())
     }
 
     fn set_ragdoll(
@@ -196,13 +203,16 @@ impl<S: Simulation> MoveServer<S> {
         controller: Controller,
     ) -> Result<(), MoveError> {
         server.owner_of(actor)?;
+        // Not for a new actor of the server's own, so that adding many takes linear time.
+        if matches!(controller, Controller::Client(_))
+            || self.controlled.values().any(|&it| it == actor)
+        {
+            self.follow(server)?;
+        }
         if let Controller::Client(client) = controller {
-            let is_in_use =
-                |&other: &_| other != actor && server.owner_of(other) == Ok(Some(client));
-            if let Some(other) = self.controlled_by(client).filter(is_in_use) {
+            if let Some(other) = self.controlled_by(client).filter(|&other| other != actor) {
                 return Err(MoveError::AlreadyControls(client, other));
             }
-            self.follow(server);
             server.configure(actor, |config| config.owner(client).autonomous(true))?;
         } else if let Ok(Controller::Client(_)) = self.controller(actor) {
             server.configure(actor, |config| config.owner(Owner::Server).autonomous(false))?;

@@ -9,7 +9,7 @@ use super::{
     pace::{Pace, Terms},
 };
 use crate::{
-    MoveNumber, MoveStats, Pose, Simulation,
+    MoveError, MoveNumber, MoveStats, Pose, Simulation,
     event_queue::EventQueue,
     limits::{MAX_TICK_LAG, MAX_TICK_LEAD},
     shared_settings::Setting,
@@ -51,6 +51,7 @@ pub(super) struct Run<'a, 'w, S: Simulation> {
     pub world: &'a S::World<'w>,
     pub events: &'a mut EventQueue<MoveEvent<S>>,
     pub unsent_events: &'a mut BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
+    pub error: &'a mut Option<MoveError>,
     pub terms: Terms,
     pub now: Time,
     pub tick: Tick,
@@ -129,6 +130,13 @@ impl<S: Simulation> Mover<S> {
         }
     }
 
+    /// Whether it makes moves, which it does with a controller, and otherwise only if it may.
+    pub fn is_stepped(&self, stepper: &Stepper<S>) -> bool {
+        self.controller != Controller::Nobody
+            || stepper.settings.runs_uncontrolled
+            || stepper.simulation.moves_uncontrolled(&self.progress.state)
+    }
+
     pub fn run(&mut self, run: &mut Run<'_, '_, S>) {
         match self.controller {
             _ if self.is_ragdoll => {
@@ -159,10 +167,7 @@ impl<S: Simulation> Mover<S> {
 
     fn run_local(&mut self, run: &mut Run<'_, '_, S>) {
         for behind in (0..run.ticks).rev() {
-            if self.controller == Controller::Server
-                || run.stepper.settings.runs_uncontrolled
-                || run.stepper.simulation.moves_uncontrolled(&self.progress.state)
-            {
+            if self.is_stepped(run.stepper) {
                 let tick = back(run.tick, behind);
                 let outcome = run.stepper.step(&self.progress, &self.input, tick, run.world);
                 self.adopt(outcome, None, run);
@@ -252,7 +257,10 @@ impl<S: Simulation> Mover<S> {
         self.is_still = is_still;
 
         self.stats.moves += 1;
-        self.stats.misfit = misfit.or(self.stats.misfit.take());
+        if let Some(misfit) = misfit {
+            *run.error = Some(MoveError::Step(self.actor, misfit.clone()));
+            self.stats.misfit = Some(misfit);
+        }
     }
 }
 

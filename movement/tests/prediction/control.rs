@@ -140,8 +140,8 @@ fn a_state_that_does_not_fit_is_refused_and_stops_no_server() {
 
     moves.insert(&mut server, pawn, Count(0), Controller::Server).unwrap();
     assert!(matches!(moves.set_input(pawn, f32::NAN), Err(MoveError::Input(_))));
-    for _ in 0..9 {
-        moves.update(Time::ZERO, &mut server, &()).unwrap();
+    for tick in 0..9 {
+        assert_eq!(moves.update(Time::ZERO, &mut server, &()).is_ok(), tick < 3);
         server.tick(Time::ZERO).unwrap();
     }
     assert!(moves.stats(pawn).unwrap().misfit.is_some());
@@ -168,4 +168,39 @@ fn wrong_settings_and_calls_are_errors() {
     let mut rig = rig(honest(), Conditions::new());
     assert_eq!(rig.move_server.set_input(rig.pawn, FORWARD), Err(MoveError::NotLocal(rig.pawn)));
     assert_ne!(honest().format(), honest().check(Check::Tolerance(0.1)).format());
+}
+
+#[test]
+fn an_actor_that_is_no_ragdoll_any_more_is_not_sent_to_its_predictor() {
+    for is_removed in [false, true] {
+        let mut rig = rig(honest(), distant());
+        let server = rig.harness.server_mut();
+        rig.move_server.ragdoll(server, rig.pawn).unwrap();
+        if is_removed {
+            rig.move_server.remove(server, rig.pawn).unwrap();
+        }
+        rig.move_server.insert(server, rig.pawn, CartState::default(), rig.client).unwrap();
+        rig.hold(&FORWARD, RATE);
+        assert_eq!(rig.harness.client(rig.peer).get(rig.placement()).unwrap().local(), None);
+    }
+}
+
+#[test]
+fn a_new_owner_that_has_no_control_is_a_simulated_proxy() {
+    let mut rig = rig(honest(), distant());
+    let heir = rig.onlooker(distant());
+    let id = rig.harness.client_id(heir).unwrap();
+    rig.harness.server_mut().configure(rig.pawn, |pawn| pawn.owner(id)).unwrap();
+    rig.rest(RATE);
+    assert_eq!(rig.harness.client(heir).role(rig.pawn), Ok(Role::SimulatedProxy));
+}
+
+#[test]
+fn a_character_that_stops_for_want_of_a_controller_is_not_drawn_running_on() {
+    let mut rig = crate::course::walker([-30.0, 0.0, 0.0], distant());
+    rig.hold(&CharacterInput::new().with_stick(1.0, 0.0), RATE);
+    rig.move_server.set_controller(rig.harness.server_mut(), rig.pawn, Controller::Nobody).unwrap();
+    rig.rest(2 * RATE);
+    let shown = rig.show(rig.peer, &mut Proxy::new(rig.placement()).mode(ProxyMode::Simulate));
+    assert!(shown.pose.distance(&rig.move_server.pose(rig.pawn).unwrap()) < 0.02, "{shown:?}");
 }

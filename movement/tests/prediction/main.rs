@@ -11,6 +11,7 @@ mod handover;
 mod killcam;
 mod mismatches;
 mod moves;
+mod out_of_range;
 mod physics;
 mod proxies;
 mod raw;
