@@ -13,13 +13,15 @@
 //!
 //! The rules come from open-source replay parsers and Epic's API documentation, and the test
 //! vectors from those parsers' tests. Parsers only decode, so no vector shows how the engine rounds.
+//! The arithmetic here is in `f64`. Where the engine's is in `f32`, a value at the very edge between
+//! two codes may get the other one.
 //!
 //! | Format | Test vectors | No test vectors |
 //! |---|---|---|
 //! | Bit order, [`BoundedInt`], [`PackedInt`], [`FString`] | yes | |
 //! | [`PackedVector`], UE4 | yes | ties, which go upward; a largest magnitude that is a power of two |
 //! | [`PackedVector`], UE5 | the scaled form, from one record | ties, which go away from zero; the unscaled and float forms, and when they are used |
-//! | [`FixedFloat`] | a range of ±1 | other ranges; rounding |
+//! | [`FixedFloat`] | a range of ±1 | other ranges; rounding, in which ties go upward |
 //! | [`Rotator`] | yes | rounding |
 //! | [`NetGuid`], [`NetGuidExport`] | yes | the index |
 //! | [`RepMovement`] | yes | the server frame, the physics handle and the acceleration |
@@ -58,6 +60,7 @@ macro_rules! wire {
 }
 
 mod angles;
+mod fixed_float;
 mod guid;
 mod integer;
 mod movement;
@@ -65,8 +68,9 @@ mod string;
 mod vector;
 
 pub use angles::{Rotator, ViewAngles};
+pub use fixed_float::FixedFloat;
 pub use guid::{NetGuid, NetGuidExport, NetGuidKind, ObjectPath};
 pub use integer::{BoundedInt, PackedInt};
 pub use movement::{MoveFlags, RepMovement, RepMovementFormat};
 pub use string::FString;
-pub use vector::{Decimals, FixedFloat, PackedVector};
+pub use vector::{Decimals, PackedVector};

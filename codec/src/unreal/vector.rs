@@ -88,13 +88,12 @@ impl PackedVector {
 }
 
 fn write_ue5(vector: [f64; 3], scale: f64, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
-    let largest = vector.iter().fold(0.0, |most, part| part.abs().max(most));
-    if largest >= (1u64 << 62) as f64 {
+    if vector.iter().any(|part| part.abs() * scale >= (1u64 << 62) as f64) {
         writer.write_bits(1 << 6, 7);
         return vector.write_wire(&Lossless, writer);
     }
-    // Beyond this a double has no fraction left that scaling could keep.
-    let scaled = largest * scale < (1u64 << 52) as f64;
+    // From 2^52 on a double has no fraction, so scaling is of use unless all three are that large.
+    let scaled = vector.iter().any(|part| part.abs() < (1u64 << 52) as f64);
     let codes = vector.map(|part| libm::round(if scaled { part * scale } else { part }) as i64);
     let width = bit_len(codes.iter().fold(1, |all, &code| all | zigzag(code)));
     writer.write_bits(u64::from(width) | u64::from(scaled) << 6, 7);
@@ -110,54 +109,15 @@ wire! {
     }
     |reader| {
         const { assert!(V::LEN == 3, "a packed vector has three components") };
-        let mut parts = format.read(reader)?.into_iter();
-        Ok(V::from_components(&mut || parts.next().unwrap_or(0.0)))
-    }
-}
-
-/// A float, or each component of a vector, within a fixed range either side of zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FixedFloat {
-    max: u32,
-    bits: u32,
-}
-
-impl FixedFloat {
-    /// `FVector_NetQuantizeNormal`: ±1 in 16 bits.
-    pub const NORMAL: Self = Self::new(1, 16);
-
-    /// For values within ±`max`.
-    ///
-    /// # Panics
-    /// If `max` is zero, or `bits` is not 2 to 32.
-    pub const fn new(max: u32, bits: u32) -> Self {
-        assert!(max > 0 && bits >= 2 && bits <= 32, "no such fixed-range float");
-        Self { max, bits }
-    }
-
-    fn bias(self) -> f64 {
-        f64::from(1u32 << (self.bits - 1))
-    }
-}
-
-wire! {
-    [V: Components] V, FixedFloat, Some(V::LEN as u64 * u64::from(format.bits));
-    |value, format, writer| {
-        let (bias, max) = (format.bias(), f64::from(format.max));
-        for part in (0..V::LEN).map(|at| value.component(at)) {
-            let code = libm::round(part / max * (bias - 1.0));
-            if !(-bias..bias).contains(&code) {
-                writer.misfit(|| Problem::out_of_range(part, -max, max))?;
+        let (start, parts) = (reader.position(), format.read(reader)?);
+        let mut next = parts.into_iter();
+        let vector = V::from_components(&mut || next.next().unwrap_or(0.0));
+        match (0..3).find(|&at| parts[at].is_finite() && !vector.component(at).is_finite()) {
+            Some(at) => {
+                let text = alloc::format!("{:e} is too large for the vector's type", parts[at]);
+                Err(DecodeError::new(start, text))
             }
-            let code = code.clamp(-bias, bias - 1.0) as i64;
-            writer.write_bits((code + bias as i64) as u64, format.bits);
+            None => Ok(vector),
         }
-    }
-    |reader| {
-        reader.require(V::LEN as u64 * u64::from(format.bits))?;
-        Ok(V::from_components(&mut || {
-            let code = reader.read_bits(format.bits).unwrap_or(0) as f64 - format.bias();
-            code / (format.bias() - 1.0) * f64::from(format.max)
-        }))
     }
 }
