@@ -130,7 +130,22 @@ impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Lanes<F> for BitVe
     }
 }
 
-impl<A: BitViewSized, O: BitOrder> Wire for BitArray<A, O> {
+/// A word that a `BitArray` field may be stored in. The array's length is a number of words, so one
+/// of `usize` has its 64-bit layout or does not compile.
+#[diagnostic::on_unimplemented(
+    message = "a `BitArray` of `{Self}` has another length here than on a 64-bit target",
+    note = "store it in `u32`, as in `BitArr!(for 128, in u32)` (see CHANGELOG.md)"
+)]
+pub trait PortableWord {}
+
+impl PortableWord for u8 {}
+impl PortableWord for u16 {}
+impl PortableWord for u32 {}
+impl PortableWord for u64 {}
+#[cfg(target_pointer_width = "64")]
+impl PortableWord for usize {}
+
+impl<A: BitViewSized<Store: BitStore<Mem: PortableWord>>, O: BitOrder> Wire for BitArray<A, O> {
     fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         writer.write_bit_slice(self.as_bitslice());
         Ok(())
@@ -151,7 +166,7 @@ impl<A: BitViewSized, O: BitOrder> Wire for BitArray<A, O> {
     }
 }
 
-impl<A: BitViewSized, O: BitOrder> Lanes for BitArray<A, O> {
+impl<A: BitViewSized<Store: BitStore<Mem: PortableWord>>, O: BitOrder> Lanes for BitArray<A, O> {
     fn describe(format: &Lossless, encodings: &mut Vec<Encoding>) {
         parts::describe::<Self, _>(format, encodings);
     }
