@@ -1,8 +1,7 @@
-//! Any `Serialize` type in the bit-packed format.
+//! Serde types in the bit-packed format.
 //!
 //! `#[wire]` attributes do not reach serde, so integers wider than a byte are varints here, and the
-//! [`quantised`](crate::quantised) types are the way to save more. The format does not describe
-//! itself: `flatten`, `untagged`, `tag` and `skip_serializing_if` get an error.
+//! [`quantised`](crate::quantised) types are the way to save more.
 //!
 //! ```
 //! use tickwire_codec::{quantised::Fixed, serde_bits::{from_bytes, to_vec}};
@@ -12,24 +11,90 @@
 //! assert_eq!(input, from_bytes(&to_vec(&input)?)?);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The encoder reads each value back. One that its position alone does not describe, such as a
+//! tagged or untagged enum or a flattened struct, is written with its names, which takes more room.
+//! One that would arrive as another value either way is refused.
 
-mod de;
+mod encode;
+mod named;
+mod order;
+mod positional;
 pub(crate) mod reserved;
-mod ser;
 mod trace;
+mod tree;
+mod trial;
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 
+use self::{
+    encode::Encoder,
+    named::NodeReader,
+    positional::Unpacker,
+    tree::Builder,
+    trial::{FromInput, Lend, StandIns},
+};
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, NetId, Wire,
     format::DEFAULT_MAX_LEN, message,
 };
 
+type Read<T> = Result<T, DecodeError>;
+/// The names of a struct's fields or an enum's variants, with their aliases.
+type Names = &'static [&'static str];
+
 /// Encodes `value`, with the default limit on lengths.
-pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError> {
+pub fn to_vec<'de, T: RoundTrip<'de> + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError> {
     message::to_vec(|writer| Serde::new().write(value, writer))
+}
+
+/// Encodes a value that has no `Deserialize` of its own, for a reader that takes it as a `T`.
+///
+/// ```
+/// # use tickwire_codec::serde_bits::{from_bytes, to_vec_as};
+/// let (scores, round) = (vec![3u32, 5], 2u8);
+/// let bytes = to_vec_as::<(Vec<u32>, u8)>(&(&scores, &round))?;
+/// assert_eq!(from_bytes(&bytes), Ok((scores, round)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn to_vec_as<'de, T: Serialize + Deserialize<'de>>(
+    value: &(impl Serialize + ?Sized),
+) -> Result<Vec<u8>, EncodeError> {
+    message::to_vec(|writer| Serde::new().write_as::<T>(value, writer))
+}
+
+/// A type that the encoder can read back: any with `Serialize` and `Deserialize`, `str`, and slices.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` needs both `Serialize` and `Deserialize`, since the encoder reads it back",
+    note = "or name the type that reads it, with `to_vec_as` or `Serde::write_as` (see CHANGELOG.md)"
+)]
+pub trait RoundTrip<'de>: Serialize {
+    /// The type that it is read as.
+    type Read: Serialize + Deserialize<'de>;
+
+    #[doc(hidden)]
+    fn as_read(&self) -> Option<&Self::Read> {
+        None
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'de, T: Serialize + Deserialize<'de>> RoundTrip<'de> for T {
+    type Read = T;
+
+    fn as_read(&self) -> Option<&T> {
+        Some(self)
+    }
+}
+
+impl RoundTrip<'_> for str {
+    type Read = String;
+}
+
+impl<'de, T: Serialize + Deserialize<'de>> RoundTrip<'de> for [T] {
+    type Read = Vec<T>;
 }
 
 /// Decodes a value that takes all of `bytes`, and may borrow strings from them.
@@ -59,19 +124,28 @@ impl Serde {
     }
 
     /// Adds a text to the [`Layout`]: `serde = "version 2"`. The layout follows the type's shape by
-    /// itself, but cannot see past a part that refuses the made-up values it is probed with.
+    /// itself, but cannot see into a part that refuses the made-up values it is probed with.
     #[must_use]
     pub const fn version(self, version: &'static str) -> Self {
         Self { version, ..self }
     }
 
     /// Writes `value`.
-    pub fn write<T: Serialize + ?Sized>(
+    pub fn write<'de, T: RoundTrip<'de> + ?Sized>(
         &self,
         value: &T,
         writer: &mut BitWriter<'_>,
     ) -> Result<(), EncodeError> {
-        value.serialize(ser::Packer { writer, limit: self.max_len, numbers: None })
+        self.write_borrowing(value, value.as_read(), writer)
+    }
+
+    /// Writes a value that has no `Deserialize` of its own, for a reader that takes it as a `T`.
+    pub fn write_as<'de, T: Serialize + Deserialize<'de>>(
+        &self,
+        value: &(impl Serialize + ?Sized),
+        writer: &mut BitWriter<'_>,
+    ) -> Result<(), EncodeError> {
+        self.write_borrowing(value, None::<&T>, writer)
     }
 
     /// Reads a value.
@@ -79,9 +153,47 @@ impl Serde {
         &self,
         reader: &mut BitReader<'a>,
     ) -> Result<T, DecodeError> {
-        let start = reader.position();
-        T::deserialize(de::Unpacker { reader, limit: self.max_len })
-            .map_err(|error| error.or_at(start))
+        self.read_lending(reader, FromInput(None))
+    }
+
+    /// Writes a value whose reader may borrow from its input.
+    fn write_borrowing<'de, T: Serialize + Deserialize<'de>>(
+        &self,
+        value: &(impl Serialize + ?Sized),
+        original: Option<&T>,
+        writer: &mut BitWriter<'_>,
+    ) -> Result<(), EncodeError> {
+        Encoder {
+            limit: self.max_len,
+            read: &|reader, trial| self.read_lending(reader, StandIns(trial)),
+            original,
+        }
+        .write(value, writer)
+    }
+
+    fn read_lending<'a, 'de, T: Deserialize<'de>>(
+        &self,
+        reader: &mut BitReader<'a>,
+        lender: impl Lend<'a, 'de>,
+    ) -> Read<T> {
+        let (start, limit) = (reader.position(), self.max_len);
+        let positional = |reader: &mut _| T::deserialize(Unpacker { reader, limit, lender });
+        if !named::is_next(reader) {
+            return positional(reader).map_err(|error| error.or_at(start));
+        }
+        let mut ahead = reader.clone();
+        let node = named::read(&mut ahead, limit);
+        match node.and_then(|node| T::deserialize(NodeReader { node, limit, lender })) {
+            Ok(value) => {
+                *reader = ahead;
+                Ok(value)
+            }
+            // The bits of the mark may also be the start of a positional value.
+            Err(error) => positional(reader)
+                .ok()
+                .filter(|_| reader.position() - start >= named::MARK_BITS as usize)
+                .ok_or(error.or_at(start)),
+        }
     }
 }
 
@@ -93,15 +205,35 @@ impl Default for Serde {
 
 impl<T: Serialize + DeserializeOwned> Wire<Serde> for T {
     fn write_wire(&self, format: &Serde, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
-        format.write(self, writer)
+        Encoder {
+            limit: format.max_len,
+            read: &|reader, trial| format.read_lending(reader, FromInput(Some(trial))),
+            original: Some(self),
+        }
+        .write(self, writer)
     }
 
     fn read_wire(format: &Serde, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        format.read(reader)
+        let (start, is_named) = (reader.position(), named::is_next(reader));
+        let value = format.read(reader)?;
+        if is_named {
+            // Serde's buffer for tagged types hides ranges and lengths from the deserializer.
+            Builder::build(&value, format.max_len, true, &mut BitWriter::new(&mut [])).map_err(
+                |error| {
+                    DecodeError::new(start, error.problem().clone()).in_field("", &error.field())
+                },
+            )?;
+        }
+        Ok(value)
     }
 
-    fn wire_layout(format: &Serde, _: &mut Nesting) -> Layout {
-        let (shape, Serde { version, max_len }) = (trace::fingerprint::<T>(), format);
+    fn wire_layout(format: &Serde, nesting: &mut Nesting) -> Layout {
+        let shape = if nesting.is_former {
+            trace::former_fingerprint::<T>()
+        } else {
+            trace::fingerprint::<T>()
+        };
+        let Serde { version, max_len } = format;
         Layout::new(
             format!("serde value {shape:016x} {version:?} with lengths up to {max_len}"),
             None,

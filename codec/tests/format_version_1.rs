@@ -93,6 +93,19 @@ fn containers() {
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")]
+fn a_bit_array_of_usize_opens_as_one_of_u32() {
+    let (mut native, mut portable) = (bitarr![0; 70], bitarr![u32, Lsb0; 0; 128]);
+    for index in [0, 33, 69] {
+        native.set(index, true);
+        portable.set(index, true);
+    }
+    pin(native, "01000000020000002000000000000000");
+    pin(portable, "01000000020000002000000000000000");
+    assert_eq!(Layout::of::<BitArr!(for 70)>(), Layout::of::<BitArr!(for 128, in u32)>());
+}
+
+#[test]
 fn deltas() {
     pin_delta((1u8, false), (1, false), "00");
     pin_delta((1u8, false), (1, true), "05");
@@ -111,6 +124,28 @@ fn serde_values() {
     pin_in(Serde::new(), Order::Say { text: "hi".into() }, "a5006869");
     pin_in(Serde::new(), vec![true, false], "27");
     pin_in(Serde::new(), NetQuantize([1.0f32, -2.0, 3.0]), "4333");
+}
+
+#[test]
+fn serde_values_in_the_named_form() {
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[serde(untagged)]
+    enum Any<T> {
+        Of { a: T },
+    }
+    let integers = (1u8, 2u16, 3u32, 4u64, -1i8, -2i16, -3i32, -4i64);
+    let orders = vec![Order::Wait, Order::Attack(1), Order::Say { text: "a".into() }];
+    let others = (true, 'x', 1.0f32, 2.0f64, (), [None, Some(c"b".to_owned())]);
+    pin_in(
+        Serde::new(),
+        (Any::Of { a: integers }, 5u128, -5i128),
+        "0000009dc75eb3e9e7a061006127b60057de8149fecf43577db1000000000000000000000000000000c0eeffffffffffffffffffffffffffffff03",
+    );
+    pin_in(
+        Serde::new(),
+        Any::Of { a: (orders, others, BTreeMap::from([(1u8, true)])) },
+        "0000009dc75eb3e9681861e7949324576169744a0341747461636b2d403953617968487465787463386d657800e0020000fe600000000000000020704a1064006266b48015",
+    );
 }
 
 #[test]

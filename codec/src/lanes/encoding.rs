@@ -3,7 +3,9 @@ use core::fmt;
 
 use half::f16;
 
-use crate::{AngleQuantiser, HalfQuantiser, IntegerRange, RotationQuantiser, ScalarQuantiser};
+use crate::{
+    AngleQuantiser, HalfQuantiser, IntegerRange, Layout, RotationQuantiser, ScalarQuantiser,
+};
 
 /// One number of a field, before quantising.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -227,7 +229,7 @@ impl fmt::Display for Encoding {
                 write!(f, "{}-bit angle with a turn of {}", quantiser.bits(), quantiser.turn())
             }
             Self::Rotation(quantiser) => write!(f, "{}-bit rotation", quantiser.bits()),
-            Self::Items(format) => f.write_str(format),
+            Self::Items(format) => f.write_str(Layout::current_text(format)),
         }
     }
 }

@@ -1,12 +1,6 @@
 //! Strings, lists and opaque values as variable-length parts.
 
-use alloc::{
-    borrow::Cow,
-    boxed::Box,
-    format,
-    string::{String, ToString},
-    vec::Vec,
-};
+use alloc::{borrow::Cow, boxed::Box, format, string::String, vec::Vec};
 
 use super::{Encoding, Items, Lanes, RaiseError, RowReader, RowWidth, RowWriter};
 use crate::{
@@ -21,12 +15,12 @@ pub(crate) const CHUNK: usize = 64;
 
 /// Describes a part whose items are the pieces of a `T`.
 pub(crate) fn describe<T: Wire<F>, F>(format: &F, encodings: &mut Vec<Encoding>) {
-    encodings.push(Encoding::Items(Layout::in_format::<T, F>(format).to_string()));
+    encodings.push(Encoding::Items(Layout::schema_text::<T, F>("", format)));
 }
 
 /// Describes a part whose one item is a whole `T`.
 pub fn describe_whole<T: Wire<F>, F>(format: &F, encodings: &mut Vec<Encoding>) {
-    encodings.push(Encoding::Items(format!("one {}", Layout::in_format::<T, F>(format))));
+    encodings.push(Encoding::Items(Layout::schema_text::<T, F>("one ", format)));
 }
 
 /// Writes a part whose one item is `value`.

@@ -3,6 +3,7 @@
 //! To every serde format it is a newtype around plain numbers. The newtype's name spells out the
 //! format, and only the bit-packed one reads it.
 
+use alloc::{boxed::Box, vec::Vec};
 use core::{fmt, marker::PhantomData};
 
 use serde::{
@@ -11,6 +12,7 @@ use serde::{
     ser::SerializeTuple,
 };
 
+use super::tree::{Node, Primitive, Quantised};
 use crate::{
     AngleQuantiser, BitReader, BitWriter, Components, DecodeError, EncodeError, HalfQuantiser,
     IntegerRange, RotationQuantiser, ScalarQuantiser, UnitQuantiser, Wire,
@@ -61,6 +63,7 @@ pub(super) struct Numbers {
 }
 
 /// What a reserved name says.
+#[derive(Clone, Copy)]
 pub(super) enum Reserved {
     Scalar(ScalarQuantiser, usize),
     Half(HalfQuantiser, usize),
@@ -117,7 +120,47 @@ impl Reserved {
         })
     }
 
-    pub fn write(self, numbers: &Numbers, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+    /// Encodes `node`, which holds the plain numbers of the type `name`. They are clamped if `outer`
+    /// clamps.
+    pub fn quantise<'a>(
+        self,
+        name: &'static str,
+        mut node: Node<'a>,
+        outer: &mut BitWriter<'_>,
+    ) -> Result<Node<'a>, EncodeError> {
+        let mut numbers = Numbers::default();
+        node.walk(&mut |node| match *node {
+            Node::Primitive(Primitive::I64(integer)) => numbers.integer = Some(integer),
+            Node::Primitive(primitive) => {
+                numbers.floats[numbers.len % 4] = primitive.float().unwrap_or(f64::NAN);
+                numbers.len += 1;
+            }
+            _ => {}
+        });
+        let mut bits = Vec::new();
+        if let Err(error) = self.write(&numbers, &mut BitWriter::new(&mut [])) {
+            outer.misfit(|| error.problem().clone())?;
+        }
+        let mut writer = BitWriter::clamping(&mut bits);
+        self.write(&numbers, &mut writer)?;
+        let bit_len = writer.position();
+        writer.finish()?;
+
+        let rounded = self.read(&mut BitReader::new(&bits));
+        let rounded = rounded.map_err(|error| EncodeError::new(error.problem().clone()))?;
+        let mut floats = rounded.floats.into_iter();
+        node.walk(&mut |node| {
+            let Node::Primitive(primitive) = node else { return };
+            *primitive = match (rounded.integer, *primitive, floats.next().unwrap_or(0.0)) {
+                (Some(integer), ..) => Primitive::I64(integer),
+                (None, Primitive::F32(_), float) => Primitive::F32((float as f32).to_bits()),
+                (None, _, float) => Primitive::F64(float.to_bits()),
+            };
+        });
+        Ok(Node::Quantised(Box::new(Quantised { name, bits, bit_len, rounded: node })))
+    }
+
+    fn write(self, numbers: &Numbers, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         fn floats<const N: usize, F>(
             format: F,
             numbers: &Numbers,

@@ -1,41 +1,157 @@
 //! A fingerprint of a serde type's shape, taken by feeding its `Deserialize` made-up values.
 //!
 //! There is one pass for each enum variant. A type that refuses a made-up value ends that pass, and
-//! hides what comes after it.
+//! hides what comes after it. So there are further passes *by name*, which give a struct one field
+//! at a time. They also find the aliases, which serde lists among the names.
 
 use alloc::vec::Vec;
 use core::any::type_name;
 
-use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor, value::Error};
+use serde::{
+    Serialize,
+    de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor, value::Error},
+};
 
-use super::reserved::Reserved;
-use crate::MAX_DEPTH;
+use super::{
+    Names,
+    reserved::Reserved,
+    tree::{Builder, Node},
+};
+use crate::{BitWriter, MAX_DEPTH};
 
-/// The variant to take in each enum. Any other enum takes its first.
-type Plan = Vec<(&'static str, u32)>;
-type Names = &'static [&'static str];
+/// An enum, a struct or a struct variant.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    rust_type: &'static str,
+    /// The name that serde has for an enum.
+    owner: Option<&'static str>,
+    /// Of its variants or fields, with their aliases.
+    names: Names,
+}
+
+impl Place {
+    /// Whether both share a plan. An enum is known by its Rust type alone.
+    fn is(self, other: Self) -> bool {
+        self == other
+            || (self.owner.and(other.owner).is_some() && self.rust_type == other.rust_type)
+    }
+}
+
+/// The variant to take in each enum, and the field to give each struct. Any other enum takes its
+/// first variant, and any other struct gets all its fields.
+type Plan = Vec<(Place, usize)>;
 
 #[derive(Default)]
 struct Tracer {
     hash: u64,
+    is_by_name: bool,
     plan: Plan,
     plans: Vec<Plan>,
-    known_enums: Vec<&'static str>,
+    /// The places that have their plans.
+    known: Vec<Place>,
+    /// The structs that have been given one field in this pass, which happens once for each.
+    probed: Vec<Place>,
+    /// The names that are left out.
+    aliases: Vec<(Place, &'static str)>,
+    found_aliases: Vec<(Place, &'static str)>,
     /// The Rust types being built, which tell recursion apart and are not part of the fingerprint.
     within: Vec<&'static str>,
 }
 
-pub(super) fn fingerprint<T: DeserializeOwned>() -> u64 {
-    let mut tracer = Tracer { plans: alloc::vec![Plan::new()], ..Tracer::default() };
-    while let Some(plan) = tracer.plans.pop() {
-        tracer.plan = plan;
-        let outcome = if T::deserialize(&mut tracer).is_ok() { "done" } else { "refused" };
-        tracer.note(&[outcome]);
+pub(super) fn fingerprint<T: Serialize + DeserializeOwned>() -> u64 {
+    let mut finder = Tracer::default();
+    finder.run::<T>(true);
+    let mut tracer = Tracer { aliases: finder.found_aliases, ..Tracer::default() };
+    if !tracer.run::<T>(false) {
+        tracer.run::<T>(true);
     }
     tracer.hash
 }
 
+/// The fingerprint in captures of release 0.1.0. It differs for a type that has aliases or refuses a
+/// made-up value.
+pub(super) fn former_fingerprint<T: Serialize + DeserializeOwned>() -> u64 {
+    let mut tracer = Tracer::default();
+    tracer.run::<T>(false);
+    tracer.hash
+}
+
 impl Tracer {
+    /// Makes every pass, and returns whether each gave a value.
+    fn run<T: Serialize + DeserializeOwned>(&mut self, is_by_name: bool) -> bool {
+        (self.is_by_name, self.plans, self.known) =
+            (is_by_name, alloc::vec![Plan::new()], Vec::new());
+        let mut is_complete = true;
+        while let Some(plan) = self.plans.pop() {
+            (self.plan, self.probed) = (plan, Vec::new());
+            let value = T::deserialize(&mut *self).ok();
+            self.note(&[if value.is_some() { "done" } else { "refused" }]);
+            is_complete &= value.is_some();
+            if let Some(value) = value.filter(|_| is_by_name) {
+                self.find_variant_alias(&value);
+            }
+        }
+        is_complete
+    }
+
+    /// The name that this pass tried is an alias, if the value serializes with another of the enum's.
+    fn find_variant_alias(&mut self, value: &impl Serialize) {
+        let Some(&(place, index)) = self.plan.last() else { return };
+        let tree = Builder::build(value, usize::MAX, false, &mut BitWriter::new(&mut []));
+        let (tried, mut written) = (self.names(place)[index], Vec::new());
+        tree.unwrap_or(Node::Unit).walk(&mut |node| match node {
+            Node::Variant(variant) if Some(variant.owner) == place.owner => {
+                written.push(variant.name)
+            }
+            _ => {}
+        });
+        if !written.contains(&tried) && written.iter().any(|name| place.names.contains(name)) {
+            self.found_aliases.push((place, tried));
+        }
+    }
+
+    fn names(&self, place: Place) -> Vec<&'static str> {
+        place.names.iter().copied().filter(|&name| !self.aliases.contains(&(place, name))).collect()
+    }
+
+    /// Notes the names of `place` and returns them. The first time, it plans a pass for each.
+    fn arrive(&mut self, place: Place) -> Vec<&'static str> {
+        let names = self.names(place);
+        let is_new = !self.known.iter().any(|known| known.is(place));
+        if is_new && (self.is_by_name || place.owner.is_some()) {
+            self.known.push(place);
+            let indices = usize::from(!self.is_by_name)..names.len();
+            self.plans.extend(indices.map(|index| [&self.plan[..], &[(place, index)]].concat()));
+        }
+        self.note(&names);
+        names
+    }
+
+    fn planned(&self, place: Place) -> Option<usize> {
+        self.plan.iter().find(|step| step.0.is(place)).map(|step| step.1)
+    }
+
+    /// Gives a struct or a struct variant its fields, or the one that this pass is for.
+    fn fields<'de, V: Visitor<'de>>(
+        &mut self,
+        place: Place,
+        names: &[&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let Some(index) = self.planned(place).filter(|_| !self.probed.contains(&place)) else {
+            return visitor.visit_seq(Members(self, names.len()));
+        };
+        self.probed.push(place);
+        let mut field = Twice { tracer: self, name: names[index], keys_given: 0 };
+        let value = visitor.visit_map(&mut field);
+        let is_named = |name| value.as_ref().err() == Some(&de::Error::duplicate_field(name));
+        if field.keys_given == 2 && names.iter().any(|&name| name != names[index] && is_named(name))
+        {
+            self.found_aliases.push((place, names[index]));
+        }
+        value
+    }
+
     /// FNV-1a, since the standard hashers may change between releases.
     fn note(&mut self, words: &[&str]) {
         for byte in words.iter().flat_map(|word| word.bytes().chain([b' '])) {
@@ -136,27 +252,23 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        self.note(names);
-        self.deserialize_tuple(names.len(), visitor)
+        let place = Place { rust_type: type_name::<V::Value>(), owner: None, names };
+        let names = self.arrive(place);
+        self.enter("fields", |tracer, _| tracer.fields(place, &names, visitor))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        owner: &'static str,
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let ty = type_name::<V::Value>();
-        if !self.known_enums.contains(&ty) {
-            self.known_enums.push(ty);
-            self.plans
-                .extend((1..names.len() as u32).map(|tag| [&self.plan[..], &[(ty, tag)]].concat()));
-        }
-        self.note(names);
+        let place = Place { rust_type: type_name::<V::Value>(), owner: Some(owner), names };
+        let names = self.arrive(place);
         self.enter("enum", |tracer, outermost| {
-            let planned = tracer.plan.iter().find(|step| outermost && step.0 == ty);
-            let tag = planned.map_or(0, |step| step.1);
-            visitor.visit_enum(Variant(tracer, tag))
+            let index = tracer.planned(place).filter(|_| outermost).unwrap_or(0);
+            let name = names.get(index).copied().filter(|_| tracer.is_by_name);
+            visitor.visit_enum(Variant { tracer, index: index as u32, name })
         })
     }
 }
@@ -192,14 +304,49 @@ impl<'de> de::MapAccess<'de> for Members<'_> {
     }
 }
 
-struct Variant<'a>(&'a mut Tracer, u32);
+/// One field, given twice. A derived struct then refuses it by its main name.
+struct Twice<'a> {
+    tracer: &'a mut Tracer,
+    name: &'static str,
+    keys_given: u8,
+}
+
+impl<'de> de::MapAccess<'de> for Twice<'_> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        if self.keys_given == 2 {
+            return Ok(None);
+        }
+        self.keys_given += 1;
+        seed.deserialize(self.name.into_deserializer()).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(&mut *self.tracer)
+    }
+}
+
+/// The variant with this name, or else with this index.
+struct Variant<'a> {
+    tracer: &'a mut Tracer,
+    index: u32,
+    name: Option<&'static str>,
+}
 
 impl<'de> de::EnumAccess<'de> for Variant<'_> {
     type Error = Error;
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Error> {
-        seed.deserialize(self.1.into_deserializer()).map(|variant| (variant, self))
+        let variant = match self.name {
+            Some(name) => seed.deserialize(name.into_deserializer()),
+            None => seed.deserialize(self.index.into_deserializer()),
+        };
+        variant.map(|variant| (variant, self))
     }
 }
 
@@ -211,15 +358,16 @@ impl<'de> de::VariantAccess<'de> for Variant<'_> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        seed.deserialize(self.0)
+        seed.deserialize(self.tracer)
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_seq(Members(self.0, len))
+        visitor.visit_seq(Members(self.tracer, len))
     }
 
     fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
-        self.0.note(names);
-        self.tuple_variant(names.len(), visitor)
+        let place = Place { rust_type: type_name::<V::Value>(), owner: None, names };
+        let names = self.tracer.arrive(place);
+        self.tracer.fields(place, &names, visitor)
     }
 }

@@ -3,6 +3,8 @@ use core::{any::type_name, fmt};
 
 use crate::{Lossless, Wire};
 
+const FORMERLY: &str = "; in release 0.1.0: ";
+
 /// A type's encoding in words, and its largest size.
 ///
 /// The text changes when the encoding, a limit, or the name of a field or variant does. It holds no
@@ -34,7 +36,31 @@ impl Layout {
     }
 
     pub(crate) fn in_format<T: Wire<F>, F>(format: &F) -> Self {
-        T::wire_layout(format, &mut Nesting(Vec::new()))
+        T::wire_layout(format, &mut Nesting { within: Vec::new(), is_former: false })
+    }
+
+    /// What a schema keeps of a layout: `prefix` and its text. Where release 0.1.0 gave another text,
+    /// as it did for a serde type with an alias, that follows, so that captures which hold it open.
+    #[doc(hidden)]
+    pub fn schema_text<T: Wire<F>, F>(prefix: &str, format: &F) -> String {
+        let current = Self::in_format::<T, F>(format);
+        let former = T::wire_layout(format, &mut Nesting { within: Vec::new(), is_former: true });
+        if former == current {
+            return format!("{prefix}{current}");
+        }
+        format!("{prefix}{current}{FORMERLY}{prefix}{former}")
+    }
+
+    /// The part of a [schema's text](Self::schema_text) that two ends compare.
+    #[doc(hidden)]
+    pub fn current_text(schema_text: &str) -> &str {
+        schema_text.split_once(FORMERLY).map_or(schema_text, |(current, _)| current)
+    }
+
+    /// Whether a type with this [schema text](Self::schema_text) reads what was stored with `stored`.
+    #[doc(hidden)]
+    pub fn text_reads(schema_text: &str, stored: &str) -> bool {
+        schema_text.split(FORMERLY).any(|text| text == Self::current_text(stored))
     }
 
     /// The layout of a hand-written encoding. Change `text` whenever the encoding changes.
@@ -87,7 +113,12 @@ impl fmt::Display for Layout {
 
 /// The types whose [`Layout`] is being worked out, so that a recursive type's has an end.
 #[derive(Debug)]
-pub struct Nesting(Vec<&'static str>);
+pub struct Nesting {
+    within: Vec<&'static str>,
+    /// Whether the text of release 0.1.0 is wanted.
+    #[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only serde's text has changed"))]
+    pub(crate) is_former: bool,
+}
 
 impl Nesting {
     /// Calls `describe` for the layout of `T`, unless that is under way further out. A type that
@@ -95,12 +126,12 @@ impl Nesting {
     pub fn enter<T>(&mut self, describe: impl FnOnce(&mut Self) -> Layout) -> Layout {
         // A `TypeId` would rule out types with lifetimes.
         let name = type_name::<T>();
-        if let Some(levels) = self.0.iter().rev().position(|outer| *outer == name) {
+        if let Some(levels) = self.within.iter().rev().position(|outer| *outer == name) {
             return Layout::new(format!("the type {} out", levels + 1), None);
         }
-        self.0.push(name);
+        self.within.push(name);
         let layout = describe(self);
-        self.0.pop();
+        self.within.pop();
         layout
     }
 }

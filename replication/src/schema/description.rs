@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use siphasher::sip::SipHasher13;
+use tickwire_codec::Layout;
 
 use super::{Field, RpcType, Schema};
 
@@ -34,7 +35,7 @@ impl Description {
             let kind = if config.reliable { "a reliable" } else { "an unreliable" };
             let (stream, direction, size) = (&config.stream, config.direction, config.max_size);
             let direction = direction.expect("the builder refuses a call without a direction");
-            let format = format.replace(char::is_control, " ");
+            let format = Layout::current_text(format).replace(char::is_control, " ");
             text += &format!(
                 "{name}\t(call)\t{kind} call on `{stream}`, {direction:?}, up to {size} bytes: {format}\n"
             );

@@ -2,6 +2,8 @@
 
 use std::{any::TypeId, sync::Arc};
 
+use tickwire_codec::{Layout, lanes::Encoding};
+
 use super::{Field, Protocol, RpcConfig, RpcIndex, RpcType, Schema, SchemaError, TypeIndex};
 use crate::{Direction, Smoothing};
 
@@ -80,12 +82,20 @@ fn counterpart<'a>(stored: &Schema, game: &'a Protocol) -> Result<&'a Schema, St
         if old.name() != new.name() {
             return Err(format!("`{name}.{}` has moved among its type's fields", old.name()));
         }
-        if old.encodings() != new.encodings() {
+        if !reads(new.encodings(), old.encodings()) {
             let subject = format!("{name}.{}", old.name());
             return Err(changed(&subject, &old.to_string(), &new.to_string()));
         }
     }
     Ok(own)
+}
+
+fn reads(own: &[Encoding], stored: &[Encoding]) -> bool {
+    own.len() == stored.len()
+        && own.iter().zip(stored).all(|pair| match pair {
+            (Encoding::Items(own), Encoding::Items(stored)) => Layout::text_reads(own, stored),
+            (own, stored) => own == stored,
+        })
 }
 
 fn call_counterpart<'a>(
@@ -95,7 +105,9 @@ fn call_counterpart<'a>(
 ) -> Result<&'a RpcType, String> {
     match game.rpcs().iter().find(|own| own.name == name) {
         None => Err(format!("the call `{name}` is not in the game")),
-        Some(own) if own.format != format => Err(changed(name, format, &own.format)),
+        Some(own) if !Layout::text_reads(&own.format, format) => {
+            Err(changed(name, format, &own.format))
+        }
         Some(own) => Ok(own),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::any::{TypeId, type_name};
 
-use tickwire_codec::{DecodeError, Wire};
+use tickwire_codec::{DecodeError, Layout, Lossless, Wire};
 
 /// The stream that calls use unless they name another.
 pub(super) const DEFAULT_STREAM: &str = "default";
@@ -157,7 +157,7 @@ impl RpcType {
             config,
             stream: 0,
             rust_type: TypeId::of::<T>(),
-            format: tickwire_codec::Layout::of::<T>().to_string(),
+            format: Layout::schema_text::<T, _>("", &Lossless),
             check: |bytes| tickwire_codec::decode::<T>(bytes).map(drop),
         }
     }

@@ -10,5 +10,6 @@ mod golden;
 mod memory;
 mod recorder;
 mod seeking;
+mod serde_fields;
 mod spectator_view;
 mod speed;

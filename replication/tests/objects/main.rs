@@ -16,4 +16,5 @@ mod ramps;
 mod references;
 mod requests;
 mod secrecy;
+mod serde_fields;
 mod subobjects;

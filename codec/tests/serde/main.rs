@@ -1,5 +1,12 @@
 //! Serde types in the bit-packed format, and the quantised types in other formats.
 
+mod attributes;
+mod bad_input;
+mod borrowing;
+mod layouts;
+mod order;
+mod version_1;
+
 use serde::{Deserialize, Serialize};
 use tickwire_codec::{quantised::*, serde_bits::*, *};
 
@@ -42,55 +49,9 @@ fn a_sequence_of_unknown_length_and_a_borrowed_string_work() {
             serializer.collect_seq((0..6u32).filter(|number| number % 2 == 1))
         }
     }
-    assert_eq!(from_bytes(&to_vec(&(Odd, "hi")).unwrap()), Ok((vec![1u32, 3, 5], "hi")));
-}
-
-#[test]
-fn what_needs_a_self_describing_format_says_so() {
-    #[derive(Serialize)]
-    struct Flat {
-        #[serde(flatten)]
-        pose: Pose,
-    }
-    #[derive(Serialize)]
-    struct Sparse {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        score: Option<u8>,
-    }
-    #[derive(Debug, Deserialize)]
-    #[serde(untagged)]
-    enum Untagged {
-        Nothing,
-    }
-    assert!(to_vec(&Flat { pose: POSE }).unwrap_err().to_string().contains("flatten"));
-    assert!(
-        to_vec(&Sparse { score: None })
-            .unwrap_err()
-            .to_string()
-            .starts_with("Sparse.score: `skip_serializing_if`")
-    );
-    assert!(from_bytes::<Untagged>(&[0]).unwrap_err().to_string().contains("untagged"));
-}
-
-#[test]
-fn a_serde_fields_layout_follows_its_shape_and_not_its_name() {
-    #[derive(Wire)]
-    struct Field<T>(#[wire(serde)] T);
-    #[derive(Serialize, Deserialize)]
-    enum Tree<T> {
-        Empty,
-        Branch(Vec<Tree<T>>),
-        Leaf(Result<u8, T>),
-    }
-    #[derive(Serialize, Deserialize)]
-    enum Renamed {
-        Empty,
-        Branch(Vec<Renamed>),
-        Leaf(Result<u8, bool>),
-    }
-    assert_eq!(Layout::of::<Field<Tree<bool>>>(), Layout::of::<Field<Renamed>>());
-    assert_ne!(Layout::of::<Field<Tree<bool>>>(), Layout::of::<Field<Tree<u8>>>());
-    assert_ne!(Layout::of::<Field<NetQuantize>>(), Layout::of::<Field<NetQuantize10>>());
+    let bytes = to_vec_as::<(Vec<u32>, &str)>(&(Odd, "hi")).unwrap();
+    assert_eq!(bytes.len(), 6);
+    assert_eq!(from_bytes(&bytes), Ok((vec![1u32, 3, 5], "hi")));
 }
 
 #[test]

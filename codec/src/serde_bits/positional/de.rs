@@ -1,15 +1,15 @@
+//! The deserializer of the positional form.
+
 use alloc::string::ToString;
 
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor, value::SeqDeserializer};
 
-use super::reserved::Reserved;
 use crate::{
     BitReader, DecodeError, Lossless, Wire,
     format::Varint,
+    serde_bits::{Read, reserved::Reserved, trial::Lend},
     wire::{length::within_limit, option::no_such_variant},
 };
-
-type Read<T> = Result<T, DecodeError>;
 
 impl de::Error for DecodeError {
     fn custom<T: core::fmt::Display>(message: T) -> Self {
@@ -17,16 +17,17 @@ impl de::Error for DecodeError {
     }
 }
 
-pub(super) struct Unpacker<'a, 'de> {
-    pub reader: &'a mut BitReader<'de>,
+pub(in crate::serde_bits) struct Unpacker<'r, 'a, L> {
+    pub reader: &'r mut BitReader<'a>,
     pub limit: usize,
+    pub lender: L,
 }
 
-impl<'a, 'de> Unpacker<'a, 'de> {
-    fn member<T>(&mut self, read: impl FnOnce(Unpacker<'_, 'de>) -> Read<T>) -> Read<T> {
-        let (start, limit) = (self.reader.position(), self.limit);
+impl<'r, 'a, 'de, L: Lend<'a, 'de>> Unpacker<'r, 'a, L> {
+    fn member<T>(&mut self, read: impl FnOnce(Unpacker<'_, 'a, L>) -> Read<T>) -> Read<T> {
+        let (start, limit, lender) = (self.reader.position(), self.limit, self.lender);
         self.reader
-            .nested(|reader| read(Unpacker { reader, limit }))
+            .nested(|reader| read(Unpacker { reader, limit, lender }))
             .map_err(|error| error.or_at(start))
     }
 
@@ -36,10 +37,11 @@ impl<'a, 'de> Unpacker<'a, 'de> {
         names: &'static [&'static str],
         visitor: V,
     ) -> Read<V::Value> {
+        self.lender.note_struct(names);
         visitor.visit_seq(Fields { unpacker: self, indices: 0..len, names })
     }
 
-    fn elements<T>(self, visit: impl FnOnce(&mut Elements<'a, 'de>) -> Read<T>) -> Read<T> {
+    fn elements<T>(self, visit: impl FnOnce(&mut Elements<'r, 'a, L>) -> Read<T>) -> Read<T> {
         let start = self.reader.position();
         let len = self.reader.read_varint()?.checked_sub(1);
         let len = len.map(|len| self.reader.check_len(start, len, self.limit)).transpose()?;
@@ -60,7 +62,7 @@ macro_rules! primitives {
     )*};
 }
 
-impl<'de> de::Deserializer<'de> for Unpacker<'_, 'de> {
+impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
     type Error = DecodeError;
 
     primitives!(Lossless: deserialize_bool visit_bool, deserialize_char visit_char);
@@ -74,14 +76,14 @@ impl<'de> de::Deserializer<'de> for Unpacker<'_, 'de> {
         false
     }
 
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Read<V::Value> {
-        let text =
-            "`untagged`, `tag`, `flatten` and dynamic values need a format that describes itself";
-        Err(DecodeError::new(self.reader.position(), text))
+    /// This form has no kinds, so of a type that asks for one it can hold only the unit value.
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        visitor.visit_unit()
     }
 
+    /// The tag of an adjacently tagged enum, which is written as a unit variant.
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        self.deserialize_any(visitor)
+        self.deserialize_u32(visitor)
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
@@ -89,7 +91,7 @@ impl<'de> de::Deserializer<'de> for Unpacker<'_, 'de> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        visitor.visit_borrowed_str(self.reader.read_str(self.limit)?)
+        self.lender.text(self.reader.read_str(self.limit)?, visitor)
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
@@ -97,7 +99,7 @@ impl<'de> de::Deserializer<'de> for Unpacker<'_, 'de> {
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        visitor.visit_borrowed_bytes(self.reader.read_byte_string(self.limit)?)
+        self.lender.bytes(self.reader.read_byte_string(self.limit)?, visitor)
     }
 
     fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
@@ -190,18 +192,18 @@ impl<'de> de::Deserializer<'de> for Unpacker<'_, 'de> {
     }
 }
 
-struct Variant<'a, 'de>(Unpacker<'a, 'de>, u32);
+struct Variant<'r, 'a, L>(Unpacker<'r, 'a, L>, u32);
 
-impl<'a, 'de> de::EnumAccess<'de> for Variant<'a, 'de> {
+impl<'r, 'a, 'de, L: Lend<'a, 'de>> de::EnumAccess<'de> for Variant<'r, 'a, L> {
     type Error = DecodeError;
-    type Variant = Unpacker<'a, 'de>;
+    type Variant = Unpacker<'r, 'a, L>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<(S::Value, Self::Variant)> {
         seed.deserialize(self.1.into_deserializer()).map(|variant| (variant, self.0))
     }
 }
 
-impl<'de> de::VariantAccess<'de> for Unpacker<'_, 'de> {
+impl<'a, 'de, L: Lend<'a, 'de>> de::VariantAccess<'de> for Unpacker<'_, 'a, L> {
     type Error = DecodeError;
 
     fn unit_variant(self) -> Read<()> {
@@ -225,13 +227,13 @@ impl<'de> de::VariantAccess<'de> for Unpacker<'_, 'de> {
     }
 }
 
-struct Fields<'a, 'de> {
-    unpacker: Unpacker<'a, 'de>,
+struct Fields<'r, 'a, L> {
+    unpacker: Unpacker<'r, 'a, L>,
     indices: core::ops::Range<usize>,
     names: &'static [&'static str],
 }
 
-impl<'de> de::SeqAccess<'de> for Fields<'_, 'de> {
+impl<'a, 'de, L: Lend<'a, 'de>> de::SeqAccess<'de> for Fields<'_, 'a, L> {
     type Error = DecodeError;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
@@ -249,8 +251,8 @@ impl<'de> de::SeqAccess<'de> for Fields<'_, 'de> {
 }
 
 /// It gives no size hint, so that memory is taken only for elements that prove to be there.
-struct Elements<'a, 'de> {
-    unpacker: Unpacker<'a, 'de>,
+struct Elements<'r, 'a, L> {
+    unpacker: Unpacker<'r, 'a, L>,
     /// Unknown until the end, if each element is announced by a bit.
     len: Option<usize>,
     index: usize,
@@ -258,9 +260,9 @@ struct Elements<'a, 'de> {
     start: usize,
 }
 
-impl<'de> Elements<'_, 'de> {
+impl<'a, 'de, L: Lend<'a, 'de>> Elements<'_, 'a, L> {
     fn has_next(&mut self) -> Read<bool> {
-        let Unpacker { reader, limit } = &mut self.unpacker;
+        let Unpacker { reader, limit, .. } = &mut self.unpacker;
         if self.len.is_none() {
             if reader.read_bit()? {
                 within_limit(reader.position() - 1, self.index as u64 + 1, *limit)?;
@@ -288,7 +290,7 @@ impl<'de> Elements<'_, 'de> {
     }
 }
 
-impl<'de> de::SeqAccess<'de> for Elements<'_, 'de> {
+impl<'a, 'de, L: Lend<'a, 'de>> de::SeqAccess<'de> for Elements<'_, 'a, L> {
     type Error = DecodeError;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
@@ -296,7 +298,7 @@ impl<'de> de::SeqAccess<'de> for Elements<'_, 'de> {
     }
 }
 
-impl<'de> de::MapAccess<'de> for Elements<'_, 'de> {
+impl<'a, 'de, L: Lend<'a, 'de>> de::MapAccess<'de> for Elements<'_, 'a, L> {
     type Error = DecodeError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
