@@ -46,6 +46,10 @@ type Read<T> = Result<T, DecodeError>;
 type Names = &'static [&'static str];
 
 /// Encodes `value`, with the default limit on lengths.
+///
+/// A `&str` cannot borrow from the encoder's buffer, so it is read back as a stand-in. If the type
+/// needs the real string, as a tagged enum that borrows does, the value is written with its names and
+/// is not checked further. An untagged enum that borrows needs [`to_vec_as`] with an owned type.
 pub fn to_vec<'de, T: RoundTrip<'de> + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError> {
     message::to_vec(|writer| Serde::new().write(value, writer))
 }

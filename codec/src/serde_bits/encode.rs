@@ -73,18 +73,15 @@ impl<T: Serialize> Encoder<'_, T> {
         if comes_back && has_expected_names(&mut positional, &trial) {
             return Ok((Form::Positional, positional));
         }
-        let named = Builder::build(value, self.limit, true, writer).and_then(|named| {
-            match self.check(&named, Form::Named, offset, &Trial::default()) {
-                Err(Doubt::Wrong(error)) => Err(error),
-                // With names no value can land in another's place, even if that cannot be checked.
-                Ok(()) | Err(Doubt::Unchecked) => Ok(named),
-            }
-        });
+        let named = Builder::build(value, self.limit, true, writer)
+            .map(|named| (self.check(&named, Form::Named, offset, &Trial::default()), named));
         match named {
-            Ok(named) => Ok((Form::Named, named)),
+            Ok((Ok(()), named)) => Ok((Form::Named, named)),
             // Its fields have other names in each direction.
-            Err(_) if comes_back => Ok((Form::Positional, positional)),
-            Err(error) => Err(error),
+            _ if comes_back => Ok((Form::Positional, positional)),
+            // With names no value can land in another's place, even if that cannot be checked.
+            Ok((Err(Doubt::Unchecked), named)) => Ok((Form::Named, named)),
+            Ok((Err(Doubt::Wrong(error)), _)) | Err(error) => Err(error),
         }
     }
 
