@@ -22,6 +22,9 @@ pub const MAX_STRANGERS: usize = 512;
 /// How long a server waits for a handshake to end, or for a close.
 pub const STRANGER_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How long a handshake or a close is safe from a newcomer that needs its place.
+pub const HANDSHAKE_GRACE: Duration = Duration::from_secs(1);
+
 /// The most reports of [peers turned away](crate::TurnedAway) that wait for the game.
 pub const MAX_TURNED_AWAY: usize = 256;
 

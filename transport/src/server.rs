@@ -39,7 +39,7 @@ pub struct ServerTransport {
 pub struct TurnedAway {
     /// Where it seemed to be. Only a peer that finished the handshake has proved that.
     pub address: SocketAddr,
-    /// Why: the server is full, the client did not trust it, or the handshake failed or timed out.
+    /// Why: the server is full, the client did not trust it, the handshake failed, or it did not log in.
     pub reason: DisconnectReason,
 }
 

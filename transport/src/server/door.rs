@@ -9,13 +9,15 @@ use std::{
 use quinn_proto::ConnectionHandle;
 
 use crate::limits::{
-    MAX_NEW_HANDSHAKES, MAX_STRANGERS, MAX_STRANGERS_PER_ADDRESS, STRANGER_TIMEOUT,
-    UNPROVEN_STRANGERS,
+    HANDSHAKE_GRACE, MAX_NEW_HANDSHAKES, MAX_STRANGERS, MAX_STRANGERS_PER_ADDRESS,
+    STRANGER_TIMEOUT, UNPROVEN_STRANGERS,
 };
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Answer {
     Admit,
+    /// Admit it in place of this connection, which has had its chance.
+    Replace(ConnectionHandle),
     /// It must come again with a token sent to its address. Nothing is kept meanwhile.
     Challenge,
     /// A real client asks again.
@@ -35,21 +37,31 @@ impl Door {
         self.admitted = [0; 2];
     }
 
-    pub fn answer(&mut self, address: IpAddr, is_proven: bool) -> Answer {
+    pub fn answer(&mut self, address: IpAddr, is_proven: bool, now: Instant) -> Answer {
         let is_busy = self.admitted[usize::from(is_proven)] >= MAX_NEW_HANDSHAKES;
         if !is_proven && (is_busy || self.strangers.len() >= UNPROVEN_STRANGERS) {
             return Answer::Challenge;
         }
-        let host = host(address);
-        let neighbours = || self.strangers.values().filter(|(other, _)| *other == host).count();
-        if is_busy
-            || self.strangers.len() >= MAX_STRANGERS
-            || neighbours() >= MAX_STRANGERS_PER_ADDRESS
-        {
+        if is_busy {
             return Answer::Ignore;
         }
+        let host = host(address);
+        let from_host = self.strangers.values().filter(|(other, _)| *other == host).count();
+        let is_host_full = from_host >= MAX_STRANGERS_PER_ADDRESS;
+        let answer = if is_host_full || self.strangers.len() >= MAX_STRANGERS {
+            let rivals =
+                self.strangers.iter().filter(|(_, (other, _))| *other == host || !is_host_full);
+            match rivals.min_by_key(|(_, (_, since))| *since) {
+                Some((&oldest, &(_, since))) if now - since > HANDSHAKE_GRACE => {
+                    Answer::Replace(oldest)
+                }
+                _ => return Answer::Ignore,
+            }
+        } else {
+            Answer::Admit
+        };
         self.admitted[usize::from(is_proven)] += 1;
-        Answer::Admit
+        answer
     }
 
     pub fn watch(&mut self, handle: ConnectionHandle, address: IpAddr, now: Instant) {
@@ -79,11 +91,11 @@ mod tests {
 
     /// How many of a thousand newcomers get in, one in each turn.
     fn admitted(address: impl Fn(u16) -> IpAddr, is_proven: bool) -> usize {
-        let mut door = Door::default();
+        let (mut door, now) = (Door::default(), Instant::now());
         for index in 0..1000 {
             door.begin_turn();
-            if door.answer(address(index), is_proven) == Answer::Admit {
-                door.watch(ConnectionHandle(index.into()), address(index), Instant::now());
+            if door.answer(address(index), is_proven, now) == Answer::Admit {
+                door.watch(ConnectionHandle(index.into()), address(index), now);
             }
         }
         door.strangers.len()
@@ -103,9 +115,9 @@ mod tests {
         let (mut door, address) = (Door::default(), Ipv6Addr::LOCALHOST.into());
         for (is_proven, excess) in [(false, Answer::Challenge), (true, Answer::Ignore)] {
             for _ in 0..MAX_NEW_HANDSHAKES {
-                assert_eq!(door.answer(address, is_proven), Answer::Admit);
+                assert_eq!(door.answer(address, is_proven, Instant::now()), Answer::Admit);
             }
-            assert_eq!(door.answer(address, is_proven), excess);
+            assert_eq!(door.answer(address, is_proven, Instant::now()), excess);
         }
     }
 }

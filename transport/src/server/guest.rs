@@ -1,6 +1,6 @@
 //! One QUIC connection of a server, and the tickwire connection that it carries.
 
-use quinn_proto::ConnectionHandle;
+use quinn_proto::{ConnectionHandle, EndpointEvent};
 use tickwire_replication::{ClientId, ConnectionId, DisconnectReason};
 
 use super::guests::{House, Turn};
@@ -98,12 +98,22 @@ impl Guest {
         self.end(turn, house, close.into());
     }
 
+    /// Frees what the endpoint has for the connection. The caller then drops it.
+    pub fn forget(&mut self, turn: &mut Turn, house: &mut House) {
+        self.end(turn, house, DisconnectReason::TimedOut);
+        house.door.forget(self.handle);
+        house.endpoint.handle_event(self.handle, EndpointEvent::drained());
+    }
+
     /// Tells the game, the first time.
-    pub fn end(&mut self, turn: &mut Turn, house: &mut House, reason: DisconnectReason) {
+    fn end(&mut self, turn: &mut Turn, house: &mut House, reason: DisconnectReason) {
         let address = self.peer.quic.remote_address();
         match std::mem::replace(&mut self.stage, Stage::Closing) {
             Stage::Handshake => house.turn_away(address, reason),
-            Stage::Open(connection, _) => {
+            Stage::Open(connection, client) => {
+                if client.is_none() && turn.server.client_on(connection).is_none() {
+                    house.turn_away(address, reason.clone());
+                }
                 house.handles.remove(&connection);
                 house.door.watch(self.handle, address.ip(), turn.instant);
                 turn.server.close_with(connection, reason);

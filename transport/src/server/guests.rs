@@ -7,9 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use quinn_proto::{
-    ConnectionHandle, DatagramEvent, Endpoint, EndpointEvent, Incoming, Side, Transmit,
-};
+use quinn_proto::{ConnectionHandle, DatagramEvent, Endpoint, Incoming, Side, Transmit};
 use tickwire_replication::{ConnectionConfig, ConnectionId, DisconnectReason, Server, Time};
 
 use super::{
@@ -27,7 +25,12 @@ use crate::{
 };
 
 /// The bytes by which a client's datagram names its connection, even from a new address.
-const ID_LENGTH: usize = 4;
+///
+/// quinn-proto counts the ids of up to four bytes in a `usize`. Those of four overflow one of 32 bits,
+/// and it then panics, or refuses every connection.
+const fn id_length(usize_bits: u32) -> usize {
+    if usize_bits > 32 { 4 } else { 5 }
+}
 
 /// What one call of the game's brings.
 pub(super) struct Turn<'a> {
@@ -64,7 +67,7 @@ impl Guests {
             is_shut: false,
             handles: BTreeMap::new(),
             endpoint: Endpoint::new(
-                endpoint_config(ID_LENGTH),
+                endpoint_config(id_length(usize::BITS)),
                 Some(Arc::new(quic)),
                 !socket.may_fragment(),
                 None,
@@ -130,9 +133,7 @@ impl Guests {
             let is_over =
                 guest.peer.quic.is_drained() || house.door.is_overdue(handle, turn.instant);
             if is_over {
-                guest.end(turn, house, DisconnectReason::TimedOut);
-                house.door.forget(handle);
-                house.endpoint.handle_event(handle, EndpointEvent::drained());
+                guest.forget(turn, house);
             }
             !is_over
         });
@@ -155,21 +156,31 @@ impl Guests {
         reply: &mut Vec<u8>,
     ) -> Option<Transmit> {
         let (house, address) = (&mut self.house, incoming.remote_address());
-        match house.door.answer(address.ip(), incoming.remote_address_validated()) {
+        let answer =
+            house.door.answer(address.ip(), incoming.remote_address_validated(), turn.instant);
+        if let Answer::Replace(oldest) = answer
+            && let Some(mut guest) = self.guests.remove(&oldest)
+        {
+            guest.forget(turn, house);
+        }
+        match answer {
             _ if house.is_shut => Some(house.endpoint.refuse(incoming, reply)),
-            Answer::Admit => match house.endpoint.accept(incoming, turn.instant, reply, None) {
-                Ok((handle, quic)) => {
-                    let mut peer = Peer::new(handle, quic, house.tick);
-                    peer.stats.received.count_datagram(address, length);
-                    house.door.watch(handle, address.ip(), turn.instant);
-                    self.guests.insert(handle, Guest::new(handle, peer));
-                    None
+            Answer::Admit | Answer::Replace(_) => {
+                match house.endpoint.accept(incoming, turn.instant, reply, None) {
+                    Ok((handle, quic)) => {
+                        let mut peer = Peer::new(handle, quic, house.tick);
+                        peer.stats.received.count_datagram(address, length);
+                        house.door.watch(handle, address.ip(), turn.instant);
+                        self.guests.insert(handle, Guest::new(handle, peer));
+                        None
+                    }
+                    Err(error) => {
+                        house
+                            .turn_away(address, closing::reason(&error.cause, Side::Server, false));
+                        error.response
+                    }
                 }
-                Err(error) => {
-                    house.turn_away(address, closing::reason(&error.cause, Side::Server, false));
-                    error.response
-                }
-            },
+            }
             Answer::Challenge if incoming.may_retry() => house.endpoint.retry(incoming, reply).ok(),
             Answer::Challenge | Answer::Ignore => {
                 house.endpoint.ignore(incoming);
@@ -191,5 +202,19 @@ impl House {
             self.turned_away.pop_front();
         }
         self.turned_away.push_back(TurnedAway { address, reason });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quinn_can_count_the_connection_ids_on_32_and_64_bit_targets() {
+        for usize_bits in [32, 64] {
+            let id_bits = 8 * id_length(usize_bits) as u32;
+            let is_counted = id_bits <= 32;
+            assert!(!is_counted || id_bits < usize_bits, "2^{id_bits} overflows {usize_bits} bits");
+        }
     }
 }

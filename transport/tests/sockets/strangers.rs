@@ -3,7 +3,7 @@
 use tickwire_replication::*;
 
 use crate::{
-    game::{Blob, Game, protocol},
+    game::{Blob, Game, Player, protocol},
     relay::socket_beside,
 };
 
@@ -119,4 +119,50 @@ fn a_crowd_that_arrives_in_one_tick_all_gets_in() {
     (0..80).for_each(|_| _ = game.connect(game.route()));
     let ticks = game.run_until(|game| game.server.clients().count() == 80);
     assert!(ticks < 30, "{ticks}");
+}
+
+/// A client that finishes the handshake and keeps QUIC alive, but never has room to send its login.
+fn run_without_logins(game: &mut Game, peers: &[usize], ticks: usize) {
+    for _ in 0..ticks {
+        for &peer in peers {
+            let Player { client, transport, is_frozen, .. } = &mut game.players[peer];
+            *is_frozen = true;
+            transport.receive(game.now, client);
+            client.set_capacity(Capacity::new().bytes_per_tick(0));
+            client.update(game.now);
+            transport.send(game.now, client);
+        }
+        game.tick();
+    }
+}
+
+#[test]
+fn peers_that_never_log_in_hold_no_place_and_are_soon_turned_away() {
+    let mut game = Game::with(ServerConfig::new().max_connections(1), |listen| listen);
+    let peers: Vec<_> = (0..20).map(|_| game.connect(game.route())).collect();
+    run_without_logins(&mut game, &peers, 10);
+    assert_eq!(game.transport.connections().count(), 20);
+
+    let player = game.connect(game.route());
+    run_without_logins(&mut game, &peers, 150);
+    assert!(game.players[player].client.id().is_some());
+    assert_eq!(game.transport.connections().count(), 1);
+    let turned_away: Vec<_> = std::iter::from_fn(|| game.transport.poll_turned_away()).collect();
+    assert_eq!(turned_away.len(), 20);
+    assert!(turned_away.iter().all(|peer| peer.reason == DisconnectReason::TimedOut));
+}
+
+#[test]
+fn stalled_handshakes_from_a_players_own_address_give_way_to_it() {
+    let mut game = Game::new();
+    // Each proves its address, and then stops before its handshake has ended.
+    for _ in 0..10 {
+        let peers: Vec<_> = (0..20).map(|_| game.connect(game.route())).collect();
+        let needs_proof = game.players.len() > UNPROVEN_STRANGERS + 20;
+        game.run(1 + usize::from(needs_proof));
+        peers.into_iter().for_each(|peer| game.players[peer].is_frozen = true);
+    }
+    let player = game.connect(game.route());
+    let ticks = game.run_until(|game| game.players[player].client.id().is_some());
+    assert!(ticks < 100, "{ticks}");
 }
