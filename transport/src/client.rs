@@ -1,25 +1,27 @@
-//! A client's socket and its one connection.
+//! A client's transport, which tries each address of its server and keeps the first that answers.
 
+mod attempt;
 mod config;
 mod network;
 
-use std::{fmt, net::SocketAddr, sync::Arc, time::Instant};
+use std::{
+    fmt,
+    net::SocketAddr,
+    time::{Duration, Instant},
+};
 
-use quinn_proto::{ClientConfig, DatagramEvent, Endpoint};
-use tickwire_replication::{Capacity, Client, DisconnectReason, Time, harness::Conditions};
+use tickwire_replication::{Capacity, Client, Time, harness::Conditions};
 
 pub use config::ConnectConfig;
 
-use crate::{
-    Stats, TransportError,
-    clock::Clock,
-    closing::Close,
-    path::endpoint_config,
-    peer::{News, Peer},
-    socket::Route,
-    trust::Verifier,
-};
-use network::Network;
+use crate::{clock::Clock, error::TransportError, stats::Stats};
+use attempt::Attempt;
+
+/// How long after one address the next is tried as well. RFC 8305 recommends this.
+const ATTEMPT_DELAY: Duration = Duration::from_millis(250);
+
+/// How long the other addresses may take to answer once the handshake with one has failed.
+const FAILURE_WAIT: Duration = Duration::from_secs(1);
 
 /// Connects one [`Client`] to a server, once.
 ///
@@ -31,78 +33,61 @@ use network::Network;
 /// free to resume. To leave for good, call the client's `disconnect` and go on until
 /// [`is_closed`](Self::is_closed).
 pub struct ClientTransport {
-    network: Network,
+    /// One for each address, in the order in which they start, until one has connected; then that one.
+    /// Never empty.
+    attempts: Vec<Attempt>,
     clock: Clock,
-    session: Session,
     is_closed: bool,
-}
-
-struct Session {
-    endpoint: Endpoint,
-    peer: Peer,
-    verifier: Arc<Verifier>,
 }
 
 impl ClientTransport {
     /// Opens a socket for a new client. The handshake starts with the first [`send`](Self::send), and
     /// has the client's time-out in which to end.
     pub fn connect(client: &mut Client, config: ConnectConfig) -> Result<Self, TransportError> {
-        let mut network = Network::open(config.server)?;
-        if let Some((conditions, seed)) = config.simulation {
-            network.simulate(conditions.clone(), conditions, seed);
+        let (clock, tick) = (Clock::new(), client.protocol().duration_of(1));
+        let (mut attempts, mut first_error) = (Vec::new(), None);
+        for &address in &config.addresses {
+            let start = clock.last() + ATTEMPT_DELAY * attempts.len() as u32;
+            match Attempt::open(address, &config, tick, start) {
+                Ok(attempt) => attempts.push(attempt),
+                // A name may have an IPv6 address on a machine without IPv6.
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
         }
-        let (server, tick) = (network.route.peer, client.protocol().duration_of(1));
-        // TLS does not send a name that is an address.
-        let name = config.trust.name().map_or_else(|| server.ip().to_string(), String::from);
-        let verifier = Verifier::new(config.trust);
-        let mut quic = ClientConfig::new(verifier.crypto());
-        quic.transport_config(config.path.quic(tick));
-
-        // The socket has one connection, so the server's datagrams need no id.
-        let mut endpoint =
-            Endpoint::new(endpoint_config(0), None, !network.socket.may_fragment(), None);
-        let clock = Clock::new();
-        let (handle, connection) = endpoint
-            .connect(clock.last(), quic, server, &name)
-            .map_err(|_| TransportError::NoSuchAddress(config.server))?;
+        if let Some(error) = first_error.filter(|_| attempts.is_empty()) {
+            return Err(error);
+        }
         client.set_capacity(Capacity::new().bytes_per_tick(0));
-        let session = Session { endpoint, peer: Peer::new(handle, connection, tick), verifier };
-        Ok(Self { network, clock, session, is_closed: false })
+        Ok(Self { attempts, clock, is_closed: false })
     }
 
     /// Gives the client the packets that have arrived, and tells it how much it may send.
     pub fn receive(&mut self, now: Time, client: &mut Client) {
-        let (instant, route) = (self.clock.advance(now), self.network.route);
-        self.network.release(now);
-        self.network.receive(now, |datagram| {
-            self.session.handle(instant, route, datagram);
-            self.session.deliver(now, instant, client);
+        let instant = self.clock.advance(now);
+        let connected = self.attempts.iter_mut().position(|attempt| {
+            attempt.receive(now, instant, client);
+            attempt.session.peer.was_connected
         });
-        if self.session.peer.is_open() {
-            client.set_capacity(self.session.peer.capacity());
+        if let Some(index) = connected {
+            self.attempts.swap(0, index);
+            self.attempts.drain(1..).for_each(|mut loser| loser.abandon(instant));
+        }
+        self.report_failure(instant, client);
+        let peer = &mut self.attempts[0].session.peer;
+        if peer.is_open() {
+            client.set_capacity(peer.capacity());
         }
     }
 
     /// Sends the client's packets.
     pub fn send(&mut self, now: Time, client: &mut Client) {
-        let (instant, peer) = (self.clock.advance(now), &mut self.session.peer);
-        let mut wire = |_, datagram: &[u8]| self.network.send(now, datagram);
-        while let Some(packet) = client.poll_packet() {
-            if peer.is_open() {
-                peer.send(instant, packet, &mut wire);
-            }
+        let instant = self.clock.advance(now);
+        for attempt in self.attempts.iter_mut().filter(|attempt| attempt.start <= instant) {
+            attempt.send(now, instant, client);
         }
-        if peer.is_deaf() {
-            client.close_with(DisconnectReason::TimedOut);
-        }
-        if client.is_closed() {
-            // After a goodbye the server has its reason already, and ignores this one.
-            peer.close(instant, Close::TimedOut);
-        }
-        peer.finish_turn(instant, &mut wire);
-        self.session.deliver(now, instant, client);
-        self.network.release(now);
-        self.is_closed = self.session.peer.quic.is_closed() && !self.network.is_sending();
+        self.report_failure(instant, client);
+        self.is_closed =
+            client.is_closed() && self.attempts.iter().all(|attempt| !attempt.network.is_sending());
     }
 
     /// Whether the connection has ended and its last datagram has gone, so that this can be dropped.
@@ -112,70 +97,45 @@ impl ClientTransport {
 
     /// What has gone to the server and come from it. A simulated link counts as part of the network.
     pub fn stats(&self) -> Stats {
-        self.session.peer.stats
+        self.attempts[0].session.peer.stats
     }
 
-    /// The address of the client's own socket.
+    /// The address of the client's own socket. For a name with several addresses, it is settled once
+    /// the client has connected.
     pub fn local_address(&self) -> SocketAddr {
-        self.network.socket.address
+        self.attempts[0].network.socket.address
     }
 
     /// Changes the [simulated link](ConnectConfig::simulate) in each direction, or starts one with
     /// the seed 0.
     pub fn set_conditions(&mut self, to_client: Conditions, to_server: Conditions) {
-        self.network.simulate(to_server, to_client, 0);
-    }
-}
-
-impl Session {
-    fn handle(&mut self, now: Instant, route: Route, datagram: &[u8]) {
-        match self.endpoint.handle(now, route.peer, None, None, datagram.into(), &mut Vec::new()) {
-            Some(DatagramEvent::ConnectionEvent(_, event)) => {
-                self.peer.handle(event, route, datagram.len())
-            }
-            _ => self.peer.stats.received.count_datagram(route.peer, datagram.len()),
+        for attempt in &mut self.attempts {
+            attempt.network.simulate(to_server.clone(), to_client.clone(), 0);
         }
     }
 
-    fn deliver(&mut self, now: Time, instant: Instant, client: &mut Client) {
-        while let Some(news) = self.peer.poll(&mut self.endpoint) {
-            match news {
-                News::Connected => {}
-                News::Packet(_) if client.is_closed() => {}
-                News::Packet(packet) => {
-                    if let Err(error) = client.receive(now, &packet) {
-                        tracing::debug!(%error, "packet refused");
-                    }
-                    if client.is_closed() {
-                        self.peer.close(instant, Close::Dropped);
-                    }
-                }
-                News::Lost(reason) => client.close_with(
-                    self.verifier
-                        .objection()
-                        .map_or(reason, |text| DisconnectReason::Untrusted(text.into())),
-                ),
-            }
+    /// Ends the client with the reason of a failed handshake, once no other address can still answer.
+    fn report_failure(&self, now: Instant, client: &mut Client) {
+        let failures = || self.attempts.iter().flat_map(|attempt| &attempt.session.failure);
+        let Some((failed, reason)) = failures().next() else { return };
+        let last_start = self.attempts[self.attempts.len() - 1].start;
+        if failures().count() == self.attempts.len() || now > last_start.max(*failed) + FAILURE_WAIT
+        {
+            client.close_with(reason.clone());
         }
     }
 }
 
 impl Drop for ClientTransport {
     fn drop(&mut self) {
-        let (now, peer) = (self.clock.last(), &mut self.session.peer);
-        if peer.stats.sent.datagrams > 0 {
-            peer.close(now, Close::Dropped);
-            peer.flush(now, &mut |route, datagram: &[u8]| {
-                self.network.socket.send(route, datagram)
-            });
-        }
+        self.attempts.iter_mut().for_each(|attempt| attempt.abandon(self.clock.last()));
     }
 }
 
 impl fmt::Debug for ClientTransport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ClientTransport")
-            .field("server", &self.network.route.peer)
+            .field("server", &self.attempts[0].network.route.peer)
             .finish_non_exhaustive()
     }
 }

@@ -1,7 +1,9 @@
-use std::{io, net::SocketAddr, path::PathBuf};
+use std::{fmt, io, net::SocketAddr, path::PathBuf};
 
 /// Why a transport, an identity or a trust could not be set up.
-#[derive(Debug, thiserror::Error)]
+///
+/// `Debug` prints the same sentence as `Display`, since that is what a `main` that returns it shows.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum TransportError {
     /// Another socket has the port.
@@ -10,6 +12,9 @@ pub enum TransportError {
     /// The system gave no socket, as for an address that is not this machine's.
     #[error("cannot open a UDP socket on {0}: {1}")]
     Socket(SocketAddr, io::Error),
+    /// The text is not a host and a port, or the host was not found.
+    #[error("cannot resolve {0:?}: {1}")]
+    Resolve(String, String),
     /// No server can have this address.
     #[error("cannot connect to {0}: a server's address needs a host and a port")]
     NoSuchAddress(SocketAddr),
@@ -30,8 +35,14 @@ pub enum TransportError {
     Settings(#[from] tickwire_replication::Error),
 }
 
+impl fmt::Debug for TransportError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 impl TransportError {
-    pub(crate) fn certificate(what: &str, cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn certificate(what: &str, cause: impl fmt::Display) -> Self {
         Self::Certificate(format!("{what}: {cause}"))
     }
 }

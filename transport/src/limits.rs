@@ -40,5 +40,8 @@ pub const MAX_ROOM: usize = 128 * 1024;
 /// The most packets in a row that a connection sends into a full congestion window.
 pub const MAX_UNACKNOWLEDGED: u32 = 65_536;
 
+/// The most addresses of each IP version that a client tries.
+pub const MAX_ADDRESSES: usize = 4;
+
 /// The largest file of an identity, in bytes.
 pub const MAX_IDENTITY_FILE: u64 = 1024 * 1024;

@@ -39,7 +39,7 @@ pub(crate) struct Peer {
     pub quic: Connection,
     pub stats: Stats,
     handle: ConnectionHandle,
-    was_connected: bool,
+    pub was_connected: bool,
     /// How long QUIC's own frames wait for a packet to ride on.
     wait: Duration,
     /// When QUIC was last let send; nothing if it must not wait.

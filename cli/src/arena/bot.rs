@@ -3,7 +3,7 @@
 mod aim;
 mod brain;
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -14,7 +14,7 @@ use tickwire::{
     harness::Conditions,
     movement::Predictor,
     prelude::*,
-    transport::{CertificateHash, ClientTransport, ConnectConfig, Stats, Trust},
+    transport::{ClientTransport, ConnectConfig, Stats},
 };
 
 use super::game::{
@@ -29,8 +29,7 @@ use brain::Brain;
 
 /// The way to a server.
 pub struct Route {
-    pub address: SocketAddr,
-    pub hash: CertificateHash,
+    pub server: ConnectConfig,
     pub password: String,
     pub timeout: Duration,
     /// A simulated link, which acts on the UDP datagrams.
@@ -73,7 +72,7 @@ impl Bot {
         let config = ticket.into_iter().fold(config, ClientConfig::resume);
         let mut client = Client::new(now, &game.protocol, config)?;
 
-        let mut connect = ConnectConfig::new(route.address, Trust::pinned(route.hash));
+        let mut connect = route.server.clone();
         if let Some(link) = &route.link {
             connect = connect.simulate(link.clone(), random.u64(..));
         }

@@ -8,7 +8,7 @@ mod players;
 mod referee;
 mod world;
 
-use std::{net::SocketAddr, time::Duration};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use tickwire::{
@@ -48,7 +48,7 @@ const QUIC_SHARE: f64 = 0.1;
 
 /// Where the server listens, and whom it lets in.
 pub struct Venue<'a> {
-    pub address: SocketAddr,
+    pub address: &'a str,
     pub identity: &'a Identity,
     pub password: String,
     pub timeout: Duration,
@@ -86,7 +86,7 @@ impl Host {
         // Random loss must not shrink the congestion window below the budget.
         let assured = ((options.budget as f64 * (1.0 + QUIC_SHARE)) as usize).max(1200);
         let listen = ListenConfig::new(venue.identity)
-            .address(venue.address)
+            .resolve(venue.address)?
             .connection(
                 ConnectionConfig::new()
                     .budget(options.budget)

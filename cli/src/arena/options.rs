@@ -1,4 +1,4 @@
-use std::{net::SocketAddr, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Subcommand};
 use serde::Serialize;
@@ -112,9 +112,9 @@ pub struct AccessOptions {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct ServeOptions {
-    /// Other machines need 0.0.0.0:PORT, or `[::]:PORT`. With port 0 the system picks one
+    /// A host name or IP address, and a port. Other machines need 0.0.0.0:PORT, or `[::]:PORT`. With port 0 the system picks one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7777")]
-    pub listen: SocketAddr,
+    pub listen: String,
 
     /// Keep the certificate and its key in this file, so that the hash outlives a restart
     #[arg(long, value_name = "FILE.pem")]
@@ -137,9 +137,9 @@ pub struct ServeOptions {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct BotsOptions {
-    /// The server's IP address and port
+    /// The server's host name or IP address, and its port
     #[arg(default_value = "127.0.0.1:7777")]
-    pub address: SocketAddr,
+    pub address: String,
 
     /// The hash of the server's certificate, which it prints when it starts
     #[arg(long)]

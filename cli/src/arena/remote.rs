@@ -4,7 +4,10 @@ use std::{fmt, fs, time::Instant};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
-use tickwire::Time;
+use tickwire::{
+    Time,
+    transport::{ConnectConfig, Trust},
+};
 
 use super::{
     bot::Route,
@@ -36,13 +39,13 @@ struct Summary {
 
 pub fn run(options: &BotsOptions) -> Result<()> {
     let BotsOptions { address, hash, play, link, access, .. } = options;
+    let server = ConnectConfig::resolve(address, Trust::pinned(*hash))?;
     if let Some(folder) = &options.tickets {
         fs::create_dir_all(folder).with_context(|| cannot_write(folder))?;
     }
     let (game, password) = (Game::new(play.tick_rate)?, access.password.clone());
     let (timeout, link) = (access.timeout(), link.conditions());
-    let mut crowd =
-        Crowd::new(&game, Route { address: *address, hash: *hash, password, timeout, link }, play);
+    let mut crowd = Crowd::new(&game, Route { server, password, timeout, link }, play);
     (crowd.name, crowd.tickets) = (options.name.clone(), options.tickets.clone());
 
     let (start, mut pace) =

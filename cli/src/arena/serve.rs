@@ -22,7 +22,7 @@ pub fn run(options: &ServeOptions) -> Result<()> {
     let identity =
         options.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_generate)?;
     let (password, timeout) = (access.password.clone(), access.timeout());
-    let venue = Venue { address: options.listen, identity: &identity, password, timeout };
+    let venue = Venue { address: &options.listen, identity: &identity, password, timeout };
     let host = Host::open(&game, play, world, venue)?;
     // Only now, so that a server whose port is taken leaves the other's recording alone.
     let [record] = outputs::open(options.identity.as_ref(), [&world.record])?;

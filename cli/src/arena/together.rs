@@ -5,7 +5,6 @@
 //! were asked for. Only the play waits for real time: joining and settling run as fast as they can.
 
 use std::{
-    net::Ipv4Addr,
     panic::resume_unwind,
     sync::mpsc::{Receiver, SyncSender, sync_channel},
     thread,
@@ -13,7 +12,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use tickwire::{Time, transport::Identity};
+use tickwire::{
+    Time,
+    transport::{ConnectConfig, Identity, Trust},
+};
 
 use super::{
     bot::Route,
@@ -42,13 +44,13 @@ pub fn run(options: &Options) -> Result<()> {
     let Options { play, world, link, .. } = options;
     let [page, record] = outputs::open(None, [&options.report, &world.record])?;
     let (game, identity) = (Game::new(play.tick_rate)?, Identity::generate()?);
-    let (address, password) = ((Ipv4Addr::LOCALHOST, 0).into(), String::new());
+    let (address, password) = ("127.0.0.1:0", String::new());
     let venue =
         Venue { address, identity: &identity, password: password.clone(), timeout: TIMEOUT };
     let host = Host::open(&game, play, world, venue)?;
 
-    let (address, hash) = (host.transport.local_address(), identity.hash());
-    let route = Route { address, hash, password, timeout: TIMEOUT, link: link.conditions() };
+    let server = ConnectConfig::new(host.transport.local_address(), Trust::pinned(identity.hash()));
+    let route = Route { server, password, timeout: TIMEOUT, link: link.conditions() };
     let mut crowd = Crowd::new(&game, route, play);
     crowd.is_insistent = true;
     let report = page.as_ref().map(|_| witness::new_report(&game, &host.world.map, world.budget));

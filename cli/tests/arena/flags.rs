@@ -15,6 +15,7 @@ fn a_value_out_of_range_is_refused_with_its_limits() {
         ("--seconds NaN", "from 0.1 to 3600"),
         ("--tick-rate 0", "from 10 to 240"),
         ("bots --hash 12", "64 hexadecimal digits"),
+        ("serve --listen localhost", "write a host and a port"),
         ("bots --name ../up", "letters and digits"),
     ] {
         Process::start(&format!("arena {flag}")).finish().assert_failed(&[limits]);

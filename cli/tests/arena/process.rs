@@ -1,6 +1,7 @@
 //! The program in a process of its own, which ends with the test.
 
 use std::{
+    fmt::Display,
     io::{BufRead, BufReader, read_to_string},
     net::SocketAddr,
     path::Path,
@@ -100,7 +101,7 @@ impl Drop for Process {
 impl Server {
     pub fn start(flags: &str) -> Self {
         let mut process = Process::start(&format!(
-            "arena serve --listen 127.0.0.1:0 --players 1 --actors 100 --until-enter --json {flags}"
+            "arena serve --listen localhost:0 --players 1 --actors 100 --until-enter --json {flags}"
         ));
         let line = process.await_line("tickwire arena bots");
         let words: Vec<_> = line.split_whitespace().collect();
@@ -108,7 +109,7 @@ impl Server {
     }
 
     /// The arguments for one bot, which reaches this server at `address`.
-    pub fn bot(&self, address: SocketAddr, flags: &str) -> String {
+    pub fn bot(&self, address: impl Display, flags: &str) -> String {
         format!("arena bots {address} --hash {} --players 1 --json {flags}", self.hash)
     }
 }

@@ -18,7 +18,8 @@ fn finish_undisturbed(server: Server, player: Process) -> [Json; 2] {
 #[test]
 fn a_wrong_certificate_password_or_protocol_is_refused_and_the_player_plays_on() {
     let mut server = Server::start("--password sesame");
-    let honest = server.bot(server.address, &format!("{CLEAN_LINK} --password sesame"));
+    let by_name = format!("localhost:{}", server.address.port());
+    let honest = server.bot(by_name, &format!("{CLEAN_LINK} --password sesame"));
     let player = Process::start(&honest);
     server.process.await_line("the match has begun");
 

@@ -2,7 +2,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use tickwire_replication::ConnectionConfig;
 
-use crate::{Identity, PathConfig};
+use crate::{address, error::TransportError, identity::Identity, path::PathConfig};
 
 /// Where a server listens, and as whom.
 #[derive(Clone, Debug)]
@@ -36,6 +36,13 @@ impl ListenConfig {
     pub fn address(mut self, address: SocketAddr) -> Self {
         self.address = address;
         self
+    }
+
+    /// The same from text as a user types it, such as `localhost:7777` or `0.0.0.0:7777`. It blocks while
+    /// the system looks a name up. Of several addresses it takes the first in IPv4, if there is one.
+    pub fn resolve(self, address: &str) -> Result<Self, TransportError> {
+        let found = address::resolve(address)?;
+        Ok(self.address(found.iter().copied().find(SocketAddr::is_ipv4).unwrap_or(found[0])))
     }
 
     /// The budget, time-out and packet size that each connection starts with. The path may allow less.

@@ -1,4 +1,4 @@
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 
 use tickwire_replication::*;
 use tickwire_transport::*;
@@ -29,6 +29,58 @@ fn an_ipv6_socket_serves_an_ipv4_client() {
     assert!(address.unwrap().is_ipv4());
     let sent = game.stats(id).sent;
     assert_eq!(sent.wire_bytes - sent.udp_bytes, 28 * sent.datagrams);
+}
+
+#[test]
+fn both_ends_take_a_host_name() {
+    let mut game = Game::with(ServerConfig::new(), |listen| listen.resolve("localhost:0").unwrap());
+    let typed = format!(" localhost:{}\n", game.transport.local_address().port());
+    let config = ConnectConfig::resolve(&typed, Trust::pinned(game.identity.hash()));
+    let (player, _) = game.join(config.unwrap());
+    game.assert_converges(player);
+}
+
+#[test]
+fn an_address_without_a_valid_port_says_how_to_write_one() {
+    for typed in ["localhost", "127.0.0.1", "localhost:77777", ""] {
+        let error = ConnectConfig::resolve(typed, Trust::pinned_any([])).unwrap_err().to_string();
+        assert!(
+            error.starts_with(&format!("cannot resolve {typed:?}: write a host and a port")),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_client_finds_its_server_at_any_of_its_addresses() {
+    for (listens, silent) in [("127.0.0.1:0", "[::1]:0"), ("[::1]:0", "127.0.0.1:0")] {
+        let mut game = Game::with(ServerConfig::new(), |listen| listen.resolve(listens).unwrap());
+        let silent = UdpSocket::bind(silent).unwrap();
+        let (server, silent) = (game.transport.local_address(), silent.local_addr().unwrap());
+        for [first, second] in [[silent, server], [server, silent]] {
+            let player = game.connect(game.route_to(first).or_address(second));
+            let ticks = game.run_until(|game| game.players[player].client.id().is_some());
+            assert!(ticks < 20, "{ticks}");
+            game.assert_converges(player);
+        }
+        assert_eq!(game.transport.connections().count(), 2);
+    }
+}
+
+#[test]
+fn another_server_at_the_first_address_is_passed_over_or_else_reported() {
+    let (mut game, mut other) = (Game::new(), Game::new());
+    let silent = UdpSocket::bind("[::1]:0").unwrap();
+    let wrong = game.route_to(other.transport.local_address());
+    let [found, lost] = [game.transport.local_address(), silent.local_addr().unwrap()]
+        .map(|second| game.connect(wrong.clone().or_address(second)));
+    for _ in 0..60 {
+        game.tick();
+        other.tick();
+    }
+    assert!(game.players[found].client.id().is_some());
+    assert!(matches!(game.players[lost].ending, Some(DisconnectReason::Untrusted(_))));
+    assert!(game.players[lost].transport.is_closed());
 }
 
 #[test]

@@ -54,5 +54,7 @@ fn a_hash_parses_as_it_prints_and_as_openssl_prints_it() {
     let error = |text: &str| text.parse::<CertificateHash>().unwrap_err().to_string();
     assert!(error("abc").ends_with("64 hexadecimal digits, but this has 3"));
     assert!(error(&"a".repeat(65)).ends_with("has 65"));
+    // A `main` that returns the error prints it with `Debug`.
+    assert_eq!(format!("{:?}", "abc".parse::<CertificateHash>().unwrap_err()), error("abc"));
     assert!(error("abé").ends_with("has a 'é'"));
 }
