@@ -3,6 +3,8 @@ use tickwire_replication::{
     codec::{DecodeError, EncodeError},
 };
 
+use crate::limits::MAX_EVENTS;
+
 /// A call that cannot be carried out.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -33,7 +35,7 @@ pub enum MoveError {
     #[error("the server's answer cannot be read: {0}")]
     Unreadable(DecodeError),
     /// The game takes its events, but so seldom that the oldest were dropped.
-    #[error("more than {} events were waiting for `poll_event`", crate::limits::MAX_EVENTS)]
+    #[error("more than {MAX_EVENTS} events were waiting for `poll_event`")]
     EventsDropped,
     /// Another predictor or move server uses the [`Movement`](crate::Movement) of this name.
     #[error(

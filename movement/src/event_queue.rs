@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::{MoveError, limits::MAX_EVENTS};
+use crate::{error::MoveError, limits::MAX_EVENTS};
 
 pub(crate) struct EventQueue<T> {
     events: VecDeque<T>,

@@ -54,37 +54,47 @@
 
 pub mod character;
 mod checksum;
+mod client;
 pub mod collision;
 mod error;
 mod event_queue;
-mod handover;
+mod interpolator;
+mod last_drawn;
 pub mod limits;
 mod movement;
 mod placement;
 mod pose;
 mod posture;
-mod predictor;
-mod proxy;
+mod remote;
 mod section_user;
 mod server;
+mod settings;
 mod shared_settings;
 mod simulation;
 mod smoother;
 mod stats;
 mod stepper;
+mod vector;
 mod wire;
 
 pub use character::{Character, CharacterEvent, CharacterInput, CharacterState};
-pub use collision::Pose;
+pub use client::{
+    events::{EventStage, PredictedEvent},
+    predictor::Predictor,
+};
 pub use error::MoveError;
-pub use movement::{Movement, WorldTime};
+pub use movement::Movement;
 pub use placement::{Base, Placed, Placement};
+pub use pose::Pose;
 pub use posture::Posture;
-pub use predictor::{EventStage, PredictedEvent, Predictor};
-pub use proxy::{Proxy, ProxyMode, Shown, rewind_pose};
-pub use server::{Controller, MoveEvent, MoveServer};
+pub use remote::{
+    proxy::{Proxy, ProxyMode, Shown},
+    rewind::rewind_pose,
+};
+pub use server::{controller::Controller, event::MoveEvent, move_server::MoveServer};
+pub use settings::WorldTime;
 pub use shared_settings::SharedSettings;
 pub use simulation::{Context, MoveNumber, Simulation};
 pub use smoother::{Smoother, SmootherMode};
 pub use stats::MoveStats;
-pub use wire::Check;
+pub use wire::check::Check;

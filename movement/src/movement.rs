@@ -3,45 +3,25 @@
 use std::{fmt, ops::RangeInclusive, sync::Arc, time::Duration};
 
 use tickwire_replication::{
-    ProtocolBuilder,
+    Protocol, ProtocolBuilder,
     codec::{Layout, lanes::Lanes},
 };
 
 use crate::{
-    Check, MoveError, SharedSettings, Simulation, Smoother,
-    limits::MAX_COPIES,
-    predictor,
-    section_user::SectionClaim,
-    server,
-    wire::{End, InputFormat, MoveCoder, RowFormat, VERSION},
+    client::stream::ClientStream,
+    error::MoveError,
+    section_user::{SectionClaim, SectionUser},
+    server::stream::ServerStream,
+    settings::{Settings, WorldTime},
+    shared_settings::SharedSettings,
+    simulation::Simulation,
+    smoother::Smoother,
+    stepper::Stepper,
+    wire::{check::Check, input::InputFormat, moves::MoveCoder, pipe::End, row_format::RowFormat},
 };
 
-/// Which of the server's ticks a client's moves take the world's moving parts from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum WorldTime {
-    /// The tick that the server is at. For platforms whose pose is a function of the tick.
-    #[default]
-    Present,
-    /// The tick that the client draws. For platforms that it knows only by replication.
-    Rendered,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Settings {
-    pub name: String,
-    pub check: Check,
-    pub check_interval: Duration,
-    pub send_interval: Duration,
-    pub copies: (u8, u8),
-    pub patience: Duration,
-    pub jitter_buffer: Duration,
-    pub world_time: WorldTime,
-    pub runs_uncontrolled: bool,
-    pub camera_reach: f64,
-    pub own_smoother: Smoother,
-    pub host_smoother: Smoother,
-}
+/// Part of the format that the handshake compares. Raise it whenever the meaning of a bit changes.
+const VERSION: u32 = 2;
 
 /// A [`Simulation`] with the settings of its prediction. Build the same one on every end.
 ///
@@ -50,10 +30,10 @@ pub(crate) struct Settings {
 /// [crate's front page](crate) has an example.
 #[must_use]
 pub struct Movement<S: Simulation> {
-    pub(crate) simulation: Arc<S>,
-    pub(crate) input: InputFormat<S::Input>,
-    pub(crate) state: RowFormat<S::State>,
-    pub(crate) settings: Settings,
+    simulation: Arc<S>,
+    input: InputFormat<S::Input>,
+    state: RowFormat<S::State>,
+    settings: Settings,
 }
 
 impl<S: Simulation> Movement<S> {
@@ -180,13 +160,20 @@ impl<S: Simulation> Movement<S> {
             format.to_string(),
             move || {
                 let claim = SectionClaim::new(Arc::clone(&server_format));
-                End::new(copies, server::Talk::new(decoder.clone(), claim))
+                End::new(copies, ServerStream::new(decoder.clone(), claim))
             },
             move || {
                 let claim = SectionClaim::new(Arc::clone(&format));
-                End::new(copies, predictor::Talk::new(coder.clone(), claim))
+                End::new(copies, ClientStream::new(coder.clone(), claim))
             },
         )
+    }
+
+    /// What a predictor or a move server makes its moves with.
+    pub(crate) fn stepper(&self, protocol: &Protocol) -> Result<Stepper<S>, MoveError> {
+        let Self { simulation, input, state, settings } = self.clone();
+        let user = SectionUser::new(settings.name.clone(), self.format());
+        Stepper::new(simulation, (input, state), settings, user, protocol.duration_of(1))
     }
 
     /// The format of its section, which the handshake compares.
@@ -201,30 +188,6 @@ impl<S: Simulation> Movement<S> {
         shared.add("patience", self.settings.patience);
         self.simulation.settings(&mut shared);
         shared.0.iter().fold(format!("moves {VERSION}"), |text, it| text + "\n" + &it.line())
-    }
-}
-
-impl Settings {
-    pub fn check(&self) -> Result<(), MoveError> {
-        let require = |holds: bool, setting, limits| {
-            holds.then_some(()).ok_or(MoveError::Setting(setting, limits))
-        };
-        let (millis, (least, most)) = (Duration::from_millis, self.copies);
-        require(
-            (millis(50)..=millis(500)).contains(&self.patience),
-            "the patience",
-            "50 to 500 ms",
-        )?;
-        require(self.check_interval <= millis(500), "the check interval", "500 ms at most")?;
-        let half = self.patience / 2;
-        require(self.send_interval <= half, "the send interval", "half the patience at most")?;
-        require(self.jitter_buffer <= self.patience, "the jitter buffer", "the patience at most")?;
-        require(0 < least && least <= most && most <= MAX_COPIES, "the copies", "within 1..=16")?;
-        require(self.camera_reach >= 0.0, "the camera's reach", "zero or more")?;
-        if let Check::Tolerance(distance) = self.check {
-            require(distance.is_normal() && distance > 0.0, "the tolerance", "above zero")?;
-        }
-        self.own_smoother.check().and(self.host_smoother.check())
     }
 }
 

@@ -3,9 +3,9 @@
 use tickwire_replication::{NetId, Replicate, Wire, codec::Components};
 
 use crate::{
-    Pose,
-    collision::{BodyId, Vector},
-    pose::widen,
+    collision::queries::BodyId,
+    pose::Pose,
+    vector::{Vector, widen},
 };
 
 /// What a [`Placement`] is relative to.

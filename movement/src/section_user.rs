@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use crate::MoveError;
+use crate::error::MoveError;
 
 /// Identifies one predictor or move server, for as long as that lives.
 pub(crate) struct SectionUser {

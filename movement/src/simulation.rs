@@ -4,7 +4,7 @@ use std::{sync::Mutex, time::Duration};
 
 use tickwire_replication::{Tick, Wire};
 
-use crate::{Placement, Pose, Posture, SharedSettings};
+use crate::{placement::Placement, pose::Pose, posture::Posture, shared_settings::SharedSettings};
 
 /// Counts one actor's moves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,17 +6,22 @@ use std::{
 };
 
 use tickwire_replication::{
-    Protocol, Tick, Wire,
+    Tick, Wire,
     codec::{BitWriter, DecodeError, EncodeError, Lossless, decode, encode},
 };
 
 use crate::{
-    Context, MoveError, MoveNumber, Movement, Pose, SharedSettings, Simulation,
+    error::MoveError,
     limits::{MAX_STATE_BYTES, MAX_TICK_LAG, MAX_TICK_LEAD},
-    movement::Settings,
+    pose::Pose,
     section_user::SectionUser,
-    shared_settings::Setting,
-    wire::{InputFormat, Packed, RowFormat},
+    settings::Settings,
+    shared_settings::{Setting, SharedSettings},
+    simulation::{Context, MoveNumber, Simulation},
+    wire::{
+        input::{InputFormat, Packed},
+        row_format::RowFormat,
+    },
 };
 
 /// An actor after a move.
@@ -49,21 +54,16 @@ pub(crate) struct Stepper<S: Simulation> {
 }
 
 impl<S: Simulation> Stepper<S> {
-    pub fn new(movement: &Movement<S>, protocol: &Protocol) -> Result<Self, MoveError> {
-        let Movement { simulation, input: format, state: state_format, settings } =
-            movement.clone();
+    pub fn new(
+        simulation: Arc<S>,
+        (format, state_format): (InputFormat<S::Input>, RowFormat<S::State>),
+        settings: Settings,
+        user: SectionUser,
+        duration: Duration,
+    ) -> Result<Self, MoveError> {
         settings.check()?;
-        let duration = protocol.duration_of(1);
-        let user = SectionUser::new(settings.name.clone(), movement.format());
-        let stepper = Self {
-            simulation,
-            settings,
-            user,
-            duration,
-            format,
-            state_format,
-            encoded: Vec::new(),
-        };
+        let encoded = Vec::new();
+        let stepper = Self { simulation, settings, user, duration, format, state_format, encoded };
         stepper.prepare_clamped(S::Input::default()).map_err(MoveError::Input)?;
         Ok(stepper)
     }

@@ -1,12 +1,16 @@
 //! Falling, and landing.
 
-use super::{
-    CharacterEvent, Mode, Step,
-    floor::Floor,
-    mover::{MAX_ROUNDS, Surroundings},
-    planes::Planes,
+use crate::{
+    character::{
+        collider::{MAX_ROUNDS, Surroundings},
+        event::CharacterEvent,
+        floor::Floor,
+        planes::Planes,
+        state::Mode,
+        step::Step,
+    },
+    vector::Vector,
 };
-use crate::collision::Vector;
 
 impl Step<'_> {
     /// Falls at the present level velocity, and walks for the rest of the time if it lands.

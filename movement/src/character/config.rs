@@ -1,37 +1,19 @@
 //! A character's settings, and their limits.
 
-use std::ops::RangeInclusive;
-
 use tickwire_replication::Axis;
 
-use super::{Clip, ClipId, Tuning};
-use crate::{SharedSettings, collision::Vector};
+use crate::{
+    character::{
+        clip::Clip,
+        clip_id::ClipId,
+        error::{CharacterError, check_range},
+        tuning::Tuning,
+    },
+    shared_settings::SharedSettings,
+    vector::Vector,
+};
 
 const MAX_SLOPE_DEGREES: f64 = 44.765;
-
-/// Why a character's settings were refused.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message says it")]
-pub enum CharacterError {
-    #[error("{setting}: {value} is outside {range:?}")]
-    #[non_exhaustive]
-    OutOfRange { setting: &'static str, value: f64, range: RangeInclusive<f64> },
-    #[error("{0:?} is registered twice")]
-    DuplicateClip(ClipId),
-}
-
-pub(super) fn check(
-    setting: &'static str,
-    value: f64,
-    range: RangeInclusive<f64>,
-) -> Result<(), CharacterError> {
-    if range.contains(&value) {
-        Ok(())
-    } else {
-        Err(CharacterError::OutOfRange { setting, value, range })
-    }
-}
 
 /// The settings of a [`Character`](super::Character). Lengths are in the game's unit; the defaults
 /// below are in metres.
@@ -160,14 +142,14 @@ impl CharacterConfig {
     }
 
     pub(super) fn check(&self) -> Result<(), CharacterError> {
-        check("radius", self.radius, 0.02..=1e4)?;
-        check("height", self.height, 2.0 * self.radius..=1e5)?;
-        check("crouched_height", self.crouched_height, 2.0 * self.radius..=self.height)?;
-        check("skin", self.skin, 0.002..=self.radius / 10.0)?;
-        check("step_height", self.step_height, 0.0..=self.height)?;
-        check("max_slope_degrees", self.max_slope_degrees, 1.0..=80.0)?;
+        check_range("radius", self.radius, 0.02..=1e4)?;
+        check_range("height", self.height, 2.0 * self.radius..=1e5)?;
+        check_range("crouched_height", self.crouched_height, 2.0 * self.radius..=self.height)?;
+        check_range("skin", self.skin, 0.002..=self.radius / 10.0)?;
+        check_range("step_height", self.step_height, 0.0..=self.height)?;
+        check_range("max_slope_degrees", self.max_slope_degrees, 1.0..=80.0)?;
         for (name, value) in { self.tuning }.fields() {
-            check(name, *value, 0.0..=Tuning::MAX)?;
+            check_range(name, *value, 0.0..=Tuning::MAX)?;
         }
         for (at, (id, _)) in self.clips.iter().enumerate() {
             if self.clips[..at].iter().any(|(other, _)| other == id) {

@@ -1,7 +1,11 @@
 //! From a player's input to movement.
 
-use super::{CharacterEvent, CharacterInput, Mode, Step, tuning::Propulsion};
-use crate::collision::Vector;
+use crate::{
+    character::{
+        event::CharacterEvent, input::CharacterInput, state::Mode, step::Step, tuning::Propulsion,
+    },
+    vector::Vector,
+};
 
 impl Step<'_> {
     /// The standard move. It takes the aim, handles the jump, then the crouch and any clip, turns the

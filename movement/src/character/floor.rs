@@ -1,10 +1,13 @@
 //! What a capsule can stand on.
 
-use super::{
-    mover::{Mover, Surroundings},
-    planes::Planes,
+use crate::{
+    character::{
+        collider::{Collider, Surroundings},
+        planes::Planes,
+    },
+    collision::queries::{BodyId, Capsule, Contact},
+    vector::Vector,
 };
-use crate::collision::{BodyId, Capsule, Contact, Vector};
 
 /// The least upward part of the normal with which the capsule's round end hangs on an edge.
 pub(super) const PERCH: f64 = 0.15;
@@ -18,7 +21,7 @@ pub(super) struct Floor {
     pub perched: bool,
 }
 
-impl Mover<'_> {
+impl Collider<'_> {
     pub fn is_walkable(&self, normal: Vector) -> bool {
         normal.dot(self.up()) >= self.character.config.floor_cosine
     }

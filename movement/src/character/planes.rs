@@ -1,6 +1,6 @@
 //! The surfaces that hem a capsule in, as planes.
 
-use crate::collision::Vector;
+use crate::vector::Vector;
 
 pub(super) const MAX_PLANES: usize = 8;
 

@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use tickwire_replication::Wire;
 
-use super::{ClipId, input::Aim};
-use crate::collision::{BodyId, Vector};
+use crate::{
+    character::{clip_id::ClipId, input::Aim},
+    collision::queries::BodyId,
+    vector::Vector,
+};
 
 /// The largest speed that a state holds, in the game's units.
 pub(super) const MAX_SPEED: f64 = 1e6;

@@ -4,13 +4,22 @@ use std::time::Duration;
 
 use tickwire_replication::Tick;
 
-use super::{
-    Character, CharacterEvent, CharacterInput, CharacterState, ClipId, Mode, Tuning, base,
-    bodies::Base, floor::Floor, mover::Mover, state::MAX_SPEED,
-};
 use crate::{
-    Context,
-    collision::{Among, Collision, Contact, Hit, Vector},
+    character::{
+        angle::wrap_angle,
+        body_motion::BodyMotion,
+        clip_id::ClipId,
+        collider::Collider,
+        definition::Character,
+        event::CharacterEvent,
+        floor::Floor,
+        input::CharacterInput,
+        state::{CharacterState, MAX_SPEED, Mode},
+        tuning::Tuning,
+    },
+    collision::queries::{Among, Collision, Contact, Hit},
+    simulation::Context,
+    vector::Vector,
 };
 
 /// A character in the middle of a move, as the script of [`Character::step_with`] sees it.
@@ -22,13 +31,13 @@ pub struct Step<'a> {
     /// Its place and velocity are out of date until the step is finished.
     pub(super) state: &'a mut CharacterState,
     pub(super) report: &'a mut dyn FnMut(CharacterEvent),
-    pub(super) mover: Mover<'a>,
+    pub(super) mover: Collider<'a>,
     pub(super) tuning: Tuning,
     pub(super) tick: Tick,
     pub(super) seconds: f64,
     /// What the velocity is relative to. A character that leaves its base keeps it to the end of the
     /// step, since the base has carried it through this tick already.
-    pub(super) base: Option<Base>,
+    pub(super) base: Option<BodyMotion>,
     pub(super) velocity: Vector,
     /// What it walks on. `None` while walking means that it has yet to be found.
     pub(super) floor: Option<Floor>,
@@ -50,7 +59,7 @@ impl<'a> Step<'a> {
         }
         let (mut base, mut anchor) = (None, state.place.anchor);
         if let Some(body) = state.place.base {
-            let Some(found) = Base::find(world, body, tick) else {
+            let Some(found) = BodyMotion::find(world, body, tick) else {
                 report(CharacterEvent::BaseUnknown(body));
                 return None;
             };
@@ -59,7 +68,7 @@ impl<'a> Step<'a> {
         let (among, anchor) = (Among::All(tick), Vector(anchor));
         let mut step = Self {
             character,
-            mover: Mover {
+            mover: Collider {
                 character,
                 world,
                 among,
@@ -156,7 +165,7 @@ impl<'a> Step<'a> {
 
     /// Where the character faces, in radians about the up axis.
     pub fn yaw(&self) -> f64 {
-        base::wrapped(self.state.aim.yaw.radians() + self.state.turn + self.heading_of(self.base))
+        wrap_angle(self.state.aim.yaw.radians() + self.state.turn + self.heading_of(self.base))
     }
 
     /// The level unit direction in which the character faces.

@@ -1,6 +1,6 @@
 //! Speeds and rates, and how they change a velocity.
 
-use crate::collision::Vector;
+use crate::vector::Vector;
 
 /// The speeds and rates of movement, in the game's unit of length and in seconds. A game may change
 /// them for one step, through [`Step::tuning_mut`](super::Step::tuning_mut).

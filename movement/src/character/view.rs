@@ -4,8 +4,14 @@ use std::time::Duration;
 
 use tickwire_replication::Moment;
 
-use super::{Character, CharacterState, base, bodies};
-use crate::collision::{Capsule, Collision, Pose, Vector};
+use crate::{
+    character::{
+        angle::wrap_angle, body_motion::BodyMotion, definition::Character, state::CharacterState,
+    },
+    collision::queries::{Capsule, Collision},
+    pose::Pose,
+    vector::Vector,
+};
 
 /// Where a character is in the world at one moment, for drawing, replicating and shooting at.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,8 +51,8 @@ impl Character {
             }
             None => (Vector(state.place.anchor), 0.0),
         };
-        let turn = base::wrapped(state.turn + heading);
-        let (yaw, pitch) = (base::wrapped(state.aim.yaw.radians() + turn), state.aim.pitch());
+        let turn = wrap_angle(state.turn + heading);
+        let (yaw, pitch) = (wrap_angle(state.aim.yaw.radians() + turn), state.aim.pitch());
         let ends = [anchor.0, (anchor + self.spine(state.crouched)).0];
         Some(CharacterView {
             position: (anchor - self.feet_to_anchor()).0,
@@ -70,7 +76,7 @@ impl Character {
         yaw: f64,
     ) {
         if let Some(view) = self.view(state, world, moment).filter(|_| yaw.is_finite()) {
-            state.turn = base::wrapped(state.turn + yaw - view.yaw);
+            state.turn = wrap_angle(state.turn + yaw - view.yaw);
         }
     }
 
@@ -84,7 +90,7 @@ impl Character {
         tick_duration: Duration,
     ) -> Option<[f64; 3]> {
         let Some(body) = state.place.base else { return Some(state.velocity) };
-        let base = bodies::Base::find(&world, body, moment.into().tick())?;
+        let base = BodyMotion::find(&world, body, moment.into().tick())?;
         let anchor = Vector(base.pose.to_world(state.place.anchor));
         Some((Vector(state.velocity) + base.velocity(anchor, tick_duration.as_secs_f64())).0)
     }

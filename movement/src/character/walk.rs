@@ -1,12 +1,17 @@
 //! Moving over the ground: along slopes and walls, and up and down steps.
 
-use super::{
-    CharacterEvent, Mode, Step,
-    floor::{Floor, PERCH},
-    mover::{MAX_ROUNDS, Mover},
-    planes::Planes,
+use crate::{
+    character::{
+        collider::{Collider, MAX_ROUNDS},
+        event::CharacterEvent,
+        floor::{Floor, PERCH},
+        planes::Planes,
+        state::Mode,
+        step::Step,
+    },
+    collision::queries::Contact,
+    vector::Vector,
 };
-use crate::collision::{Contact, Vector};
 
 /// A move is cut into strides of half a radius, so that it meets each stair, but into no more than
 /// this many.
@@ -52,7 +57,7 @@ impl Step<'_> {
     }
 }
 
-impl Mover<'_> {
+impl Collider<'_> {
     /// Moves by a level `motion`, rising and sinking with `plane`. From a `floor` it may climb a step,
     /// and then returns the new one.
     fn stride(

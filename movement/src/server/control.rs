@@ -2,27 +2,15 @@
 
 use tickwire_replication::{ClientId, NetId, Owner, Server, Viewer, codec::Components};
 
-use super::{MoveServer, mover::Mover, pace::Pace};
-use crate::{MoveError, Pose, Simulation, pose::widen};
-
-/// Where an actor's inputs come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Controller {
-    /// This client, which predicts its moves.
-    Client(ClientId),
-    /// The server's game, through [`MoveServer::set_input`]: AI, a host, or a player alone.
-    Server,
-    /// Nowhere. The actor stays as it is, unless it
-    /// [runs uncontrolled](crate::Movement::run_uncontrolled).
-    Nobody,
-}
-
-impl From<ClientId> for Controller {
-    fn from(client: ClientId) -> Self {
-        Self::Client(client)
-    }
-}
+use crate::{
+    error::MoveError,
+    pose::Pose,
+    server::{
+        actor::ServerActor, controller::Controller, move_server::MoveServer, rate_limit::Pace,
+    },
+    simulation::Simulation,
+    vector::widen,
+};
 
 /// Adding actors, and changing them outside their moves.
 impl<S: Simulation> MoveServer<S> {
@@ -41,7 +29,8 @@ impl<S: Simulation> MoveServer<S> {
         if self.mover(actor).is_ok() {
             self.set_ragdoll(server, actor, false)?;
         }
-        let mut mover = Mover::new(actor, state, server.next_tick(), &self.stepper, self.terms);
+        let mut mover =
+            ServerActor::new(actor, state, server.next_tick(), &self.stepper, self.terms);
         mover.news.is_teleport = self.movers.contains_key(&actor);
         self.movers.insert(actor, mover);
         self.begin_spell(actor, controller)

@@ -5,7 +5,7 @@ use tickwire_replication::{
     codec::{DecodeError, decode_prefix},
 };
 
-use super::is_cut_short;
+use crate::wire::prefix::is_cut_short;
 
 /// One message from the server. `moves` counts on from the move of the last ack, correction or start.
 #[derive(Wire, Debug)]

@@ -1,8 +1,9 @@
 //! How the server learns, from a few bits, whether a client ended a move where it did.
 
 use crate::{
-    MoveNumber, Pose,
     checksum::{checksum, mix},
+    pose::Pose,
+    simulation::MoveNumber,
 };
 
 /// The bits for each axis of a position.

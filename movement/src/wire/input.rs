@@ -8,8 +8,10 @@ use tickwire_replication::{
     },
 };
 
-use super::{RowFormat, lane::Lane};
-use crate::limits::MAX_INPUT_BYTES;
+use crate::{
+    limits::MAX_INPUT_BYTES,
+    wire::{lane::Lane, row_format::RowFormat},
+};
 
 /// One of the two is empty: an input with a string or a list in it has no fixed lanes, and travels
 /// as its bytes.

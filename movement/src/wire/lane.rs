@@ -6,7 +6,7 @@ use tickwire_replication::codec::{
     BitReader, BitWriter, DecodeError, IntegerRange, lanes::Encoding,
 };
 
-use super::golomb;
+use crate::wire::golomb;
 
 /// Running means are kept in sixteenths.
 const ONE: u32 = 16;

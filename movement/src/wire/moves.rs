@@ -8,8 +8,16 @@ use tickwire_replication::{
     codec::{BitReader, BitWriter, DecodeError, EncodeError, Lossless},
 };
 
-use super::{Digest, InputFormat, Packed, golomb, is_cut_short, lane::Lane};
-use crate::limits::MAX_INPUT_BYTES;
+use crate::{
+    limits::MAX_INPUT_BYTES,
+    wire::{
+        check::Digest,
+        golomb,
+        input::{InputFormat, Packed},
+        lane::Lane,
+        prefix::is_cut_short,
+    },
+};
 
 /// The most items in a chunk.
 const CHUNK: usize = 32;

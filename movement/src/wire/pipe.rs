@@ -2,6 +2,7 @@
 //!
 //! A packet has one piece of the stream: the low bits of its offset, its length, and its bytes.
 
+mod format;
 mod receiver;
 mod sender;
 
@@ -10,25 +11,7 @@ use tickwire_replication::{
     codec::{BitReader, BitWriter, DecodeError},
 };
 
-use receiver::Receiver;
-use sender::Sender;
-
-/// The most bytes that may be on their way.
-const WINDOW: usize = 16 * 1024;
-
-/// The order of the code for a piece's length.
-const LENGTH_ORDER: u32 = 2;
-
-/// How an offset is cut short. It must lie from `behind` before the first byte that the receiver
-/// lacks, to less than `2^bits` after that.
-#[derive(Clone, Copy, PartialEq)]
-struct Reach {
-    bits: u32,
-    behind: u64,
-}
-
-const NEAR: Reach = Reach { bits: 7, behind: 32 };
-const FAR: Reach = Reach { bits: 16, behind: 2 * WINDOW as u64 };
+use crate::wire::pipe::{receiver::Receiver, sender::Sender};
 
 pub(crate) struct Pipe {
     pub sender: Sender,

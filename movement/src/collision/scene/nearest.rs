@@ -3,7 +3,7 @@
 //! parry finds these by iteration in `f32`, with errors that grow with the shape. A character at
 //! rest on a large floor needs the same answer to well within its state's step.
 
-use crate::collision::Vector;
+use crate::vector::Vector;
 
 pub(super) type Segment = [Vector; 2];
 

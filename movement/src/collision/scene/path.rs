@@ -4,7 +4,7 @@ use std::{collections::VecDeque, fmt, sync::Arc};
 
 use tickwire_replication::Tick;
 
-use crate::collision::Pose;
+use crate::pose::Pose;
 
 /// How many poses a recorded body keeps.
 pub(super) const HISTORY: usize = 256;

@@ -2,8 +2,11 @@
 
 use parry3d::{bounding_volume::Aabb, math, query, shape::SharedShape};
 
-use super::nearest::{self, Nearest, Segment};
-use crate::collision::{Pose, Vector};
+use crate::{
+    collision::scene::nearest::{self, Nearest, Segment},
+    pose::Pose,
+    vector::Vector,
+};
 
 /// A sweep that grazes a curved surface gains a bit of precision in each round; others need a few.
 const MAX_ROUNDS: usize = 24;
@@ -98,10 +101,11 @@ impl Piece {
 
 /// parry gives no answer where its iteration fails, as for some segments that touch or enter the shape.
 fn to_convex([a, b]: Segment, shape: &SharedShape) -> Option<Nearest> {
-    let (origin, axis) = (math::Pose::IDENTITY, parry3d::shape::Segment::new(narrow(a), narrow(b)));
+    let (origin, axis) =
+        (math::Pose::IDENTITY, parry3d::shape::Segment::new(to_parry(a), to_parry(b)));
     let contact = query::contact(&origin, &**shape, &origin, &axis, f32::MAX).ok()??;
-    let normal = widen(contact.normal1).direction()?;
-    let (point, distance) = (widen(contact.point1), f64::from(contact.dist));
+    let normal = from_parry(contact.normal1).direction()?;
+    let (point, distance) = (from_parry(contact.point1), f64::from(contact.dist));
     (point.is_finite() && distance.is_finite()).then_some(Nearest { point, normal, distance })
 }
 
@@ -109,14 +113,17 @@ fn to_convex([a, b]: Segment, shape: &SharedShape) -> Option<Nearest> {
 /// front of. The distance is never more than the true one, so no capsule gets in by it.
 fn to_support_plane(axis @ [a, b]: Segment, shape: &SharedShape) -> Nearest {
     let support = shape.as_support_map().expect("a convex piece has a support map");
-    let centre = widen(shape.compute_local_aabb().center());
+    let centre = from_parry(shape.compute_local_aabb().center());
     let (outward, along) = ((a + b) * 0.5 - centre, (b - a).direction().unwrap_or_default());
     let axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vector);
     let directions = axes.into_iter().flat_map(|axis| [axis, -axis, outward.across(axis)]);
     let normals = directions.chain([outward, outward.across(along)]).filter_map(Vector::direction);
     let planes = normals.map(|normal| {
-        let plane =
-            Nearest::through(widen(support.local_support_point(narrow(normal))), normal, axis);
+        let plane = Nearest::through(
+            from_parry(support.local_support_point(to_parry(normal))),
+            normal,
+            axis,
+        );
         let end = if a.dot(normal) <= b.dot(normal) { a } else { b };
         Nearest { point: end - normal * plane.distance, ..plane }
     });
@@ -132,11 +139,11 @@ pub(super) fn to_world(local: Nearest, pose: &Pose) -> Nearest {
     Nearest { point, normal: pose.rotate(local.normal), ..local }
 }
 
-pub(super) fn widen(vector: math::Vector) -> Vector {
+pub(super) fn from_parry(vector: math::Vector) -> Vector {
     Vector(vector.to_array().map(f64::from))
 }
 
-fn narrow(Vector([x, y, z]): Vector) -> math::Vector {
+fn to_parry(Vector([x, y, z]): Vector) -> math::Vector {
     math::Vector::new(x as f32, y as f32, z as f32)
 }
 
@@ -147,12 +154,12 @@ pub(super) fn around(points: impl IntoIterator<Item = Vector>, margin: f64) -> A
         (low, high) = (low.zip(point, f64::min), high.zip(point, f64::max));
     }
     let slack = low.zip(high, |low, high| margin + (low.abs() + high.abs() + margin) * 2e-7);
-    Aabb::new(narrow(low - slack), narrow(high + slack))
+    Aabb::new(to_parry(low - slack), to_parry(high + slack))
 }
 
 /// The bounds in the world of what has `bounds` on a body.
 pub(super) fn moved(bounds: &Aabb, pose: &Pose) -> Aabb {
-    around(box_corners(widen(bounds.mins), widen(bounds.maxs), pose), 0.0)
+    around(box_corners(from_parry(bounds.mins), from_parry(bounds.maxs), pose), 0.0)
 }
 
 fn box_corners(low: Vector, high: Vector, pose: &Pose) -> impl Iterator<Item = Vector> {

@@ -8,11 +8,17 @@ use parry3d::{
     shape::{SharedShape, Triangle, TypedShape},
 };
 
-use super::{
-    SceneError,
-    piece::{Piece, widen},
+use crate::{
+    collision::{
+        queries::Capsule,
+        scene::{
+            error::SceneError,
+            piece::{Piece, from_parry},
+        },
+    },
+    pose::Pose,
+    vector::Vector,
 };
-use crate::collision::{Capsule, Pose, Vector};
 
 /// Something solid, in its own coordinates. Clones share their memory.
 #[derive(Clone, Debug)]
@@ -73,7 +79,7 @@ impl Shape {
             return Err(SceneError::EmptyShape);
         }
         for each in &bounds {
-            check_points(&[widen(each.mins).0, widen(each.maxs).0])?;
+            check_points(&[from_parry(each.mins).0, from_parry(each.maxs).0])?;
         }
         Ok(Self(Arc::new(Pieces {
             list,
@@ -88,13 +94,15 @@ impl Shape {
     /// The distance from the origin that no point of the shape exceeds.
     pub(super) fn reach(&self) -> f64 {
         let bounds = self.bounds();
-        widen(bounds.mins.abs().max(bounds.maxs.abs())).length()
+        from_parry(bounds.mins.abs().max(bounds.maxs.abs())).length()
     }
 
     /// How far a point is from the box around the shape.
     pub(super) fn distance_to_bounds(&self, point: Vector) -> f64 {
         let bounds = self.bounds();
-        (point - point.zip(widen(bounds.mins), f64::max).zip(widen(bounds.maxs), f64::min)).length()
+        (point
+            - point.zip(from_parry(bounds.mins), f64::max).zip(from_parry(bounds.maxs), f64::min))
+        .length()
     }
 
     /// Visits at least the pieces that reach into `region`.
@@ -107,11 +115,11 @@ impl Shape {
 }
 
 fn split(shape: &SharedShape, pose: Pose, pieces: &mut Vec<Piece>) -> Result<(), SceneError> {
-    let place = |point| Vector(pose.to_world(widen(point).0));
+    let place = |point| Vector(pose.to_world(from_parry(point).0));
     let triangle = |Triangle { a, b, c }| Piece::triangle([a, b, c].map(place));
     match shape.as_typed_shape() {
         TypedShape::Cuboid(cuboid) => {
-            pieces.push(Piece::Box { pose, half: widen(cuboid.half_extents) });
+            pieces.push(Piece::Box { pose, half: from_parry(cuboid.half_extents) });
         }
         TypedShape::Ball(ball) => {
             let axis = [Vector(pose.position()); 2];
@@ -134,7 +142,7 @@ fn split(shape: &SharedShape, pose: Pose, pieces: &mut Vec<Piece>) -> Result<(),
                 let rotation = inner.rotation.to_array().map(f64::from);
                 split(
                     part,
-                    pose.compose(&Pose::new(widen(inner.translation).0, rotation)),
+                    pose.compose(&Pose::new(from_parry(inner.translation).0, rotation)),
                     pieces,
                 )?;
             }

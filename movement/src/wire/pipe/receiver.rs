@@ -2,8 +2,10 @@ use std::collections::VecDeque;
 
 use tickwire_replication::codec::{BitReader, DecodeError};
 
-use super::{FAR, LENGTH_ORDER, NEAR, WINDOW};
-use crate::wire::golomb;
+use crate::wire::{
+    golomb,
+    pipe::format::{FAR, LENGTH_ORDER, NEAR, WINDOW},
+};
 
 /// The most bytes that may wait to be taken.
 const MAX_READY: usize = 4 * WINDOW;

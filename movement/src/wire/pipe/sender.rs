@@ -2,8 +2,10 @@ use std::{collections::VecDeque, ops::Range, time::Duration};
 
 use tickwire_replication::{Time, codec::BitWriter};
 
-use super::{FAR, LENGTH_ORDER, NEAR, Reach, WINDOW};
-use crate::wire::golomb;
+use crate::wire::{
+    golomb,
+    pipe::format::{FAR, LENGTH_ORDER, NEAR, Reach, WINDOW},
+};
 
 /// For how many packets a run of losses is remembered.
 const MEMORY: u32 = 1024;

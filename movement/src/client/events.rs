@@ -2,7 +2,11 @@
 
 use tickwire_replication::{Wire, codec::Lossless};
 
-use crate::{MoveNumber, Simulation, event_queue::EventQueue, limits::MAX_EVENTS};
+use crate::{
+    event_queue::EventQueue,
+    limits::MAX_EVENTS,
+    simulation::{MoveNumber, Simulation},
+};
 
 /// What has become of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

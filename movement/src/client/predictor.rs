@@ -1,10 +1,4 @@
-//! The owner's end: it moves at once, and takes the server's word when the two differ.
-
-mod answers;
-mod clock;
-mod course;
-mod events;
-mod recording;
+//! [`Predictor`]: its update in each frame, and reading the predicted actor.
 
 use std::{fmt, time::Duration};
 
@@ -13,23 +7,33 @@ use tickwire_replication::{
     codec::{Components, encode},
 };
 
-pub(crate) use answers::Talk;
-pub use events::{EventStage, PredictedEvent};
-
 use crate::{
-    MoveError, MoveNumber, MoveStats, Movement, Placement, Pose, Posture, Simulation, Smoother,
-    WorldTime,
-    handover::LastDrawn,
+    client::{
+        clock::MoveClock,
+        events::{EventTracker, PredictedEvent},
+        history::{Bench, Course},
+        stream::ClientStream,
+    },
+    error::MoveError,
+    interpolator::Trail,
+    last_drawn::LastDrawn,
     limits::MAX_UNANSWERED,
-    pose::widen,
+    movement::Movement,
+    placement::Placement,
+    pose::Pose,
+    posture::Posture,
     section_user::Claimed,
-    smoother::Trail,
-    stepper::Stepper,
-    wire::{Answer, Camera, End, Item},
+    settings::WorldTime,
+    simulation::{MoveNumber, Simulation},
+    smoother::Smoother,
+    stats::MoveStats,
+    vector::widen,
+    wire::{
+        answer::Answer,
+        moves::{Camera, Item},
+        pipe::End,
+    },
 };
-use clock::MoveClock;
-use course::{Bench, Course};
-use events::EventTracker;
 
 /// How far a correction may shift an event in time and leave it the same one.
 const EVENT_DRIFT: Duration = Duration::from_millis(200);
@@ -45,33 +49,33 @@ const CAMERA_INTERVAL: Duration = Duration::from_millis(100);
 /// before `Client::update`. It finds its actor by itself, and follows a new connection. The
 /// [crate's front page](crate) has an example.
 pub struct Predictor<S: Simulation> {
-    bench: Bench<S>,
-    course: Option<Course<S>>,
-    ragdoll: Option<NetId>,
-    answers: Vec<Answer<S::State, S::Event>>,
-    answered: MoveNumber,
-    round_trip: Duration,
-    frame: Option<Frame>,
-    clock: MoveClock,
-    trail: Trail,
+    pub(super) bench: Bench<S>,
+    pub(super) course: Option<Course<S>>,
+    pub(super) ragdoll: Option<NetId>,
+    pub(super) answers: Vec<Answer<S::State, S::Event>>,
+    pub(super) answered: MoveNumber,
+    pub(super) round_trip: Duration,
+    pub(super) frame: Option<Frame>,
+    pub(super) clock: MoveClock,
+    pub(super) trail: Trail,
     /// Where the actor of the newest start was drawn before that.
-    last_drawn: Option<(NetId, LastDrawn)>,
+    pub(super) last_drawn: Option<(NetId, LastDrawn)>,
     /// Takes the picture from there to the trail.
-    handover: Smoother,
+    pub(super) handover: Smoother,
     /// What a recording is given of the actor in this frame.
-    replicated: Option<(Placement, Posture)>,
+    pub(super) replicated: Option<(Placement, Posture)>,
     /// Whether a correction in this frame was a teleport.
-    has_teleported: bool,
-    now: Time,
+    pub(super) has_teleported: bool,
+    pub(super) now: Time,
     /// The newest camera, and the last that was reported, with its time.
-    camera: Option<Camera>,
-    reported: Option<(Time, Camera)>,
+    pub(super) camera: Option<Camera>,
+    pub(super) reported: Option<(Time, Camera)>,
 }
 
 impl<S: Simulation> Predictor<S> {
     /// A predictor that controls nothing yet. It fails if a setting is outside its limits.
     pub fn new(movement: &Movement<S>, protocol: &Protocol) -> Result<Self, MoveError> {
-        let stepper = Stepper::new(movement, protocol)?;
+        let stepper = movement.stepper(protocol)?;
         Ok(Self {
             course: None,
             ragdoll: None,
@@ -122,7 +126,7 @@ impl<S: Simulation> Predictor<S> {
     pub fn receive(&mut self, now: Time, client: &mut Client) -> Result<(), MoveError> {
         let is_connected = client.id().is_some();
         let user = &self.bench.stepper.user;
-        let end = client.named_section_mut::<End<Talk>>(&user.section)?;
+        let end = client.named_section_mut::<End<ClientStream>>(&user.section)?;
         let claimed = end.talk.claim.claim(user)?;
         if claimed != Claimed::Before || !is_connected {
             self.stop();
@@ -144,7 +148,7 @@ impl<S: Simulation> Predictor<S> {
         }
         self.last_drawn = self.answers.iter().rev().find_map(|answer| {
             let &Answer::Start { actor, .. } = answer else { return None };
-            let poses = Talk::drawn_poses(client)
+            let poses = ClientStream::drawn_poses(client)
                 .flat_map(|it| [it.by_proxy(actor), it.by_predictor(actor)]);
             let last =
                 poses.flatten().filter(|last| last.is_fresh(now)).max_by_key(|last| last.time);
@@ -177,7 +181,7 @@ impl<S: Simulation> Predictor<S> {
     /// Gives the connection the moves that have gathered for a send interval.
     pub fn send(&mut self, client: &mut Client) -> Result<(), MoveError> {
         let End { pipe, talk } =
-            client.named_section_mut::<End<Talk>>(&self.bench.stepper.user.section)?;
+            client.named_section_mut::<End<ClientStream>>(&self.bench.stepper.user.section)?;
         talk.drawn.note_predictor(self.now, self.actor().zip(self.drawn(self.now)));
         if self.ragdoll.is_some() && !pipe.sender.is_backed_up() {
             self.report_camera();

@@ -4,11 +4,17 @@ use std::collections::VecDeque;
 
 use tickwire_replication::{Frame, NetId, Tick};
 
-use super::events::EventTracker;
 use crate::{
-    MoveError, MoveNumber, MoveStats, Pose, Simulation,
+    client::events::EventTracker,
+    error::MoveError,
+    pose::Pose,
+    simulation::{MoveNumber, Simulation},
+    stats::MoveStats,
     stepper::{Progress, Stepper},
-    wire::{Item, Move, Packed},
+    wire::{
+        input::Packed,
+        moves::{Item, Move},
+    },
 };
 
 /// What a course works with.

@@ -11,7 +11,7 @@ use std::{
 
 use tickwire_replication::{NetId, Time};
 
-use crate::{Pose, Smoother};
+use crate::{pose::Pose, smoother::Smoother};
 
 /// How long a last pose counts, which is also the longest lead of a prediction that is blended.
 const LIFETIME: Duration = Duration::from_secs(1);

@@ -3,12 +3,18 @@
 use parry3d::bounding_volume::Aabb;
 use tickwire_replication::Tick;
 
-use super::{
-    Entry, Placement, Scene,
-    nearest::{self, Nearest, Segment},
-    piece::{self, Piece},
+use crate::{
+    collision::{
+        queries::{Among, BodyId, Capsule, Collision, Contact, Hit},
+        scene::{
+            contents::{Entry, Mobility, Scene},
+            nearest::{self, Nearest, Segment},
+            piece::{self, Piece},
+        },
+    },
+    pose::Pose,
+    vector::Vector,
 };
-use crate::collision::{Among, BodyId, Capsule, Collision, Contact, Hit, Pose, Vector};
 
 /// A scene less one body.
 pub(super) struct View<'a> {
@@ -33,6 +39,11 @@ impl Candidate<'_> {
 }
 
 impl Scene {
+    /// The scene less one body: what a character sees if it is a body itself.
+    pub fn without(&self, body: BodyId) -> impl Collision {
+        View { scene: self, hidden: Some(body) }
+    }
+
     /// The slots of at least the moving bodies that ever reach into `region`.
     fn bodies_in<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = u32> {
         self.bounded.intersect_aabb(region).chain(self.roaming.iter().copied())
@@ -64,8 +75,8 @@ impl View<'_> {
             scene.entries_at(scene.fixed.intersect_aabb(&region).chain(scene.bodies_in(&region)))
         {
             let (pose, body) = match (&entry.placement, among) {
-                (Placement::Fixed { pose, .. }, _) => (*pose, None),
-                (Placement::Moving(id, path), Among::All(tick)) if Some(*id) != self.hidden => {
+                (Mobility::Fixed { pose, .. }, _) => (*pose, None),
+                (Mobility::Moving(id, path), Among::All(tick)) if Some(*id) != self.hidden => {
                     (path.pose(tick), Some(*id))
                 }
                 _ => continue,
@@ -121,7 +132,7 @@ impl Collision for View<'_> {
         let (centre, radius) = ((a + b) * 0.5, (a - b).length() * 0.5 + capsule.radius + distance);
         let region = piece::around([centre], radius);
         for Entry { shape, placement } in self.scene.entries_at(self.scene.bodies_in(&region)) {
-            let Placement::Moving(id, path) = placement else { continue };
+            let Mobility::Moving(id, path) = placement else { continue };
             let poses = [Tick::new(tick.get().saturating_sub(1)), tick].map(|tick| path.pose(tick));
             // A body that passes this test is in the tree's answer too, so the result is the same
             // whether or not an end has confined it.
@@ -165,8 +176,8 @@ impl Collision for Scene {
             return Some(path.pose(tick));
         };
         match &self.entries[slot as usize].as_ref()?.placement {
-            Placement::Moving(_, path) => Some(path.pose(tick)),
-            Placement::Fixed { .. } => None,
+            Mobility::Moving(_, path) => Some(path.pose(tick)),
+            Mobility::Fixed { .. } => None,
         }
     }
 }

@@ -2,19 +2,11 @@
 
 use tickwire_replication::{Client, NetId, Role, Time};
 
-use super::{Proxy, Shown};
-use crate::{Base, Placed, Placement, Smoother, predictor::Talk};
-
-/// How far a proxy has got in taking its actor over from a predictor.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) enum Handover {
-    #[default]
-    None,
-    /// It has held the predictor's last pose until this time, for want of a placement.
-    Holding(Time),
-    /// It goes on from the pose that the predictor drew at this time.
-    Blending(Time, Smoother),
-}
+use crate::{
+    client::stream::ClientStream,
+    placement::{Base, Placed, Placement},
+    remote::proxy::{Handover, Proxy, Shown},
+};
 
 impl<T: Placed> Proxy<T> {
     /// Leaves the actor to a predictor that draws it, takes it over from one that has stopped, and
@@ -25,9 +17,9 @@ impl<T: Placed> Proxy<T> {
         now: Time,
         client: &Client,
     ) -> Option<Shown> {
-        let Some(first_section) = Talk::drawn_poses(client).next() else { return shown };
+        let Some(first_section) = ClientStream::drawn_poses(client).next() else { return shown };
         let actor = actor_of(self.actor.id(), client);
-        let predictions = Talk::drawn_poses(client).filter_map(|poses| {
+        let predictions = ClientStream::drawn_poses(client).filter_map(|poses| {
             let last = poses.by_predictor(actor).filter(|last| last.is_fresh(now))?;
             Some((last, poses.predicted == Some(actor)))
         });

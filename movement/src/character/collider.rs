@@ -3,11 +3,14 @@
 //! The capsule aims for a gap of one skin. Sweeps stop it at half a skin, so rounding and a mesh's
 //! inner edges cannot catch it, and it is pushed out only from nearer still, so rest is stable.
 
-use super::{
-    Character,
-    planes::{MAX_PLANES, Planes},
+use crate::{
+    character::{
+        definition::Character,
+        planes::{MAX_PLANES, Planes},
+    },
+    collision::queries::{Among, Capsule, Collision, Contact, Hit},
+    vector::Vector,
 };
-use crate::collision::{Among, Capsule, Collision, Contact, Hit, Vector};
 
 // Gaps, in skins.
 const SURVEYED: f64 = 1.5;
@@ -19,7 +22,7 @@ const CRUSHED: f64 = 0.1;
 pub(super) const MAX_ROUNDS: usize = 5;
 
 #[derive(Clone, Copy)]
-pub(super) struct Mover<'a> {
+pub(super) struct Collider<'a> {
     pub character: &'a Character,
     pub world: &'a dyn Collision,
     pub among: Among,
@@ -87,7 +90,7 @@ impl Surroundings {
     }
 }
 
-impl Mover<'_> {
+impl Collider<'_> {
     pub fn up(&self) -> Vector {
         self.character.axes.up
     }

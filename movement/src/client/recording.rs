@@ -2,9 +2,14 @@
 
 use tickwire_replication::{Client, Replicate};
 
-use super::{Predictor, course::Course};
 use crate::{
-    Base, MoveError, Placement, Posture, Simulation, collision::Vector, stepper::Progress,
+    client::{history::Course, predictor::Predictor},
+    error::MoveError,
+    placement::{Base, Placement},
+    posture::Posture,
+    simulation::Simulation,
+    stepper::Progress,
+    vector::Vector,
 };
 
 impl<S: Simulation> Predictor<S> {

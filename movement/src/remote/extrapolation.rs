@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use tickwire_replication::{Client, Error, Moment, Tick, Time};
 
-use super::{Proxy, seen::Sight};
 use crate::{
-    Placed, Placement, Pose, SmootherMode,
-    collision::{Among, Collision, Vector},
+    collision::queries::{Among, Collision},
+    placement::{Placed, Placement},
+    pose::Pose,
+    remote::{proxy::Proxy, sampling::Sight},
+    smoother::SmootherMode,
+    vector::Vector,
 };
 
 /// How long an update is run on from, and run back from if it has come early, in seconds.

@@ -5,77 +5,16 @@
 
 use tickwire_replication::Tick;
 
-use super::{Mode, Step, mover::Mover};
-use crate::collision::{Among, BodyId, Capsule, Collision, Contact, Hit, Pose, Vector};
+use crate::{
+    character::{body_motion::each_body_near, collider::Collider, state::Mode, step::Step},
+    collision::queries::{Among, Capsule, Collision, Contact, Hit},
+    vector::Vector,
+};
 
 /// How far a body may move relative to the capsule in one substep, in capsule radii.
 const SUBSTEP: f64 = 0.5;
 
 const MAX_SUBSTEPS: f64 = 1024.0;
-
-/// A body that moves this many times as far as in both the tick before and the tick after has been
-/// teleported.
-const TELEPORT_RATIO: f64 = 4.0;
-
-/// A moving body's poses at one tick and at the tick before.
-#[derive(Clone, Copy)]
-pub(super) struct Base {
-    pub body: BodyId,
-    pub pose: Pose,
-    previous: Pose,
-}
-
-impl Base {
-    pub fn find(world: &dyn Collision, body: BodyId, tick: Tick) -> Option<Self> {
-        let pose_at = |tick| world.pose(body, tick).filter(Pose::is_finite);
-        let pose = pose_at(tick)?;
-        let previous = pose_at(Tick::new(tick.get().saturating_sub(1))).unwrap_or(pose);
-        Some(Self { body, pose, previous })
-    }
-
-    /// The velocity of the body's point that is now at `point`.
-    pub fn velocity(&self, point: Vector, tick_seconds: f64) -> Vector {
-        let before = Vector(self.previous.to_world(self.pose.to_local(point.0)));
-        Vector::or_zero(((point - before) * (1.0 / tick_seconds)).0)
-    }
-
-    /// How far the body's point that was at `point` a tick ago has moved since.
-    fn displacement(&self, point: Vector) -> Vector {
-        Vector(self.pose.to_world(self.previous.to_local(point.0))) - point
-    }
-
-    fn pose_after(&self, fraction: f64) -> Pose {
-        self.previous.blend(&self.pose, fraction)
-    }
-
-    /// Whether the body has jumped to its pose, and so has not passed the places in between.
-    fn is_teleported(&self, world: &dyn Collision, tick: Tick, capsule: &Capsule) -> bool {
-        let distance = self.displacement(Vector(capsule.ends[0])).length();
-        let local = self.previous.to_local(capsule.ends[0]);
-        let is_slower = |tick: Tick, neighbour: &Pose| {
-            let pose = world.pose(self.body, tick).unwrap_or(*neighbour);
-            let step = Vector(pose.to_world(local)) - Vector(neighbour.to_world(local));
-            step.length() * TELEPORT_RATIO < distance
-        };
-        distance > capsule.radius
-            && is_slower(Tick::new(tick.get().saturating_sub(2)), &self.previous)
-            && is_slower(tick + 1, &self.pose)
-    }
-}
-
-/// Visits the bodies that travel to within `distance` of a capsule in this tick.
-fn each_body_near(
-    world: &dyn Collision,
-    capsule: &Capsule,
-    distance: f64,
-    tick: Tick,
-    mut each: impl FnMut(Base),
-) {
-    world.bodies_near(capsule, distance, tick, &mut |body| {
-        let found = Base::find(world, body, tick);
-        found.filter(|body| !body.is_teleported(world, tick, capsule)).map(&mut each);
-    });
-}
 
 /// The world a `fraction` of the way from the tick before to `tick`, for pushing a capsule out.
 struct MidTick<'a> {
@@ -111,7 +50,7 @@ impl Collision for MidTick<'_> {
 }
 
 impl Step<'_> {
-    /// Carries the capsule through the tick, with its base or its [drift](Mover::drift), and lets
+    /// Carries the capsule through the tick, with its base or its [drift](Collider::drift), and lets
     /// the bodies push it. Fixed geometry stops it. Returns whether it had room all the way.
     pub(super) fn move_with_bodies(&mut self, repeats_tick: bool) -> bool {
         if self.base.is_none() && self.state.mode != Mode::Walking {
@@ -123,12 +62,12 @@ impl Step<'_> {
         let start = self.base.map_or(self.mover.anchor, |base| {
             Vector(base.previous.to_world(self.state.place.anchor))
         });
-        let start = Mover { anchor: start, ..self.mover };
+        let start = Collider { anchor: start, ..self.mover };
         self.mover.anchor += self.mover.drift * self.seconds;
 
         let count = self.count_substeps(&start);
         let (mut mover, mut is_disturbed, mut has_room) =
-            (Mover { among: Among::Fixed, ..start }, false, true);
+            (Collider { among: Among::Fixed, ..start }, false, true);
         for index in 1..=count {
             let [from, to] = [index - 1, index].map(|index| f64::from(index) / f64::from(count));
             let motion = self.base.map_or(mover.drift * (self.seconds * (to - from)), |base| {
@@ -138,14 +77,14 @@ impl Step<'_> {
             is_disturbed |= mover.slide(motion, &mut { Vector::ZERO }).is_some();
             if index < count {
                 let world = MidTick { world: start.world, tick: self.tick, fraction: to };
-                let mut pushed = Mover { world: &world, anchor: mover.anchor, ..start };
+                let mut pushed = Collider { world: &world, anchor: mover.anchor, ..start };
                 has_room &= pushed.recover().1;
                 is_disturbed |= pushed.anchor != mover.anchor;
                 mover.anchor = pushed.anchor;
             }
         }
         // The capsule was never inside a wall, so if the start is, it was not there a tick ago.
-        if is_disturbed && (Mover { among: Among::Fixed, ..start }).least_gap() >= 0.0 {
+        if is_disturbed && (Collider { among: Among::Fixed, ..start }).least_gap() >= 0.0 {
             self.mover.anchor = mover.anchor;
         }
         has_room
@@ -155,7 +94,7 @@ impl Step<'_> {
     /// character's. The level and the upward part are chosen apart, so that a jump in a train
     /// drifts with the train whatever its own upward speed.
     fn choose_drift(&self) -> Vector {
-        let Mover { world, anchor, .. } = self.mover;
+        let Collider { world, anchor, .. } = self.mover;
         let split = |velocity: Vector| {
             let level = velocity.across(self.mover.up());
             [level, velocity - level]
@@ -173,12 +112,12 @@ impl Step<'_> {
             }
         });
         let drift = nearest[0] + nearest[1];
-        let hit = Mover { among: Among::Fixed, ..self.mover }.advance(drift * self.seconds);
+        let hit = Collider { among: Among::Fixed, ..self.mover }.advance(drift * self.seconds);
         if hit.is_none() { drift } else { Vector::ZERO }
     }
 
     /// Into how many substeps the tick is cut, by the fastest body relative to the carried capsule.
-    fn count_substeps(&self, start: &Mover) -> u32 {
+    fn count_substeps(&self, start: &Collider) -> u32 {
         let (world, capsule) = (start.world, start.capsule(0.0));
         let carried =
             |point| self.base.map_or(start.drift * self.seconds, |it| it.displacement(point));
@@ -200,7 +139,7 @@ impl Step<'_> {
         }
         // A capsule that was deep inside a body a tick ago has been put here since.
         let before = MidTick { world, tick: self.tick, fraction: 0.0 };
-        if (Mover { world: &before, ..*start }).least_gap() < -capsule.radius {
+        if (Collider { world: &before, ..*start }).least_gap() < -capsule.radius {
             return 1;
         }
         // A push can take the capsule within reach of other bodies.

@@ -1,41 +1,25 @@
 //! What a client does with the server's answers.
 
-use tickwire_replication::{Client, Tick, Time, codec::DecodeError};
+use tickwire_replication::{Tick, Time, codec::DecodeError};
 
-use super::{Predictor, course::Course};
 use crate::{
-    MoveError, MoveNumber, Simulation,
-    handover::DrawnPoses,
+    client::{history::Course, predictor::Predictor, stream::ClientStream},
+    error::MoveError,
     limits::MAX_UNANSWERED,
-    section_user::SectionClaim,
+    simulation::{MoveNumber, Simulation},
     stepper::Progress,
-    wire::{Answer, Correction, End, Item, MoveCoder},
+    wire::{
+        answer::{Answer, Correction},
+        moves::Item,
+        pipe::End,
+    },
 };
 
 /// A client that is fewer moves than this behind where it should be stays as it is.
 const NEAR_ENOUGH: u64 = 3;
 
-/// The client's side of one connection.
-pub(crate) struct Talk {
-    pub(super) coder: MoveCoder,
-    pub(super) claim: SectionClaim,
-    pub(super) drawn: DrawnPoses,
-}
-
-impl Talk {
-    pub fn new(coder: MoveCoder, claim: SectionClaim) -> Self {
-        Self { coder, claim, drawn: DrawnPoses::default() }
-    }
-
-    /// The last poses in each of a client's sections that has a predictor.
-    pub fn drawn_poses(client: &Client) -> impl Iterator<Item = &DrawnPoses> {
-        let talks = client.sections::<End<Self>>().map(|(_, end)| &end.talk);
-        talks.filter(|talk| talk.claim.is_held()).map(|talk| &talk.drawn)
-    }
-}
-
 impl<S: Simulation> Predictor<S> {
-    pub(super) fn read(&mut self, end: &mut End<Talk>) -> Result<(), DecodeError> {
+    pub(super) fn read(&mut self, end: &mut End<ClientStream>) -> Result<(), DecodeError> {
         let mut taken = 0;
         while let Some((answer, length)) = Answer::read(&end.pipe.receiver.ready()[taken..])? {
             self.answers.push(answer);

@@ -1,18 +1,15 @@
-//! An actor that somebody else moves, as a client shows it.
-
-mod forward;
-mod handover;
-mod seen;
+//! [`Proxy`]: its settings, and its update in each frame.
 
 use tickwire_replication::{Actor, Client, Error, Moment, Time};
 
 use crate::{
-    MoveError, Placed, Placement, Pose, Smoother,
-    collision::{Capsule, Collision},
+    collision::queries::{Capsule, Collision},
+    error::MoveError,
+    placement::{Placed, Placement},
+    pose::Pose,
+    remote::sampling::{Eye, Sight},
+    smoother::Smoother,
 };
-use handover::Handover;
-pub use seen::rewind_pose;
-use seen::{Eye, Sight};
 
 /// How a [`Proxy`] gets from one update to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +36,17 @@ pub struct Shown {
     pub placement: Placement,
 }
 
+/// How far a proxy has got in taking its actor over from a predictor.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Handover {
+    #[default]
+    None,
+    /// It has held the predictor's last pose until this time, for want of a placement.
+    Holding(Time),
+    /// It goes on from the pose that the predictor drew at this time.
+    Blending(Time, Smoother),
+}
+
 /// Shows one replicated actor that has a [`Placement`]: another player, an AI, a rigid body or
 /// something attached. Keep one for each actor, and update it once a frame.
 ///
@@ -59,15 +67,15 @@ pub struct Shown {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Proxy<T = Placement> {
-    actor: Actor<T>,
-    mode: ProxyMode,
-    smoother: Smoother,
+    pub(super) actor: Actor<T>,
+    pub(super) mode: ProxyMode,
+    pub(super) smoother: Smoother,
 
-    capsule: Option<Capsule>,
+    pub(super) capsule: Option<Capsule>,
     /// What the last frame was made from, and the moment at which that held.
-    last: Option<(Placement, Moment)>,
-    was_changing_base: bool,
-    handover: Handover,
+    pub(super) last: Option<(Placement, Moment)>,
+    pub(super) was_changing_base: bool,
+    pub(super) handover: Handover,
 }
 
 impl<T: Placed> Proxy<T> {

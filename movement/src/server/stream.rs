@@ -7,13 +7,18 @@ use tickwire_replication::{
     codec::{DecodeError, encode},
 };
 
-use super::mover::{Mover, News, Queued, UnsentEvent};
 use crate::{
-    MoveError, MoveNumber, Simulation,
+    error::MoveError,
     limits::MAX_ANSWER_BACKLOG,
     section_user::{Claimed, SectionClaim},
+    server::actor::{News, Queued, ServerActor, UnsentEvent},
+    simulation::{MoveNumber, Simulation},
     stepper::Stepper,
-    wire::{Answer, Correction, End, Item, MoveCoder, Pipe},
+    wire::{
+        answer::{Answer, Correction},
+        moves::{Item, MoveCoder},
+        pipe::{End, Pipe},
+    },
 };
 
 /// The least time between two corrections.
@@ -37,7 +42,7 @@ struct Unapplied {
     is_start: bool,
 }
 
-pub(crate) struct Talk {
+pub(crate) struct ServerStream {
     coder: MoveCoder,
     claim: SectionClaim,
     violation: Option<DecodeError>,
@@ -50,7 +55,7 @@ pub(crate) struct Talk {
     corrected_at: Option<Time>,
 }
 
-impl Talk {
+impl ServerStream {
     pub fn new(coder: MoveCoder, claim: SectionClaim) -> Self {
         Self {
             coder,
@@ -67,8 +72,8 @@ impl Talk {
 
 /// Hands what the client has said to the actor that it controls.
 pub(super) fn hear<S: Simulation>(
-    End { pipe, talk }: &mut End<Talk>,
-    mut mover: Option<&mut Mover<S>>,
+    End { pipe, talk }: &mut End<ServerStream>,
+    mut mover: Option<&mut ServerActor<S>>,
     stepper: &Stepper<S>,
 ) -> Result<(), MoveError> {
     if talk.claim.claim(&stepper.user)? == Claimed::TakenOver {
@@ -93,8 +98,8 @@ pub(super) fn hear<S: Simulation>(
 
 /// Sends the client its events, and what else is new unless the last answer still waits for room.
 pub(super) fn answer<S: Simulation>(
-    End { pipe, talk }: &mut End<Talk>,
-    mover: Option<&mut Mover<S>>,
+    End { pipe, talk }: &mut End<ServerStream>,
+    mover: Option<&mut ServerActor<S>>,
     events: Vec<UnsentEvent<S::Event>>,
     now: Time,
 ) -> Result<(), MoveError> {
@@ -117,11 +122,11 @@ pub(super) fn answer<S: Simulation>(
     Ok(())
 }
 
-impl Talk {
+impl ServerStream {
     fn read<S: Simulation>(
         &mut self,
         pipe: &mut Pipe,
-        mut mover: Option<&mut Mover<S>>,
+        mut mover: Option<&mut ServerActor<S>>,
         stepper: &Stepper<S>,
     ) -> Result<(), DecodeError> {
         let (mut count, mut taken) = (0, 0);
@@ -141,7 +146,7 @@ impl Talk {
     fn take<S: Simulation>(
         &mut self,
         item: Item,
-        mover: Option<&mut Mover<S>>,
+        mover: Option<&mut ServerActor<S>>,
         stepper: &Stepper<S>,
     ) -> Result<(), DecodeError> {
         let out_of_turn = |what| DecodeError::new(0, what);
@@ -177,7 +182,7 @@ impl Talk {
         Ok(())
     }
 
-    fn hand_over<S: Simulation>(&mut self, mover: Option<&mut Mover<S>>) -> AnswerOf<S> {
+    fn hand_over<S: Simulation>(&mut self, mover: Option<&mut ServerActor<S>>) -> AnswerOf<S> {
         self.told = mover.as_ref().map(|mover| mover.spell);
         match mover {
             Some(mover) if !mover.is_ragdoll => {
@@ -195,7 +200,11 @@ impl Talk {
         }
     }
 
-    fn judge<S: Simulation>(&mut self, mover: &mut Mover<S>, now: Time) -> Option<AnswerOf<S>> {
+    fn judge<S: Simulation>(
+        &mut self,
+        mover: &mut ServerActor<S>,
+        now: Time,
+    ) -> Option<AnswerOf<S>> {
         let News { is_wrong, is_edited, is_late, .. } = mover.news;
         if mover.is_ragdoll {
             None
@@ -216,7 +225,7 @@ impl Talk {
 
     fn correct<S: Simulation>(
         &mut self,
-        mover: &mut Mover<S>,
+        mover: &mut ServerActor<S>,
         is_start: bool,
     ) -> Correction<S::State> {
         let (progress, news) = (&mover.progress, std::mem::take(&mut mover.news));

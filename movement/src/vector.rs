@@ -2,6 +2,8 @@
 
 use std::ops::{Add, AddAssign, Mul, Neg, Sub, SubAssign};
 
+use tickwire_replication::codec::Components;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Vector(pub [f64; 3]);
 
@@ -107,4 +109,8 @@ impl SubAssign for Vector {
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
     }
+}
+
+pub(crate) fn widen<C: Components, const N: usize>(value: &C) -> [f64; N] {
+    std::array::from_fn(|at| if at < C::LEN { value.component(at) } else { 0.0 })
 }

@@ -4,18 +4,22 @@ use std::collections::{BTreeMap, VecDeque};
 
 use tickwire_replication::{ClientId, Frame, NetId, Tick, Time};
 
-use super::{
-    Controller, MoveEvent,
-    pace::{Pace, Terms},
-};
 use crate::{
-    MoveError, MoveNumber, MoveStats, Pose, Simulation,
+    error::MoveError,
     event_queue::EventQueue,
+    interpolator::Trail,
     limits::{MAX_TICK_LAG, MAX_TICK_LEAD},
+    pose::Pose,
+    server::{
+        controller::Controller,
+        event::MoveEvent,
+        rate_limit::{Pace, Terms},
+    },
     shared_settings::Setting,
-    smoother::Trail,
+    simulation::{MoveNumber, Simulation},
+    stats::MoveStats,
     stepper::{Outcome, Progress, Stepper},
-    wire::{Camera, Digest},
+    wire::{check::Digest, moves::Camera},
 };
 
 /// An event that the client whose move it was has not been sent yet.
@@ -60,7 +64,7 @@ pub(super) struct Run<'a, 'w, S: Simulation> {
     pub ticks: u64,
 }
 
-pub(super) struct Mover<S: Simulation> {
+pub(super) struct ServerActor<S: Simulation> {
     pub actor: NetId,
     pub progress: Progress<S::State>,
     /// The state before the last move, until it has been drawn.
@@ -90,7 +94,7 @@ pub(super) struct Mover<S: Simulation> {
     pub stats: MoveStats,
 }
 
-impl<S: Simulation> Mover<S> {
+impl<S: Simulation> ServerActor<S> {
     pub fn new(
         actor: NetId,
         state: S::State,

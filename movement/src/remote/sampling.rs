@@ -5,9 +5,10 @@ use tickwire_replication::{
 };
 
 use crate::{
-    Base, MoveError, Placed, Placement, Pose,
-    collision::{Among, Capsule, Collision, Contact, Hit},
+    collision::queries::Collision,
     limits::MAX_ATTACHMENT_DEPTH,
+    placement::{Base, Placed, Placement},
+    pose::Pose,
 };
 
 /// For how many seconds after a change of base the timeline's own smoothing is not trusted: it
@@ -37,32 +38,6 @@ pub(super) struct Seen {
     pub placement: Placement,
     /// Whether it is between two states with different bases.
     pub is_changing_base: bool,
-}
-
-/// Where a client's interpolating [`Proxy`](crate::Proxy) had an actor in a frame, for a hit scan.
-///
-/// The world's moving bodies are taken at `world_moment`: the frame's own for
-/// [`Proxy::update`](crate::Proxy::update), or the move's [tick](crate::MoveEvent::tick) if the
-/// client draws them with its predicted actor. It fails where `Server::rewind` does.
-///
-/// An actor that the client predicts, such as the other player of a split screen, is where it was
-/// last published.
-pub fn rewind_pose<T: Placed, W: Collision + ?Sized>(
-    server: &Server,
-    client: ClientId,
-    actor: Actor<T>,
-    frame: Frame,
-    world: &W,
-    world_moment: impl Into<Moment>,
-) -> Result<Option<Pose>, MoveError> {
-    let sight = Sight {
-        eye: Eye::Rewind(server, client, frame),
-        moment: frame.moment(),
-        tick_rate: server.protocol().tick_rate(),
-        world,
-        world_moment: world_moment.into(),
-    };
-    Ok(sight.look(actor)?.map(|seen| seen.pose))
 }
 
 impl<W: Collision + ?Sized> Sight<'_, W> {
@@ -175,13 +150,4 @@ impl Eye<'_> {
             }
         }
     }
-}
-
-/// A world with nothing in it.
-impl Collision for () {
-    fn sweep(&self, _: &Capsule, _: [f64; 3], _: Among) -> Option<Hit> {
-        None
-    }
-
-    fn contacts(&self, _: &Capsule, _: Among, _: &mut dyn FnMut(Contact)) {}
 }

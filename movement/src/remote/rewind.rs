@@ -1,0 +1,37 @@
+//! Lag compensation: where a client drew an actor when it fired.
+
+use tickwire_replication::{Actor, ClientId, Frame, Moment, Server};
+
+use crate::{
+    collision::queries::Collision,
+    error::MoveError,
+    placement::Placed,
+    pose::Pose,
+    remote::sampling::{Eye, Sight},
+};
+
+/// Where a client's interpolating [`Proxy`](crate::Proxy) had an actor in a frame, for a hit scan.
+///
+/// The world's moving bodies are taken at `world_moment`: the frame's own for
+/// [`Proxy::update`](crate::Proxy::update), or the move's [tick](crate::MoveEvent::tick) if the
+/// client draws them with its predicted actor. It fails where `Server::rewind` does.
+///
+/// An actor that the client predicts, such as the other player of a split screen, is where it was
+/// last published.
+pub fn rewind_pose<T: Placed, W: Collision + ?Sized>(
+    server: &Server,
+    client: ClientId,
+    actor: Actor<T>,
+    frame: Frame,
+    world: &W,
+    world_moment: impl Into<Moment>,
+) -> Result<Option<Pose>, MoveError> {
+    let sight = Sight {
+        eye: Eye::Rewind(server, client, frame),
+        moment: frame.moment(),
+        tick_rate: server.protocol().tick_rate(),
+        world,
+        world_moment: world_moment.into(),
+    };
+    Ok(sight.look(actor)?.map(|seen| seen.pose))
+}
