@@ -1,8 +1,8 @@
 //! Any bytes as a client's moves, to a server whose character stands on a turning platform.
 #![no_main]
 
-#[path = "../../movement/tests/prediction/raw.rs"]
-mod raw;
+#[path = "../../movement/tests/prediction/raw_client.rs"]
+mod raw_client;
 
 use tickwire_movement::{collision::*, *};
 use tickwire_replication::Tick;
@@ -38,17 +38,17 @@ libfuzzer_sys::fuzz_target!(|packets: Vec<(bool, &[u8])>| {
     let character = Character::default();
     let start = character.spawn([1.0, 0.0, 0.0]);
     let world: Box<dyn Collision> = Box::new(Turntable);
-    let mut intruder = raw::Intruder::new(Movement::new(character), world, start);
-    // The item that takes control up, without which no move counts.
-    intruder.say(&[0b011]);
+    let mut client = raw_client::RawClient::new(Movement::new(character), world, start);
+    // The message that takes control up, without which no move counts.
+    client.send_bytes(&[0b011]);
     for &(is_framed, bytes) in packets.iter().take(200) {
         if is_framed {
-            intruder.say(bytes)
+            client.send_bytes(bytes)
         } else {
-            intruder.write(bytes)
+            client.write(bytes)
         }
-        intruder.assert_within_real_time();
-        let [x, y, z] = intruder.move_server.pose(intruder.pawn).unwrap().position();
+        client.assert_within_real_time();
+        let [x, y, z] = client.move_server.pose(client.pawn).unwrap().position();
         assert!(x.hypot(z) < 60.0 && (-0.1..3.0).contains(&y), "{x} {y} {z}");
     }
 });

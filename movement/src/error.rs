@@ -1,3 +1,5 @@
+//! The errors of prediction.
+
 use tickwire_replication::{
     ClientId, NetId,
     codec::{DecodeError, EncodeError},

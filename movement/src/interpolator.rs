@@ -6,48 +6,50 @@ use tickwire_replication::Time;
 
 use crate::{pose::Pose, smoother::Smoother};
 
-/// A pose that changes once a move, drawn at any frame rate: on its way through the last move.
+/// Interpolates between the poses before and after the last move, and smooths any jump in them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Trail {
+pub(crate) struct PoseInterpolator {
     /// The poses before and after the last move.
-    ends: Option<[Pose; 2]>,
+    poses: Option<[Pose; 2]>,
     start: Time,
     duration: Duration,
     smoother: Smoother,
 }
 
-impl Trail {
+impl PoseInterpolator {
     pub fn new(smoother: Smoother, duration: Duration) -> Self {
-        Self { ends: None, start: Time::ZERO, duration, smoother }
+        Self { poses: None, start: Time::ZERO, duration, smoother }
     }
 
-    /// Goes on to a move that is drawn from `start`. Any gap after the last one is smoothed.
-    pub fn advance(&mut self, start: Time, ends: Option<[Pose; 2]>) {
-        if let (Some([_, last]), Some([first, _])) = (self.ends, ends) {
+    /// Goes on to a move that is drawn from the time `start`. A gap from the end of the last move
+    /// is smoothed.
+    pub fn advance(&mut self, start: Time, poses: Option<[Pose; 2]>) {
+        if let (Some([_, last]), Some([first, _])) = (self.poses, poses) {
             self.smoother.absorb(start, last, first);
         }
-        (self.ends, self.start) = (ends, start);
+        (self.poses, self.start) = (poses, start);
     }
 
-    /// Puts another move in the place of the last.
-    pub fn replace(&mut self, now: Time, ends: Option<[Pose; 2]>) {
+    /// Replaces the last move's poses, as after a correction. The jump is smoothed.
+    pub fn replace(&mut self, now: Time, poses: Option<[Pose; 2]>) {
         let before = self.unsmoothed(now);
-        self.ends = ends;
+        self.poses = poses;
         if let (Some(before), Some(after)) = (before, self.unsmoothed(now)) {
             self.smoother.absorb(now, before, after);
         }
     }
 
     pub fn clear(&mut self) {
-        self.ends = None;
+        self.poses = None;
         self.smoother.snap();
     }
 
     pub fn last(&self) -> Option<Pose> {
-        self.ends.map(|[_, last]| last)
+        self.poses.map(|[_, last]| last)
     }
 
-    pub fn share(&self, now: Time) -> f64 {
+    /// How much of the last move is drawn at `now`, from 0 to 1.
+    pub fn fraction(&self, now: Time) -> f64 {
         now.since(self.start).div_duration_f64(self.duration).min(1.0)
     }
 
@@ -56,6 +58,6 @@ impl Trail {
     }
 
     fn unsmoothed(&self, now: Time) -> Option<Pose> {
-        self.ends.map(|[from, to]| from.blend(&to, self.share(now)))
+        self.poses.map(|[from, to]| from.blend(&to, self.fraction(now)))
     }
 }

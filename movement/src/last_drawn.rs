@@ -13,7 +13,8 @@ use tickwire_replication::{NetId, Time};
 
 use crate::{pose::Pose, smoother::Smoother};
 
-/// How long a last pose counts, which is also the longest lead of a prediction that is blended.
+/// How long a last pose is used. It is also the longest time by which a prediction may lead a
+/// proxy, and still be blended.
 const LIFETIME: Duration = Duration::from_secs(1);
 
 /// Where an actor was drawn in one frame.
@@ -37,7 +38,7 @@ impl LastDrawn {
         now.since(self.time) <= LIFETIME
     }
 
-    /// A smoother that takes the picture from here to an actor which is now at `pose`.
+    /// A smoother that blends from this pose to an actor which is now at `pose`.
     pub fn blend_to(&self, pose: Pose, settings: &Smoother) -> Smoother {
         let mut smoother = settings.for_handover(self.speed * LIFETIME.as_secs_f64());
         smoother.absorb(self.time, self.pose, pose);
@@ -51,7 +52,8 @@ pub(crate) struct DrawnPoses {
     /// The actor that this section's predictor draws now.
     pub predicted: Option<NetId>,
     by_predictor: HashMap<NetId, LastDrawn>,
-    /// A proxy has only a shared reference to its client.
+    /// Where proxies drew actors. It is behind a lock because a proxy has only a shared reference
+    /// to its client.
     by_proxy: Mutex<HashMap<NetId, LastDrawn>>,
 }
 

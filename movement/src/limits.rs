@@ -25,7 +25,7 @@ pub const MAX_EVENTS: usize = 65_536;
 /// not sent its events, and cancels them.
 pub const MAX_ANSWER_BACKLOG: usize = 256 * 1024;
 
-/// The most packets that carry a move before its fate is known.
+/// The most packets that carry a move before any of them is acknowledged or lost.
 pub const MAX_COPIES: u8 = 16;
 
 /// The longest chain of parents above an attached actor. With a longer one, or a loop, it is nowhere.

@@ -1,4 +1,4 @@
-//! A simulation, and the terms on which it is predicted.
+//! [`Movement`]: a simulation with its settings, and its section in the protocol.
 
 use std::{fmt, ops::RangeInclusive, sync::Arc, time::Duration};
 
@@ -12,12 +12,15 @@ use crate::{
     error::MoveError,
     section_user::{SectionClaim, SectionUser},
     server::stream::ServerStream,
-    settings::{Settings, WorldTime},
+    settings::{MovementSettings, WorldTime},
     shared_settings::SharedSettings,
     simulation::Simulation,
     smoother::Smoother,
     stepper::Stepper,
-    wire::{check::Check, input::InputFormat, moves::MoveCoder, pipe::End, row_format::RowFormat},
+    wire::{
+        check::Check, input::InputFormat, moves::MoveCoder, pipe::PipeSection,
+        row_format::RowFormat,
+    },
 };
 
 /// Part of the format that the handshake compares. Raise it whenever the meaning of a bit changes.
@@ -33,7 +36,7 @@ pub struct Movement<S: Simulation> {
     simulation: Arc<S>,
     input: InputFormat<S::Input>,
     state: RowFormat<S::State>,
-    settings: Settings,
+    settings: MovementSettings,
 }
 
 impl<S: Simulation> Movement<S> {
@@ -43,7 +46,7 @@ impl<S: Simulation> Movement<S> {
         S::Input: Lanes,
         S::State: Lanes,
     {
-        let settings = Settings {
+        let settings = MovementSettings {
             name: "movement".into(),
             check: Check::default(),
             check_interval: Duration::from_millis(100),
@@ -54,7 +57,7 @@ impl<S: Simulation> Movement<S> {
             world_time: WorldTime::default(),
             runs_uncontrolled: false,
             camera_reach: 10.0,
-            own_smoother: Smoother::default(),
+            correction_smoother: Smoother::default(),
             host_smoother: Smoother::default(),
         };
         Self {
@@ -134,7 +137,7 @@ impl<S: Simulation> Movement<S> {
 
     /// How an owner's corrections are drawn.
     pub fn smooth_corrections(mut self, smoother: Smoother) -> Self {
-        self.settings.own_smoother = smoother;
+        self.settings.correction_smoother = smoother;
         self
     }
 
@@ -160,11 +163,11 @@ impl<S: Simulation> Movement<S> {
             format.to_string(),
             move || {
                 let claim = SectionClaim::new(Arc::clone(&server_format));
-                End::new(copies, ServerStream::new(decoder.clone(), claim))
+                PipeSection::new(copies, ServerStream::new(decoder.clone(), claim))
             },
             move || {
                 let claim = SectionClaim::new(Arc::clone(&format));
-                End::new(copies, ClientStream::new(coder.clone(), claim))
+                PipeSection::new(copies, ClientStream::new(coder.clone(), claim))
             },
         )
     }

@@ -5,7 +5,7 @@ use tickwire_replication::{NetId, Replicate, Wire, codec::Components};
 use crate::{
     collision::queries::BodyId,
     pose::Pose,
-    vector::{Vector, widen},
+    vector::{Vector, to_f64_array},
 };
 
 /// What a [`Placement`] is relative to.
@@ -49,7 +49,8 @@ enum Kind {
 #[derive(Replicate, Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Placement {
-    /// For relevancy. Sending it would make a rider at rest cost bytes.
+    /// The position in the world, for relevancy alone. Sending it would make a rider at rest cost
+    /// bytes.
     #[wire(position, step = 0.01, to = nobody)]
     in_world: [f64; 3],
     #[wire(to = simulated_or_physics)]
@@ -98,17 +99,17 @@ impl Placement {
         Self { kind: Kind::Awake, ..Self::at(pose).moving(velocity).spinning(spin) }
     }
 
-    /// The same, with a velocity in the frame of its base.
+    /// This placement with a velocity in the frame of its base.
     pub fn moving(self, velocity: impl Components) -> Self {
-        Self { velocity: widen(&velocity), ..self }
+        Self { velocity: to_f64_array(&velocity), ..self }
     }
 
-    /// The same, with an angular velocity in the frame of its base.
+    /// This placement with an angular velocity in the frame of its base.
     pub fn spinning(self, spin: impl Components) -> Self {
-        Self { spin: widen(&spin), ..self }
+        Self { spin: to_f64_array(&spin), ..self }
     }
 
-    /// The same as a rigid body that has gone to sleep, and so stays exactly where it is.
+    /// This placement as a rigid body that has gone to sleep, and so stays exactly where it is.
     pub fn asleep(self) -> Self {
         Self { kind: Kind::Asleep, velocity: [0.0; 3], spin: [0.0; 3], ..self }
     }
@@ -143,12 +144,12 @@ impl Placement {
         self.kind == Kind::Asleep
     }
 
-    /// The same at another pose relative to its base.
+    /// This placement at another pose relative to its base.
     pub(crate) fn moved_to(self, local: Pose) -> Self {
         Self { position: local.position(), rotation: local.rotation(), ..self }
     }
 
-    /// Where its velocities take it in this time.
+    /// This placement extrapolated by its velocities.
     pub(crate) fn after(self, seconds: f64) -> Self {
         let spin = Vector(self.spin);
         let turned = Pose::new([0.0; 3], self.rotation).turned(spin.0, spin.length() * seconds);

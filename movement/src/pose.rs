@@ -2,7 +2,7 @@
 
 use tickwire_replication::codec::Components;
 
-use crate::vector::{Vector, widen};
+use crate::vector::{Vector, to_f64_array};
 
 /// A position and a rotation. Its quaternion has unit length.
 ///
@@ -47,7 +47,7 @@ impl Pose {
     /// This pose turned on the spot, about an axis of the world, with the same bits everywhere.
     #[must_use]
     pub fn turned(self, axis: [f64; 3], radians: f64) -> Self {
-        let Some(axis) = Vector(axis).direction() else { return self };
+        let Some(axis) = Vector(axis).try_normalize() else { return self };
         let (sine, cosine) = libm::sincos(radians * 0.5);
         let [x, y, z] = (axis * sine).0;
         Self { position: self.position, ..Self::new([0.0; 3], [x, y, z, cosine]).compose(&self) }
@@ -128,7 +128,7 @@ impl Pose {
 
     /// From a 2D or 3D vector and a quaternion, of any maths library.
     pub fn from_components(position: impl Components, rotation: impl Components) -> Self {
-        Self::new(widen(&position), widen(&rotation))
+        Self::new(to_f64_array(&position), to_f64_array(&rotation))
     }
 
     /// This pose as seen from `parent`: the reverse of [`compose`](Self::compose).

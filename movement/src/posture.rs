@@ -6,8 +6,8 @@ use tickwire_replication::Replicate;
 
 use crate::character::{clip_id::ClipId, state::Mode};
 
-/// What other clients need beside a character's [`Placement`] to animate it. Its owner is not sent
-/// it, and a replay is not sent the clip.
+/// What other clients need beside a character's [`Placement`](crate::Placement) to animate it. Its
+/// owner is not sent it, and a replay is not sent the clip.
 #[derive(Replicate, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Posture {
     #[wire(to = simulated)]

@@ -16,7 +16,7 @@ pub enum WorldTime {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct MovementSettings {
     pub name: String,
     pub check: Check,
     pub check_interval: Duration,
@@ -27,11 +27,11 @@ pub(crate) struct Settings {
     pub world_time: WorldTime,
     pub runs_uncontrolled: bool,
     pub camera_reach: f64,
-    pub own_smoother: Smoother,
+    pub correction_smoother: Smoother,
     pub host_smoother: Smoother,
 }
 
-impl Settings {
+impl MovementSettings {
     pub fn check(&self) -> Result<(), MoveError> {
         let require = |holds: bool, setting, limits| {
             holds.then_some(()).ok_or(MoveError::Setting(setting, limits))
@@ -51,6 +51,6 @@ impl Settings {
         if let Check::Tolerance(distance) = self.check {
             require(distance.is_normal() && distance > 0.0, "the tolerance", "above zero")?;
         }
-        self.own_smoother.check().and(self.host_smoother.check())
+        self.correction_smoother.check().and(self.host_smoother.check())
     }
 }

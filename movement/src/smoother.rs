@@ -98,7 +98,7 @@ impl Smoother {
         if self.mode == SmootherMode::Replay {
             time = self.fade.map_or(time, |(last, _)| now.since(last).min(LONGEST_GAP));
         } else {
-            lag = lag.limited(self.max_lag.max(0.0));
+            lag = lag.clamp_length(self.max_lag.max(0.0));
         }
         self.offset = Pose::new(lag.0, offset.rotation());
         self.fade = Some((now, time));
@@ -122,8 +122,8 @@ impl Smoother {
         pose.offset_by(&Pose::IDENTITY.blend(&self.offset, left))
     }
 
-    /// One for the gap between a prediction and a proxy, which is larger than a correction: it takes
-    /// three times as long, and allows for a `lead` beyond the snap distance.
+    /// A smoother for the gap between a prediction and a proxy, which is larger than a correction.
+    /// It takes three times as long as this one, and allows for a `lead` beyond the snap distance.
     pub(crate) fn for_handover(&self, lead: f64) -> Self {
         let smoother = Self::new(self.mode).time(self.time.saturating_mul(3));
         smoother.max_lag(f64::INFINITY).snap_distance(self.snap_distance + lead)

@@ -1,3 +1,5 @@
+//! Counts of moves and corrections.
+
 use tickwire_replication::codec::{DecodeError, EncodeError};
 
 /// What has happened to one actor's moves, on one end.

@@ -15,39 +15,41 @@ use crate::{
     limits::{MAX_STATE_BYTES, MAX_TICK_LAG, MAX_TICK_LEAD},
     pose::Pose,
     section_user::SectionUser,
-    settings::Settings,
+    settings::MovementSettings,
     shared_settings::{Setting, SharedSettings},
     simulation::{Context, MoveNumber, Simulation},
     wire::{
-        input::{InputFormat, Packed},
+        input::{InputFormat, PackedInput},
         row_format::RowFormat,
     },
 };
 
-/// An actor after a move.
+/// An actor's state after a move, with that move's number and tick.
 #[derive(Clone)]
-pub(crate) struct Progress<T> {
+pub(crate) struct Snapshot<T> {
     pub state: T,
     pub number: MoveNumber,
     pub tick: Tick,
 }
 
-pub(crate) struct Outcome<S: Simulation> {
-    pub after: Progress<S::State>,
+pub(crate) struct StepResult<S: Simulation> {
+    pub after: Snapshot<S::State>,
     pub events: Vec<S::Event>,
     /// Whether the move changed nothing and reported nothing.
-    pub is_still: bool,
+    pub is_unchanged: bool,
     /// What the step made that does not fit its encoding, and was left out.
-    pub misfit: Option<EncodeError>,
+    pub encode_error: Option<EncodeError>,
 }
 
+/// Runs a simulation's step, and rounds its input and state as the wire does, so that both ends get
+/// the same bits.
 pub(crate) struct Stepper<S: Simulation> {
     pub simulation: Arc<S>,
-    pub settings: Settings,
+    pub settings: MovementSettings,
     pub user: SectionUser,
     /// The length of a move.
     pub duration: Duration,
-    format: InputFormat<S::Input>,
+    input_format: InputFormat<S::Input>,
     state_format: RowFormat<S::State>,
     /// The encoding of the state that was rounded last.
     encoded: Vec<u8>,
@@ -56,14 +58,15 @@ pub(crate) struct Stepper<S: Simulation> {
 impl<S: Simulation> Stepper<S> {
     pub fn new(
         simulation: Arc<S>,
-        (format, state_format): (InputFormat<S::Input>, RowFormat<S::State>),
-        settings: Settings,
+        (input_format, state_format): (InputFormat<S::Input>, RowFormat<S::State>),
+        settings: MovementSettings,
         user: SectionUser,
         duration: Duration,
     ) -> Result<Self, MoveError> {
         settings.check()?;
         let encoded = Vec::new();
-        let stepper = Self { simulation, settings, user, duration, format, state_format, encoded };
+        let stepper =
+            Self { simulation, settings, user, duration, input_format, state_format, encoded };
         stepper.prepare_clamped(S::Input::default()).map_err(MoveError::Input)?;
         Ok(stepper)
     }
@@ -73,47 +76,51 @@ impl<S: Simulation> Stepper<S> {
         time.div_duration_f64(self.duration).round() as u64
     }
 
+    /// One move in this many is checked.
     pub fn check_every(&self) -> u64 {
         self.moves_in(self.settings.check_interval).max(1)
     }
 
     /// The game's input as it is sent, and as it is stepped with. It fails if a field does not fit.
-    pub fn prepare(&self, input: &S::Input) -> Result<(Packed, S::Input), EncodeError> {
+    pub fn prepare(&self, input: &S::Input) -> Result<(PackedInput, S::Input), EncodeError> {
         let mut bounded = input.clone();
         self.simulation.bound(&mut bounded);
         encode(&bounded)?;
         self.prepare_clamped(input.clone())
     }
 
-    /// The same for an input that does not fit, with the faulty fields as in `last_good`.
+    /// Prepares an input that does not fit, with its faulty fields as in `last_good`.
     pub fn prepare_repaired(
         &self,
         input: &S::Input,
         last_good: &S::Input,
-    ) -> Result<(Packed, S::Input), EncodeError> {
+    ) -> Result<(PackedInput, S::Input), EncodeError> {
         let mut bounded = input.clone();
         self.simulation.bound(&mut bounded);
-        let repaired = self.format.row.repair(&bounded, last_good, |input| self.prepare(input));
+        let repaired =
+            self.input_format.row.repair(&bounded, last_good, |input| self.prepare(input));
         repaired.map_or_else(|| self.prepare_neutral(last_good), Ok)
     }
 
-    /// The same for a player who lets go after `last`.
-    pub fn prepare_neutral(&self, last: &S::Input) -> Result<(Packed, S::Input), EncodeError> {
+    /// Prepares the input of a player who lets go after `last`.
+    pub fn prepare_neutral(&self, last: &S::Input) -> Result<(PackedInput, S::Input), EncodeError> {
         let neutral = self.prepare_clamped(self.simulation.neutral(last));
         neutral.or_else(|_| self.prepare_clamped(S::Input::default()))
     }
 
-    /// A default input may have a zero where its range has none, so it is clamped and not refused.
-    fn prepare_clamped(&self, mut input: S::Input) -> Result<(Packed, S::Input), EncodeError> {
+    /// Prepares an input, and clamps what does not fit. A default input may have a zero where its
+    /// range has none.
+    fn prepare_clamped(&self, mut input: S::Input) -> Result<(PackedInput, S::Input), EncodeError> {
         self.simulation.bound(&mut input);
-        let packed = self.format.pack(&input)?;
-        let input = self.admit(&packed).map_err(|error| unreadable(&error))?;
+        let packed = self.input_format.pack(&input)?;
+        let input = self.unpack_input(&packed).map_err(|error| unreadable(&error))?;
         Ok((packed, input))
     }
 
-    /// The input that what was sent stands for. Rounding may have taken it out of bounds again.
-    pub fn admit(&self, packed: &Packed) -> Result<S::Input, DecodeError> {
-        let mut input = self.format.unpack(packed)?;
+    /// The input that a packed one stands for. It is bounded again, since rounding or a cheating
+    /// client may have taken it out of bounds.
+    pub fn unpack_input(&self, packed: &PackedInput) -> Result<S::Input, DecodeError> {
+        let mut input = self.input_format.unpack(packed)?;
         self.simulation.bound(&mut input);
         Ok(input)
     }
@@ -137,11 +144,11 @@ impl<S: Simulation> Stepper<S> {
     /// `before`, and an event that does not fit is left out.
     pub fn step(
         &mut self,
-        before: &Progress<S::State>,
+        before: &Snapshot<S::State>,
         input: &S::Input,
         tick: Tick,
         world: &S::World<'_>,
-    ) -> Outcome<S> {
+    ) -> StepResult<S> {
         let (number, tick) = (before.number.after(1), tick.max(before.tick));
         let (mut state, mut events) = (before.state.clone(), Vec::new());
         let skipped = tick.since(before.tick + 1).min(self.moves_in(MAX_TICK_LAG + MAX_TICK_LEAD));
@@ -149,12 +156,12 @@ impl<S: Simulation> Stepper<S> {
         let context =
             Context { skipped, repeats_tick, number, ..Context::new(world, tick, self.duration) };
         self.simulation.step(&mut state, input, &context, &mut events);
-        let mut misfit = None;
+        let mut encode_error = None;
         events.retain(|event| {
-            round(event, &mut self.encoded).map_err(|error| misfit = Some(error)).is_ok()
+            round(event, &mut self.encoded).map_err(|error| encode_error = Some(error)).is_ok()
         });
         let state = self.round(&state).unwrap_or_else(|error| {
-            misfit = Some(error);
+            encode_error = Some(error);
             let repaired =
                 self.state_format.repair(&state, &before.state, |it| round(it, &mut self.encoded));
             repaired.unwrap_or_else(|| {
@@ -162,8 +169,8 @@ impl<S: Simulation> Stepper<S> {
                 before.state.clone()
             })
         });
-        let is_still = events.is_empty() && state == before.state;
-        Outcome { after: Progress { state, number, tick }, events, is_still, misfit }
+        let is_unchanged = events.is_empty() && state == before.state;
+        StepResult { after: Snapshot { state, number, tick }, events, is_unchanged, encode_error }
     }
 
     /// The settings of the characters that a neutral step from `state` uses, less those that the
@@ -185,8 +192,8 @@ impl<S: Simulation> Stepper<S> {
         used
     }
 
-    pub fn pose(&self, progress: &Progress<S::State>, world: &S::World<'_>) -> Option<Pose> {
-        self.simulation.pose(&progress.state, world, progress.tick)
+    pub fn pose(&self, snapshot: &Snapshot<S::State>, world: &S::World<'_>) -> Option<Pose> {
+        self.simulation.pose(&snapshot.state, world, snapshot.tick)
     }
 }
 

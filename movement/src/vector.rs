@@ -28,20 +28,20 @@ impl Vector {
 
     /// The unit vector, unless this one is so short that its direction is only rounding error.
     #[inline]
-    pub fn direction(self) -> Option<Self> {
+    pub fn try_normalize(self) -> Option<Self> {
         let length = self.length();
         (length > 1e-10).then(|| self * (1.0 / length))
     }
 
     /// The part at right angles to a unit vector.
     #[inline]
-    pub fn across(self, unit: Self) -> Self {
+    pub fn reject_from(self, unit: Self) -> Self {
         self - unit * self.dot(unit)
     }
 
     /// Shortened to `limit` if it is longer.
     #[inline]
-    pub fn limited(self, limit: f64) -> Self {
+    pub fn clamp_length(self, limit: f64) -> Self {
         let length = self.length();
         if length > limit { self * (limit / length) } else { self }
     }
@@ -111,6 +111,6 @@ impl SubAssign for Vector {
     }
 }
 
-pub(crate) fn widen<C: Components, const N: usize>(value: &C) -> [f64; N] {
+pub(crate) fn to_f64_array<C: Components, const N: usize>(value: &C) -> [f64; N] {
     std::array::from_fn(|at| if at < C::LEN { value.component(at) } else { 0.0 })
 }

@@ -1,4 +1,4 @@
-//! What travels between a player and the server, from the bottom up.
+//! What travels between a client and the server.
 //!
 //! Each direction is a [pipe] of bytes in a section of the packet. Moves go up it, each coded
 //! against the ones before, and answers come down.

@@ -2,7 +2,7 @@
 
 use crate::{
     character::{
-        collider::{MAX_ROUNDS, Surroundings},
+        collider::{MAX_ITERATIONS, NearbyContacts},
         event::CharacterEvent,
         floor::Floor,
         planes::Planes,
@@ -15,7 +15,7 @@ use crate::{
 impl Step<'_> {
     /// Falls at the present level velocity, and walks for the rest of the time if it lands.
     pub(super) fn fall(&mut self) {
-        let (up, drift) = (self.mover.up(), self.mover.drift);
+        let (up, drift) = (self.collider.up(), self.collider.drift);
         let rising = (self.velocity - drift).dot(up);
         let pull = (self.tuning.gravity * self.seconds).min(rising + self.tuning.terminal_speed);
         let pull = up * pull.max(0.0);
@@ -26,53 +26,54 @@ impl Step<'_> {
         let (mut motion, initial) = (wanted, self.velocity);
         let (mut planes, mut speeds, mut seconds) =
             (Planes::default(), Planes::default(), self.seconds);
-        for _ in 0..MAX_ROUNDS {
-            let Some(hit) = self.mover.advance(motion) else { return };
+        for _ in 0..MAX_ITERATIONS {
+            let Some(hit) = self.collider.advance(motion) else { return };
             (wanted, seconds) = (wanted * (1.0 - hit.fraction), seconds * (1.0 - hit.fraction));
             let normal = Vector(hit.contact.normal);
             if normal.dot(up) > 0.0
-                && let Some(floor) = self.mover.floor(&self.mover.survey(), None)
+                && let Some(floor) = self.collider.floor(&self.collider.nearby_contacts(), None)
                 && (!floor.perched || (self.velocity - drift).dot(up) <= 0.0)
             {
                 self.land(floor, seconds);
                 return self.walk(seconds);
             }
             planes.push(normal, 0.0);
-            speeds.push(normal, self.mover.surface_speed(&hit.contact, normal));
+            speeds.push(normal, self.collider.surface_speed(&hit.contact, normal));
             // A steep slope must not turn level speed into height.
             if planes.clip(wanted).dot(up) > wanted.dot(up).max(0.0)
-                && let Some(wall) = normal.across(up).direction()
+                && let Some(wall) = normal.reject_from(up).try_normalize()
             {
                 planes.push(wall, 0.0);
-                speeds.push(wall, self.mover.surface_speed(&hit.contact, wall));
+                speeds.push(wall, self.collider.surface_speed(&hit.contact, wall));
             }
             (motion, self.velocity) = (planes.clip(wanted), speeds.clip(initial));
         }
     }
 
     /// Lands on a floor that the capsule touches already, unless it is moving away from it.
-    pub(super) fn land_if_touching(&mut self, around: &Surroundings) {
-        let Some(floor) = self.mover.floor(around, None) else { return };
+    pub(super) fn land_if_touching(&mut self, nearby: &NearbyContacts) {
+        let Some(floor) = self.collider.floor(nearby, None) else { return };
         let relative = self.velocity + self.velocity_gain(floor.contact.body);
-        // A skin a second allows for rounding in the velocity of a base.
-        let rising = relative.dot(self.mover.up()) > self.mover.skin();
+        // The threshold of one skin a second allows for rounding in the velocity of a base.
+        let rising = relative.dot(self.collider.up()) > self.collider.skin();
         if !rising || relative.dot(floor.plane) < 0.0 && !floor.perched {
-            self.mover.settle_on(&floor);
+            self.collider.snap_to_floor(&floor);
             self.land(floor, self.seconds);
         }
     }
 
     /// Lands with `seconds` of the step still to go.
     fn land(&mut self, floor: Floor, seconds: f64) {
-        let (up, gain) = (self.mover.up(), self.velocity_gain(floor.contact.body));
+        let (up, gain) = (self.collider.up(), self.velocity_gain(floor.contact.body));
         self.rebase(floor.contact.body);
         let landing = self.velocity;
         (self.state.mode, self.floor) = (Mode::Walking, Some(floor));
         (self.report)(CharacterEvent::Landed { speed: (-landing.dot(up)).max(0.0) });
-        // The new base stands at the end of the tick, and has not carried the character there.
+        // The new base is at its pose for the end of the tick, but has not carried the character
+        // there, so the character first walks that way.
         self.velocity = -gain;
         self.walk(seconds);
-        self.velocity = landing.across(up);
+        self.velocity = landing.reject_from(up);
     }
 
     /// The part of a level wish that does not push into a steep slope, where it would hold the
@@ -81,10 +82,12 @@ impl Step<'_> {
         if wish == Vector::ZERO {
             return wish;
         }
-        let (up, mut walls) = (self.mover.up(), Planes::default());
-        for contact in self.mover.survey().contacts() {
+        let (up, mut walls) = (self.collider.up(), Planes::default());
+        for contact in self.collider.nearby_contacts().contacts() {
             let normal = Vector(contact.normal);
-            if let Some(wall) = normal.across(up).direction().filter(|_| normal.dot(up) > 0.0) {
+            if let Some(wall) =
+                normal.reject_from(up).try_normalize().filter(|_| normal.dot(up) > 0.0)
+            {
                 walls.push(wall, 0.0);
             }
         }

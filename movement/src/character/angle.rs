@@ -1,4 +1,4 @@
-//! Angles: as an input holds and sends them, and wrap_angle to a turn.
+//! Angles: as an input holds and sends them, and wrapped to a turn.
 
 use std::f64::consts::TAU;
 
@@ -10,7 +10,7 @@ use tickwire_replication::{
     },
 };
 
-/// The same direction, within half a turn of zero.
+/// The angle with the same direction that is within half a turn of zero.
 pub(super) fn wrap_angle(radians: f64) -> f64 {
     radians - (radians / TAU).round() * TAU
 }

@@ -11,9 +11,9 @@ impl Step<'_> {
     pub(super) fn velocity_of(&self, body: Option<BodyId>) -> Vector {
         let base = match self.base {
             Some(base) if Some(base.body) == body => Some(base),
-            _ => body.and_then(|body| BodyMotion::find(self.mover.world, body, self.tick)),
+            _ => body.and_then(|body| BodyMotion::find(self.collider.world, body, self.tick)),
         };
-        base.map_or(Vector::ZERO, |base| base.velocity(self.mover.anchor, self.seconds))
+        base.map_or(Vector::ZERO, |base| base.velocity(self.collider.anchor, self.seconds))
     }
 
     /// What the velocity gains by being measured from `body` instead of the present base.
@@ -28,7 +28,7 @@ impl Step<'_> {
             return;
         }
         self.velocity += self.velocity_gain(body);
-        let base = body.and_then(|body| BodyMotion::find(self.mover.world, body, self.tick));
+        let base = body.and_then(|body| BodyMotion::find(self.collider.world, body, self.tick));
         let heading = self.heading_of(self.base) - self.heading_of(base);
         self.add_turn(heading);
         self.base = base;
@@ -45,7 +45,7 @@ impl Step<'_> {
     }
 
     pub(super) fn place(&self) -> Place {
-        let (anchor, old) = (self.mover.anchor, self.state.place);
+        let (anchor, old) = (self.collider.anchor, self.state.place);
         match self.base {
             // Converting there and back would change the last bits of a rider at rest.
             Some(base)

@@ -12,15 +12,19 @@ use crate::{
     vector::Vector,
 };
 
-// Gaps, in skins.
-const SURVEYED: f64 = 1.5;
-const SWEPT: f64 = 0.5;
-const TOO_NEAR: f64 = 0.45;
-const CRUSHED: f64 = 0.1;
+/// Surfaces within this gap count as contacts. Like the three gaps below, it is in skins.
+const CONTACT_GAP: f64 = 1.5;
+/// A sweep meets a surface at this gap.
+const SWEEP_GAP: f64 = 0.5;
+/// The capsule is pushed out of a smaller gap than this.
+const PUSH_OUT_GAP: f64 = 0.45;
+/// A capsule that cannot get this gap is crushed.
+const CRUSHED_GAP: f64 = 0.1;
 
 /// The most surfaces that one motion slides along, and the most pushes out of an overlap.
-pub(super) const MAX_ROUNDS: usize = 5;
+pub(super) const MAX_ITERATIONS: usize = 5;
 
+/// The capsule at one place in one world. It is copied to try a motion out.
 #[derive(Clone, Copy)]
 pub(super) struct Collider<'a> {
     pub character: &'a Character,
@@ -36,12 +40,12 @@ pub(super) struct Collider<'a> {
 
 /// The surfaces next to the capsule, nearest first. Each `depth` is the negative of the gap.
 #[derive(Clone, Copy)]
-pub(super) struct Surroundings {
+pub(super) struct NearbyContacts {
     list: [Contact; 2 * MAX_PLANES],
     len: usize,
 }
 
-impl Surroundings {
+impl NearbyContacts {
     pub fn contacts(&self) -> &[Contact] {
         &self.list[..self.len]
     }
@@ -50,7 +54,7 @@ impl Surroundings {
         self.contacts().first().map_or(f64::INFINITY, |contact| -contact.depth)
     }
 
-    /// Keeps the nearest, in an order that does not depend on the world's.
+    /// Adds a contact. Only the nearest are kept, in an order that does not depend on the world's.
     fn insert(&mut self, contact: Contact) {
         let rank = |it: &Contact| (-it.depth, it.body, it.normal, it.point);
         let at = self.contacts().partition_point(|other| rank(other) < rank(&contact));
@@ -81,7 +85,7 @@ impl Surroundings {
     }
 
     /// The shortest push that opens every gap to `gap`, unless the surfaces all but oppose each other.
-    fn way_out(&self, gap: f64) -> Option<Vector> {
+    fn separating_push(&self, gap: f64) -> Option<Vector> {
         let mut planes = Planes::default();
         for contact in self.contacts() {
             planes.push(Vector(contact.normal), gap + contact.depth);
@@ -100,23 +104,23 @@ impl Collider<'_> {
     }
 
     pub fn capsule(&self, skins: f64) -> Capsule {
-        let ends = [self.anchor.0, (self.anchor + self.character.spine(self.crouched)).0];
+        let ends = [self.anchor.0, (self.anchor + self.character.capsule_axis(self.crouched)).0];
         Capsule { ends, radius: self.character.config.radius + skins * self.skin() }
     }
 
-    pub fn survey(&self) -> Surroundings {
+    pub fn nearby_contacts(&self) -> NearbyContacts {
         let blank = Contact::new([0.0; 3], [0.0; 3], 0.0, None);
-        let mut around = Surroundings { list: [blank; 2 * MAX_PLANES], len: 0 };
-        self.world.contacts(&self.capsule(SURVEYED), self.among, &mut |contact| {
-            around.insert(Contact { depth: contact.depth - SURVEYED * self.skin(), ..contact });
+        let mut nearby = NearbyContacts { list: [blank; 2 * MAX_PLANES], len: 0 };
+        self.world.contacts(&self.capsule(CONTACT_GAP), self.among, &mut |contact| {
+            nearby.insert(Contact { depth: contact.depth - CONTACT_GAP * self.skin(), ..contact });
         });
-        around.drop_hidden(0.01 * self.skin());
-        around
+        nearby.drop_hidden(0.01 * self.skin());
+        nearby
     }
 
     /// The gap to the nearest surface, which is negative if the capsule overlaps it.
     pub fn least_gap(&self) -> f64 {
-        self.survey().least_gap()
+        self.nearby_contacts().least_gap()
     }
 
     /// How fast a surface moves along `normal`. Every moving body is taken to have the drift.
@@ -126,13 +130,13 @@ impl Collider<'_> {
 
     /// Moves as far along `motion` as it can. The hit's fraction is the part that it moved.
     pub fn advance(&mut self, motion: Vector) -> Option<Hit> {
-        motion.direction()?;
-        let Some(mut hit) = self.world.sweep(&self.capsule(SWEPT), motion.0, self.among) else {
+        motion.try_normalize()?;
+        let Some(mut hit) = self.world.sweep(&self.capsule(SWEEP_GAP), motion.0, self.among) else {
             self.anchor += motion;
             return None;
         };
         let approach = -motion.dot(Vector(hit.contact.normal));
-        let free = hit.fraction - (1.0 - SWEPT) * self.skin() / approach;
+        let free = hit.fraction - (1.0 - SWEEP_GAP) * self.skin() / approach;
         hit.fraction = if approach > 0.0 && free > 0.0 { free.min(1.0) } else { 0.0 };
         self.anchor += motion * hit.fraction;
         Some(hit)
@@ -143,7 +147,7 @@ impl Collider<'_> {
     pub fn slide(&mut self, mut motion: Vector, velocity: &mut Vector) -> Option<Hit> {
         let (mut planes, mut speeds, mut first) = (Planes::default(), Planes::default(), None);
         let (mut wanted, initial) = (motion, *velocity);
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..MAX_ITERATIONS {
             let Some(hit) = self.advance(motion) else { break };
             first = first.or(Some(hit));
             let normal = Vector(hit.contact.normal);
@@ -155,38 +159,43 @@ impl Collider<'_> {
         first
     }
 
-    /// Pushes the capsule out of what is too near. Returns its surroundings, and whether it has room.
-    pub fn recover(&mut self) -> (Surroundings, bool) {
-        let (around, has_room) = self.push_out();
+    /// Pushes the capsule out of what is too near. Returns the contacts after that, and whether it
+    /// has room.
+    pub fn depenetrate(&mut self) -> (NearbyContacts, bool) {
+        let (nearby, has_room) = self.push_out();
         if has_room {
-            return (around, true);
+            return (nearby, true);
         }
         let mut among_fixed = Self { among: Among::Fixed, ..*self };
         among_fixed.push_out();
         self.anchor = among_fixed.anchor;
-        (self.survey(), false)
+        (self.nearby_contacts(), false)
     }
 
-    fn push_out(&mut self) -> (Surroundings, bool) {
-        let (skin, mut around) = (self.skin(), self.survey());
-        for _ in 0..MAX_ROUNDS {
-            if around.least_gap() >= TOO_NEAR * skin {
+    fn push_out(&mut self) -> (NearbyContacts, bool) {
+        let (skin, mut nearby) = (self.skin(), self.nearby_contacts());
+        for _ in 0..MAX_ITERATIONS {
+            if nearby.least_gap() >= PUSH_OUT_GAP * skin {
                 break;
             }
-            // The last resort leaves a margin either way, so that rounding does not set it off again.
-            let gaps = [1.0, 1.2 * SWEPT, 2.0 * CRUSHED].map(|gap| gap * skin);
-            let gaps = &gaps[..if around.least_gap() < 1.5 * CRUSHED * skin { 3 } else { 2 }];
-            let Some(push) = gaps.iter().find_map(|&gap| around.way_out(gap)) else { break };
+            // The smallest gap is twice the crushed one, so that rounding does not cause another
+            // push in the next step.
+            let gaps = [1.0, 1.2 * SWEEP_GAP, 2.0 * CRUSHED_GAP].map(|gap| gap * skin);
+            let gaps = &gaps[..if nearby.least_gap() < 1.5 * CRUSHED_GAP * skin { 3 } else { 2 }];
+            let Some(push) = gaps.iter().find_map(|&gap| nearby.separating_push(gap)) else {
+                break;
+            };
             self.push(push);
-            around = self.survey();
+            nearby = self.nearby_contacts();
         }
-        (around, around.least_gap() >= CRUSHED * skin)
+        (nearby, nearby.least_gap() >= CRUSHED_GAP * skin)
     }
 
-    /// Moves the bare capsule, which may use up its skin, but cannot be pushed through a fixed wall.
+    /// Moves the capsule without its skin, so that it can come close to a fixed wall but not pass
+    /// through.
     fn push(&mut self, push: Vector) {
-        let hit = self.world.sweep(&self.capsule(CRUSHED), push.0, Among::Fixed);
-        // What it is deep inside may be in the way of its only way out.
+        let hit = self.world.sweep(&self.capsule(CRUSHED_GAP), push.0, Among::Fixed);
+        // A surface that the capsule is deep inside must not block the push out of it.
         let hit = hit
             .filter(|hit| hit.fraction > 0.0 || hit.contact.depth < self.character.config.radius);
         self.anchor += push * hit.map_or(1.0, |hit| hit.fraction);

@@ -16,7 +16,7 @@ impl Step<'_> {
             return;
         }
         self.tuning.clamp();
-        self.find_footing();
+        self.ensure_floor();
         self.jump(input.jump());
         self.crouch(input.crouch() && self.state.mode != Mode::Flying);
         if self.state.playing.is_none()
@@ -39,23 +39,23 @@ impl Step<'_> {
     /// falling one keeps its own, under gravity.
     pub fn drive(&mut self, velocity: [f64; 3]) {
         self.tuning.clamp();
-        self.find_footing();
-        let (up, own) = (self.mover.up(), self.velocity);
+        self.ensure_floor();
+        let (up, own) = (self.collider.up(), self.velocity);
         self.set_velocity(velocity);
         if matches!(self.state.mode, Mode::Walking | Mode::Falling) {
-            self.velocity = self.velocity.across(up) + up * own.dot(up);
+            self.velocity = self.velocity.reject_from(up) + up * own.dot(up);
         }
         self.travel();
     }
 
     /// Changes the capsule's height. It stays crouched while there is no room to stand.
     pub fn crouch(&mut self, crouch: bool) {
-        if crouch == self.mover.crouched {
+        if crouch == self.collider.crouched {
             return;
         }
-        let growth = self.character.spine(false) - self.character.spine(true);
-        if crouch || { self.mover }.advance(growth).is_none() {
-            (self.mover.crouched, self.state.crouched) = (crouch, crouch);
+        let growth = self.character.capsule_axis(false) - self.character.capsule_axis(true);
+        if crouch || { self.collider }.advance(growth).is_none() {
+            (self.collider.crouched, self.state.crouched) = (crouch, crouch);
             (self.report)(if crouch { CharacterEvent::Crouched } else { CharacterEvent::Stood });
         }
     }
@@ -64,8 +64,8 @@ impl Step<'_> {
         let state = &*self.state;
         let able = state.mode == Mode::Walking && !state.crouched && state.playing.is_none();
         if pressed && able && !state.jump_spent && self.tuning.jump_speed > 0.0 {
-            let up = self.mover.up();
-            self.velocity = self.velocity.across(up) + up * self.tuning.jump_speed;
+            let up = self.collider.up();
+            self.velocity = self.velocity.reject_from(up) + up * self.tuning.jump_speed;
             (self.state.mode, self.state.jump_spent, self.floor) = (Mode::Falling, true, None);
             (self.report)(CharacterEvent::Jumped);
         }
@@ -73,7 +73,7 @@ impl Step<'_> {
     }
 
     fn accelerate(&mut self, input: &CharacterInput) {
-        let (tuning, up, mode) = (&self.tuning, self.mover.up(), self.state.mode);
+        let (tuning, up, mode) = (&self.tuning, self.collider.up(), self.state.mode);
         let (top_speed, friction) = match mode {
             Mode::Flying => (tuning.fly_speed, tuning.flying_friction),
             _ if self.state.crouched => (tuning.crouch_speed, tuning.ground_friction),

@@ -86,13 +86,14 @@ impl Character {
         (state.mode, state.crouched) = (Mode::Falling, true);
     }
 
-    /// From the floor under the capsule to the centre of its lower half sphere.
+    /// The offset from the feet to the anchor, which is the centre of the capsule's lower half
+    /// sphere.
     pub(super) fn feet_to_anchor(&self) -> Vector {
         self.axes.up * (self.config.radius + self.config.skin)
     }
 
-    /// From the centre of the lower half sphere to that of the upper.
-    pub(super) fn spine(&self, crouched: bool) -> Vector {
+    /// The offset from the centre of the capsule's lower half sphere to that of the upper.
+    pub(super) fn capsule_axis(&self, crouched: bool) -> Vector {
         let height = if crouched { self.config.crouched_height } else { self.config.height };
         self.axes.up * (height - 2.0 * self.config.radius)
     }

@@ -99,7 +99,7 @@ impl CharacterInput {
     /// The stick's forward and right parts. Its length is at most one.
     pub fn stick(&self) -> [f64; 2] {
         let stick = Vector([self.keys.forward.into(), self.keys.right.into(), 0.0]);
-        let [forward, right, _] = (stick * (1.0 / FULL)).limited(1.0).0;
+        let [forward, right, _] = (stick * (1.0 / FULL)).clamp_length(1.0).0;
         [forward, right]
     }
 
@@ -133,7 +133,7 @@ impl CharacterInput {
         self.keys.clip
     }
 
-    pub(super) fn hands_off(aim: Aim, crouch: bool) -> Self {
+    pub(super) fn neutral(aim: Aim, crouch: bool) -> Self {
         Self { aim, keys: Keys { crouch, ..Keys::default() } }
     }
 

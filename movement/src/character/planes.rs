@@ -1,4 +1,4 @@
-//! The surfaces that hem a capsule in, as planes.
+//! The surfaces around a capsule as planes, which clip its motion.
 
 use crate::vector::Vector;
 
@@ -52,7 +52,7 @@ impl Planes {
             let Some(on_plane) = onto(wanted, first.0, first) else { continue };
             consider(on_plane);
             for (j, &second) in planes.iter().enumerate().skip(i + 1) {
-                let Some(on_line) = onto(on_plane, second.0.across(first.0), second) else {
+                let Some(on_line) = onto(on_plane, second.0.reject_from(first.0), second) else {
                     continue;
                 };
                 consider(on_line);
@@ -63,7 +63,8 @@ impl Planes {
                     .for_each(&mut consider);
             }
         }
-        // Rounding can leave a speck that points the wrong way, where the true answer is zero.
+        // Where the true answer is zero, rounding can leave a tiny vector that points the wrong
+        // way.
         if allows(Vector::ZERO) {
             consider(Vector::ZERO);
         }
@@ -78,7 +79,7 @@ mod tests {
     fn planes(list: &[([f64; 3], f64)]) -> Planes {
         let mut planes = Planes::default();
         for &(normal, least) in list {
-            planes.push(Vector(normal).direction().unwrap(), least);
+            planes.push(Vector(normal).try_normalize().unwrap(), least);
         }
         planes
     }

@@ -14,7 +14,8 @@ impl Step<'_> {
             (self.report)(CharacterEvent::ClipStarted(playing.clip));
         }
         let (from, from_yaw) = clip.sample(playing.micros.min(clip.micros));
-        // Rounding up, so that a clip of a whole number of steps takes no further one.
+        // The step is rounded up, so that a clip that lasts a whole number of steps takes no extra
+        // one.
         playing.micros = playing.micros.saturating_add((self.seconds * 1e6).ceil() as u32);
         let (to, to_yaw) = clip.sample(playing.micros.min(clip.micros));
         if playing.micros < clip.micros {

@@ -22,8 +22,8 @@ const MAX_SKIPPED: u64 = 512;
 
 impl Character {
     /// Makes one move in the game's own way. The character is carried by its base and pushed out of
-    /// what overlaps it; then `script` moves it; then it takes its new base. In [`Mode::Ragdoll`], or
-    /// on an unknown base, none of that happens.
+    /// what overlaps it; then `script` moves it; then it takes its new base. A ragdoll, or a
+    /// character on an unknown base, does none of that.
     ///
     /// [`Simulation::step`] is this with a script that only calls [`Step::control`].
     pub fn step_with<W: Collision + ?Sized, E: From<CharacterEvent>>(
@@ -92,7 +92,7 @@ impl Simulation for Character {
 
     /// Keeps the aim and the crouch.
     fn neutral(&self, last: &CharacterInput) -> CharacterInput {
-        CharacterInput::hands_off(last.aim, last.crouch())
+        CharacterInput::neutral(last.aim, last.crouch())
     }
 
     /// The feet, and the yaw.

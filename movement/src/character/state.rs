@@ -126,7 +126,8 @@ impl CharacterState {
     /// refuses one that is not finite.
     pub fn set_velocity(&mut self, velocity: [f64; 3]) {
         let velocity = Vector(velocity);
-        self.velocity = if velocity.is_finite() { velocity.limited(MAX_SPEED) } else { velocity }.0;
+        self.velocity =
+            if velocity.is_finite() { velocity.clamp_length(MAX_SPEED) } else { velocity }.0;
     }
 
     /// Adds to the velocity and leaves the ground, as a knock-back does. It ends a clip.

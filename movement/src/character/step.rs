@@ -1,4 +1,4 @@
-//! One move in the making.
+//! [`Step`]: the start and the end of one move, and what a game's script can do in between.
 
 use std::time::Duration;
 
@@ -28,10 +28,10 @@ use crate::{
 /// the whole duration of the move, so a script calls one of them once.
 pub struct Step<'a> {
     pub(super) character: &'a Character,
-    /// Its place and velocity are out of date until the step is finished.
+    /// The state's place and velocity are out of date until the step is finished.
     pub(super) state: &'a mut CharacterState,
     pub(super) report: &'a mut dyn FnMut(CharacterEvent),
-    pub(super) mover: Collider<'a>,
+    pub(super) collider: Collider<'a>,
     pub(super) tuning: Tuning,
     pub(super) tick: Tick,
     pub(super) seconds: f64,
@@ -39,7 +39,8 @@ pub struct Step<'a> {
     /// step, since the base has carried it through this tick already.
     pub(super) base: Option<BodyMotion>,
     pub(super) velocity: Vector,
-    /// What it walks on. `None` while walking means that it has yet to be found.
+    /// The floor that the character walks on. `None` while walking means that it has yet to be
+    /// found.
     pub(super) floor: Option<Floor>,
 }
 
@@ -68,7 +69,7 @@ impl<'a> Step<'a> {
         let (among, anchor) = (Among::All(tick), Vector(anchor));
         let mut step = Self {
             character,
-            mover: Collider {
+            collider: Collider {
                 character,
                 world,
                 among,
@@ -86,38 +87,38 @@ impl<'a> Step<'a> {
             floor: None,
         };
         let had_room = step.move_with_bodies(repeats_tick);
-        let (around, has_room) = step.mover.recover();
+        let (nearby, has_room) = step.collider.depenetrate();
         if !(had_room && has_room) {
             (step.report)(CharacterEvent::Crushed);
         }
         match step.state.mode {
-            Mode::Walking => step.floor = step.mover.floor(&around, step.state.place.base),
-            Mode::Falling => step.land_if_touching(&around),
+            Mode::Walking => step.floor = step.collider.floor(&nearby, step.state.place.base),
+            Mode::Falling => step.land_if_touching(&nearby),
             _ => {}
         }
-        step.find_footing();
+        step.ensure_floor();
         Some(step)
     }
 
     /// Gives a walking character a floor, or else lets it fall.
-    pub(super) fn find_footing(&mut self) {
+    pub(super) fn ensure_floor(&mut self) {
         if self.state.mode != Mode::Walking || self.floor.is_some() {
             return;
         }
         let base = self.base.map(|base| base.body);
-        let reach = self.character.config.step_height + self.mover.skin();
-        let touching = self.mover.floor(&self.mover.survey(), base);
-        self.floor = touching.or_else(|| self.mover.drop_to_floor(reach, base));
+        let reach = self.character.config.step_height + self.collider.skin();
+        let touching = self.collider.floor(&self.collider.nearby_contacts(), base);
+        self.floor = touching.or_else(|| self.collider.drop_to_floor(reach, base));
         if self.floor.is_none() {
             self.start_falling();
         }
     }
 
     pub(super) fn finish(mut self) {
-        self.find_footing();
+        self.ensure_floor();
         self.rebase(self.floor.and_then(|floor| floor.contact.body));
         if self.state.mode == Mode::Walking {
-            self.velocity = self.velocity.across(self.mover.up());
+            self.velocity = self.velocity.reject_from(self.collider.up());
         }
         self.state.place = self.place();
         self.state.set_velocity(self.velocity.0);
@@ -138,17 +139,18 @@ impl<'a> Step<'a> {
     pub fn slide(&mut self, velocity: [f64; 3]) -> Option<Hit> {
         self.set_velocity(velocity);
         self.floor = None;
-        self.mover.slide((self.velocity - self.mover.drift) * self.seconds, &mut self.velocity)
+        self.collider
+            .slide((self.velocity - self.collider.drift) * self.seconds, &mut self.velocity)
     }
 
     /// What would stop the capsule on its way along `motion`, such as a wall to climb.
     pub fn probe(&self, motion: [f64; 3]) -> Option<Hit> {
-        { self.mover }.advance(Vector::or_zero(motion))
+        { self.collider }.advance(Vector::or_zero(motion))
     }
 
     /// Where the feet are in the world.
     pub fn position(&self) -> [f64; 3] {
-        (self.mover.anchor - self.character.feet_to_anchor()).0
+        (self.collider.anchor - self.character.feet_to_anchor()).0
     }
 
     /// Puts the feet elsewhere in the world, or next to that if it is taken, and keeps the velocity.
@@ -158,9 +160,9 @@ impl<'a> Step<'a> {
             return;
         }
         self.rebase(None);
-        self.mover.anchor = Vector(position) + self.character.feet_to_anchor();
-        (self.floor, self.mover.drift) = (None, Vector::ZERO);
-        self.mover.recover();
+        self.collider.anchor = Vector(position) + self.character.feet_to_anchor();
+        (self.floor, self.collider.drift) = (None, Vector::ZERO);
+        self.collider.depenetrate();
     }
 
     /// Where the character faces, in radians about the up axis.
@@ -182,7 +184,7 @@ impl<'a> Step<'a> {
         }
         let axes = self.character.axes.turned(self.yaw());
         let axes = if flying { axes.pitched(self.state.aim.pitch()) } else { axes };
-        axes.combine(stick).limited(1.0).0
+        axes.combine(stick).clamp_length(1.0).0
     }
 
     /// What the character walks on.
@@ -197,7 +199,7 @@ impl<'a> Step<'a> {
 
     /// See [`CharacterState::set_velocity`]. One that is not finite counts as zero.
     pub fn set_velocity(&mut self, velocity: [f64; 3]) {
-        self.velocity = Vector::or_zero(velocity).limited(MAX_SPEED);
+        self.velocity = Vector::or_zero(velocity).clamp_length(MAX_SPEED);
     }
 
     /// See [`CharacterState::launch`].

@@ -54,38 +54,38 @@ impl Step<'_> {
     /// the bodies push it. Fixed geometry stops it. Returns whether it had room all the way.
     pub(super) fn move_with_bodies(&mut self, repeats_tick: bool) -> bool {
         if self.base.is_none() && self.state.mode != Mode::Walking {
-            self.mover.drift = self.choose_drift();
+            self.collider.drift = self.choose_drift();
         }
         if repeats_tick {
             return true;
         }
-        let start = self.base.map_or(self.mover.anchor, |base| {
+        let start = self.base.map_or(self.collider.anchor, |base| {
             Vector(base.previous.to_world(self.state.place.anchor))
         });
-        let start = Collider { anchor: start, ..self.mover };
-        self.mover.anchor += self.mover.drift * self.seconds;
+        let start = Collider { anchor: start, ..self.collider };
+        self.collider.anchor += self.collider.drift * self.seconds;
 
         let count = self.count_substeps(&start);
-        let (mut mover, mut is_disturbed, mut has_room) =
+        let (mut collider, mut is_disturbed, mut has_room) =
             (Collider { among: Among::Fixed, ..start }, false, true);
         for index in 1..=count {
             let [from, to] = [index - 1, index].map(|index| f64::from(index) / f64::from(count));
-            let motion = self.base.map_or(mover.drift * (self.seconds * (to - from)), |base| {
-                let local = base.pose_after(from).to_local(mover.anchor.0);
-                Vector(base.pose_after(to).to_world(local)) - mover.anchor
+            let motion = self.base.map_or(collider.drift * (self.seconds * (to - from)), |base| {
+                let local = base.pose_after(from).to_local(collider.anchor.0);
+                Vector(base.pose_after(to).to_world(local)) - collider.anchor
             });
-            is_disturbed |= mover.slide(motion, &mut { Vector::ZERO }).is_some();
+            is_disturbed |= collider.slide(motion, &mut { Vector::ZERO }).is_some();
             if index < count {
                 let world = MidTick { world: start.world, tick: self.tick, fraction: to };
-                let mut pushed = Collider { world: &world, anchor: mover.anchor, ..start };
-                has_room &= pushed.recover().1;
-                is_disturbed |= pushed.anchor != mover.anchor;
-                mover.anchor = pushed.anchor;
+                let mut pushed = Collider { world: &world, anchor: collider.anchor, ..start };
+                has_room &= pushed.depenetrate().1;
+                is_disturbed |= pushed.anchor != collider.anchor;
+                collider.anchor = pushed.anchor;
             }
         }
         // The capsule was never inside a wall, so if the start is, it was not there a tick ago.
         if is_disturbed && (Collider { among: Among::Fixed, ..start }).least_gap() >= 0.0 {
-            self.mover.anchor = mover.anchor;
+            self.collider.anchor = collider.anchor;
         }
         has_room
     }
@@ -94,14 +94,14 @@ impl Step<'_> {
     /// character's. The level and the upward part are chosen apart, so that a jump in a train
     /// drifts with the train whatever its own upward speed.
     fn choose_drift(&self) -> Vector {
-        let Collider { world, anchor, .. } = self.mover;
+        let Collider { world, anchor, .. } = self.collider;
         let split = |velocity: Vector| {
-            let level = velocity.across(self.mover.up());
+            let level = velocity.reject_from(self.collider.up());
             [level, velocity - level]
         };
         let (own, mut nearest) = (split(self.velocity), [Vector::ZERO; 2]);
         let reach = self.velocity.length() * self.seconds + self.character.config.height;
-        each_body_near(world, &self.mover.capsule(0.0), reach, self.tick, |body| {
+        each_body_near(world, &self.collider.capsule(0.0), reach, self.tick, |body| {
             let parts = split(body.displacement(anchor) * (1.0 / self.seconds));
             for ((nearest, part), own) in nearest.iter_mut().zip(parts).zip(own) {
                 // Ties must not depend on the order of the bodies.
@@ -112,7 +112,7 @@ impl Step<'_> {
             }
         });
         let drift = nearest[0] + nearest[1];
-        let hit = Collider { among: Among::Fixed, ..self.mover }.advance(drift * self.seconds);
+        let hit = Collider { among: Among::Fixed, ..self.collider }.advance(drift * self.seconds);
         if hit.is_none() { drift } else { Vector::ZERO }
     }
 

@@ -95,17 +95,17 @@ impl Propulsion {
     /// scales both the acceleration and the top speed.
     pub fn apply(&self, mut velocity: Vector, wish: Vector, seconds: f64) -> Vector {
         let (speed, top_speed) = (velocity.length(), self.top_speed * wish.length());
-        let Some(heading) = wish.direction() else {
-            return velocity.limited(self.braked(speed, seconds));
+        let Some(heading) = wish.try_normalize() else {
+            return velocity.clamp_length(self.braked(speed, seconds));
         };
         let mut limit = top_speed;
         if speed > top_speed {
             limit = self.braked(speed, seconds).max(top_speed);
-            velocity = velocity.limited(limit);
+            velocity = velocity.clamp_length(limit);
         }
         let turned = heading * velocity.length();
         velocity += (turned - velocity) * (self.friction * seconds).min(1.0);
-        (velocity + wish * (self.acceleration * seconds)).limited(limit)
+        (velocity + wish * (self.acceleration * seconds)).clamp_length(limit)
     }
 
     fn braked(&self, speed: f64, seconds: f64) -> f64 {

@@ -53,7 +53,7 @@ impl Character {
         };
         let turn = wrap_angle(state.turn + heading);
         let (yaw, pitch) = (wrap_angle(state.aim.yaw.radians() + turn), state.aim.pitch());
-        let ends = [anchor.0, (anchor + self.spine(state.crouched)).0];
+        let ends = [anchor.0, (anchor + self.capsule_axis(state.crouched)).0];
         Some(CharacterView {
             position: (anchor - self.feet_to_anchor()).0,
             yaw,

@@ -2,9 +2,9 @@
 
 use crate::{
     character::{
-        collider::{Collider, MAX_ROUNDS},
+        collider::{Collider, MAX_ITERATIONS},
         event::CharacterEvent,
-        floor::{Floor, PERCH},
+        floor::{Floor, MIN_PERCH_COSINE},
         planes::Planes,
         state::Mode,
         step::Step,
@@ -24,7 +24,7 @@ impl Step<'_> {
     /// Walks at the present velocity, and falls for the rest of the time if the floor ends.
     pub(super) fn walk(&mut self, seconds: f64) {
         // A character that began the step in the air has moved by its drift already.
-        let drift = std::mem::take(&mut self.mover.drift);
+        let drift = std::mem::take(&mut self.collider.drift);
         self.velocity -= drift;
         self.walk_in_strides(seconds);
         self.velocity += drift;
@@ -32,18 +32,19 @@ impl Step<'_> {
 
     fn walk_in_strides(&mut self, seconds: f64) {
         let Some(mut floor) = self.floor else { return };
-        self.velocity = self.velocity.across(self.mover.up());
+        self.velocity = self.velocity.reject_from(self.collider.up());
         let half_radii = self.velocity.length() * seconds * 2.0 / self.character.config.radius;
         let strides = half_radii.ceil().min(MAX_STRIDES);
         for done in 1..=strides as u32 {
             let motion = self.velocity * (seconds / strides);
-            let stepped = self.mover.stride(motion, floor.plane, Some(&floor), &mut self.velocity);
-            match stepped.or_else(|| self.mover.follow_ground(&floor, motion.length())) {
+            let stepped =
+                self.collider.stride(motion, floor.plane, Some(&floor), &mut self.velocity);
+            match stepped.or_else(|| self.collider.follow_ground(&floor, motion.length())) {
                 Some(next) => floor = next,
                 None => {
                     self.start_falling();
                     let left = seconds * (1.0 - f64::from(done) / strides);
-                    self.mover.slide(self.velocity * left, &mut self.velocity);
+                    self.collider.slide(self.velocity * left, &mut self.velocity);
                     return;
                 }
             }
@@ -69,7 +70,7 @@ impl Collider<'_> {
     ) -> Option<Floor> {
         let (up, mut walls) = (self.up(), Planes::default());
         let (mut wanted, initial) = (motion, *velocity);
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..MAX_ITERATIONS {
             let hit = self.advance(motion - up * (motion.dot(plane) / plane.dot(up)))?;
             (wanted, motion) = (wanted * (1.0 - hit.fraction), motion * (1.0 - hit.fraction));
             let normal = Vector(hit.contact.normal);
@@ -84,7 +85,8 @@ impl Collider<'_> {
             }
             // The level normal of the line where the wall meets the plane. Sliding along the wall
             // itself would climb a steep slope.
-            let Some(wall) = (normal - plane * (normal.dot(up) / plane.dot(up))).direction() else {
+            let Some(wall) = (normal - plane * (normal.dot(up) / plane.dot(up))).try_normalize()
+            else {
                 break;
             };
             walls.push(wall, 0.0);
@@ -105,16 +107,20 @@ impl Collider<'_> {
         let height = |contact: &Contact| Vector(contact.point).dot(up);
         let feet = (self.anchor - self.character.feet_to_anchor()).dot(up);
         // On a slope, the ground at the obstacle is not as high as it is under the capsule.
-        let ahead = (Vector(obstacle.point) - Vector(floor.contact.point)).across(up);
+        let ahead = (Vector(obstacle.point) - Vector(floor.contact.point)).reject_from(up);
         let climb = (-ahead.dot(floor.plane) / floor.plane.dot(up)).max(0.0);
         let highest = height(&floor.contact) + climb + config.step_height + HEIGHT_SLACK * skin;
-        let inward = -Vector(obstacle.normal).across(up).direction()?;
+        let inward = -Vector(obstacle.normal).reject_from(up).try_normalize()?;
         if height(obstacle) > highest {
             return None;
         }
         // However slow the capsule is, it must get far enough over the edge to hang on it.
-        let is_upright = Vector(obstacle.normal).dot(up) < 2.0 * PERCH;
-        let least = if is_upright { skin + PERCH * PERCH * 1.5 * config.radius } else { 0.0 };
+        let is_upright = Vector(obstacle.normal).dot(up) < 2.0 * MIN_PERCH_COSINE;
+        let least = if is_upright {
+            skin + MIN_PERCH_COSINE * MIN_PERCH_COSINE * 1.5 * config.radius
+        } else {
+            0.0
+        };
         let motion = motion + inward * (least - motion.dot(inward)).max(0.0);
 
         let (mut raised, mut slowed) = (*self, *velocity);
@@ -137,8 +143,8 @@ impl Collider<'_> {
     /// Finds the floor after a stride of `length` from `previous`, going down a slope or a step.
     pub(super) fn follow_ground(&mut self, previous: &Floor, length: f64) -> Option<Floor> {
         let (up, config, base) = (self.up(), &self.character.config, previous.contact.body);
-        if let Some(floor) = self.floor(&self.survey(), base) {
-            self.settle_on(&floor);
+        if let Some(floor) = self.floor(&self.nearby_contacts(), base) {
+            self.snap_to_floor(&floor);
             return Some(floor);
         }
         // Over a ridge the stride may have risen as steeply as the ground then falls.

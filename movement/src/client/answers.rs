@@ -1,31 +1,35 @@
-//! What a client does with the server's answers.
+//! Applies the server's answers to a predictor: events, acks, corrections and changes of control.
 
 use tickwire_replication::{Tick, Time, codec::DecodeError};
 
 use crate::{
-    client::{history::Course, predictor::Predictor, stream::ClientStream},
+    client::{history::MoveHistory, predictor::Predictor, stream::ClientStream},
     error::MoveError,
     limits::MAX_UNANSWERED,
     simulation::{MoveNumber, Simulation},
-    stepper::Progress,
+    stepper::Snapshot,
     wire::{
         answer::{Answer, Correction},
-        moves::Item,
-        pipe::End,
+        moves::Message,
+        pipe::PipeSection,
     },
 };
 
-/// A client that is fewer moves than this behind where it should be stays as it is.
-const NEAR_ENOUGH: u64 = 3;
+/// A client that is behind by fewer moves than this makes no neutral moves to catch up.
+const MIN_MISSED_MOVES: u64 = 3;
 
 impl<S: Simulation> Predictor<S> {
-    pub(super) fn read(&mut self, end: &mut End<ClientStream>) -> Result<(), DecodeError> {
+    /// Takes the whole answers that have arrived out of the stream.
+    pub(super) fn read(
+        &mut self,
+        section: &mut PipeSection<ClientStream>,
+    ) -> Result<(), DecodeError> {
         let mut taken = 0;
-        while let Some((answer, length)) = Answer::read(&end.pipe.receiver.ready()[taken..])? {
+        while let Some((answer, length)) = Answer::read(&section.pipe.receiver.ready()[taken..])? {
             self.answers.push(answer);
             taken += length;
         }
-        end.pipe.receiver.take(taken);
+        section.pipe.receiver.take(taken);
         Ok(())
     }
 
@@ -35,20 +39,24 @@ impl<S: Simulation> Predictor<S> {
         now: Time,
         world: &S::World<'_>,
     ) -> Result<(), MoveError> {
-        let simulation = &self.bench.stepper.simulation;
+        let simulation = &self.context.stepper.simulation;
         match answer {
-            Answer::Event { moves, event } if self.course.is_some() => {
-                self.bench.ledger.on_server_event(self.answered.after(moves), event, simulation);
+            Answer::Event { moves, event } if self.history.is_some() => {
+                self.context.event_tracker.on_server_event(
+                    self.answered.after(moves),
+                    event,
+                    simulation,
+                );
             }
             Answer::Event { .. } => {}
             Answer::Ack { moves } => {
                 self.answered = self.answered.after(moves);
-                self.bench.ledger.on_ack(self.answered, simulation);
-                self.course.iter_mut().for_each(|course| course.acknowledge(self.answered));
+                self.context.event_tracker.on_ack(self.answered, simulation);
+                self.history.iter_mut().for_each(|history| history.acknowledge(self.answered));
             }
             Answer::Correction { moves, correction } => {
                 self.answered = self.answered.after(moves);
-                self.bench.stats.corrections += u64::from(self.course.is_some());
+                self.context.stats.corrections += u64::from(self.history.is_some());
                 self.correct(correction, now, world)?;
             }
             Answer::Start { actor, number, correction, settings } => {
@@ -57,16 +65,17 @@ impl<S: Simulation> Predictor<S> {
                 match self.compare_settings(&settings, &correction, world) {
                     Ok(()) => {
                         let (state, tick) = (correction.state.clone(), Tick::default());
-                        let start = Progress { state, number: self.answered, tick };
-                        self.course = Some(Course::new(actor, start));
+                        let start = Snapshot { state, number: self.answered, tick };
+                        self.history = Some(MoveHistory::new(actor, start));
                     }
-                    Err(mismatch) => self.bench.error = Some(mismatch),
+                    Err(mismatch) => self.context.error = Some(mismatch),
                 }
                 let last =
                     self.last_drawn.filter(|&(id, _)| id == actor && !correction.is_teleport);
                 self.correct(correction, now, world)?;
-                if let Some(((_, last), pose)) = last.zip(self.trail.drawn(now)) {
-                    self.handover = last.blend_to(pose, &self.bench.stepper.settings.own_smoother);
+                if let Some(((_, last), pose)) = last.zip(self.interpolator.drawn(now)) {
+                    self.handover =
+                        last.blend_to(pose, &self.context.stepper.settings.correction_smoother);
                 }
             }
             Answer::Stop { ragdoll } => {
@@ -84,7 +93,8 @@ impl<S: Simulation> Predictor<S> {
         start: &Correction<S::State>,
         world: &S::World<'_>,
     ) -> Result<(), MoveError> {
-        let own = self.bench.stepper.unlisted_settings(&start.state, Tick::new(start.tick), world);
+        let own =
+            self.context.stepper.unlisted_settings(&start.state, Tick::new(start.tick), world);
         match own.iter().find(|setting| !checksums.contains(&setting.checksum())) {
             _ if own.is_empty() || checksums.is_empty() => Ok(()),
             Some(setting) => Err(MoveError::Mismatch(setting.name.clone(), setting.value.clone())),
@@ -95,53 +105,59 @@ impl<S: Simulation> Predictor<S> {
         }
     }
 
+    /// Ends control of the actor, and confirms or cancels its pending events.
     pub(super) fn stop(&mut self) {
-        (self.course, self.ragdoll, self.answered) = (None, None, MoveNumber::default());
-        self.reported = None;
+        (self.history, self.ragdoll, self.answered) = (None, None, MoveNumber::default());
+        self.reported_camera = None;
         self.handover.snap();
-        self.bench.ledger.on_control_end(&self.bench.stepper.simulation);
-        self.trail.clear();
+        self.context.event_tracker.on_control_end(&self.context.stepper.simulation);
+        self.interpolator.clear();
     }
 
+    /// Adopts the server's state, replays the later moves, and smooths the difference.
     fn correct(
         &mut self,
         correction: Correction<S::State>,
         now: Time,
         world: &S::World<'_>,
     ) -> Result<(), MoveError> {
-        // The server counts these, so none may be left out.
-        self.bench.unsent.push(Item::Corrected);
-        let Some(course) = &mut self.course else { return Ok(()) };
+        // The server matches one `Corrected` to each correction, so even an ignored one is
+        // confirmed.
+        self.context.unsent.push(Message::Corrected);
+        let Some(history) = &mut self.history else { return Ok(()) };
         let Correction { state, tick, behind, is_late, is_teleport } = correction;
-        let (bench, number) = (&mut self.bench, self.answered);
-        let drawn_ticks = [course.previous.tick, course.present.tick];
-        let is_overtaken = number >= course.present.number;
+        let (context, number) = (&mut self.context, self.answered);
+        let drawn_ticks = [history.previous.tick, history.present.tick];
+        let is_overtaken = number >= history.present.number;
 
-        course.correct(Progress { state, number, tick: Tick::new(tick) }, world, bench);
+        history.correct(Snapshot { state, number, tick: Tick::new(tick) }, world, context);
 
-        // Moves must arrive before the server would make them itself. A client that has fallen
-        // behind makes the missed ones as the server does, with its hands off.
-        let lead = behind.saturating_add(bench.stepper.moves_in(self.round_trip));
-        let lead = lead.min(bench.stepper.moves_in(MAX_UNANSWERED) * 3 / 4);
-        let missed = lead.saturating_sub(course.unanswered() as u64);
-        if (is_late || is_overtaken) && missed >= NEAR_ENOUGH {
-            for left in (0..missed).rev() {
-                let input =
-                    bench.stepper.prepare_neutral(&course.last_input).map_err(MoveError::Input)?;
-                let tick = self.clock.oldest_tick(left + 1).max(course.present.tick);
-                course.advance(input, (tick, None), world, bench);
+        // Moves must arrive before the server would force them. A client that has fallen behind
+        // catches up with neutral moves, which are what the server would force.
+        let lead = behind.saturating_add(context.stepper.moves_in(self.round_trip));
+        let lead = lead.min(context.stepper.moves_in(MAX_UNANSWERED) * 3 / 4);
+        let missed = lead.saturating_sub(history.unanswered() as u64);
+        if (is_late || is_overtaken) && missed >= MIN_MISSED_MOVES {
+            for remaining in (0..missed).rev() {
+                let input = context
+                    .stepper
+                    .prepare_neutral(&history.last_input)
+                    .map_err(MoveError::Input)?;
+                let tick = self.clock.oldest_tick(remaining + 1).max(history.present.tick);
+                history.advance(input, (tick, None), world, context);
             }
         }
-        // The world must not shift under a rider's feet.
-        if course.present.tick == drawn_ticks[1] {
-            course.previous.tick = drawn_ticks[0];
+        // Keep the drawn move's ticks, so that a correction does not shift the platforms that are
+        // drawn.
+        if history.present.tick == drawn_ticks[1] {
+            history.previous.tick = drawn_ticks[0];
         }
         if is_teleport {
             self.has_teleported = true;
             self.handover.snap();
-            self.trail.clear();
+            self.interpolator.clear();
         }
-        self.trail.replace(now, course.ends(&bench.stepper, world));
+        self.interpolator.replace(now, history.last_move_poses(&context.stepper, world));
         Ok(())
     }
 }

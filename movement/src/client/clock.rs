@@ -19,10 +19,12 @@ impl MoveClock {
         Self { duration, last: None, target: Tick::default(), slack }
     }
 
-    /// The moves that have fallen due, up to `most`. Time beyond those is lost.
+    /// How many moves have fallen due since the last call, up to `most`. The time of any more is
+    /// lost.
     pub fn take_due(&mut self, now: Time, most: u64) -> u64 {
         let length = self.duration.as_nanos() as u64;
-        // Starting half a move out keeps frames at the tick rate from falling on the boundaries.
+        // The clock starts half a move early, so that frames at the tick rate do not fall on the
+        // boundaries between moves.
         let start = Time::from_nanos(now.as_nanos().saturating_sub(length / 2));
         let last = self.last.filter(|&last| last <= now).unwrap_or(start).as_nanos();
         let due = (now.as_nanos() - last) / length;
@@ -30,20 +32,21 @@ impl MoveClock {
         due.min(most)
     }
 
-    /// When the move fell due that has `left` more after it.
-    pub fn due_at(&self, left: u64) -> Time {
-        let earlier = self.duration.as_nanos() as u64 * left;
+    /// When the move fell due that has `remaining` more after it.
+    pub fn due_at(&self, remaining: u64) -> Time {
+        let earlier = self.duration.as_nanos() as u64 * remaining;
         Time::from_nanos(self.last.unwrap_or_default().as_nanos().saturating_sub(earlier))
     }
 
-    /// The oldest tick that would do for a move with `left` more after it.
-    pub fn oldest_tick(&self, left: u64) -> Tick {
-        Tick::new(self.target.get().saturating_sub(left + self.slack))
+    /// The oldest tick within the slack, for a move that has `remaining` more after it in this
+    /// frame.
+    pub fn oldest_tick(&self, remaining: u64) -> Tick {
+        Tick::new(self.target.get().saturating_sub(remaining + self.slack))
     }
 
-    /// The tick of the move that follows one at `last`, and has `left` more after it.
-    pub fn tick_after(&self, last: Tick, left: u64) -> Tick {
-        let (next, target) = (last + 1, Tick::new(self.target.get().saturating_sub(left)));
+    /// The tick of the move that follows one at `last`, and has `remaining` more after it.
+    pub fn tick_after(&self, last: Tick, remaining: u64) -> Tick {
+        let (next, target) = (last + 1, Tick::new(self.target.get().saturating_sub(remaining)));
         if next.get().abs_diff(target.get()) <= self.slack { next } else { target.max(last) }
     }
 }

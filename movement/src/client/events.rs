@@ -12,15 +12,15 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EventStage {
-    /// It is new here. Play its sound now; a replay does not report it again.
+    /// The event is new on this client. Play its sound now; a replay does not report it again.
     Predicted,
     /// The server's step had the same event.
     Confirmed,
-    /// It did not happen after all.
+    /// The server's step did not have the event.
     Cancelled,
 }
 
-/// News of something that a step reported. Each event is predicted once, and then either confirmed
+/// A change in the stage of a step's event. Each event is predicted once, and then either confirmed
 /// or cancelled once. One that only the server had is predicted late, and confirmed at once.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -51,12 +51,14 @@ enum Status {
     Confirmed,
 }
 
+/// Matches the predicted events with those of replays and of the server.
 pub(super) struct EventTracker<S: Simulation> {
     pending: Vec<Pending<S::Event>>,
     pub reports: EventQueue<PredictedEvent<S::Event>>,
     /// The server's events that match no predicted one yet, in the order of their moves.
     from_server: Vec<(MoveNumber, S::Event)>,
-    /// By how many moves a correction may shift an event and leave it the same one.
+    /// By how many moves a correction may shift an event, and the event still count as the same
+    /// one.
     drift: u64,
 }
 
@@ -127,8 +129,8 @@ impl<S: Simulation> EventTracker<S> {
             pending.status = Status::Unmatched;
         }
         let answered = self.take_from_server(last);
-        let left = self.match_up(answered, Status::Confirmed, simulation);
-        self.from_server.splice(..0, left);
+        let remaining = self.match_up(answered, Status::Confirmed, simulation);
+        self.from_server.splice(..0, remaining);
         self.resolve(EventStage::Confirmed, |pending| pending.status == Status::Confirmed);
     }
 

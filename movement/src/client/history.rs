@@ -1,4 +1,5 @@
-//! The actor that a client controls: its predicted state, and the moves that led there.
+//! The move history of the actor that a client controls: its predicted state, and the moves that
+//! the server has not answered.
 
 use std::collections::VecDeque;
 
@@ -10,122 +11,134 @@ use crate::{
     pose::Pose,
     simulation::{MoveNumber, Simulation},
     stats::MoveStats,
-    stepper::{Progress, Stepper},
+    stepper::{Snapshot, Stepper},
     wire::{
-        input::Packed,
-        moves::{Item, Move},
+        input::PackedInput,
+        moves::{Message, Move},
     },
 };
 
-/// What a course works with.
-pub(super) struct Bench<S: Simulation> {
+/// The parts of a predictor that outlast a change of control, and that making a move uses.
+pub(super) struct PredictionContext<S: Simulation> {
     pub stepper: Stepper<S>,
-    pub ledger: EventTracker<S>,
-    /// What has not been given to the connection yet.
-    pub unsent: Vec<Item>,
+    pub event_tracker: EventTracker<S>,
+    /// The messages that have not been written to the move stream yet.
+    pub unsent: Vec<Message>,
     pub stats: MoveStats,
-    /// What the game is told once this frame's moves have been sent.
+    /// An error from this frame's moves, which `send` returns once they have been sent.
     pub error: Option<MoveError>,
 }
 
-pub(super) struct Course<S: Simulation> {
+/// One period of control over one actor.
+pub(super) struct MoveHistory<S: Simulation> {
     pub actor: NetId,
-    pub present: Progress<S::State>,
-    /// The same, one move earlier.
-    pub previous: Progress<S::State>,
-    /// The inputs and ticks of the moves that have no answer, up to the present one.
-    saved: VecDeque<(S::Input, Tick)>,
+    /// The predicted state after the newest move.
+    pub present: Snapshot<S::State>,
+    /// The predicted state one move before `present`.
+    pub previous: Snapshot<S::State>,
+    /// The input and the tick of each unanswered move, oldest first, for a replay.
+    unanswered_moves: VecDeque<(S::Input, Tick)>,
     pub last_input: S::Input,
-    /// The first of the latest moves that were all neutral and changed nothing.
+    /// The first move of the current run of neutral moves that changed nothing.
     idle_since: Option<MoveNumber>,
 }
 
-impl<S: Simulation> Course<S> {
-    pub fn new(actor: NetId, start: Progress<S::State>) -> Self {
-        let (saved, last_input, idle_since) = Default::default();
-        Self { actor, present: start.clone(), previous: start, saved, last_input, idle_since }
+impl<S: Simulation> MoveHistory<S> {
+    pub fn new(actor: NetId, start: Snapshot<S::State>) -> Self {
+        let (unanswered_moves, last_input, idle_since) = Default::default();
+        Self {
+            actor,
+            present: start.clone(),
+            previous: start,
+            unanswered_moves,
+            last_input,
+            idle_since,
+        }
     }
 
     pub fn unanswered(&self) -> usize {
-        self.saved.len()
+        self.unanswered_moves.len()
     }
 
-    /// Whether the server has seen the actor come to rest, and so expects no more moves.
-    pub fn is_resting(&self) -> bool {
-        self.idle_since
-            .is_some_and(|first| self.present.number.0 - first.0 >= self.saved.len() as u64)
+    /// Whether the server has acknowledged an idle move, and so expects no more moves.
+    pub fn is_idle_on_server(&self) -> bool {
+        self.idle_since.is_some_and(|first| {
+            self.present.number.0 - first.0 >= self.unanswered_moves.len() as u64
+        })
     }
 
-    /// Makes a move, saves it and has it sent, unless the actor rests on.
+    /// Makes a move, saves it and queues it for sending. An idle move that the server does not
+    /// expect only advances the tick.
     pub fn advance(
         &mut self,
-        (packed, input): (Packed, S::Input),
+        (packed, input): (PackedInput, S::Input),
         (tick, frame): (Tick, Option<Frame>),
         world: &S::World<'_>,
-        Bench { stepper, ledger, unsent, stats, error }: &mut Bench<S>,
+        context: &mut PredictionContext<S>,
     ) {
-        let outcome = stepper.step(&self.present, &input, tick, world);
-        let (number, tick) = (outcome.after.number, outcome.after.tick);
+        let PredictionContext { stepper, event_tracker, unsent, stats, error } = context;
+        let result = stepper.step(&self.present, &input, tick, world);
+        let (number, tick) = (result.after.number, result.after.tick);
         let is_idle =
-            outcome.is_still && input == self.last_input && input == stepper.neutral(&input);
-        if is_idle && self.is_resting() {
-            ledger.cancel_unmatched(number);
+            result.is_unchanged && input == self.last_input && input == stepper.neutral(&input);
+        if is_idle && self.is_idle_on_server() {
+            event_tracker.cancel_unmatched(number);
             self.previous = self.present.clone();
             self.present.tick = tick;
             return;
         }
         self.idle_since = self.idle_since.or(Some(number)).filter(|_| is_idle);
-        let pose = stepper.pose(&outcome.after, world);
-        unsent.push(Item::Move(Move {
+        let pose = stepper.pose(&result.after, world);
+        unsent.push(Message::Move(Move {
             input: packed,
             tick,
-            frame: frame.filter(|_| !outcome.events.is_empty()),
+            frame: frame.filter(|_| !result.events.is_empty()),
             digest: Some(stepper.settings.check.digest(number, stepper.encoded(), pose)),
         }));
-        let events = outcome.events.into_iter().map(|event| (number, event));
-        ledger.predict(events.collect(), &stepper.simulation);
-        ledger.expire(number);
-        self.previous = std::mem::replace(&mut self.present, outcome.after);
-        self.saved.push_back((input.clone(), tick));
+        let events = result.events.into_iter().map(|event| (number, event));
+        event_tracker.predict(events.collect(), &stepper.simulation);
+        event_tracker.expire(number);
+        self.previous = std::mem::replace(&mut self.present, result.after);
+        self.unanswered_moves.push_back((input.clone(), tick));
         self.last_input = input;
         stats.moves += 1;
-        if let Some(misfit) = outcome.misfit {
-            *error = Some(MoveError::Step(self.actor, misfit.clone()));
-            stats.misfit = Some(misfit);
+        if let Some(encode_error) = result.encode_error {
+            *error = Some(MoveError::Step(self.actor, encode_error.clone()));
+            stats.misfit = Some(encode_error);
         }
     }
 
-    /// Drops the saved moves up to `last`.
+    /// Drops the unanswered moves up to `last`.
     pub fn acknowledge(&mut self, last: MoveNumber) {
-        let left = self.present.number.0.saturating_sub(last.0).min(self.saved.len() as u64);
-        self.saved.drain(..self.saved.len() - left as usize);
+        let remaining =
+            self.present.number.0.saturating_sub(last.0).min(self.unanswered_moves.len() as u64);
+        self.unanswered_moves.drain(..self.unanswered_moves.len() - remaining as usize);
     }
 
-    /// Takes the server's state, and makes the moves after it again.
+    /// Adopts the server's state, and replays the unanswered moves after it.
     pub fn correct(
         &mut self,
-        truth: Progress<S::State>,
+        server_state: Snapshot<S::State>,
         world: &S::World<'_>,
-        bench: &mut Bench<S>,
+        context: &mut PredictionContext<S>,
     ) {
-        let last = truth.number;
+        let last = server_state.number;
         self.acknowledge(last);
         let (tick, mut events) = (self.present.tick, Vec::new());
-        (self.previous, self.present, self.idle_since) = (truth.clone(), truth, None);
-        for (input, tick) in &self.saved {
-            let outcome = bench.stepper.step(&self.present, input, *tick, world);
-            events.extend(outcome.events.into_iter().map(|event| (outcome.after.number, event)));
-            self.previous = std::mem::replace(&mut self.present, outcome.after);
+        (self.previous, self.present, self.idle_since) = (server_state.clone(), server_state, None);
+        for (input, tick) in &self.unanswered_moves {
+            let result = context.stepper.step(&self.present, input, *tick, world);
+            events.extend(result.events.into_iter().map(|event| (result.after.number, event)));
+            self.previous = std::mem::replace(&mut self.present, result.after);
         }
-        // An actor that was resting has seen ticks pass without moves.
-
+        // An idle actor's tick advances without moves, so the replay may end at an earlier one.
         self.present.tick = self.present.tick.max(tick);
-        bench.stats.replayed += self.saved.len() as u64;
-        bench.ledger.on_correction(last, events, &bench.stepper.simulation);
+        context.stats.replayed += self.unanswered_moves.len() as u64;
+        context.event_tracker.on_correction(last, events, &context.stepper.simulation);
     }
 
     /// The poses before and after the last move.
-    pub fn ends(&self, stepper: &Stepper<S>, world: &S::World<'_>) -> Option<[Pose; 2]> {
+    pub fn last_move_poses(&self, stepper: &Stepper<S>, world: &S::World<'_>) -> Option<[Pose; 2]> {
         Some([stepper.pose(&self.previous, world)?, stepper.pose(&self.present, world)?])
     }
 }

@@ -11,11 +11,11 @@ use crate::{
     client::{
         clock::MoveClock,
         events::{EventTracker, PredictedEvent},
-        history::{Bench, Course},
+        history::{MoveHistory, PredictionContext},
         stream::ClientStream,
     },
     error::MoveError,
-    interpolator::Trail,
+    interpolator::PoseInterpolator,
     last_drawn::LastDrawn,
     limits::MAX_UNANSWERED,
     movement::Movement,
@@ -27,20 +27,21 @@ use crate::{
     simulation::{MoveNumber, Simulation},
     smoother::Smoother,
     stats::MoveStats,
-    vector::widen,
+    vector::to_f64_array,
     wire::{
         answer::Answer,
-        moves::{Camera, Item},
-        pipe::End,
+        moves::{Camera, Message},
+        pipe::PipeSection,
     },
 };
 
-/// How far a correction may shift an event in time and leave it the same one.
+/// How far a correction may shift an event in time, and the event still count as the same one.
 const EVENT_DRIFT: Duration = Duration::from_millis(200);
 
 /// How far the ticks of moves may drift from the estimate of the server's.
 const TICK_SLACK: Duration = Duration::from_millis(50);
 
+/// The least time between two reports of a ragdoll's camera.
 const CAMERA_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Predicts the actor that the server has given this client to control.
@@ -49,27 +50,33 @@ const CAMERA_INTERVAL: Duration = Duration::from_millis(100);
 /// before `Client::update`. It finds its actor by itself, and follows a new connection. The
 /// [crate's front page](crate) has an example.
 pub struct Predictor<S: Simulation> {
-    pub(super) bench: Bench<S>,
-    pub(super) course: Option<Course<S>>,
+    pub(super) context: PredictionContext<S>,
+    /// `None` while the client controls no actor, or a ragdoll.
+    pub(super) history: Option<MoveHistory<S>>,
     pub(super) ragdoll: Option<NetId>,
+    /// The answers that `receive` has read and `predict` has not applied.
     pub(super) answers: Vec<Answer<S::State, S::Event>>,
+    /// The move that the last ack, correction or start was for.
     pub(super) answered: MoveNumber,
     pub(super) round_trip: Duration,
+    /// The frame that the client draws now, which a move with an event carries for lag
+    /// compensation.
     pub(super) frame: Option<Frame>,
     pub(super) clock: MoveClock,
-    pub(super) trail: Trail,
-    /// Where the actor of the newest start was drawn before that.
+    pub(super) interpolator: PoseInterpolator,
+    /// Where the actor whose control starts in this frame was drawn until now.
     pub(super) last_drawn: Option<(NetId, LastDrawn)>,
-    /// Takes the picture from there to the trail.
+    /// Blends from the pose at which the actor was drawn before control started.
     pub(super) handover: Smoother,
-    /// What a recording is given of the actor in this frame.
+    /// The actor as it is drawn in this frame, for the client's recording.
     pub(super) replicated: Option<(Placement, Posture)>,
     /// Whether a correction in this frame was a teleport.
     pub(super) has_teleported: bool,
     pub(super) now: Time,
-    /// The newest camera, and the last that was reported, with its time.
+    /// The camera that the game set last.
     pub(super) camera: Option<Camera>,
-    pub(super) reported: Option<(Time, Camera)>,
+    /// The camera that the server was sent last, and when.
+    pub(super) reported_camera: Option<(Time, Camera)>,
 }
 
 impl<S: Simulation> Predictor<S> {
@@ -77,23 +84,26 @@ impl<S: Simulation> Predictor<S> {
     pub fn new(movement: &Movement<S>, protocol: &Protocol) -> Result<Self, MoveError> {
         let stepper = movement.stepper(protocol)?;
         Ok(Self {
-            course: None,
+            history: None,
             ragdoll: None,
             answers: Vec::new(),
             answered: MoveNumber::default(),
             round_trip: Duration::ZERO,
             frame: None,
             clock: MoveClock::new(stepper.duration, stepper.moves_in(TICK_SLACK).max(2)),
-            trail: Trail::new(stepper.settings.own_smoother, stepper.duration),
+            interpolator: PoseInterpolator::new(
+                stepper.settings.correction_smoother,
+                stepper.duration,
+            ),
             last_drawn: None,
             handover: Smoother::default(),
             replicated: None,
             has_teleported: false,
             now: Time::ZERO,
             camera: None,
-            reported: None,
-            bench: Bench {
-                ledger: EventTracker::new(stepper.moves_in(EVENT_DRIFT)),
+            reported_camera: None,
+            context: PredictionContext {
+                event_tracker: EventTracker::new(stepper.moves_in(EVENT_DRIFT)),
                 unsent: Vec::new(),
                 stats: MoveStats::default(),
                 error: None,
@@ -122,19 +132,19 @@ impl<S: Simulation> Predictor<S> {
         self.send(client)
     }
 
-    /// Takes the answers that have arrived, and the time.
+    /// Reads the server's answers that have arrived, and notes the frame's time.
     pub fn receive(&mut self, now: Time, client: &mut Client) -> Result<(), MoveError> {
         let is_connected = client.id().is_some();
-        let user = &self.bench.stepper.user;
-        let end = client.named_section_mut::<End<ClientStream>>(&user.section)?;
-        let claimed = end.talk.claim.claim(user)?;
+        let user = &self.context.stepper.user;
+        let section = client.named_section_mut::<PipeSection<ClientStream>>(&user.section)?;
+        let claimed = section.stream.claim.claim(user)?;
         if claimed != Claimed::Before || !is_connected {
             self.stop();
             self.answers.clear();
-            self.bench.unsent.clear();
-            self.bench.unsent.extend((claimed == Claimed::TakenOver).then_some(Item::Restart));
+            self.context.unsent.clear();
+            self.context.unsent.extend((claimed == Claimed::TakenOver).then_some(Message::Restart));
         }
-        if is_connected && let Err(error) = self.read(end) {
+        if is_connected && let Err(error) = self.read(section) {
             self.stop();
             self.answers.clear();
             return Err(MoveError::Unreadable(error));
@@ -155,7 +165,7 @@ impl<S: Simulation> Predictor<S> {
             Some((actor, last?))
         });
         self.has_teleported = false;
-        let target = match self.bench.stepper.settings.world_time {
+        let target = match self.context.stepper.settings.world_time {
             WorldTime::Present => client.server_tick(now),
             WorldTime::Rendered => client.render_time(now).map(Moment::tick),
         };
@@ -178,61 +188,62 @@ impl<S: Simulation> Predictor<S> {
         Ok(())
     }
 
-    /// Gives the connection the moves that have gathered for a send interval.
+    /// Gives the connection the moves that have gathered for a send interval. It returns any error
+    /// in their inputs or results.
     pub fn send(&mut self, client: &mut Client) -> Result<(), MoveError> {
-        let End { pipe, talk } =
-            client.named_section_mut::<End<ClientStream>>(&self.bench.stepper.user.section)?;
-        talk.drawn.note_predictor(self.now, self.actor().zip(self.drawn(self.now)));
+        let PipeSection { pipe, stream } = client
+            .named_section_mut::<PipeSection<ClientStream>>(&self.context.stepper.user.section)?;
+        stream.drawn.note_predictor(self.now, self.actor().zip(self.drawn(self.now)));
         if self.ragdoll.is_some() && !pipe.sender.is_backed_up() {
             self.report_camera();
         }
-        let Bench { stepper, unsent, .. } = &mut self.bench;
-        let can_wait = |item: &Item| matches!(item, Item::Move(made) if made.frame.is_none());
+        let PredictionContext { stepper, unsent, .. } = &mut self.context;
+        let can_wait = |it: &Message| matches!(it, Message::Move(sent) if sent.frame.is_none());
         let will_wait = (unsent.len() as u64) < stepper.moves_in(stepper.settings.send_interval)
             && unsent.iter().all(can_wait)
-            && self.course.as_ref().is_some_and(|course| !course.is_resting());
+            && self.history.as_ref().is_some_and(|history| !history.is_idle_on_server());
         if !will_wait {
-            let bytes = talk.coder.write(unsent, stepper.check_every());
+            let bytes = stream.coder.write(unsent, stepper.check_every());
             unsent.clear();
             pipe.sender.push(&bytes.map_err(MoveError::Input)?);
         }
         self.record_replicated(client)?;
-        self.bench.error.take().map_or_else(|| self.bench.ledger.reports.check(), Err)
+        self.context.error.take().map_or_else(|| self.context.event_tracker.reports.check(), Err)
     }
 
     /// The actor that the client controls, even as a ragdoll. Its spawn may not have arrived yet.
     pub fn actor(&self) -> Option<NetId> {
-        self.course.as_ref().map(|course| course.actor).or(self.ragdoll)
+        self.history.as_ref().map(|history| history.actor).or(self.ragdoll)
     }
 
     /// The state after the newest move, for the game's logic. Nothing while there is no actor, or
     /// it is a ragdoll.
     pub fn state(&self) -> Option<&S::State> {
-        self.course.as_ref().map(|course| &course.present.state)
+        self.history.as_ref().map(|history| &history.present.state)
     }
 
-    /// The [pose](Simulation::pose) of that state.
+    /// The [pose](Simulation::pose) of the state after the newest move.
     pub fn pose(&self) -> Option<Pose> {
-        self.trail.last()
+        self.interpolator.last()
     }
 
     /// Where to draw the actor: on its way through the newest move, with corrections smoothed.
     /// When control starts, it goes on from where a [`Proxy`](crate::Proxy) drew the actor.
     pub fn drawn(&self, now: Time) -> Option<Pose> {
-        self.trail.drawn(now).map(|pose| self.handover.drawn(now, pose))
+        self.interpolator.drawn(now).map(|pose| self.handover.drawn(now, pose))
     }
 
     /// The moment of the world in which the actor is [drawn](Self::drawn). Draw the platforms that
     /// it can stand on at this moment, so that its feet stay on them.
     pub fn moment(&self, now: Time) -> Option<Moment> {
-        let Course { previous, present, .. } = self.course.as_ref()?;
-        let ticks = present.tick.since(previous.tick) as f64 * self.trail.share(now);
+        let MoveHistory { previous, present, .. } = self.history.as_ref()?;
+        let ticks = present.tick.since(previous.tick) as f64 * self.interpolator.fraction(now);
         Some(Moment::from(previous.tick).offset(ticks))
     }
 
-    /// The next news of a step's event.
+    /// The next event that has been predicted, confirmed or cancelled.
     pub fn poll_event(&mut self) -> Option<PredictedEvent<S::Event>> {
-        self.bench.ledger.reports.poll()
+        self.context.event_tracker.reports.poll()
     }
 
     /// Whether the server's physics has the actor. Draw it then as any other, from replication.
@@ -240,14 +251,15 @@ impl<S: Simulation> Predictor<S> {
         self.ragdoll.is_some()
     }
 
-    /// Says where the camera is and looks. The server [hears](crate::MoveServer::camera) of that ten
-    /// times a second, while the actor is a ragdoll.
+    /// Says where the camera is and looks. While the actor is a ragdoll, the server [gets
+    /// that](crate::MoveServer::camera) ten times a second.
     pub fn set_camera(
         &mut self,
         position: impl Components,
         direction: impl Components,
     ) -> Result<(), MoveError> {
-        let camera = Camera { position: widen(&position), direction: widen(&direction) };
+        let camera =
+            Camera { position: to_f64_array(&position), direction: to_f64_array(&direction) };
         encode(&camera).map_err(MoveError::Input)?;
         self.camera = Some(camera);
         Ok(())
@@ -255,8 +267,8 @@ impl<S: Simulation> Predictor<S> {
 
     /// What has happened to this client's moves.
     pub fn stats(&self) -> MoveStats {
-        let waiting = self.course.as_ref().map_or(0, Course::unanswered);
-        MoveStats { waiting, ..self.bench.stats.clone() }
+        let waiting = self.history.as_ref().map_or(0, MoveHistory::unanswered);
+        MoveStats { waiting, ..self.context.stats.clone() }
     }
 
     fn make_due_moves(
@@ -264,23 +276,26 @@ impl<S: Simulation> Predictor<S> {
         world: &S::World<'_>,
         mut input: impl FnMut(&S::State) -> S::Input,
     ) -> Result<(), MoveError> {
-        let bench = &mut self.bench;
-        let most = bench.stepper.moves_in(bench.stepper.settings.patience).max(1);
+        let context = &mut self.context;
+        let most = context.stepper.moves_in(context.stepper.settings.patience).max(1);
         let due = self.clock.take_due(self.now, most);
-        let Some(course) = &mut self.course else { return Ok(()) };
-        for left in (0..due).rev() {
-            if course.unanswered() as u64 >= bench.stepper.moves_in(MAX_UNANSWERED) {
+        let Some(history) = &mut self.history else { return Ok(()) };
+        for remaining in (0..due).rev() {
+            if history.unanswered() as u64 >= context.stepper.moves_in(MAX_UNANSWERED) {
                 break;
             }
-            let input = input(&course.present.state);
-            let input = bench.stepper.prepare(&input).or_else(|error| {
-                bench.error = Some(MoveError::Input(error));
-                bench.stepper.prepare_repaired(&input, &course.last_input)
+            let input = input(&history.present.state);
+            let input = context.stepper.prepare(&input).or_else(|error| {
+                context.error = Some(MoveError::Input(error));
+                context.stepper.prepare_repaired(&input, &history.last_input)
             });
             let input = input.map_err(MoveError::Input)?;
-            let tick = self.clock.tick_after(course.present.tick, left);
-            course.advance(input, (tick, self.frame), world, bench);
-            self.trail.advance(self.clock.due_at(left), course.ends(&bench.stepper, world));
+            let tick = self.clock.tick_after(history.present.tick, remaining);
+            history.advance(input, (tick, self.frame), world, context);
+            self.interpolator.advance(
+                self.clock.due_at(remaining),
+                history.last_move_poses(&context.stepper, world),
+            );
         }
         Ok(())
     }
@@ -288,9 +303,9 @@ impl<S: Simulation> Predictor<S> {
     fn report_camera(&mut self) {
         let Some(camera) = self.camera else { return };
         let is_due = |(time, last)| last != camera && self.now.since(time) >= CAMERA_INTERVAL;
-        if self.reported.is_none_or(is_due) {
-            self.reported = Some((self.now, camera));
-            self.bench.unsent.push(Item::Camera(camera));
+        if self.reported_camera.is_none_or(is_due) {
+            self.reported_camera = Some((self.now, camera));
+            self.context.unsent.push(Message::Camera(camera));
         }
     }
 }

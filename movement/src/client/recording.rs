@@ -3,12 +3,12 @@
 use tickwire_replication::{Client, Replicate};
 
 use crate::{
-    client::{history::Course, predictor::Predictor},
+    client::{history::MoveHistory, predictor::Predictor},
     error::MoveError,
     placement::{Base, Placement},
     posture::Posture,
     simulation::Simulation,
-    stepper::Progress,
+    stepper::Snapshot,
     vector::Vector,
 };
 
@@ -23,7 +23,7 @@ impl<S: Simulation> Predictor<S> {
         client: &mut Client,
         write: impl FnOnce(&S::State, &mut T),
     ) -> Result<(), MoveError> {
-        let Some(Course { actor, present, .. }) = &self.course else { return Ok(()) };
+        let Some(MoveHistory { actor, present, .. }) = &self.history else { return Ok(()) };
         let object = client.downcast::<T>(*actor).or_else(|| client.subobject(*actor).ok());
         if let Some(object) = object.filter(|&object| client.contains(object)) {
             let write = |value: &mut T| write(&present.state, value);
@@ -40,11 +40,11 @@ impl<S: Simulation> Predictor<S> {
 
     /// What other players would be sent of the actor, at the point of its last move that is drawn.
     pub(super) fn replicated_as_drawn(&self, world: &S::World<'_>) -> Option<(Placement, Posture)> {
-        let (course, stepper) = (self.course.as_ref()?, &self.bench.stepper);
+        let (history, stepper) = (self.history.as_ref()?, &self.context.stepper);
         let replicated =
-            |it: &Progress<_>| stepper.simulation.replicated(&it.state, world, it.tick);
+            |it: &Snapshot<_>| stepper.simulation.replicated(&it.state, world, it.tick);
         let ((before, _), (after, posture)) =
-            (replicated(&course.previous)?, replicated(&course.present)?);
+            (replicated(&history.previous)?, replicated(&history.present)?);
         let (from, to) = (before.local()?, after.local()?);
         let placement = match after.base() {
             Base::World if before.base() != Base::World => after.moved_to(self.drawn(self.now)?),
@@ -54,7 +54,7 @@ impl<S: Simulation> Predictor<S> {
                 after.moved_to(self.drawn(self.now)?).moving(velocity.0)
             }
             base if before.base() == base => {
-                after.moved_to(from.blend(&to, self.trail.share(self.now)))
+                after.moved_to(from.blend(&to, self.interpolator.fraction(self.now)))
             }
             _ => after,
         };

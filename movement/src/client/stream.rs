@@ -1,14 +1,14 @@
-//! What a client keeps of the move stream for as long as its connection lasts.
+//! The client's end of a connection's move stream.
 
 use tickwire_replication::Client;
 
 use crate::{
     last_drawn::DrawnPoses,
     section_user::SectionClaim,
-    wire::{moves::MoveCoder, pipe::End},
+    wire::{moves::MoveCoder, pipe::PipeSection},
 };
 
-/// The client's side of one connection.
+/// What a client keeps of a move stream for as long as the connection lasts.
 pub(crate) struct ClientStream {
     pub(super) coder: MoveCoder,
     pub(super) claim: SectionClaim,
@@ -22,7 +22,7 @@ impl ClientStream {
 
     /// The last poses in each of a client's sections that has a predictor.
     pub fn drawn_poses(client: &Client) -> impl Iterator<Item = &DrawnPoses> {
-        let talks = client.sections::<End<Self>>().map(|(_, end)| &end.talk);
-        talks.filter(|talk| talk.claim.is_held()).map(|talk| &talk.drawn)
+        let streams = client.sections::<PipeSection<Self>>().map(|(_, section)| &section.stream);
+        streams.filter(|stream| stream.claim.is_held()).map(|stream| &stream.drawn)
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     error::MoveError,
     placement::{Placed, Placement},
     pose::Pose,
-    remote::sampling::{Eye, Sight},
+    remote::sampling::{Sampler, TimelineSource},
     smoother::Smoother,
 };
 
@@ -16,11 +16,11 @@ use crate::{
 #[non_exhaustive]
 pub enum ProxyMode {
     /// Between the updates around the render time. It is exact, a little late, and what
-    /// [`rewind_pose`] gives the server.
+    /// [`rewind_pose`](crate::rewind_pose) gives the server.
     #[default]
     Interpolate,
-    /// On from the newest update by its velocities, for up to a second. It is earlier by the back
-    /// time, and overshoots when the actor turns or stops.
+    /// Extrapolated from the newest update by its velocities, for up to a second. This is earlier
+    /// by the back time, and overshoots when the actor turns or stops.
     Simulate,
 }
 
@@ -70,9 +70,8 @@ pub struct Proxy<T = Placement> {
     pub(super) actor: Actor<T>,
     pub(super) mode: ProxyMode,
     pub(super) smoother: Smoother,
-
     pub(super) capsule: Option<Capsule>,
-    /// What the last frame was made from, and the moment at which that held.
+    /// The placement that the last frame was drawn from, and the moment at which it was true.
     pub(super) last: Option<(Placement, Moment)>,
     pub(super) was_changing_base: bool,
     pub(super) handover: Handover,
@@ -91,8 +90,8 @@ impl<T: Placed> Proxy<T> {
         self
     }
 
-    /// How its drawn pose catches up. In [replay](crate::SmootherMode::Replay) mode it does not run
-    /// on from an update.
+    /// How the drawn pose catches up. In [replay](crate::SmootherMode::Replay) mode the proxy does
+    /// not extrapolate.
     pub fn smoother(mut self, smoother: Smoother) -> Self {
         self.smoother = smoother;
         self
@@ -116,8 +115,8 @@ impl<T: Placed> Proxy<T> {
         self.update_at(now, client, world, client.render_time(now).unwrap_or_default())
     }
 
-    /// The same, in a world whose moving bodies are drawn at another moment, such as the
-    /// [predictor's](crate::Predictor::moment). Riders stay on them.
+    /// Like [`update`](Self::update), in a world whose moving bodies are drawn at another moment,
+    /// such as the [predictor's](crate::Predictor::moment). Riders stay on them.
     pub fn update_at<W: Collision + ?Sized>(
         &mut self,
         now: Time,
@@ -128,10 +127,16 @@ impl<T: Placed> Proxy<T> {
         self.smoother.check()?;
         let Some(moment) = client.render_time(now) else { return Ok(None) };
         let tick_rate = client.protocol().tick_rate();
-        let sight = Sight { eye: Eye::Client(client, now), moment, tick_rate, world, world_moment };
+        let sampler = Sampler {
+            source: TimelineSource::Client(client, now),
+            moment,
+            tick_rate,
+            world,
+            world_moment,
+        };
         let found = match self.mode {
-            ProxyMode::Interpolate => self.interpolate(&sight, now)?,
-            ProxyMode::Simulate => self.simulate(&sight, client, now)?,
+            ProxyMode::Interpolate => self.interpolate(&sampler, now)?,
+            ProxyMode::Simulate => self.simulate(&sampler, client, now)?,
         };
         if found.is_none() {
             self.last = None;
@@ -142,26 +147,26 @@ impl<T: Placed> Proxy<T> {
         Ok(self.share_with_predictors(shown, now, client))
     }
 
-    /// The timeline has no jumps of its own. But one shows where an actor steps on or off a base that
-    /// is drawn at another moment than the actor.
+    /// Samples the actor at the render time. It smooths the jump that shows when the actor steps on
+    /// or off a base which is drawn at another moment than the actor.
     fn interpolate<W: Collision + ?Sized>(
         &mut self,
-        sight: &Sight<'_, W>,
+        sampler: &Sampler<'_, W>,
         now: Time,
     ) -> Result<Option<(Pose, Placement)>, Error> {
-        let Some(seen) = sight.look(self.actor)? else { return Ok(None) };
-        let Some((last, then)) = self.last.replace((seen.placement, sight.moment)) else {
-            return Ok(Some((seen.pose, seen.placement)));
+        let Some(sampled) = sampler.sample(self.actor)? else { return Ok(None) };
+        let Some((last, then)) = self.last.replace((sampled.placement, sampler.moment)) else {
+            return Ok(Some((sampled.pose, sampled.placement)));
         };
-        let was_changing = std::mem::replace(&mut self.was_changing_base, seen.is_changing_base);
+        let was_changing = std::mem::replace(&mut self.was_changing_base, sampled.is_changing_base);
         let has_changed =
-            was_changing || seen.is_changing_base || last.base() != seen.placement.base();
+            was_changing || sampled.is_changing_base || last.base() != sampled.placement.base();
         if has_changed
-            && sight.world_moment != sight.moment
-            && let Some(expected) = sight.in_world::<T>(last.after(sight.seconds_since(then)))
+            && sampler.world_moment != sampler.moment
+            && let Some(expected) = sampler.in_world::<T>(last.after(sampler.seconds_since(then)))
         {
-            self.smoother.absorb(now, expected, seen.pose);
+            self.smoother.absorb(now, expected, sampled.pose);
         }
-        Ok(Some((seen.pose, seen.placement)))
+        Ok(Some((sampled.pose, sampled.placement)))
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     error::MoveError,
     placement::Placed,
     pose::Pose,
-    remote::sampling::{Eye, Sight},
+    remote::sampling::{Sampler, TimelineSource},
 };
 
 /// Where a client's interpolating [`Proxy`](crate::Proxy) had an actor in a frame, for a hit scan.
@@ -26,12 +26,12 @@ pub fn rewind_pose<T: Placed, W: Collision + ?Sized>(
     world: &W,
     world_moment: impl Into<Moment>,
 ) -> Result<Option<Pose>, MoveError> {
-    let sight = Sight {
-        eye: Eye::Rewind(server, client, frame),
+    let sampler = Sampler {
+        source: TimelineSource::Rewind(server, client, frame),
         moment: frame.moment(),
         tick_rate: server.protocol().tick_rate(),
         world,
         world_moment: world_moment.into(),
     };
-    Ok(sight.look(actor)?.map(|seen| seen.pose))
+    Ok(sampler.sample(actor)?.map(|sampled| sampled.pose))
 }

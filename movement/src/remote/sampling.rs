@@ -11,20 +11,21 @@ use crate::{
     pose::Pose,
 };
 
-/// For how many seconds after a change of base the timeline's own smoothing is not trusted: it
-/// blends numbers, and knows nothing of what they are relative to.
-const WARY_SECONDS: f64 = 0.25;
+/// For this long after a change of base, placements are blended here and not by replication, which
+/// would blend positions that are relative to different bases.
+const BASE_CHANGE_SECONDS: f64 = 0.25;
 
-/// Whose timeline is read.
+/// Where a placement's timeline is read from: a client's own, or the server's copy of what a client
+/// was sent.
 #[derive(Clone, Copy)]
-pub(super) enum Eye<'a> {
+pub(super) enum TimelineSource<'a> {
     Client(&'a Client, Time),
     Rewind(&'a Server, ClientId, Frame),
 }
 
-/// One picture of the world.
-pub(super) struct Sight<'a, W: ?Sized> {
-    pub eye: Eye<'a>,
+/// Samples actors' poses in the world for one frame.
+pub(super) struct Sampler<'a, W: ?Sized> {
+    pub source: TimelineSource<'a>,
     /// The render time.
     pub moment: Moment,
     pub tick_rate: f64,
@@ -33,16 +34,17 @@ pub(super) struct Sight<'a, W: ?Sized> {
     pub world_moment: Moment,
 }
 
-pub(super) struct Seen {
+/// An actor in one frame.
+pub(super) struct Sampled {
     pub pose: Pose,
     pub placement: Placement,
-    /// Whether it is between two states with different bases.
+    /// Whether the actor is between two states with different bases.
     pub is_changing_base: bool,
 }
 
-impl<W: Collision + ?Sized> Sight<'_, W> {
-    pub fn look<T: Placed>(&self, actor: Actor<T>) -> Result<Option<Seen>, Error> {
-        self.look_within(actor, MAX_ATTACHMENT_DEPTH)
+impl<W: Collision + ?Sized> Sampler<'_, W> {
+    pub fn sample<T: Placed>(&self, actor: Actor<T>) -> Result<Option<Sampled>, Error> {
+        self.sample_within(actor, MAX_ATTACHMENT_DEPTH)
     }
 
     pub fn in_world<T: Placed>(&self, placement: Placement) -> Option<Pose> {
@@ -54,40 +56,45 @@ impl<W: Collision + ?Sized> Sight<'_, W> {
         self.moment.ticks_since(earlier) / self.tick_rate
     }
 
-    fn look_within<T: Placed>(&self, actor: Actor<T>, depth: usize) -> Result<Option<Seen>, Error> {
-        let sample = self.eye.details(actor)?;
+    fn sample_within<T: Placed>(
+        &self,
+        actor: Actor<T>,
+        depth: usize,
+    ) -> Result<Option<Sampled>, Error> {
+        let sample = self.source.details(actor)?;
         let (from, to) = (sample.from.placement(), sample.to.as_ref().map(T::placement));
         if from.local().is_none()
-            && let Some(placement) = self.eye.predicted(actor)
+            && let Some(placement) = self.source.predicted(actor)
         {
-            return Ok(self.seen_at::<T>(placement, false, depth));
+            return Ok(self.sampled_at::<T>(placement, false, depth));
         }
-        let earlier = self.moment.offset(-WARY_SECONDS * self.tick_rate);
-        let is_alike = |other: Placement| {
+        let earlier = self.moment.offset(-BASE_CHANGE_SECONDS * self.tick_rate);
+        let has_same_base = |other: Placement| {
             other.base() == from.base() && other.local().is_some() == from.local().is_some()
         };
-        let is_changing_base = to.is_some_and(|to| !is_alike(to));
-        let is_settled = !is_changing_base && self.eye.at(actor, earlier).is_none_or(is_alike);
+        let is_changing_base = to.is_some_and(|to| !has_same_base(to));
+        let has_steady_base =
+            !is_changing_base && self.source.at(actor, earlier).is_none_or(has_same_base);
 
         let placement = match sample.motion {
-            _ if is_settled => sample.value.placement(),
+            _ if has_steady_base => sample.value.placement(),
             Motion::Extrapolated => from.after(self.seconds_since(sample.from_moment)),
             _ => to.map_or(from, |to| self.blend::<T>(from, to, sample.share, depth)),
         };
-        Ok(self.seen_at::<T>(placement, is_changing_base, depth))
+        Ok(self.sampled_at::<T>(placement, is_changing_base, depth))
     }
 
-    fn seen_at<T: Placed>(
+    fn sampled_at<T: Placed>(
         &self,
         placement: Placement,
         is_changing_base: bool,
         depth: usize,
-    ) -> Option<Seen> {
+    ) -> Option<Sampled> {
         let pose = self.base_within::<T>(placement.base(), depth)?.compose(&placement.local()?);
-        Some(Seen { pose, placement, is_changing_base })
+        Some(Sampled { pose, placement, is_changing_base })
     }
 
-    /// Blends in the world, and gives the result relative to the later base.
+    /// Blends two placements in world space, and gives the result relative to the later one's base.
     fn blend<T: Placed>(
         &self,
         from: Placement,
@@ -110,14 +117,14 @@ impl<W: Collision + ?Sized> Sight<'_, W> {
             Base::World => Some(Pose::IDENTITY),
             Base::Body(body) => self.world.pose_at(body, self.world_moment),
             Base::Actor(parent) => {
-                let parent = self.eye.find::<T>(parent)?;
-                Some(self.look_within(parent, depth.checked_sub(1)?).ok()??.pose)
+                let parent = self.source.find::<T>(parent)?;
+                Some(self.sample_within(parent, depth.checked_sub(1)?).ok()??.pose)
             }
         }
     }
 }
 
-impl Eye<'_> {
+impl TimelineSource<'_> {
     fn details<T: Placed>(self, actor: Actor<T>) -> Result<Sample<T>, Error> {
         match self {
             Self::Client(client, now) => client.sample_details(actor, now),

@@ -1,4 +1,4 @@
-//! One actor on the server, and the running of its moves.
+//! One actor on the server: its queue of moves, and running them in each tick.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -7,267 +7,292 @@ use tickwire_replication::{ClientId, Frame, NetId, Tick, Time};
 use crate::{
     error::MoveError,
     event_queue::EventQueue,
-    interpolator::Trail,
+    interpolator::PoseInterpolator,
     limits::{MAX_TICK_LAG, MAX_TICK_LEAD},
     pose::Pose,
     server::{
         controller::Controller,
         event::MoveEvent,
-        rate_limit::{Pace, Terms},
+        rate_limit::{MoveRateLimiter, RateLimits},
     },
     shared_settings::Setting,
     simulation::{MoveNumber, Simulation},
     stats::MoveStats,
-    stepper::{Outcome, Progress, Stepper},
+    stepper::{Snapshot, StepResult, Stepper},
     wire::{check::Digest, moves::Camera},
 };
 
 /// An event that the client whose move it was has not been sent yet.
 pub(super) struct UnsentEvent<E> {
-    pub spell: u64,
+    pub epoch: u64,
     pub number: MoveNumber,
     pub event: E,
 }
 
-pub(super) struct Queued<I> {
+/// A client's move that has arrived and not run yet.
+pub(super) struct QueuedMove<I> {
     pub input: I,
     pub tick: Tick,
     pub frame: Option<Frame>,
-    /// Nothing also if a correction has overtaken it.
+    /// The client's digest of its state after the move. `None` for an unchecked move, and for one
+    /// that the client made before it applied the newest correction.
     pub digest: Option<Digest>,
 }
 
-/// What the controlling client has yet to be told.
+/// What has happened to an actor since its client was last answered.
 #[derive(Default)]
-pub(super) struct News {
+pub(super) struct PendingAnswer {
     /// The newest move that passed its check.
-    pub agreed: Option<MoveNumber>,
+    pub checked: Option<MoveNumber>,
+    /// Whether the client's state failed its check, or its moves were discarded.
     pub is_wrong: bool,
+    /// Whether the game has changed the state.
     pub is_edited: bool,
+    /// Whether the client should draw that change as a jump.
     pub is_teleport: bool,
-    /// Whether the last move was made for the client.
+    /// Whether the server made the last move itself, because the client's was overdue.
     pub is_late: bool,
 }
 
-/// What all actors share in one run.
-pub(super) struct Run<'a, 'w, S: Simulation> {
+/// What every actor's moves use during one call of `MoveServer::run`.
+pub(super) struct RunContext<'a, 'w, S: Simulation> {
     pub stepper: &'a mut Stepper<S>,
     pub world: &'a S::World<'w>,
     pub events: &'a mut EventQueue<MoveEvent<S>>,
     pub unsent_events: &'a mut BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
     pub error: &'a mut Option<MoveError>,
-    pub terms: Terms,
+    pub limits: RateLimits,
     pub now: Time,
     pub tick: Tick,
-    /// The time since the last run, in moves, and the ticks.
+    /// The real time since the last run, in moves.
     pub elapsed: f64,
+    /// The server's ticks since the last run.
     pub ticks: u64,
 }
 
+/// An actor that a move server moves. The server's stream fills its queue, and reads its pending
+/// answer.
 pub(super) struct ServerActor<S: Simulation> {
-    pub actor: NetId,
-    pub progress: Progress<S::State>,
-    /// The state before the last move, until it has been drawn.
-    earlier: Option<S::State>,
+    pub id: NetId,
+    pub snapshot: Snapshot<S::State>,
+    /// The state before the last move, until the interpolator has taken it.
+    previous_state: Option<S::State>,
     pub controller: Controller,
-    /// Tells this spell of control from any other.
-    pub spell: u64,
-    /// Whether its client has yet to be told of this spell.
+    /// The control epoch, which changes with every change of controller or ragdoll. A client's
+    /// moves count only in the epoch that they were made for.
+    pub epoch: u64,
+    /// Whether the controlling client has yet to be told of this epoch.
     pub is_starting: bool,
-    /// The checksums of the settings that the start will have the client compare.
+    /// The checksums of the settings that the client compares when its control starts.
     pub unlisted_settings: Vec<u32>,
     pub is_ragdoll: bool,
     pub camera: Option<Camera>,
     /// The last input, or the one that the server's game has set.
     pub input: S::Input,
-    pub queue: VecDeque<Queued<S::Input>>,
-    pub pace: Pace,
-    /// Whether a lost move is on its way again.
-    pub has_gap: bool,
+    pub queue: VecDeque<QueuedMove<S::Input>>,
+    pub rate_limiter: MoveRateLimiter,
+    /// Whether later moves have arrived behind a lost one, which the client is sending again.
+    pub awaits_lost_move: bool,
     /// Whether the last step changed nothing.
-    pub is_still: bool,
-    /// The last tick at which it needed no move.
-    pub rested: Tick,
-
-    pub news: News,
-    pub trail: Trail,
+    pub is_unchanged: bool,
+    /// The last tick at which a neutral move would have changed nothing, so that none was needed.
+    pub idle_until: Tick,
+    pub pending: PendingAnswer,
+    pub interpolator: PoseInterpolator,
     pub stats: MoveStats,
 }
 
 impl<S: Simulation> ServerActor<S> {
     pub fn new(
-        actor: NetId,
+        id: NetId,
         state: S::State,
         tick: Tick,
         stepper: &Stepper<S>,
-        terms: Terms,
+        limits: RateLimits,
     ) -> Self {
         Self {
-            actor,
-            progress: Progress { state, number: MoveNumber::default(), tick: back(tick, 1) },
-            earlier: None,
+            id,
+            snapshot: Snapshot {
+                state,
+                number: MoveNumber::default(),
+                tick: ticks_before(tick, 1),
+            },
+            previous_state: None,
             controller: Controller::Nobody,
-            spell: 0,
+            epoch: 0,
             is_starting: false,
             unlisted_settings: Vec::new(),
             is_ragdoll: false,
             camera: None,
             input: stepper.neutral(&S::Input::default()),
             queue: VecDeque::new(),
-            pace: Pace::new(terms),
-            has_gap: false,
-            is_still: false,
-            rested: Tick::default(),
-
-            news: News::default(),
-            trail: Trail::new(stepper.settings.host_smoother, stepper.duration),
+            rate_limiter: MoveRateLimiter::new(limits),
+            awaits_lost_move: false,
+            is_unchanged: false,
+            idle_until: Tick::default(),
+            pending: PendingAnswer::default(),
+            interpolator: PoseInterpolator::new(stepper.settings.host_smoother, stepper.duration),
             stats: MoveStats::default(),
         }
     }
 
-    /// Queues a client's move, unless its number has been used up.
-    pub fn offer(&mut self, number: MoveNumber, queued: Queued<S::Input>) {
-        if number == self.progress.number.after(self.queue.len() as u64 + 1) {
+    /// Queues a client's move, unless a forced or discarded move has taken its number.
+    pub fn enqueue(&mut self, number: MoveNumber, queued: QueuedMove<S::Input>) {
+        if number == self.snapshot.number.after(self.queue.len() as u64 + 1) {
             self.queue.push_back(queued);
         } else {
             self.stats.discarded += 1;
         }
     }
 
-    /// Whether it makes moves, which it does with a controller, and otherwise only if it may.
+    /// Whether the actor makes moves: always with a controller, and otherwise only if that is
+    /// allowed.
     pub fn is_stepped(&self, stepper: &Stepper<S>) -> bool {
         self.controller != Controller::Nobody
             || stepper.settings.runs_uncontrolled
-            || stepper.simulation.moves_uncontrolled(&self.progress.state)
+            || stepper.simulation.moves_uncontrolled(&self.snapshot.state)
     }
 
-    pub fn run(&mut self, run: &mut Run<'_, '_, S>) {
+    pub fn run(&mut self, context: &mut RunContext<'_, '_, S>) {
         match self.controller {
             _ if self.is_ragdoll => {
-                self.rested = run.tick;
-                return self.trail.clear();
+                self.idle_until = context.tick;
+                return self.interpolator.clear();
             }
-            Controller::Client(_) => self.run_remote(run),
-            Controller::Server | Controller::Nobody => self.run_local(run),
+            Controller::Client(_) => self.run_remote(context),
+            Controller::Server | Controller::Nobody => self.run_local(context),
         }
         if std::mem::take(&mut self.is_starting) {
-            let Progress { state, tick, .. } = &self.progress;
-            let settings = run.stepper.unlisted_settings(state, *tick, run.world);
+            let Snapshot { state, tick, .. } = &self.snapshot;
+            let settings = context.stepper.unlisted_settings(state, *tick, context.world);
             self.unlisted_settings = settings.iter().map(Setting::checksum).collect();
         }
-        if run.ticks > 0 {
-            let ends = self.ends(run);
-            self.trail.advance(run.now, ends);
+        if context.ticks > 0 {
+            let poses = self.last_move_poses(context);
+            self.interpolator.advance(context.now, poses);
         }
     }
 
-    /// The last move as it is drawn: on bases that are where they are now, whenever it was made.
-    fn ends(&mut self, run: &Run<'_, '_, S>) -> Option<[Pose; 2]> {
-        let (earlier, state) = (self.earlier.take(), &self.progress.state);
-        let pose = |state, tick| run.stepper.simulation.pose(state, run.world, tick);
-        let before = pose(earlier.as_ref().unwrap_or(state), back(run.tick, 1))?;
-        Some([before, pose(state, run.tick)?])
+    /// The poses before and after the last move, with each base where it is in the present tick.
+    fn last_move_poses(&mut self, context: &RunContext<'_, '_, S>) -> Option<[Pose; 2]> {
+        let (previous_state, state) = (self.previous_state.take(), &self.snapshot.state);
+        let pose = |state, tick| context.stepper.simulation.pose(state, context.world, tick);
+        let before = pose(previous_state.as_ref().unwrap_or(state), ticks_before(context.tick, 1))?;
+        Some([before, pose(state, context.tick)?])
     }
 
-    fn run_local(&mut self, run: &mut Run<'_, '_, S>) {
-        for behind in (0..run.ticks).rev() {
-            if self.is_stepped(run.stepper) {
-                let tick = back(run.tick, behind);
-                let outcome = run.stepper.step(&self.progress, &self.input, tick, run.world);
-                self.adopt(outcome, None, run);
+    /// Steps an actor that no client controls, once for each tick.
+    fn run_local(&mut self, context: &mut RunContext<'_, '_, S>) {
+        for behind in (0..context.ticks).rev() {
+            if self.is_stepped(context.stepper) {
+                let tick = ticks_before(context.tick, behind);
+                let result = context.stepper.step(&self.snapshot, &self.input, tick, context.world);
+                self.apply_step(result, None, context);
             } else {
-                self.progress.tick = self.progress.tick.max(run.tick);
+                self.snapshot.tick = self.snapshot.tick.max(context.tick);
             }
         }
     }
 
-    fn run_remote(&mut self, run: &mut Run<'_, '_, S>) {
-        self.pace.pass(run.elapsed, run.terms);
-        self.discard_excess(run);
-        for _ in 0..self.pace.quota(self.queue.len(), run.ticks, run.terms) {
+    /// Runs as many of the client's moves as real time allows.
+    fn run_remote(&mut self, context: &mut RunContext<'_, '_, S>) {
+        self.rate_limiter.add_time(context.elapsed, context.limits);
+        self.discard_excess(context);
+        for _ in 0..self.rate_limiter.quota(self.queue.len(), context.ticks, context.limits) {
             if let Some(queued) = self.queue.pop_front() {
-                self.run_queued(queued, run);
+                self.run_queued(queued, context);
             }
         }
         if self.queue.is_empty() {
-            self.step_unattended(run);
+            self.step_without_moves(context);
         }
     }
 
-    /// Moves beyond what time has covered, or soon will, use up their numbers and nothing else.
-    fn discard_excess(&mut self, run: &Run<'_, '_, S>) {
-        let keep = self.pace.debt() as usize + run.terms.buffer + 1;
-        if self.queue.len() > keep + 2 * run.terms.patience as usize {
+    /// Discards the queued moves that are too far ahead of real time. Their numbers stay used.
+    fn discard_excess(&mut self, context: &RunContext<'_, '_, S>) {
+        let keep = self.rate_limiter.moves_behind() as usize + context.limits.buffer + 1;
+        if self.queue.len() > keep + 2 * context.limits.patience as usize {
             let excess = self.queue.len() - keep;
             self.queue.drain(..excess);
-            self.progress.number = self.progress.number.after(excess as u64);
+            self.snapshot.number = self.snapshot.number.after(excess as u64);
             self.stats.discarded += excess as u64;
-            self.news.is_wrong = true;
+            self.pending.is_wrong = true;
         }
     }
 
-    fn run_queued(&mut self, queued: Queued<S::Input>, run: &mut Run<'_, '_, S>) {
-        let oldest = back(run.tick, run.stepper.moves_in(MAX_TICK_LAG));
-        let tick = queued.tick.clamp(oldest, run.tick + run.stepper.moves_in(MAX_TICK_LEAD));
-        let outcome = run.stepper.step(&self.progress, &queued.input, tick, run.world);
-        if let Some(claim) = queued.digest {
-            let (after, check) = (&outcome.after, run.stepper.settings.check);
-            let pose = run.stepper.pose(after, run.world);
-            self.news.is_wrong = !check.accepts(claim, after.number, run.stepper.encoded(), pose);
-            self.news.agreed = Some(after.number).filter(|_| !self.news.is_wrong);
+    fn run_queued(&mut self, queued: QueuedMove<S::Input>, context: &mut RunContext<'_, '_, S>) {
+        let oldest = ticks_before(context.tick, context.stepper.moves_in(MAX_TICK_LAG));
+        let tick =
+            queued.tick.clamp(oldest, context.tick + context.stepper.moves_in(MAX_TICK_LEAD));
+        let result = context.stepper.step(&self.snapshot, &queued.input, tick, context.world);
+        if let Some(digest) = queued.digest {
+            let (after, check) = (&result.after, context.stepper.settings.check);
+            let pose = context.stepper.pose(after, context.world);
+            self.pending.is_wrong =
+                !check.accepts(digest, after.number, context.stepper.encoded(), pose);
+            self.pending.checked = Some(after.number).filter(|_| !self.pending.is_wrong);
         }
-        (self.input, self.news.is_late) = (queued.input, false);
-        self.pace.spend();
-        self.adopt(outcome, queued.frame, run);
+        (self.input, self.pending.is_late) = (queued.input, false);
+        self.rate_limiter.on_move();
+        self.apply_step(result, queued.frame, context);
     }
 
-    /// Lets the actor rest if a neutral move would change nothing, and else makes those that are
-    /// overdue.
-    fn step_unattended(&mut self, run: &mut Run<'_, '_, S>) {
-        let patience = run.terms.patience * if self.has_gap { 2.0 } else { 1.0 };
-        while self.pace.debt() > patience || (self.is_still && run.ticks > 0) {
-            let input = run.stepper.neutral(&self.input);
-            let tick = (self.progress.tick + 1).max(back(run.tick, self.pace.debt() as u64));
-            // The ticks of a rest have been looked at already.
+    /// With no move queued, leaves the actor idle if a neutral move would change nothing. Otherwise
+    /// forces a neutral move for each one that is overdue.
+    fn step_without_moves(&mut self, context: &mut RunContext<'_, '_, S>) {
+        let patience = context.limits.patience * if self.awaits_lost_move { 2.0 } else { 1.0 };
+        while self.rate_limiter.moves_behind() > patience
+            || (self.is_unchanged && context.ticks > 0)
+        {
+            let input = context.stepper.neutral(&self.input);
+            let tick = (self.snapshot.tick + 1)
+                .max(ticks_before(context.tick, self.rate_limiter.moves_behind() as u64));
+            // The idle ticks have each been tried already, so the step need not catch up on them.
             let before =
-                Progress { tick: self.progress.tick.max(self.rested), ..self.progress.clone() };
-            let outcome = run.stepper.step(&before, &input, tick.min(run.tick), run.world);
-            self.is_still = outcome.is_still;
-            if self.is_still {
-                self.rested = outcome.after.tick;
-                return self.pace.rest();
+                Snapshot { tick: self.snapshot.tick.max(self.idle_until), ..self.snapshot.clone() };
+            let result =
+                context.stepper.step(&before, &input, tick.min(context.tick), context.world);
+            self.is_unchanged = result.is_unchanged;
+            if self.is_unchanged {
+                self.idle_until = result.after.tick;
+                return self.rate_limiter.on_idle();
             }
-            if self.pace.debt() > patience {
-                (self.input, self.news.is_late) = (input, true);
+            if self.rate_limiter.moves_behind() > patience {
+                (self.input, self.pending.is_late) = (input, true);
                 self.stats.forced += 1;
-                self.pace.spend();
-                self.adopt(outcome, None, run);
+                self.rate_limiter.on_move();
+                self.apply_step(result, None, context);
             }
         }
     }
 
-    fn adopt(&mut self, outcome: Outcome<S>, frame: Option<Frame>, run: &mut Run<'_, '_, S>) {
-        let Outcome { after, events, is_still, misfit } = outcome;
+    /// Makes a step's result the actor's state, and passes its events on.
+    fn apply_step(
+        &mut self,
+        result: StepResult<S>,
+        frame: Option<Frame>,
+        context: &mut RunContext<'_, '_, S>,
+    ) {
+        let StepResult { after, events, is_unchanged, encode_error } = result;
         for event in events {
-            let Progress { state, number, tick } = after.clone();
-            let (actor, controller) = (self.actor, self.controller);
+            let Snapshot { state, number, tick } = after.clone();
+            let (actor, controller) = (self.id, self.controller);
             if let Controller::Client(client) = controller {
-                let unsent = UnsentEvent { spell: self.spell, number, event: event.clone() };
-                run.unsent_events.entry(client).or_default().push(unsent);
+                let unsent = UnsentEvent { epoch: self.epoch, number, event: event.clone() };
+                context.unsent_events.entry(client).or_default().push(unsent);
             }
-            run.events.push(MoveEvent { event, actor, controller, number, tick, state, frame });
+            context.events.push(MoveEvent { event, actor, controller, number, tick, state, frame });
         }
-        self.earlier = Some(std::mem::replace(&mut self.progress, after).state);
-        self.is_still = is_still;
-
+        self.previous_state = Some(std::mem::replace(&mut self.snapshot, after).state);
+        self.is_unchanged = is_unchanged;
         self.stats.moves += 1;
-        if let Some(misfit) = misfit {
-            *run.error = Some(MoveError::Step(self.actor, misfit.clone()));
-            self.stats.misfit = Some(misfit);
+        if let Some(encode_error) = encode_error {
+            *context.error = Some(MoveError::Step(self.id, encode_error.clone()));
+            self.stats.misfit = Some(encode_error);
         }
     }
 }
 
-fn back(tick: Tick, ticks: u64) -> Tick {
+fn ticks_before(tick: Tick, ticks: u64) -> Tick {
     Tick::new(tick.get().saturating_sub(ticks))
 }

@@ -6,16 +6,17 @@ use crate::{
     error::MoveError,
     pose::Pose,
     server::{
-        actor::ServerActor, controller::Controller, move_server::MoveServer, rate_limit::Pace,
+        actor::ServerActor, controller::Controller, move_server::MoveServer,
+        rate_limit::MoveRateLimiter,
     },
     simulation::Simulation,
-    vector::widen,
+    vector::to_f64_array,
 };
 
 /// Adding actors, and changing them outside their moves.
 impl<S: Simulation> MoveServer<S> {
-    /// Starts to move a spawned actor from `state`, or starts it afresh. It is forgotten when it is
-    /// despawned.
+    /// Starts to move a spawned actor from `state`. An actor that is moved already starts again,
+    /// with a teleport. The move server forgets an actor when it is despawned.
     pub fn insert(
         &mut self,
         server: &mut Server,
@@ -26,14 +27,14 @@ impl<S: Simulation> MoveServer<S> {
         let (actor, controller) = (actor.into(), controller.into());
         let state = self.stepper.round(&state).map_err(MoveError::State)?;
         self.transfer(server, actor, controller)?;
-        if self.mover(actor).is_ok() {
+        if self.entry(actor).is_ok() {
             self.set_ragdoll(server, actor, false)?;
         }
-        let mut mover =
-            ServerActor::new(actor, state, server.next_tick(), &self.stepper, self.terms);
-        mover.news.is_teleport = self.movers.contains_key(&actor);
-        self.movers.insert(actor, mover);
-        self.begin_spell(actor, controller)
+        let mut entry =
+            ServerActor::new(actor, state, server.next_tick(), &self.stepper, self.limits);
+        entry.pending.is_teleport = self.actors.contains_key(&actor);
+        self.actors.insert(actor, entry);
+        self.begin_epoch(actor, controller)
     }
 
     /// Stops moving an actor, and returns its state.
@@ -45,8 +46,8 @@ impl<S: Simulation> MoveServer<S> {
         let actor = actor.into();
         self.set_controller(server, actor, Controller::Nobody)?;
         self.set_ragdoll(server, actor, false)?;
-        let mover = self.movers.remove(&actor).ok_or(MoveError::UnknownActor(actor))?;
-        Ok(mover.progress.state)
+        let entry = self.actors.remove(&actor).ok_or(MoveError::UnknownActor(actor))?;
+        Ok(entry.snapshot.state)
     }
 
     /// Hands an actor over. A client becomes its owner, with the role of an autonomous proxy, and
@@ -63,12 +64,12 @@ impl<S: Simulation> MoveServer<S> {
             return Ok(());
         }
         self.transfer(server, actor, controller)?;
-        self.begin_spell(actor, controller)
+        self.begin_epoch(actor, controller)
     }
 
     /// Who controls an actor.
     pub fn controller(&self, actor: impl Into<NetId>) -> Result<Controller, MoveError> {
-        Ok(self.mover(actor)?.controller)
+        Ok(self.entry(actor)?.controller)
     }
 
     /// The actor that a client controls.
@@ -80,8 +81,8 @@ impl<S: Simulation> MoveServer<S> {
     pub fn set_input(&mut self, actor: impl Into<NetId>, input: S::Input) -> Result<(), MoveError> {
         let (actor, (_, input)) =
             (actor.into(), self.stepper.prepare(&input).map_err(MoveError::Input)?);
-        match self.mover_mut(actor)? {
-            mover if mover.controller == Controller::Server => mover.input = input,
+        match self.entry_mut(actor)? {
+            entry if entry.controller == Controller::Server => entry.input = input,
             _ => return Err(MoveError::NotLocal(actor)),
         }
         Ok(())
@@ -97,18 +98,19 @@ impl<S: Simulation> MoveServer<S> {
         let mut state = self.state(actor)?.clone();
         change(&mut state);
         let state = self.stepper.round(&state).map_err(MoveError::State)?;
-        let mover = self.mover_mut(actor)?;
-        if state != mover.progress.state {
-            // What passed by during a rest did not pass the place that it is put in now.
-            (mover.progress.state, mover.progress.tick) =
-                (state, mover.progress.tick.max(mover.rested));
-            (mover.news.is_edited, mover.is_still) = (true, false);
-            mover.unlisted_settings.clear();
+        let entry = self.entry_mut(actor)?;
+        if state != entry.snapshot.state {
+            // The next step must not catch up on the idle ticks, since the actor was not in its new
+            // place then.
+            (entry.snapshot.state, entry.snapshot.tick) =
+                (state, entry.snapshot.tick.max(entry.idle_until));
+            (entry.pending.is_edited, entry.is_unchanged) = (true, false);
+            entry.unlisted_settings.clear();
         }
         Ok(())
     }
 
-    /// The same, for a change that every end draws as a jump.
+    /// An [`edit`](Self::edit) that every end draws as a jump.
     pub fn teleport(
         &mut self,
         server: &mut Server,
@@ -118,9 +120,9 @@ impl<S: Simulation> MoveServer<S> {
         let actor = actor.into();
         self.edit(actor, change)?;
         server.teleport(actor)?;
-        let mover = self.mover_mut(actor)?;
-        mover.news.is_teleport = mover.news.is_edited;
-        mover.trail.clear();
+        let entry = self.entry_mut(actor)?;
+        entry.pending.is_teleport = entry.pending.is_edited;
+        entry.interpolator.clear();
         Ok(())
     }
 
@@ -149,21 +151,21 @@ impl<S: Simulation> MoveServer<S> {
     /// The camera that a ragdoll's owner last [reported](crate::Predictor::set_camera), for
     /// `Server::set_viewers`. It is kept within [reach](crate::Movement::camera_reach) of `body`.
     pub fn camera(&self, actor: impl Into<NetId>, body: impl Components) -> Option<Viewer> {
-        let (camera, body) = (self.mover(actor).ok()?.camera?, Pose::at(widen(&body)));
+        let (camera, body) = (self.entry(actor).ok()?.camera?, Pose::at(to_f64_array(&body)));
         let claimed = Pose::at(camera.position);
         let share = (self.stepper.settings.camera_reach / body.distance(&claimed)).min(1.0);
         Some(Viewer::at(body.blend(&claimed, share).position()).facing(camera.direction))
     }
 
-    /// Catches up with what the game has done to the server.
-    pub(super) fn follow(&mut self, server: &mut Server) -> Result<(), MoveError> {
-        self.movers.retain(|&actor, _| server.contains(actor));
-        self.controlled.retain(|_, actor| self.movers.contains_key(actor));
+    /// Forgets the despawned actors, and takes control from clients that no longer own theirs.
+    pub(super) fn sync_with_server(&mut self, server: &mut Server) -> Result<(), MoveError> {
+        self.actors.retain(|&actor, _| server.contains(actor));
+        self.controlled.retain(|_, actor| self.actors.contains_key(actor));
         let is_lost = |&(client, actor): &(_, _)| server.owner_of(actor) != Ok(Some(client));
         let lost: Vec<_> = self.controlled.iter().map(|(&c, &a)| (c, a)).filter(is_lost).collect();
         for (_, actor) in lost {
             server.configure(actor, |config| config.autonomous(false))?;
-            self.begin_spell(actor, Controller::Nobody)?;
+            self.begin_epoch(actor, Controller::Nobody)?;
         }
         Ok(())
     }
@@ -174,14 +176,14 @@ impl<S: Simulation> MoveServer<S> {
         actor: NetId,
         is: bool,
     ) -> Result<(), MoveError> {
-        if self.mover(actor)?.is_ragdoll == is {
+        if self.entry(actor)?.is_ragdoll == is {
             return Ok(());
         }
         server.configure(actor, |config| config.physics(is))?;
-        let mover = self.mover_mut(actor)?;
-        mover.is_ragdoll = is;
-        let controller = mover.controller;
-        self.begin_spell(actor, controller)
+        let entry = self.entry_mut(actor)?;
+        entry.is_ragdoll = is;
+        let controller = entry.controller;
+        self.begin_epoch(actor, controller)
     }
 
     /// Makes replication's ownership agree with a new controller.
@@ -192,11 +194,11 @@ impl<S: Simulation> MoveServer<S> {
         controller: Controller,
     ) -> Result<(), MoveError> {
         server.owner_of(actor)?;
-        // Not for a new actor of the server's own, so that adding many takes linear time.
+        // Syncing looks at every actor, so it is skipped where no client is involved.
         if matches!(controller, Controller::Client(_))
             || self.controlled.values().any(|&it| it == actor)
         {
-            self.follow(server)?;
+            self.sync_with_server(server)?;
         }
         if let Controller::Client(client) = controller {
             if let Some(other) = self.controlled_by(client).filter(|&other| other != actor) {
@@ -209,17 +211,18 @@ impl<S: Simulation> MoveServer<S> {
         Ok(())
     }
 
-    /// From here on, moves that were made for the actor before count for nothing.
-    fn begin_spell(&mut self, actor: NetId, controller: Controller) -> Result<(), MoveError> {
-        let mover = self.movers.get_mut(&actor).ok_or(MoveError::UnknownActor(actor))?;
+    /// Starts a new control epoch. Moves that were made for the actor before it are discarded.
+    fn begin_epoch(&mut self, actor: NetId, controller: Controller) -> Result<(), MoveError> {
+        let entry = self.actors.get_mut(&actor).ok_or(MoveError::UnknownActor(actor))?;
         self.controlled.retain(|_, controlled| *controlled != actor);
         if let Controller::Client(client) = controller {
             self.controlled.insert(client, actor);
         }
-        self.spells += 1;
-        (mover.controller, mover.spell, mover.camera) = (controller, self.spells, None);
-        (mover.input, mover.pace) = (self.stepper.neutral(&mover.input), Pace::new(self.terms));
-        mover.queue.clear();
+        self.last_epoch += 1;
+        (entry.controller, entry.epoch, entry.camera) = (controller, self.last_epoch, None);
+        (entry.input, entry.rate_limiter) =
+            (self.stepper.neutral(&entry.input), MoveRateLimiter::new(self.limits));
+        entry.queue.clear();
         Ok(())
     }
 }

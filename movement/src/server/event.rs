@@ -9,7 +9,7 @@ use crate::{
     simulation::{MoveNumber, Simulation},
 };
 
-/// Something that a step reported on the server. Each is final.
+/// An event that a step reported on the server. Unlike a predicted one, it is never cancelled.
 #[non_exhaustive]
 pub struct MoveEvent<S: Simulation> {
     /// What happened.
@@ -24,8 +24,8 @@ pub struct MoveEvent<S: Simulation> {
     pub tick: Tick,
     /// The state after the move.
     pub state: S::State,
-    /// What the client was drawing, for [`Server::rewind`]. A move has it if the client's own step
-    /// reported an event too.
+    /// The frame that the client was drawing, for [`rewind_pose`](crate::rewind_pose). A move has
+    /// one if the client's own step reported an event too.
     pub frame: Option<Frame>,
 }
 

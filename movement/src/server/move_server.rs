@@ -12,15 +12,15 @@ use crate::{
     placement::Placement,
     pose::Pose,
     server::{
-        actor::{Run, ServerActor, UnsentEvent},
+        actor::{RunContext, ServerActor, UnsentEvent},
         event::MoveEvent,
-        rate_limit::Terms,
+        rate_limit::RateLimits,
         stream::{self, ServerStream},
     },
     simulation::Simulation,
     stats::MoveStats,
     stepper::Stepper,
-    wire::pipe::End,
+    wire::pipe::PipeSection,
 };
 
 /// Moves the actors of one [`Simulation`] on a server: players, its own AI, and a host's character.
@@ -30,36 +30,40 @@ use crate::{
 /// [crate's front page](crate) has an example.
 pub struct MoveServer<S: Simulation> {
     pub(super) stepper: Stepper<S>,
-    pub(super) terms: Terms,
-    pub(super) movers: BTreeMap<NetId, ServerActor<S>>,
+    pub(super) limits: RateLimits,
+    pub(super) actors: BTreeMap<NetId, ServerActor<S>>,
+    /// The actor that each client controls.
     pub(super) controlled: BTreeMap<ClientId, NetId>,
-    pub(super) spells: u64,
+    pub(super) last_epoch: u64,
     /// The tick that the server is about to run.
     pub(super) tick: Tick,
+    /// The time and the tick of the last call of `run`.
     pub(super) last_run: Option<(Time, Tick)>,
     pub(super) events: EventQueue<MoveEvent<S>>,
+    /// The events from `run` that `answer` will send to each client.
     pub(super) unsent_events: BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
-    /// What the game is told once the clients have been answered.
+    /// An error from `run`, which `answer` returns once every client has been answered.
     pub(super) error: Option<MoveError>,
 }
 
 impl<S: Simulation> MoveServer<S> {
-    /// One with no actors yet. It fails if a setting is outside its limits.
+    /// A move server with no actors yet. It fails if a setting is outside its limits.
     pub fn new(movement: &Movement<S>, protocol: &Protocol) -> Result<Self, MoveError> {
         let stepper = movement.stepper(protocol)?;
-        let terms = Terms {
+        let limits = RateLimits {
             patience: stepper.moves_in(stepper.settings.patience).max(2) as f64,
             buffer: stepper.moves_in(stepper.settings.jitter_buffer) as usize,
-            review: stepper.moves_in(MAX_UNANSWERED),
+            review_ticks: stepper.moves_in(MAX_UNANSWERED),
         };
-        let (movers, controlled, spells, tick, last_run, unsent_events, error) = Default::default();
+        let (actors, controlled, last_epoch, tick, last_run, unsent_events, error) =
+            Default::default();
         let events = EventQueue::new();
         Ok(Self {
             stepper,
-            terms,
-            movers,
+            limits,
+            actors,
             controlled,
-            spells,
+            last_epoch,
             tick,
             last_run,
             events,
@@ -90,8 +94,10 @@ impl<S: Simulation> MoveServer<S> {
     /// a client that no longer owns its actor.
     pub fn receive(&mut self, server: &mut Server) -> Result<(), MoveError> {
         self.tick = server.next_tick();
-        self.follow(server)?;
-        self.with_each_client(server, |_, end, mover, stepper| stream::hear(end, mover, stepper))
+        self.sync_with_server(server)?;
+        self.with_each_client(server, |_, section, entry, stepper| {
+            stream::receive(section, entry, stepper)
+        })
     }
 
     /// Runs the moves that real time allows, and one for each tick of the server's own actors.
@@ -100,27 +106,28 @@ impl<S: Simulation> MoveServer<S> {
             Some((time, tick)) => (now.since(time).min(MAX_UNANSWERED), self.tick.since(tick)),
             None => (self.stepper.duration, 1),
         };
-        let mut run = Run {
+        let mut context = RunContext {
             elapsed: elapsed.div_duration_f64(self.stepper.duration),
             ticks: ticks.min(self.stepper.moves_in(MAX_UNANSWERED)),
             stepper: &mut self.stepper,
             events: &mut self.events,
             unsent_events: &mut self.unsent_events,
             error: &mut self.error,
-            terms: self.terms,
+            limits: self.limits,
             tick: self.tick,
             world,
             now,
         };
-        self.movers.values_mut().for_each(|mover| mover.run(&mut run));
+        self.actors.values_mut().for_each(|entry| entry.run(&mut context));
     }
 
-    /// Gives each client its acknowledgement or correction, for the server's next tick to send.
+    /// Gives each client its events and its ack or correction, for the server's next tick to send.
+    /// It returns any error that [`run`](Self::run) met.
     pub fn answer(&mut self, server: &mut Server) -> Result<(), MoveError> {
         let now = self.last_run.map_or(Time::ZERO, |(time, _)| time);
         let mut events = std::mem::take(&mut self.unsent_events);
-        self.with_each_client(server, |client, end, mover, _| {
-            stream::answer(end, mover, events.remove(&client).unwrap_or_default(), now)
+        self.with_each_client(server, |client, section, entry, _| {
+            stream::answer(section, entry, events.remove(&client).unwrap_or_default(), now)
         })?;
         self.error.take().map_or_else(|| self.events.check(), Err)
     }
@@ -133,15 +140,15 @@ impl<S: Simulation> MoveServer<S> {
         server: &mut Server,
         mut write: impl FnMut(&S::State, &mut T),
     ) -> Result<(), MoveError> {
-        for mover in self.movers.values().filter(|mover| !mover.is_ragdoll) {
-            let object = match server.get::<T>(mover.actor) {
-                Ok(_) => mover.actor.into(),
+        for entry in self.actors.values().filter(|entry| !entry.is_ragdoll) {
+            let object = match server.get::<T>(entry.id) {
+                Ok(_) => entry.id.into(),
                 Err(Error::UnknownActor(_)) => continue,
-                Err(_) => server.subobject::<T>(mover.actor)?,
+                Err(_) => server.subobject::<T>(entry.id)?,
             };
             let value = server.get_mut::<T>(object)?;
-            write(&mover.progress.state, value);
-            if !mover.is_stepped(&self.stepper)
+            write(&entry.snapshot.state, value);
+            if !entry.is_stepped(&self.stepper)
                 && let Some(placement) = (value as &mut dyn Any).downcast_mut::<Placement>()
             {
                 *placement = placement.moving([0.0; 3]).spinning([0.0; 3]);
@@ -150,45 +157,45 @@ impl<S: Simulation> MoveServer<S> {
         Ok(())
     }
 
-    /// The next thing that a step reported.
+    /// The next event that a step reported.
     pub fn poll_event(&mut self) -> Option<MoveEvent<S>> {
         self.events.poll()
     }
 
     /// Each actor with its state, in the order of their ids.
     pub fn states(&self) -> impl Iterator<Item = (NetId, &S::State)> {
-        self.movers.iter().map(|(&actor, mover)| (actor, &mover.progress.state))
+        self.actors.iter().map(|(&actor, entry)| (actor, &entry.snapshot.state))
     }
 
     /// An actor's state after its last move.
     pub fn state(&self, actor: impl Into<NetId>) -> Result<&S::State, MoveError> {
-        Ok(&self.mover(actor)?.progress.state)
+        Ok(&self.entry(actor)?.snapshot.state)
     }
 
     /// Where an actor was in the last tick that ran. Its base carries it even while no move comes.
     /// Nothing for a ragdoll, or a simulation without a [pose](Simulation::pose).
     pub fn pose(&self, actor: impl Into<NetId>) -> Option<Pose> {
-        self.mover(actor).ok()?.trail.last()
+        self.entry(actor).ok()?.interpolator.last()
     }
 
     /// Where a listen server draws an actor: on its way through the last tick, and smoothed.
     pub fn drawn(&self, actor: impl Into<NetId>, now: Time) -> Option<Pose> {
-        self.mover(actor).ok()?.trail.drawn(now)
+        self.entry(actor).ok()?.interpolator.drawn(now)
     }
 
     /// What has happened to an actor's moves.
     pub fn stats(&self, actor: impl Into<NetId>) -> Result<MoveStats, MoveError> {
-        self.mover(actor)
-            .map(|mover| MoveStats { waiting: mover.queue.len(), ..mover.stats.clone() })
+        self.entry(actor)
+            .map(|entry| MoveStats { waiting: entry.queue.len(), ..entry.stats.clone() })
     }
 
-    pub(super) fn mover(&self, actor: impl Into<NetId>) -> Result<&ServerActor<S>, MoveError> {
+    pub(super) fn entry(&self, actor: impl Into<NetId>) -> Result<&ServerActor<S>, MoveError> {
         let actor = actor.into();
-        self.movers.get(&actor).ok_or(MoveError::UnknownActor(actor))
+        self.actors.get(&actor).ok_or(MoveError::UnknownActor(actor))
     }
 
-    pub(super) fn mover_mut(&mut self, actor: NetId) -> Result<&mut ServerActor<S>, MoveError> {
-        self.movers.get_mut(&actor).ok_or(MoveError::UnknownActor(actor))
+    pub(super) fn entry_mut(&mut self, actor: NetId) -> Result<&mut ServerActor<S>, MoveError> {
+        self.actors.get_mut(&actor).ok_or(MoveError::UnknownActor(actor))
     }
 
     fn with_each_client(
@@ -196,15 +203,15 @@ impl<S: Simulation> MoveServer<S> {
         server: &mut Server,
         mut act: impl FnMut(
             ClientId,
-            &mut End<ServerStream>,
+            &mut PipeSection<ServerStream>,
             Option<&mut ServerActor<S>>,
             &Stepper<S>,
         ) -> Result<(), MoveError>,
     ) -> Result<(), MoveError> {
         for client in server.clients().collect::<Vec<_>>() {
-            let mover = self.controlled.get(&client).and_then(|actor| self.movers.get_mut(actor));
+            let entry = self.controlled.get(&client).and_then(|actor| self.actors.get_mut(actor));
             match server.named_section_mut(client, &self.stepper.user.section) {
-                Ok(end) => act(client, end, mover, &self.stepper)?,
+                Ok(section) => act(client, section, entry, &self.stepper)?,
                 Err(Error::NotConnected | Error::UnknownClient(_)) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -215,6 +222,6 @@ impl<S: Simulation> MoveServer<S> {
 
 impl<S: Simulation> fmt::Debug for MoveServer<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MoveServer").field("actors", &self.movers.len()).finish_non_exhaustive()
+        f.debug_struct("MoveServer").field("actors", &self.actors.len()).finish_non_exhaustive()
     }
 }

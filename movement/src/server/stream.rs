@@ -1,4 +1,4 @@
-//! The server's side of one connection: it hears moves, and answers them.
+//! The server's end of a connection's move stream: it reads moves, and writes answers.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -11,13 +11,13 @@ use crate::{
     error::MoveError,
     limits::MAX_ANSWER_BACKLOG,
     section_user::{Claimed, SectionClaim},
-    server::actor::{News, Queued, ServerActor, UnsentEvent},
+    server::actor::{PendingAnswer, QueuedMove, ServerActor, UnsentEvent},
     simulation::{MoveNumber, Simulation},
     stepper::Stepper,
     wire::{
         answer::{Answer, Correction},
-        moves::{Item, MoveCoder},
-        pipe::{End, Pipe},
+        moves::{Message, MoveCoder},
+        pipe::{Pipe, PipeSection},
     },
 };
 
@@ -27,30 +27,33 @@ const CORRECTION_INTERVAL: Duration = Duration::from_millis(100);
 /// The most corrections that a client may not have applied yet.
 const MAX_UNAPPLIED: usize = 32;
 
-/// The most items that are read from one client for one run.
-const MAX_ITEMS: usize = 2048;
+/// The most messages that are read from one client in one update.
+const MAX_MESSAGES: usize = 2048;
 
-/// The spell of no actor: that of a client which must be told again what it controls.
-const STALE: u64 = 0;
+/// A control epoch that no actor has. A client that was told of it is told again what it controls.
+const STALE_EPOCH: u64 = 0;
 
 type AnswerOf<S> = Answer<<S as Simulation>::State, <S as Simulation>::Event>;
 
-/// A correction on its way.
-struct Unapplied {
-    spell: u64,
+/// A correction or a start that the client has not yet said it has applied.
+struct SentCorrection {
+    epoch: u64,
     number: MoveNumber,
     is_start: bool,
 }
 
+/// What the server keeps of a move stream for as long as the connection lasts.
 pub(crate) struct ServerStream {
     coder: MoveCoder,
     claim: SectionClaim,
+    /// Why the client's bytes could not be read. All further ones are ignored.
     violation: Option<DecodeError>,
-    /// The spell of control that the client was last told of.
-    told: Option<u64>,
-    /// The spell that the client's next move belongs to, and the number of the move before.
-    heard: Option<(u64, MoveNumber)>,
-    unapplied: VecDeque<Unapplied>,
+    /// The control epoch that the client was last told of, if it controls an actor.
+    announced_epoch: Option<u64>,
+    /// The control epoch and the number of the last move received. The next move follows it.
+    last_received: Option<(u64, MoveNumber)>,
+    unapplied: VecDeque<SentCorrection>,
+    /// The move that the last ack, correction or start was for.
     answered: MoveNumber,
     corrected_at: Option<Time>,
 }
@@ -61,8 +64,8 @@ impl ServerStream {
             coder,
             claim,
             violation: None,
-            told: None,
-            heard: None,
+            announced_epoch: None,
+            last_received: None,
             unapplied: VecDeque::new(),
             answered: MoveNumber::default(),
             corrected_at: None,
@@ -70,51 +73,54 @@ impl ServerStream {
     }
 }
 
-/// Hands what the client has said to the actor that it controls.
-pub(super) fn hear<S: Simulation>(
-    End { pipe, talk }: &mut End<ServerStream>,
-    mut mover: Option<&mut ServerActor<S>>,
+/// Reads the client's messages, and queues its moves on the actor that it controls.
+pub(super) fn receive<S: Simulation>(
+    PipeSection { pipe, stream }: &mut PipeSection<ServerStream>,
+    mut actor: Option<&mut ServerActor<S>>,
     stepper: &Stepper<S>,
 ) -> Result<(), MoveError> {
-    if talk.claim.claim(&stepper.user)? == Claimed::TakenOver {
-        // The spells so far were another move server's.
-        talk.told = talk.told.map(|_| STALE);
-        talk.heard.iter_mut().for_each(|(spell, _)| *spell = STALE);
-        talk.unapplied.iter_mut().for_each(|correction| correction.spell = STALE);
+    if stream.claim.claim(&stepper.user)? == Claimed::TakenOver {
+        // The control epochs so far were counted by another move server.
+        stream.announced_epoch = stream.announced_epoch.map(|_| STALE_EPOCH);
+        stream.last_received.iter_mut().for_each(|(epoch, _)| *epoch = STALE_EPOCH);
+        stream.unapplied.iter_mut().for_each(|correction| correction.epoch = STALE_EPOCH);
     }
-    if talk.violation.is_none() {
-        talk.violation = talk.read(pipe, mover.as_deref_mut(), stepper).err();
+    if stream.violation.is_none() {
+        stream.violation = stream.read(pipe, actor.as_deref_mut(), stepper).err();
     }
-    if talk.violation.is_some() {
+    if stream.violation.is_some() {
         pipe.receiver.take(pipe.receiver.ready().len());
     }
-    if let Some(mover) = mover {
-        mover.has_gap = pipe.receiver.has_gap();
-        mover.is_starting = talk.told != Some(mover.spell);
-        mover.stats.violation.clone_from(&talk.violation);
+    if let Some(actor) = actor {
+        actor.awaits_lost_move = pipe.receiver.has_gap();
+        actor.is_starting = stream.announced_epoch != Some(actor.epoch);
+        actor.stats.violation.clone_from(&stream.violation);
     }
     Ok(())
 }
 
-/// Sends the client its events, and what else is new unless the last answer still waits for room.
+/// Sends the client its events, and then an ack, a correction or a change of control. Those wait
+/// while earlier bytes have not left.
 pub(super) fn answer<S: Simulation>(
-    End { pipe, talk }: &mut End<ServerStream>,
-    mover: Option<&mut ServerActor<S>>,
+    PipeSection { pipe, stream }: &mut PipeSection<ServerStream>,
+    actor: Option<&mut ServerActor<S>>,
     events: Vec<UnsentEvent<S::Event>>,
     now: Time,
 ) -> Result<(), MoveError> {
-    let must_wait = pipe.sender.is_backed_up() || talk.unapplied.len() >= MAX_UNAPPLIED;
-    for UnsentEvent { spell, number, event } in events {
-        if talk.told == Some(spell) && pipe.sender.backlog() < MAX_ANSWER_BACKLOG {
-            let answer = AnswerOf::<S>::Event { moves: number.0 - talk.answered.0, event };
+    let must_wait = pipe.sender.is_backed_up() || stream.unapplied.len() >= MAX_UNAPPLIED;
+    for UnsentEvent { epoch, number, event } in events {
+        if stream.announced_epoch == Some(epoch) && pipe.sender.backlog() < MAX_ANSWER_BACKLOG {
+            let answer = AnswerOf::<S>::Event { moves: number.0 - stream.answered.0, event };
             pipe.sender.push(&encode(&answer).map_err(MoveError::State)?);
         }
     }
-    let answer = match mover {
+    let answer = match actor {
         _ if must_wait => None,
-        Some(mover) if talk.told == Some(mover.spell) => talk.judge(mover, now),
-        None if talk.told.is_none() => None,
-        mover => Some(talk.hand_over(mover)),
+        Some(actor) if stream.announced_epoch == Some(actor.epoch) => {
+            stream.ack_or_correct(actor, now)
+        }
+        None if stream.announced_epoch.is_none() => None,
+        actor => Some(stream.announce_control(actor)),
     };
     if let Some(answer) = answer {
         pipe.sender.push(&encode(&answer).map_err(MoveError::State)?);
@@ -126,121 +132,131 @@ impl ServerStream {
     fn read<S: Simulation>(
         &mut self,
         pipe: &mut Pipe,
-        mut mover: Option<&mut ServerActor<S>>,
+        mut actor: Option<&mut ServerActor<S>>,
         stepper: &Stepper<S>,
     ) -> Result<(), DecodeError> {
         let (mut count, mut taken) = (0, 0);
-        while count < MAX_ITEMS
-            && let Some((items, length)) =
+        while count < MAX_MESSAGES
+            && let Some((messages, length)) =
                 self.coder.read(&pipe.receiver.ready()[taken..], stepper.check_every())?
         {
-            (count, taken) = (count + items.len(), taken + length);
-            for item in items {
-                self.take(item, mover.as_deref_mut(), stepper)?;
+            (count, taken) = (count + messages.len(), taken + length);
+            for message in messages {
+                self.on_message(message, actor.as_deref_mut(), stepper)?;
             }
         }
         pipe.receiver.take(taken);
         Ok(())
     }
 
-    fn take<S: Simulation>(
+    fn on_message<S: Simulation>(
         &mut self,
-        item: Item,
-        mover: Option<&mut ServerActor<S>>,
+        message: Message,
+        actor: Option<&mut ServerActor<S>>,
         stepper: &Stepper<S>,
     ) -> Result<(), DecodeError> {
-        let out_of_turn = |what| DecodeError::new(0, what);
-        match item {
-            Item::Corrected => {
+        let unexpected = |what| DecodeError::new(0, what);
+        match message {
+            Message::Corrected => {
                 let applied = self.unapplied.pop_front();
-                let Unapplied { spell, number, is_start } = applied
-                    .ok_or_else(|| out_of_turn("a correction is claimed that was not sent"))?;
-                let last = self.heard.filter(|_| !is_start).map_or(number, |(_, last)| last);
-                self.heard = Some((spell, last.max(number)));
+                let SentCorrection { epoch, number, is_start } = applied
+                    .ok_or_else(|| unexpected("a correction is claimed that was not sent"))?;
+                let last =
+                    self.last_received.filter(|_| !is_start).map_or(number, |(_, last)| last);
+                self.last_received = Some((epoch, last.max(number)));
             }
-            Item::Move(made) => {
-                let heard = self.heard.as_mut();
-                let (spell, number) =
-                    heard.ok_or_else(|| out_of_turn("a move comes before control was given"))?;
+            Message::Move(new_move) => {
+                let last_received = self.last_received.as_mut();
+                let (epoch, number) = last_received
+                    .ok_or_else(|| unexpected("a move comes before control was given"))?;
                 *number = number.after(1);
-                let input = stepper.admit(&made.input)?;
-                if let Some(mover) = mover.filter(|mover| mover.spell == *spell) {
-                    let digest = made.digest.filter(|_| self.unapplied.is_empty());
-                    mover.offer(
+                let input = stepper.unpack_input(&new_move.input)?;
+                if let Some(actor) = actor.filter(|actor| actor.epoch == *epoch) {
+                    let digest = new_move.digest.filter(|_| self.unapplied.is_empty());
+                    actor.enqueue(
                         *number,
-                        Queued { input, tick: made.tick, frame: made.frame, digest },
+                        QueuedMove { input, tick: new_move.tick, frame: new_move.frame, digest },
                     );
                 }
             }
-            Item::Restart => self.told = self.told.map(|_| STALE),
-            Item::Camera(camera) => {
-                if let Some(mover) = mover.filter(|mover| mover.is_ragdoll) {
-                    mover.camera = Some(camera);
+            Message::Restart => self.announced_epoch = self.announced_epoch.map(|_| STALE_EPOCH),
+            Message::Camera(camera) => {
+                if let Some(actor) = actor.filter(|actor| actor.is_ragdoll) {
+                    actor.camera = Some(camera);
                 }
             }
         }
         Ok(())
     }
 
-    fn hand_over<S: Simulation>(&mut self, mover: Option<&mut ServerActor<S>>) -> AnswerOf<S> {
-        self.told = mover.as_ref().map(|mover| mover.spell);
-        match mover {
-            Some(mover) if !mover.is_ragdoll => {
-                mover.queue.clear();
-                mover.news = News { is_teleport: mover.news.is_teleport, ..News::default() };
-                self.answered = mover.progress.number;
+    /// Tells the client which actor it controls now, if any.
+    fn announce_control<S: Simulation>(
+        &mut self,
+        actor: Option<&mut ServerActor<S>>,
+    ) -> AnswerOf<S> {
+        self.announced_epoch = actor.as_ref().map(|actor| actor.epoch);
+        match actor {
+            Some(actor) if !actor.is_ragdoll => {
+                actor.queue.clear();
+                actor.pending = PendingAnswer {
+                    is_teleport: actor.pending.is_teleport,
+                    ..PendingAnswer::default()
+                };
+                self.answered = actor.snapshot.number;
                 Answer::Start {
-                    actor: mover.actor,
+                    actor: actor.id,
                     number: self.answered.0,
-                    correction: self.correct(mover, true),
-                    settings: std::mem::take(&mut mover.unlisted_settings),
+                    correction: self.correct(actor, true),
+                    settings: std::mem::take(&mut actor.unlisted_settings),
                 }
             }
-            mover => Answer::Stop { ragdoll: mover.map(|mover| mover.actor) },
+            actor => Answer::Stop { ragdoll: actor.map(|actor| actor.id) },
         }
     }
 
-    fn judge<S: Simulation>(
+    fn ack_or_correct<S: Simulation>(
         &mut self,
-        mover: &mut ServerActor<S>,
+        actor: &mut ServerActor<S>,
         now: Time,
     ) -> Option<AnswerOf<S>> {
-        let News { is_wrong, is_edited, is_late, .. } = mover.news;
-        if mover.is_ragdoll {
+        let PendingAnswer { is_wrong, is_edited, is_late, .. } = actor.pending;
+        if actor.is_ragdoll {
             None
         } else if is_edited || is_wrong || is_late {
-            // The client's own faults wait until it has applied what is already on its way.
+            // A failed check waits for the corrections in flight, which may already fix it. An edit
+            // does not.
             let is_due = (is_edited || self.unapplied.is_empty())
                 && self.corrected_at.is_none_or(|last| now.since(last) >= CORRECTION_INTERVAL);
             is_due.then(|| {
                 self.corrected_at = Some(now);
-                mover.stats.corrections += 1;
-                let moves = self.advance_to(mover.progress.number);
-                Answer::Correction { moves, correction: self.correct(mover, false) }
+                actor.stats.corrections += 1;
+                let moves = self.advance_to(actor.snapshot.number);
+                Answer::Correction { moves, correction: self.correct(actor, false) }
             })
         } else {
-            Some(Answer::Ack { moves: self.advance_to(mover.news.agreed.take()?) })
+            Some(Answer::Ack { moves: self.advance_to(actor.pending.checked.take()?) })
         }
     }
 
+    /// The actor's state as a correction, which the client must confirm in its stream.
     fn correct<S: Simulation>(
         &mut self,
-        mover: &mut ServerActor<S>,
+        actor: &mut ServerActor<S>,
         is_start: bool,
     ) -> Correction<S::State> {
-        let (progress, news) = (&mover.progress, std::mem::take(&mut mover.news));
-        mover.queue.iter_mut().for_each(|queued| queued.digest = None);
-        self.unapplied.push_back(Unapplied {
-            spell: mover.spell,
-            number: progress.number,
+        let (snapshot, pending) = (&actor.snapshot, std::mem::take(&mut actor.pending));
+        actor.queue.iter_mut().for_each(|queued| queued.digest = None);
+        self.unapplied.push_back(SentCorrection {
+            epoch: actor.epoch,
+            number: snapshot.number,
             is_start,
         });
         Correction {
-            state: progress.state.clone(),
-            tick: progress.tick.get(),
-            behind: mover.pace.debt() as u64,
-            is_late: news.is_late,
-            is_teleport: news.is_teleport,
+            state: snapshot.state.clone(),
+            tick: snapshot.tick.get(),
+            behind: actor.rate_limiter.moves_behind() as u64,
+            is_late: pending.is_late,
+            is_teleport: pending.is_teleport,
         }
     }
 

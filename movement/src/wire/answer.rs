@@ -1,4 +1,4 @@
-//! What the server says about a client's moves.
+//! The messages from the server to a client: its answers to the client's moves.
 
 use tickwire_replication::{
     NetId, Wire,
@@ -21,6 +21,7 @@ pub(crate) enum Answer<S, E> {
         #[wire(varint)]
         moves: u64,
     },
+    /// The client must adopt the server's state after this move, and replay its later moves.
     Correction {
         #[wire(varint)]
         moves: u64,
@@ -39,6 +40,7 @@ pub(crate) enum Answer<S, E> {
     Stop { ragdoll: Option<NetId> },
 }
 
+/// The server's state after a move.
 #[derive(Wire, Debug)]
 pub(crate) struct Correction<S> {
     pub state: S,
@@ -47,13 +49,14 @@ pub(crate) struct Correction<S> {
     /// By how many moves the actor is behind real time.
     #[wire(varint)]
     pub behind: u64,
-    /// Whether the server has been making the moves itself.
+    /// Whether the server has been forcing moves, because the client's were overdue.
     pub is_late: bool,
     pub is_teleport: bool,
 }
 
 impl<S: Wire, E: Wire> Answer<S, E> {
-    /// The first answer and its length, once all of it is there.
+    /// Decodes the first answer and gives its length in bytes, or `None` until all of it has
+    /// arrived.
     pub fn read(bytes: &[u8]) -> Result<Option<(Self, usize)>, DecodeError> {
         if bytes.is_empty() {
             return Ok(None);

@@ -9,7 +9,7 @@ use crate::{
 /// The bits for each axis of a position.
 const AXIS_BITS: u32 = 10;
 
-/// Into how many cells a tolerance is cut.
+/// The least number of grid cells in a tolerance.
 const CELLS: f64 = 8.0;
 
 /// How the server compares its state with a client's.
@@ -25,7 +25,7 @@ pub enum Check {
     Tolerance(f64),
 }
 
-/// What is sent of a state.
+/// The few bits of a client's state that the server compares with its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Digest(pub(super) u32);
 
@@ -34,7 +34,8 @@ impl Check {
         if self == Self::Checksum { 16 } else { 3 * AXIS_BITS }
     }
 
-    /// The move's number is mixed in, so that a difference that one check misses shows in the next.
+    /// The digest of an encoded state or its pose. The move's number is mixed in, so that a
+    /// difference that one check misses shows in the next.
     pub(crate) fn digest(self, number: MoveNumber, state: &[u8], pose: Option<Pose>) -> Digest {
         let bits = match (self, pose) {
             (Self::Tolerance(tolerance), Some(pose)) => {
@@ -51,23 +52,25 @@ impl Check {
 
     pub(crate) fn accepts(
         self,
-        claim: Digest,
+        received: Digest,
         number: MoveNumber,
         state: &[u8],
         pose: Option<Pose>,
     ) -> bool {
         let own = self.digest(number, state, pose);
         if self == Self::Checksum || pose.is_none() {
-            return own == claim;
+            return own == received;
         }
         let squares = (0..3).map(|axis| {
-            let apart = (own.0 >> (axis * AXIS_BITS)).wrapping_sub(claim.0 >> (axis * AXIS_BITS));
+            let apart =
+                (own.0 >> (axis * AXIS_BITS)).wrapping_sub(received.0 >> (axis * AXIS_BITS));
             ((apart << (u32::BITS - AXIS_BITS)) as i32 >> (u32::BITS - AXIS_BITS)).pow(2)
         });
         f64::from(squares.sum::<i32>()) <= cells(number) * cells(number)
     }
 }
 
+/// The grid cells in a tolerance. They vary by move, so that no error is a whole lap of every grid.
 fn cells(number: MoveNumber) -> f64 {
     CELLS + (mix(number.0) % 64) as f64 / 16.0
 }

@@ -10,17 +10,18 @@ use tickwire_replication::{
 
 use crate::{
     limits::MAX_INPUT_BYTES,
-    wire::{lane::Lane, row_format::RowFormat},
+    wire::{lane::LaneCoder, row_format::RowFormat},
 };
 
-/// One of the two is empty: an input with a string or a list in it has no fixed lanes, and travels
-/// as its bytes.
+/// A quantised input. It has either lanes or bytes: an input with a string or a list has no fixed
+/// lanes, and travels as its encoding.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Packed {
+pub(crate) struct PackedInput {
     pub lanes: Vec<i64>,
     pub bytes: Vec<u8>,
 }
 
+/// Converts between a game's input and its packed form.
 pub(crate) struct InputFormat<I> {
     pub row: RowFormat<I>,
     /// Whether the input has no string or list, and so travels as lanes.
@@ -42,20 +43,23 @@ impl<I: Wire> InputFormat<I> {
         Self { has_lanes: row.encodings.iter().all(|encoding| encoding.lanes() > 0), row }
     }
 
-    pub(super) fn lanes(&self) -> Vec<Lane> {
+    pub(super) fn lanes(&self) -> Vec<LaneCoder> {
         let encodings = self.row.encodings.iter().filter(|_| self.has_lanes);
-        encodings.flat_map(|each| (0..each.lanes()).map(|lane| Lane::new(each, lane))).collect()
+        encodings
+            .flat_map(|each| (0..each.lanes()).map(|lane| LaneCoder::new(each, lane)))
+            .collect()
     }
 
-    /// A number outside its range is clamped, unless the input travels as bytes.
-    pub fn pack(&self, input: &I) -> Result<Packed, EncodeError> {
+    /// Quantises an input. A number outside its range is clamped, unless the input travels as
+    /// bytes.
+    pub fn pack(&self, input: &I) -> Result<PackedInput, EncodeError> {
         if !self.has_lanes {
             let bytes = encode(input)?;
             if bytes.len() > MAX_INPUT_BYTES {
                 let text = format!("{} bytes are over the limit of {MAX_INPUT_BYTES}", bytes.len());
                 return Err(EncodeError::new(text));
             }
-            return Ok(Packed { lanes: Vec::new(), bytes });
+            return Ok(PackedInput { lanes: Vec::new(), bytes });
         }
         let row = self.row.lower(input);
         let (mut lanes, mut at) = (vec![0; row.values().len()], 0);
@@ -63,10 +67,10 @@ impl<I: Wire> InputFormat<I> {
             encoding.quantise(&row.values()[at..], &mut lanes[at..]);
             at += encoding.lanes();
         }
-        Ok(Packed { lanes, bytes: Vec::new() })
+        Ok(PackedInput { lanes, bytes: Vec::new() })
     }
 
-    pub fn unpack(&self, packed: &Packed) -> Result<I, DecodeError> {
+    pub fn unpack(&self, packed: &PackedInput) -> Result<I, DecodeError> {
         if !self.has_lanes {
             return decode(&packed.bytes);
         }

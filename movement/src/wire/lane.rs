@@ -1,6 +1,6 @@
-//! One number of an input, coded against its own past.
+//! One number of an input, coded as its residual against a prediction from the moves before.
 //!
-//! The pipe delivers every move in order, so both ends learn the same from each.
+//! The stream delivers every move in order, so both ends make the same predictions.
 
 use tickwire_replication::codec::{
     BitReader, BitWriter, DecodeError, IntegerRange, lanes::Encoding,
@@ -8,23 +8,25 @@ use tickwire_replication::codec::{
 
 use crate::wire::golomb;
 
-/// Running means are kept in sixteenths.
+/// One bit, in the fixed-point unit of the running means.
 const ONE: u32 = 16;
 
 #[derive(Clone, Debug)]
-pub(super) struct Lane {
+pub(super) struct LaneCoder {
     codes: IntegerRange,
+    /// Whether the number is an angle, whose changes go the short way round.
     wraps: bool,
     value: i64,
-    /// Its last change, which was none if it stood still.
+    /// The number's change in the last move, which may be zero.
     change: i64,
-    /// A bit for each of the last moves, newest lowest: whether it changed.
-    activity: u16,
-    /// How many bits each guess has lately missed by: that it holds, and that it goes on changing.
-    misses: [u32; 2],
+    /// Whether the number changed in each of the last 16 moves, with the newest in the lowest bit.
+    recent_changes: u16,
+    /// The running mean size of the residual for each prediction: that the number stays, and that
+    /// it changes as it last did.
+    residual_bits: [u32; 2],
 }
 
-impl Lane {
+impl LaneCoder {
     pub fn new(encoding: &Encoding, lane: usize) -> Self {
         let codes = encoding.codes(lane);
         Self {
@@ -32,8 +34,8 @@ impl Lane {
             wraps: matches!(encoding, Encoding::Angle(_)),
             value: codes.clamp(0),
             change: 0,
-            activity: 0,
-            misses: [codes.bits() / 2 * ONE; 2],
+            recent_changes: 0,
+            residual_bits: [codes.bits() / 2 * ONE; 2],
         }
     }
 
@@ -41,34 +43,34 @@ impl Lane {
         self.value
     }
 
-    /// Whether it changes so often that every move should say if it did.
-    pub fn is_busy(&self) -> bool {
-        self.activity.count_ones() >= 3
+    /// Whether the number changes so often that every move has a bit to say if it did.
+    pub fn changes_often(&self) -> bool {
+        self.recent_changes.count_ones() >= 3
     }
 
-    /// Whether it has changed in so many moves running that saying so would waste a bit.
-    pub fn is_restless(&self) -> bool {
-        self.activity & 0x3f == 0x3f
+    /// Whether the number has changed in so many moves in a row that it is sent without that bit.
+    pub fn changes_always(&self) -> bool {
+        self.recent_changes & 0x3f == 0x3f
     }
 
     pub fn write(&self, value: i64, writer: &mut BitWriter<'_>) {
         if self.codes.bits() > 1 {
-            let (guess, order) = self.guess();
-            golomb::write(self.miss(value, guess), order, writer);
-        } else if self.is_restless() {
+            let (prediction, order) = self.prediction();
+            golomb::write(self.residual(value, prediction), order, writer);
+        } else if self.changes_always() {
             writer.write_bit(value != self.value);
         }
     }
 
     pub fn read(&self, reader: &mut BitReader<'_>) -> Result<i64, DecodeError> {
         if self.codes.bits() <= 1 {
-            let has_flipped = !self.is_restless() || reader.read_bit()?;
+            let has_flipped = !self.changes_always() || reader.read_bit()?;
             let is_lowest = self.value == self.codes.min();
             return Ok(if is_lowest == has_flipped { self.codes.max() } else { self.codes.min() });
         }
-        let (at, (guess, order)) = (reader.position(), self.guess());
-        let miss = golomb::read(order, reader)?;
-        let value = guess.wrapping_add((miss >> 1) as i64 ^ -((miss & 1) as i64));
+        let (at, (prediction, order)) = (reader.position(), self.prediction());
+        let residual = golomb::read(order, reader)?;
+        let value = prediction.wrapping_add((residual >> 1) as i64 ^ -((residual & 1) as i64));
         let value = if self.wraps { value & self.codes.max() } else { value };
         if !self.codes.contains(value) {
             return Err(DecodeError::new(at, "an input is outside its range"));
@@ -76,26 +78,29 @@ impl Lane {
         Ok(value)
     }
 
-    pub fn learn(&mut self, value: i64) {
+    pub fn update(&mut self, value: i64) {
         let has_changed = value != self.value;
         if has_changed {
-            for (which, guess) in self.guesses().into_iter().enumerate() {
-                let bits = u64::BITS - self.miss(value, guess).leading_zeros();
-                self.misses[which] = (2 * self.misses[which] + bits * ONE) / 3;
+            for (which, prediction) in self.predictions().into_iter().enumerate() {
+                let bits = u64::BITS - self.residual(value, prediction).leading_zeros();
+                self.residual_bits[which] = (2 * self.residual_bits[which] + bits * ONE) / 3;
             }
         }
-        self.activity = self.activity << 1 | u16::from(has_changed);
+        self.recent_changes = self.recent_changes << 1 | u16::from(has_changed);
         (self.change, self.value) = (self.distance(value, self.value), value);
     }
 
-    fn guesses(&self) -> [i64; 2] {
+    fn predictions(&self) -> [i64; 2] {
         [self.value, self.value.wrapping_add(self.change)]
     }
 
-    /// The better guess, and the order of the code for its miss.
-    fn guess(&self) -> (i64, u32) {
-        let which = usize::from(self.misses[1] < self.misses[0]);
-        (self.guesses()[which], (self.misses[which].saturating_sub(ONE / 4) / ONE).min(63))
+    /// The prediction that has lately been better, and the Golomb order for its residual.
+    fn prediction(&self) -> (i64, u32) {
+        let which = usize::from(self.residual_bits[1] < self.residual_bits[0]);
+        (
+            self.predictions()[which],
+            (self.residual_bits[which].saturating_sub(ONE / 4) / ONE).min(63),
+        )
     }
 
     fn distance(&self, value: i64, from: i64) -> i64 {
@@ -103,8 +108,8 @@ impl Lane {
         value.wrapping_sub(from) << spare >> spare
     }
 
-    fn miss(&self, value: i64, guess: i64) -> u64 {
-        let distance = self.distance(value, guess);
+    fn residual(&self, value: i64, prediction: i64) -> u64 {
+        let distance = self.distance(value, prediction);
         (distance << 1 ^ distance >> 63) as u64
     }
 }

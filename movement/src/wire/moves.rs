@@ -1,7 +1,7 @@
-//! What a client says: its moves, and a little about them.
+//! The messages from a client to the server, which are mostly moves, and their encoding.
 //!
-//! Items come in chunks of whole bytes. A move has no number, as it follows the one before, and in
-//! the usual case no tick either. One that repeats the last takes two bits.
+//! Messages come in chunks of whole bytes. A move has no number, as it follows the one before, and
+//! in the usual case no tick either. A move that repeats the last takes two bits.
 
 use tickwire_replication::{
     Frame, Tick, Wire,
@@ -13,24 +13,26 @@ use crate::{
     wire::{
         check::Digest,
         golomb,
-        input::{InputFormat, Packed},
-        lane::Lane,
+        input::{InputFormat, PackedInput},
+        lane::LaneCoder,
         prefix::is_cut_short,
     },
 };
 
-/// The most items in a chunk.
-const CHUNK: usize = 32;
+/// The most messages in a chunk.
+const MAX_CHUNK_MESSAGES: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Move {
-    pub input: Packed,
+    pub input: PackedInput,
     pub tick: Tick,
+    /// What the client was drawing, if the move had an event.
     pub frame: Option<Frame>,
-    /// Of the state after the move. Only some moves' are sent.
+    /// The digest of the state after the move. Only the checked moves' digests are sent.
     pub digest: Option<Digest>,
 }
 
+/// Where a ragdoll's client looks from, for relevancy.
 #[derive(Wire, Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Camera {
     #[wire(step = 0.25)]
@@ -40,19 +42,19 @@ pub(crate) struct Camera {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Item {
+pub(crate) enum Message {
     Move(Move),
-    /// The moves from here on follow from one more of the server's corrections.
+    /// The client has applied one more correction or start. Its later moves follow from that state.
     Corrected,
     Camera(Camera),
     /// A new predictor has taken the connection over, and needs to be given control again.
     Restart,
 }
 
-/// What both ends know from the items so far.
+/// Encodes and decodes messages against the earlier ones. Both ends keep one, in the same state.
 #[derive(Clone, Debug)]
 pub(crate) struct MoveCoder {
-    lanes: Vec<Lane>,
+    lanes: Vec<LaneCoder>,
     bytes: Vec<u8>,
     tick: u64,
     frame: Frame,
@@ -67,21 +69,28 @@ impl MoveCoder {
         Self { lanes, bytes: Vec::new(), tick: 0, frame, digest_bits, unchecked: 0 }
     }
 
-    /// One move in `check_every` keeps its digest.
-    pub fn write(&mut self, items: &[Item], check_every: u64) -> Result<Vec<u8>, EncodeError> {
+    /// Encodes messages as chunks. One move in `check_every` is sent with its digest.
+    pub fn write(
+        &mut self,
+        messages: &[Message],
+        check_every: u64,
+    ) -> Result<Vec<u8>, EncodeError> {
         let mut bytes = Vec::new();
-        for chunk in items.chunks(CHUNK) {
+        for chunk in messages.chunks(MAX_CHUNK_MESSAGES) {
             let mut writer = BitWriter::appending(&mut bytes);
-            for item in chunk {
-                // Padding is zeros, and there is none at the start of a byte.
+            for message in chunk {
+                // A one says that another message follows, where a zero is padding. A chunk that
+                // ends on a byte's boundary has no padding, so the next message starts a new one.
                 if !writer.position().is_multiple_of(8) {
                     writer.write_bit(true);
                 }
-                match item {
-                    Item::Move(made) => self.write_move(made, check_every, &mut writer)?,
-                    Item::Corrected => writer.write_bits(0b011, 3),
-                    Item::Restart => writer.write_bits(0b1111, 4),
-                    Item::Camera(camera) => {
+                match message {
+                    Message::Move(new_move) => {
+                        self.write_move(new_move, check_every, &mut writer)?
+                    }
+                    Message::Corrected => writer.write_bits(0b011, 3),
+                    Message::Restart => writer.write_bits(0b1111, 4),
+                    Message::Camera(camera) => {
                         writer.write_bits(0b0111, 4);
                         camera.write_wire(&Lossless, &mut writer)?;
                     }
@@ -92,20 +101,21 @@ impl MoveCoder {
         Ok(bytes)
     }
 
-    /// The first chunk and its length, once all of it is there.
+    /// Decodes the first chunk and gives its length in bytes, or `None` until all of it has
+    /// arrived.
     pub fn read(
         &mut self,
         bytes: &[u8],
         check_every: u64,
-    ) -> Result<Option<(Vec<Item>, usize)>, DecodeError> {
+    ) -> Result<Option<(Vec<Message>, usize)>, DecodeError> {
         if bytes.is_empty() {
             return Ok(None);
         }
         let (mut coder, mut reader) = (self.clone(), BitReader::new(bytes));
         match coder.read_chunk(check_every, &mut reader) {
-            Ok(items) => {
+            Ok(messages) => {
                 *self = coder;
-                Ok(Some((items, reader.position().div_ceil(8))))
+                Ok(Some((messages, reader.position().div_ceil(8))))
             }
             Err(error) if is_cut_short(&error) => Ok(None),
             Err(error) => Err(error),
@@ -116,21 +126,21 @@ impl MoveCoder {
         &mut self,
         check_every: u64,
         reader: &mut BitReader<'_>,
-    ) -> Result<Vec<Item>, DecodeError> {
-        let mut items = Vec::new();
-        while items.len() < CHUNK {
-            let has_extras = reader.read_bit()?;
-            items.push(if !has_extras || !reader.read_bit()? {
-                Item::Move(self.read_move(has_extras, check_every, reader)?)
+    ) -> Result<Vec<Message>, DecodeError> {
+        let mut messages = Vec::new();
+        while messages.len() < MAX_CHUNK_MESSAGES {
+            let has_flags = reader.read_bit()?;
+            messages.push(if !has_flags || !reader.read_bit()? {
+                Message::Move(self.read_move(has_flags, check_every, reader)?)
             } else if !reader.read_bit()? {
-                Item::Corrected
+                Message::Corrected
             } else if reader.read_bit()? {
-                Item::Restart
+                Message::Restart
             } else {
-                Item::Camera(Camera::read_wire(&Lossless, reader)?)
+                Message::Camera(Camera::read_wire(&Lossless, reader)?)
             });
             if reader.position().is_multiple_of(8) || !reader.read_bit()? {
-                return Ok(items);
+                return Ok(messages);
             }
         }
         Err(DecodeError::new(reader.position(), "a chunk has too many moves"))
@@ -138,23 +148,25 @@ impl MoveCoder {
 
     fn write_move(
         &mut self,
-        made: &Move,
+        new_move: &Move,
         check_every: u64,
         writer: &mut BitWriter<'_>,
     ) -> Result<(), EncodeError> {
-        let Packed { lanes: values, bytes } = &made.input;
-        let quiet = || self.lanes.iter().zip(values).filter(|(lane, _)| !lane.is_busy());
-        let ticks = made.tick.get().wrapping_sub(self.tick);
-        let has_rarities = ticks != 1 || made.frame.is_some() || *bytes != self.bytes;
-        let has_extras = has_rarities || quiet().any(|(lane, &value)| lane.value() != value);
-        writer.write_bit(has_extras);
-        if has_extras {
+        let PackedInput { lanes: values, bytes } = &new_move.input;
+        let steady_lanes =
+            || self.lanes.iter().zip(values).filter(|(lane, _)| !lane.changes_often());
+        let ticks = new_move.tick.get().wrapping_sub(self.tick);
+        let has_rare_fields = ticks != 1 || new_move.frame.is_some() || *bytes != self.bytes;
+        let has_flags =
+            has_rare_fields || steady_lanes().any(|(lane, &value)| lane.value() != value);
+        writer.write_bit(has_flags);
+        if has_flags {
             writer.write_bit(false);
-            writer.write_bit(has_rarities);
-            if has_rarities {
+            writer.write_bit(has_rare_fields);
+            if has_rare_fields {
                 golomb::write(ticks, 1, writer);
-                writer.write_bit(made.frame.is_some());
-                if let Some(frame) = &made.frame {
+                writer.write_bit(new_move.frame.is_some());
+                if let Some(frame) = &new_move.frame {
                     writer.write_delta(frame, &self.frame, &Lossless)?;
                 }
                 writer.write_bit(*bytes != self.bytes);
@@ -165,28 +177,28 @@ impl MoveCoder {
             }
         }
         for (lane, &value) in self.lanes.iter().zip(values) {
-            if !lane.is_restless() && (has_extras || lane.is_busy()) {
+            if !lane.changes_always() && (has_flags || lane.changes_often()) {
                 writer.write_bit(value != lane.value());
             }
-            if lane.is_restless() || value != lane.value() {
+            if lane.changes_always() || value != lane.value() {
                 lane.write(value, writer);
             }
         }
         if self.is_checked(check_every) {
-            writer.write_bits(made.digest.unwrap_or_default().0.into(), self.digest_bits);
+            writer.write_bits(new_move.digest.unwrap_or_default().0.into(), self.digest_bits);
         }
-        self.learn(made);
+        self.update(new_move);
         Ok(())
     }
 
     fn read_move(
         &mut self,
-        has_extras: bool,
+        has_flags: bool,
         check_every: u64,
         reader: &mut BitReader<'_>,
     ) -> Result<Move, DecodeError> {
         let (mut ticks, mut frame, mut bytes) = (1, None, self.bytes.clone());
-        if has_extras && reader.read_bit()? {
+        if has_flags && reader.read_bit()? {
             ticks = golomb::read(1, reader)?;
             if reader.read_bit()? {
                 reader.read_delta(frame.insert(self.frame), &Lossless)?;
@@ -202,16 +214,16 @@ impl MoveCoder {
         }
         let mut lanes = Vec::with_capacity(self.lanes.len());
         for lane in &self.lanes {
-            let is_sent =
-                lane.is_restless() || ((has_extras || lane.is_busy()) && reader.read_bit()?);
+            let is_sent = lane.changes_always()
+                || ((has_flags || lane.changes_often()) && reader.read_bit()?);
             lanes.push(if is_sent { lane.read(reader)? } else { lane.value() });
         }
         let digest = self.is_checked(check_every).then(|| reader.read_bits(self.digest_bits));
         let digest = digest.transpose()?.map(|bits| Digest(bits as u32));
         let tick = Tick::new(self.tick.wrapping_add(ticks));
-        let made = Move { input: Packed { lanes, bytes }, tick, frame, digest };
-        self.learn(&made);
-        Ok(made)
+        let new_move = Move { input: PackedInput { lanes, bytes }, tick, frame, digest };
+        self.update(&new_move);
+        Ok(new_move)
     }
 
     fn is_checked(&mut self, check_every: u64) -> bool {
@@ -219,10 +231,13 @@ impl MoveCoder {
         self.unchecked == 0
     }
 
-    fn learn(&mut self, made: &Move) {
-        self.lanes.iter_mut().zip(&made.input.lanes).for_each(|(lane, &value)| lane.learn(value));
-        self.bytes.clone_from(&made.input.bytes);
-        (self.tick, self.frame) = (made.tick.get(), made.frame.unwrap_or(self.frame));
+    fn update(&mut self, new_move: &Move) {
+        self.lanes
+            .iter_mut()
+            .zip(&new_move.input.lanes)
+            .for_each(|(lane, &value)| lane.update(value));
+        self.bytes.clone_from(&new_move.input.bytes);
+        (self.tick, self.frame) = (new_move.tick.get(), new_move.frame.unwrap_or(self.frame));
     }
 }
 
@@ -242,9 +257,9 @@ mod tests {
         slot: Option<u8>,
     }
 
-    fn items(format: &InputFormat<Mixed>, random: &mut fastrand::Rng) -> Vec<Item> {
+    fn messages(format: &InputFormat<Mixed>, random: &mut fastrand::Rng) -> Vec<Message> {
         let (mut input, mut tick, calm) = (Mixed::default(), 0, random.u8(1..6));
-        let item = |_| {
+        let message = |_| {
             let mut happens = || random.u8(..calm) == 0;
             let [turns, jumps, presses, shoots, is_other] = [(); 5].map(|()| happens());
             input.yaw += if turns { 40.0 * random.f32() } else { 0.0 };
@@ -255,10 +270,12 @@ mod tests {
             input.button ^= presses;
             tick += if shoots { random.u64(..900) } else { 1 };
             match random.u8(..8) {
-                0 if is_other => Item::Corrected,
-                1 if is_other => Item::Camera(Camera { position: [2.5; 3], ..Camera::default() }),
-                2 if is_other => Item::Restart,
-                _ => Item::Move(Move {
+                0 if is_other => Message::Corrected,
+                1 if is_other => {
+                    Message::Camera(Camera { position: [2.5; 3], ..Camera::default() })
+                }
+                2 if is_other => Message::Restart,
+                _ => Message::Move(Move {
                     input: format.pack(&input).unwrap(),
                     tick: Tick::new(tick),
                     frame: shoots.then(|| Moment::from(Tick::new(tick)).into()),
@@ -266,7 +283,7 @@ mod tests {
                 }),
             }
         };
-        (0..200).map(item).collect()
+        (0..200).map(message).collect()
     }
 
     #[test]
@@ -274,15 +291,15 @@ mod tests {
         let format = InputFormat::new();
         for seed in 0..30 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let (sent, mut coder) = (items(&format, &mut random), MoveCoder::new(&format, 16));
+            let (sent, mut coder) = (messages(&format, &mut random), MoveCoder::new(&format, 16));
             let mut decoder = coder.clone();
             let chunks = sent.chunks(random.usize(1..50));
             let (mut waiting, mut received) = (Vec::new(), Vec::new());
             for byte in chunks.flat_map(|chunk| coder.write(chunk, 1).unwrap()) {
                 waiting.push(byte);
-                if let Some((items, length)) = decoder.read(&waiting, 1).unwrap() {
+                if let Some((messages, length)) = decoder.read(&waiting, 1).unwrap() {
                     waiting.drain(..length);
-                    received.extend(items);
+                    received.extend(messages);
                 }
             }
             assert_eq!(received, sent, "seed {seed}");

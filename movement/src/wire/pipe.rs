@@ -1,6 +1,6 @@
 //! An ordered stream of bytes in each direction, which hides loss by sending bytes more than once.
 //!
-//! A packet has one piece of the stream: the low bits of its offset, its length, and its bytes.
+//! A packet has one fragment of the stream: the low bits of its offset, its length, and its bytes.
 
 mod format;
 mod receiver;
@@ -13,24 +13,26 @@ use tickwire_replication::{
 
 use crate::wire::pipe::{receiver::Receiver, sender::Sender};
 
+/// One end's two directions.
 pub(crate) struct Pipe {
     pub sender: Sender,
     pub receiver: Receiver,
 }
 
-/// A pipe, and what one end keeps for as long as the connection lasts.
-pub(crate) struct End<T> {
+/// A pipe as a section of replication's packets, with the state `T` that its user keeps for the
+/// connection.
+pub(crate) struct PipeSection<T> {
     pub pipe: Pipe,
-    pub talk: T,
+    pub stream: T,
 }
 
-impl<T> End<T> {
-    pub fn new(copies: (u8, u8), talk: T) -> Self {
-        Self { pipe: Pipe { sender: Sender::new(copies), receiver: Receiver::default() }, talk }
+impl<T> PipeSection<T> {
+    pub fn new(copies: (u8, u8), stream: T) -> Self {
+        Self { pipe: Pipe { sender: Sender::new(copies), receiver: Receiver::default() }, stream }
     }
 }
 
-impl<T: Send + Sync + 'static> Section for End<T> {
+impl<T: Send + Sync + 'static> Section for PipeSection<T> {
     fn is_due(&self, now: Time) -> bool {
         self.pipe.sender.is_due(now)
     }
@@ -44,7 +46,7 @@ impl<T: Send + Sync + 'static> Section for End<T> {
     }
 
     fn settle(&mut self, _: PacketNumber, has_arrived: bool) {
-        self.pipe.sender.settle(has_arrived);
+        self.pipe.sender.on_ack(has_arrived);
     }
 
     fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
@@ -68,7 +70,7 @@ mod tests {
             let mut random = fastrand::Rng::with_seed(seed);
             let (mut sender, mut receiver) = (Sender::new((1, 4)), Receiver::default());
             let (loss, delay) = (random.f64() * 0.6, random.usize(..40));
-            let (mut sent, mut fates) = (Vec::new(), VecDeque::new());
+            let (mut sent, mut deliveries) = (Vec::new(), VecDeque::new());
             for turn in 0..1500 {
                 if turn < 200 {
                     let fresh: Vec<_> = (0..random.usize(..9)).map(|_| random.u8(..)).collect();
@@ -81,17 +83,17 @@ mod tests {
                 let bits = writer.position();
                 writer.finish().unwrap();
                 assert!(bits <= room);
-                let fate = (bits > 0).then(|| random.f64() >= loss);
-                fate.inspect(|_| sender.sent(Time::ZERO));
-                if fate == Some(true) {
+                let delivery = (bits > 0).then(|| random.f64() >= loss);
+                delivery.inspect(|_| sender.sent(Time::ZERO));
+                if delivery == Some(true) {
                     let mut reader = BitReader::new(&packet);
                     receiver.stage(&mut reader).unwrap();
                     assert_eq!(reader.position(), bits);
                     receiver.commit();
                 }
-                fates.push_back(fate);
-                if fates.len() > delay {
-                    fates.pop_front().flatten().inspect(|&fate| sender.settle(fate));
+                deliveries.push_back(delivery);
+                if deliveries.len() > delay {
+                    deliveries.pop_front().flatten().inspect(|&delivery| sender.on_ack(delivery));
                 }
             }
             assert_eq!(receiver.ready(), sent, "seed {seed}");

@@ -2,7 +2,7 @@
 
 use tickwire_replication::codec::{DecodeError, Problem};
 
-/// Whether more bytes might mend the error.
+/// Whether decoding failed only because the bytes ended, so that it may succeed once more arrive.
 pub(super) fn is_cut_short(error: &DecodeError) -> bool {
     matches!(error.problem(), Problem::Ended { .. })
 }

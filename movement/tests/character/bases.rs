@@ -10,18 +10,14 @@ use crate::rig::*;
 const DECK: BodyId = BodyId::new(7);
 
 /// Adds a box whose pose is a function of the seconds.
-fn add_mover(
-    scene: &mut Scene,
-    half: [f64; 3],
-    pose: impl Fn(f64) -> Pose + Send + Sync + 'static,
-) {
+fn add_deck(scene: &mut Scene, half: [f64; 3], pose: impl Fn(f64) -> Pose + Send + Sync + 'static) {
     let pose = move |tick: Tick| pose(tick.get() as f64 / 60.0);
     scene.add_moving(DECK, Shape::cuboid(half).unwrap(), pose).unwrap();
 }
 
 /// A character at rest on a deck eight metres square, two metres from its middle.
 fn riding(mut scene: Scene, pose: impl Fn(f64) -> Pose + Send + Sync + 'static) -> Rig {
-    add_mover(&mut scene, [4.0, 0.25, 4.0], pose);
+    add_deck(&mut scene, [4.0, 0.25, 4.0], pose);
     let start = scene.pose(DECK, Tick::new(1)).unwrap().to_world([2.0, 0.25, 0.0]);
     let mut rig = Rig::new(scene, start);
     rig.hold(1.0, idle());
@@ -113,7 +109,7 @@ fn the_game_can_turn_a_character_without_a_change_of_input() {
 #[test]
 fn an_upside_down_base_turns_its_rider_too() {
     let mut scene = Scene::new();
-    add_mover(&mut scene, [4.0, 0.25, 4.0], |time| {
+    add_deck(&mut scene, [4.0, 0.25, 4.0], |time| {
         Pose::IDENTITY.turned([1.0, 0.0, 0.0], PI).turned(UP, time)
     });
     let mut rig = Rig::new(scene, [0.0, 0.25, 0.0]);
@@ -124,7 +120,7 @@ fn an_upside_down_base_turns_its_rider_too() {
 #[test]
 fn a_rider_can_be_set_not_to_turn() {
     let mut scene = Scene::new();
-    add_mover(&mut scene, [4.0, 0.25, 4.0], carousel);
+    add_deck(&mut scene, [4.0, 0.25, 4.0], carousel);
     let mut rig = Rig::with(CharacterConfig::new().turns_with_base(false), scene, [2.0, 0.25, 0.0]);
     rig.hold(1.0, idle());
     assert_eq!((rig.view().yaw, rig.state.base()), (0.0, Some(DECK)));
@@ -149,7 +145,7 @@ fn a_jump_takes_the_velocity_of_the_base_and_lands_on_the_same_spot() {
 #[test]
 fn stepping_on_and_off_a_base_is_no_jump_through_space() {
     let mut scene = ground();
-    add_mover(&mut scene, [2.0, 0.1, 50.0], |time| Pose::at([5.0, 0.1, 40.0 - 2.0 * time]));
+    add_deck(&mut scene, [2.0, 0.1, 50.0], |time| Pose::at([5.0, 0.1, 40.0 - 2.0 * time]));
     let (mut rig, mut bases) = (Rig::new(scene, [0.0; 3]), vec![]);
     for _ in 0..120 {
         let before = rig.position();
@@ -166,7 +162,7 @@ fn stepping_on_and_off_a_base_is_no_jump_through_space() {
 fn a_lift_that_is_flush_with_the_ground_takes_a_character_up_and_sets_it_down() {
     let mut scene = ground();
     let height = |time: f64| (2.0 - (time - 3.0).abs()).max(if time < 3.0 { 0.0 } else { -1.0 });
-    add_mover(&mut scene, [1.0, 0.1, 1.0], move |time| Pose::at([0.0, height(time) - 0.1, 0.0]));
+    add_deck(&mut scene, [1.0, 0.1, 1.0], move |time| Pose::at([0.0, height(time) - 0.1, 0.0]));
     let mut rig = Rig::new(scene, [0.0; 3]);
     assert_near(highest(&rig.hold(7.0, idle())), 2.0, 0.004);
     assert_near(rig.position()[1], 0.0, 0.006);
@@ -204,7 +200,7 @@ fn catching_up_keeps_skipped_ticks_from_carrying_a_rider_through_a_wall() {
 #[test]
 fn catching_up_lets_a_moving_wall_push_through_skipped_ticks() {
     let mut scene = ground();
-    add_mover(&mut scene, [0.05, 2.0, 3.0], |time| Pose::at([4.0 * time - 2.0, 2.0, 0.0]));
+    add_deck(&mut scene, [0.05, 2.0, 3.0], |time| Pose::at([4.0 * time - 2.0, 2.0, 0.0]));
     let mut rig = Rig::new(scene, [0.0; 3]);
     skip(&mut rig);
     assert_near(rig.position()[0], 4.0 * 121.0 / 60.0 - 2.0 + 0.4, 0.006);
@@ -213,7 +209,7 @@ fn catching_up_lets_a_moving_wall_push_through_skipped_ticks() {
 #[test]
 fn a_moving_wall_pushes_a_character() {
     let mut scene = ground();
-    add_mover(&mut scene, [0.05, 2.0, 3.0], |time| Pose::at([4.0 * time - 2.0, 2.0, 0.0]));
+    add_deck(&mut scene, [0.05, 2.0, 3.0], |time| Pose::at([4.0 * time - 2.0, 2.0, 0.0]));
     let mut rig = Rig::new(scene, [0.0; 3]);
     rig.hold(1.0, idle());
     rig.hold(1.0, east().with_stick(-1.0, 0.0));
@@ -225,9 +221,7 @@ fn a_moving_wall_pushes_a_character() {
 fn a_crushed_character_is_reported_and_never_pushed_through_the_fixed_wall() {
     for speed in [0.5, 4.0, 19.0] {
         let mut scene = terrain(&[[-9.0, 0.0], [2.0, 0.0], [2.0, 9.0]]);
-        add_mover(&mut scene, [2.0, 3.0, 9.0], move |time| {
-            Pose::at([speed * time - 3.0, 2.0, 0.0])
-        });
+        add_deck(&mut scene, [2.0, 3.0, 9.0], move |time| Pose::at([speed * time - 3.0, 2.0, 0.0]));
         let mut rig = Rig::new(scene, [0.0; 3]);
         for [x, y, _] in rig.hold(8.0 / speed, idle()) {
             assert!(x <= 1.66 && y >= -0.01, "{x} {y}");
@@ -239,7 +233,7 @@ fn a_crushed_character_is_reported_and_never_pushed_through_the_fixed_wall() {
 #[test]
 fn a_character_put_between_a_wall_and_a_body_gets_out_of_the_wall_at_least() {
     let mut scene = terrain(&[[-9.0, 0.0], [0.2, 0.0], [0.2, 9.0]]);
-    add_mover(&mut scene, [2.0, 3.0, 9.0], |_| Pose::at([-2.2, 2.0, 0.0]));
+    add_deck(&mut scene, [2.0, 3.0, 9.0], |_| Pose::at([-2.2, 2.0, 0.0]));
     assert_near(Rig::new(scene, [0.0; 3]).position()[0], -0.15, 0.006);
 }
 

@@ -61,14 +61,14 @@ fn forward_right_and_yaw_follow_the_axis_and_the_handedness() {
 
 #[test]
 fn the_step_height_and_the_slope_limit_are_settings() {
-    let course =
+    let level =
         || terrain(&[[-5.0, 0.0], [1.0, 0.0], [1.0, 0.8], [3.0, 0.8], [4.0, 2.5], [30.0, 2.5]]);
     for (step_height, max_slope_degrees, height) in
         [(0.0, 65.0, 0.0), (0.8, 55.0, 0.8), (0.8, 65.0, 2.5)]
     {
         let config =
             CharacterConfig::new().step_height(step_height).max_slope_degrees(max_slope_degrees);
-        let mut rig = Rig::with(config, course(), [0.0; 3]);
+        let mut rig = Rig::with(config, level(), [0.0; 3]);
         assert_near(highest(&rig.hold(2.0, run_east())), height, 0.004);
     }
 }

@@ -156,8 +156,8 @@ fn it_cannot_walk_or_jump_its_way_up_a_slope_beyond_the_limit() {
 #[test]
 fn the_seams_of_a_leaning_wall_of_blocks_are_no_footholds() {
     let (mut scene, lean) = (ground(), Pose::at([3.0, 0.0, 0.0]).turned([0.0, 0.0, 1.0], -0.3));
-    for course in 0..60 {
-        let pose = Pose::new(lean.to_world([0.0, 0.1 * f64::from(course), 0.0]), lean.rotation());
+    for level in 0..60 {
+        let pose = Pose::new(lean.to_world([0.0, 0.1 * f64::from(level), 0.0]), lean.rotation());
         scene.add_fixed(Shape::cuboid([1.0, 0.05, 5.0]).unwrap(), pose).unwrap();
     }
     let mut rig = Rig::new(scene, [0.0; 3]);

@@ -3,7 +3,7 @@
 use tickwire_movement::*;
 use tickwire_replication::{harness::Conditions, *};
 
-use crate::rig::{Rig, Staged};
+use crate::rig::{Rig, TestSimulation};
 
 pub const TOP_SPEED: f64 = 6.0;
 
@@ -31,7 +31,7 @@ pub struct Controls {
 }
 
 #[derive(Wire, Clone, Copy, Debug, PartialEq)]
-pub enum Happening {
+pub enum CartEvent {
     Toot,
     /// A toot, which the track has thrown back this many times.
     Echo(u8),
@@ -57,7 +57,7 @@ pub const FORWARD: Controls = Controls { throttle: 1.0, hop: false, toot: false 
 impl Simulation for Cart {
     type State = CartState;
     type Input = Controls;
-    type Event = Happening;
+    type Event = CartEvent;
     type World<'a> = Track;
 
     fn step(
@@ -65,7 +65,7 @@ impl Simulation for Cart {
         cart: &mut CartState,
         input: &Controls,
         context: &Context<Track>,
-        events: &mut Vec<Happening>,
+        events: &mut Vec<CartEvent>,
     ) {
         let (track, seconds) = (context.world, context.duration.as_secs_f64());
         let ([x, y], [speed, rise]) = (cart.position, &mut cart.velocity);
@@ -76,10 +76,10 @@ impl Simulation for Cart {
             (x + *speed * seconds + track.creep).min(track.wall),
             (y + *rise * seconds).max(track.floor),
         ];
-        let toot = if track.echoes == 0 { Happening::Toot } else { Happening::Echo(track.echoes) };
+        let toot = if track.echoes == 0 { CartEvent::Toot } else { CartEvent::Echo(track.echoes) };
         events.extend(std::iter::repeat_n(toot, if input.toot { track.horns } else { 0 }));
         events
-            .extend((x < track.bell && cart.position[0] >= track.bell).then_some(Happening::Ding));
+            .extend((x < track.bell && cart.position[0] >= track.bell).then_some(CartEvent::Ding));
     }
 
     fn bound(&self, input: &mut Controls) {
@@ -91,8 +91,8 @@ impl Simulation for Cart {
     }
 }
 
-impl Staged for Cart {
-    type Stage = Track;
+impl TestSimulation for Cart {
+    type OwnedWorld = Track;
 
     fn world(track: &Track) -> &Track {
         track

@@ -3,7 +3,7 @@
 use tickwire_movement::*;
 use tickwire_replication::{harness::*, *};
 
-use crate::{cart::*, raw::*, rig::*};
+use crate::{cart::*, raw_client::*, rig::*};
 
 const MINUTE: u64 = 60 * RATE;
 
@@ -12,9 +12,9 @@ fn travel(link: Conditions, mut frame: impl FnMut(&mut Rig<Cart>, u64)) -> f64 {
     let mut rig = rig(honest(), link);
     for tick in 0..MINUTE {
         frame(&mut rig, tick);
-        rig.serve();
+        rig.tick_server();
     }
-    rig.truth().position[0]
+    rig.server_state().position[0]
 }
 
 #[track_caller]
@@ -76,13 +76,13 @@ fn a_client_cannot_hang_in_the_air() {
         let mut rig = rig(honest(), distant());
         rig.move_server.edit(rig.pawn, |cart| cart.position[1] = 45.0).unwrap();
         let (mut ticks, mut clock) = (0, rig.now());
-        while rig.truth().position[1] > 0.0 {
+        while rig.server_state().position[1] > 0.0 {
             ticks += 1;
             if ticks % period == 0 {
                 clock = clock + millis(17);
                 rig.frame(clock, |_| Controls::default());
             }
-            rig.serve();
+            rig.tick_server();
             assert!(ticks <= 3 * RATE + 21, "{period}");
         }
     }
@@ -90,12 +90,12 @@ fn a_client_cannot_hang_in_the_air() {
 
 #[test]
 fn a_client_that_feigns_a_lost_move_is_stepped_after_twice_the_patience() {
-    let mut intruder = Intruder::new(honest(), OPEN, CartState::default());
-    intruder.move_server.edit(intruder.pawn, |cart| cart.position[1] = 45.0).unwrap();
-    intruder.offset += 1;
+    let mut raw_client = RawClient::new(honest(), OPEN, CartState::default());
+    raw_client.move_server.edit(raw_client.pawn, |cart| cart.position[1] = 45.0).unwrap();
+    raw_client.offset += 1;
     let hang = (0..RATE).position(|_| {
-        intruder.say(&[0]);
-        intruder.move_server.state(intruder.pawn).unwrap().position[1] < 45.0
+        raw_client.send_bytes(&[0]);
+        raw_client.move_server.state(raw_client.pawn).unwrap().position[1] < 45.0
     });
     assert!(matches!(hang, Some(30..=37)), "{hang:?}");
 }
@@ -103,13 +103,13 @@ fn a_client_that_feigns_a_lost_move_is_stepped_after_twice_the_patience() {
 #[test]
 fn the_same_bytes_of_moves_sent_over_and_over_gain_under_two_percent() {
     // A byte of zeros is a move that repeats the last.
-    let mut intruder = Intruder::new(honest(), OPEN, CartState::default());
-    intruder.move_server.edit(intruder.pawn, |cart| cart.position[1] = 1e6).unwrap();
-    intruder.say(&[0b011]);
+    let mut raw_client = RawClient::new(honest(), OPEN, CartState::default());
+    raw_client.move_server.edit(raw_client.pawn, |cart| cart.position[1] = 1e6).unwrap();
+    raw_client.send_bytes(&[0b011]);
     for _ in 0..MINUTE {
-        intruder.say(&[0; 8]);
+        raw_client.send_bytes(&[0; 8]);
     }
-    let stats = intruder.move_server.stats(intruder.pawn).unwrap();
+    let stats = raw_client.move_server.stats(raw_client.pawn).unwrap();
     assert!(stats.violation.is_none() && stats.discarded > MINUTE, "{stats:?}");
     assert!((MINUTE..MINUTE * 102 / 100).contains(&stats.moves), "{stats:?}");
 }
@@ -119,16 +119,20 @@ fn any_bytes_leave_the_server_running_in_real_time() {
     let mut violations = 0;
     for seed in 0..200 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut intruder = Intruder::new(honest(), OPEN, CartState::default());
-        intruder.say(&[0b011]);
+        let mut raw_client = RawClient::new(honest(), OPEN, CartState::default());
+        raw_client.send_bytes(&[0b011]);
         for _ in 0..30 {
             let mask = random.u8(..) & random.u8(..);
             let bytes: Vec<_> = (0..random.usize(1..40)).map(|_| random.u8(..) & mask).collect();
-            if random.u8(..10) == 0 { intruder.write(&bytes) } else { intruder.say(&bytes) }
+            if random.u8(..10) == 0 {
+                raw_client.write(&bytes)
+            } else {
+                raw_client.send_bytes(&bytes)
+            }
         }
-        intruder.assert_within_real_time();
+        raw_client.assert_within_real_time();
         violations +=
-            u32::from(intruder.move_server.stats(intruder.pawn).unwrap().violation.is_some());
+            u32::from(raw_client.move_server.stats(raw_client.pawn).unwrap().violation.is_some());
     }
     assert!(violations > 0);
 }

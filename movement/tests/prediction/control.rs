@@ -8,8 +8,8 @@ use crate::{cart::*, rig::*};
 #[test]
 fn control_makes_the_owner_an_autonomous_proxy_and_the_rest_simulated() {
     let mut rig = rig(honest(), distant());
-    let onlooker = rig.onlooker(distant());
-    let roles = [rig.peer, onlooker].map(|peer| rig.harness.client(peer).role(rig.pawn).unwrap());
+    let observer = rig.observer(distant());
+    let roles = [rig.peer, observer].map(|peer| rig.harness.client(peer).role(rig.pawn).unwrap());
     assert_eq!(roles, [Role::AutonomousProxy, Role::SimulatedProxy]);
     assert_eq!(rig.harness.server().role(rig.pawn), Ok(Role::Authority));
     assert_eq!(rig.move_server.controlled_by(rig.client), Some(rig.pawn));
@@ -54,7 +54,7 @@ fn an_actor_without_a_controller_falls_only_if_it_may_run_uncontrolled() {
             .unwrap();
         rig.move_server.edit(rig.pawn, |cart| cart.position[1] = 1.0).unwrap();
         rig.hold(&FORWARD, RATE);
-        assert_eq!(rig.truth().position, [0.0, if runs { 0.0 } else { 1.0 }]);
+        assert_eq!(rig.server_state().position, [0.0, if runs { 0.0 } else { 1.0 }]);
         assert_eq!(rig.predictor.actor(), None);
     }
 }
@@ -76,9 +76,12 @@ fn moves_for_one_actor_never_run_on_the_next() {
             rig.now(),
             |cart| if cart.position[0] > 0.0 { FORWARD } else { Controls::default() },
         );
-        rig.serve();
+        rig.tick_server();
     }
-    assert_eq!((rig.predictor.actor(), rig.truth()), (Some(rig.pawn), &CartState::default()));
+    assert_eq!(
+        (rig.predictor.actor(), rig.server_state()),
+        (Some(rig.pawn), &CartState::default())
+    );
     assert_eq!(rig.move_server.state(first), Err(MoveError::UnknownActor(first)));
 }
 
@@ -87,8 +90,8 @@ fn a_client_that_loses_ownership_loses_control() {
     let mut rig = rig(honest(), distant());
     rig.harness.server_mut().configure(rig.pawn, |pawn| pawn.owner(Owner::Server)).unwrap();
     rig.hold(&Controls { toot: true, ..FORWARD }, RATE);
-    assert_eq!((rig.predictor.state(), rig.truth()), (None, &CartState::default()));
-    assert_eq!(rig.events().last(), Some(&(EventStage::Cancelled, Happening::Toot)));
+    assert_eq!((rig.predictor.state(), rig.server_state()), (None, &CartState::default()));
+    assert_eq!(rig.events().last(), Some(&(EventStage::Cancelled, CartEvent::Toot)));
 }
 
 #[test]
@@ -99,13 +102,13 @@ fn a_client_that_resumes_goes_on_from_the_servers_state() {
         (rig.harness.client(rig.peer).ticket(), rig.harness.connection(rig.peer));
     rig.harness.server_mut().close(connection);
     rig.rest(2 * RATE);
-    assert_eq!(rig.truth().velocity, [0.0; 2]);
+    assert_eq!(rig.server_state().velocity, [0.0; 2]);
 
     let config = ClientConfig::new().resume(ticket.unwrap());
     rig.peer = rig.harness.join_with(config, ConnectionConfig::new(), distant()).unwrap();
     rig.hold(&FORWARD, 2 * RATE);
     rig.assert_converges();
-    assert!(rig.truth().position[0] > 15.0);
+    assert!(rig.server_state().position[0] > 15.0);
 }
 
 /// Counts up, until its state no longer fits.
@@ -188,7 +191,7 @@ fn an_actor_that_is_no_ragdoll_any_more_is_not_sent_to_its_predictor() {
 #[test]
 fn a_new_owner_that_has_no_control_is_a_simulated_proxy() {
     let mut rig = rig(honest(), distant());
-    let heir = rig.onlooker(distant());
+    let heir = rig.observer(distant());
     let id = rig.harness.client_id(heir).unwrap();
     rig.harness.server_mut().configure(rig.pawn, |pawn| pawn.owner(id)).unwrap();
     rig.rest(RATE);
@@ -197,7 +200,7 @@ fn a_new_owner_that_has_no_control_is_a_simulated_proxy() {
 
 #[test]
 fn a_character_that_stops_for_want_of_a_controller_is_not_drawn_running_on() {
-    let mut rig = crate::course::walker([-30.0, 0.0, 0.0], distant());
+    let mut rig = crate::character::walker([-30.0, 0.0, 0.0], distant());
     rig.hold(&CharacterInput::new().with_stick(1.0, 0.0), RATE);
     rig.move_server.set_controller(rig.harness.server_mut(), rig.pawn, Controller::Nobody).unwrap();
     rig.rest(2 * RATE);

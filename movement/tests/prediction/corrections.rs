@@ -8,7 +8,7 @@ use crate::{cart::*, rig::*};
 #[test]
 fn the_server_wins_when_its_world_differs() {
     let mut rig = rig(honest(), distant());
-    rig.stage.wall = 3.0;
+    rig.server_world.wall = 3.0;
     rig.hold(&FORWARD, RATE);
     rig.assert_converges();
     assert_eq!(rig.predicted().position[0], 3.0);
@@ -47,7 +47,7 @@ fn the_unanswered_moves_are_replayed_on_a_correction_before_new_input() {
             seen = cart.position[0];
             FORWARD
         });
-        shifted.serve();
+        shifted.tick_server();
     }
     assert!(seen > 100.0 && shifted.predictor.stats().replayed >= 8);
     assert!((shifted.predicted().position[0] - plain.predicted().position[0] - 100.0).abs() < 1e-3);
@@ -63,9 +63,9 @@ fn a_state_for_the_newest_move_or_a_later_one_is_adopted() {
 
     // The floor drops on the server alone, which then makes moves that the client never has.
     let mut falling = rig(honest(), distant());
-    falling.stage.floor = -1000.0;
-    (0..RATE).for_each(|_| falling.serve());
-    falling.client_stage.floor = -1000.0;
+    falling.server_world.floor = -1000.0;
+    (0..RATE).for_each(|_| falling.tick_server());
+    falling.client_world.floor = -1000.0;
     falling.rest(1);
     assert!(falling.predicted().position[1] < -1.0);
 }
@@ -74,7 +74,7 @@ fn a_state_for_the_newest_move_or_a_later_one_is_adopted() {
 fn a_tolerance_lets_small_errors_pass_until_they_add_up() {
     let corrections = |check| {
         let mut rig = rig(honest().check(check), distant());
-        rig.client_stage.creep = 0.0002;
+        rig.client_world.creep = 0.0002;
         rig.hold(&FORWARD, 2 * RATE);
         let early = rig.corrections();
         rig.hold(&FORWARD, 3 * RATE + 30);
@@ -88,9 +88,9 @@ fn a_tolerance_lets_small_errors_pass_until_they_add_up() {
 fn a_tolerance_finds_an_error_of_any_size() {
     for step in 1..40 {
         let mut rig = rig(honest().check(Check::Tolerance(0.05)), Conditions::new());
-        rig.client_stage.creep = 0.16 * f64::from(step);
+        rig.client_world.creep = 0.16 * f64::from(step);
         rig.tick(&FORWARD);
-        rig.client_stage.creep = 0.0;
+        rig.client_world.creep = 0.0;
         rig.hold(&FORWARD, 30);
         assert_eq!(rig.corrections(), 1, "{step}");
     }
@@ -116,7 +116,7 @@ fn a_correction_at_rest_is_shorter_than_one_at_speed() {
         let before = sent(&rig);
         let change = |cart: &mut CartState| (cart.position[0], cart.velocity) = (9.0, velocity);
         rig.move_server.edit(rig.pawn, change).unwrap();
-        rig.serve();
+        rig.tick_server();
         sent(&rig) - before
     };
     assert!(bits([0.0; 2]) + 24.0 <= bits([5.0, 2.0]));
@@ -158,19 +158,19 @@ fn a_paused_client_resynchronises_whether_or_not_its_clock_ran_on() {
         rig.hold(&FORWARD, RATE);
         rig.move_server.edit(rig.pawn, |cart| cart.position[1] = 2000.0).unwrap();
         let start = rig.now();
-        (0..pause).for_each(|_| rig.serve());
+        (0..pause).for_each(|_| rig.tick_server());
         let lost = if has_clock_stopped { rig.now().since(start) } else { millis(0) };
         let run = |rig: &mut Rig<Cart>| {
             for _ in 0..3 * RATE {
                 rig.frame(Time::from(rig.now().since(lost.into())), |_| FORWARD);
-                rig.serve();
+                rig.tick_server();
             }
             (rig.corrections(), rig.server_stats().forced)
         };
         let recovered = run(&mut rig);
         assert!(recovered.0 <= 4, "{recovered:?}");
         assert_eq!(run(&mut rig), recovered);
-        assert_eq!(rig.truth().velocity[0], TOP_SPEED);
+        assert_eq!(rig.server_state().velocity[0], TOP_SPEED);
     }
 }
 

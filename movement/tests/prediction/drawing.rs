@@ -56,7 +56,7 @@ fn steady_motion_is_drawn_at_a_steady_speed_at_any_frame_rate() {
         for frame in 0..3 * rate {
             let now = start + Duration::from_secs(1) * frame / rate;
             while rig.now() < now {
-                rig.serve();
+                rig.tick_server();
             }
             rig.frame(now, |_| FORWARD);
             let x = rig.predictor.drawn(now).unwrap().position()[0];

@@ -3,7 +3,7 @@
 use tickwire_movement::{Controller, EventStage::*};
 
 use crate::{
-    cart::{Happening::*, *},
+    cart::{CartEvent::*, *},
     rig::*,
 };
 
@@ -29,10 +29,12 @@ fn an_event_is_predicted_at_once_and_later_confirmed() {
 fn a_replay_does_not_repeat_an_event_even_if_it_shifts_it() {
     for (lead, shift) in (0..30).flat_map(|lead| [(lead, -0.25), (lead, 0.15)]) {
         let mut rig = rig(honest(), distant());
-        (rig.stage.bell, rig.client_stage.bell) = (8.03, 8.03);
+        (rig.server_world.bell, rig.client_world.bell) = (8.03, 8.03);
         rig.hold(&FORWARD, 64 + lead);
-        if (rig.truth().position[0]..=rig.truth().position[0] + 0.25).contains(&8.03) && shift > 0.0
-            || (rig.truth().position[0] + shift..=rig.truth().position[0]).contains(&8.03)
+        if (rig.server_state().position[0]..=rig.server_state().position[0] + 0.25).contains(&8.03)
+            && shift > 0.0
+            || (rig.server_state().position[0] + shift..=rig.server_state().position[0])
+                .contains(&8.03)
         {
             continue; // The edit itself would cross the bell.
         }
@@ -45,7 +47,7 @@ fn a_replay_does_not_repeat_an_event_even_if_it_shifts_it() {
 #[test]
 fn an_event_that_happens_only_inside_a_replay_is_reported_once() {
     let mut rig = rig(honest(), distant());
-    (rig.stage.bell, rig.client_stage.bell) = (100.03, 100.03);
+    (rig.server_world.bell, rig.client_world.bell) = (100.03, 100.03);
     rig.hold(&FORWARD, RATE);
     rig.move_server.edit(rig.pawn, |cart| cart.position[0] = 99.6).unwrap();
     while rig.corrections() == 0 {
@@ -60,7 +62,7 @@ fn an_event_that_happens_only_inside_a_replay_is_reported_once() {
 #[test]
 fn an_event_that_the_server_does_not_have_is_cancelled() {
     let mut unheard = rig(honest(), distant());
-    unheard.client_stage.bell = 2.0;
+    unheard.client_world.bell = 2.0;
     unheard.hold(&FORWARD, 2 * RATE);
     assert_eq!(unheard.events(), [(Predicted, Ding), (Cancelled, Ding)]);
 
@@ -98,9 +100,9 @@ fn another_event_in_the_same_move_cancels_the_predicted_one_and_is_reported() {
     for (predicted, real) in [(Toot, Echo(1)), (Echo(2), Echo(1))] {
         for is_corrected in [false, true] {
             let mut rig = rig(honest(), distant());
-            (rig.stage.echoes, rig.client_stage.echoes) =
+            (rig.server_world.echoes, rig.client_world.echoes) =
                 (1, if predicted == Toot { 0 } else { 2 });
-            rig.stage.creep = if is_corrected { 0.001 } else { 0.0 };
+            rig.server_world.creep = if is_corrected { 0.001 } else { 0.0 };
             rig.tick(&TOOT);
             rig.hold(&FORWARD, RATE);
             let events = rig.events();
@@ -114,7 +116,7 @@ fn another_event_in_the_same_move_cancels_the_predicted_one_and_is_reported() {
 #[test]
 fn an_event_that_only_the_server_has_is_reported() {
     let mut rig = rig(honest(), distant());
-    rig.stage.bell = 2.0;
+    rig.server_world.bell = 2.0;
     rig.hold(&FORWARD, 2 * RATE);
     assert_eq!(rig.events(), [(Predicted, Ding), (Confirmed, Ding)]);
 }
@@ -139,7 +141,7 @@ fn when_control_ends_exactly_the_events_that_happened_are_confirmed() {
 #[test]
 fn hundreds_of_events_in_one_move_are_all_confirmed() {
     let mut rig = rig(honest(), distant());
-    (rig.stage.horns, rig.client_stage.horns) = (600, 600);
+    (rig.server_world.horns, rig.client_world.horns) = (600, 600);
     rig.tick(&TOOT);
     rig.rest(RATE);
     assert_eq!(rig.events()[600..], [(Confirmed, Toot); 600]);
@@ -149,13 +151,13 @@ fn hundreds_of_events_in_one_move_are_all_confirmed() {
 fn a_game_that_takes_events_too_seldom_is_told_and_one_that_never_does_is_not() {
     for takes_events in [false, true] {
         let mut rig = rig(honest(), distant());
-        rig.stage.horns = 40_000;
+        rig.server_world.horns = 40_000;
         rig.bot(CartState::default(), TOOT);
         rig.rest(1);
         if takes_events {
             rig.move_server.poll_event().unwrap();
         }
-        let result = rig.move_server.update(rig.now(), rig.harness.server_mut(), &rig.stage);
+        let result = rig.move_server.update(rig.now(), rig.harness.server_mut(), &rig.server_world);
         assert_eq!(result.is_err(), takes_events);
     }
 }

@@ -14,14 +14,14 @@ struct Screen {
     longest_step: f64,
 }
 
-struct Relay {
+struct Handover {
     harness: Harness,
     move_server: MoveServer<Cart>,
     pawn: NetId,
     screens: [Screen; 3],
 }
 
-impl Relay {
+impl Handover {
     /// Ends with the first client driving at the top speed plus `boost`.
     fn new(boost: u8, link: Conditions, mode: ProxyMode) -> Self {
         let protocol = honest().register(builder()).build().unwrap();
@@ -40,9 +40,9 @@ impl Relay {
         let (start, driver) =
             (CartState { boost, ..CartState::default() }, harness.client_id(screens[0].peer));
         move_server.insert(harness.server_mut(), pawn, start, driver.unwrap()).unwrap();
-        let mut relay = Self { harness, move_server, pawn, screens };
-        (0..6 * RATE).for_each(|_| drop(relay.tick()));
-        relay
+        let mut handover = Self { harness, move_server, pawn, screens };
+        (0..6 * RATE).for_each(|_| drop(handover.tick()));
+        handover
     }
 
     /// Returns what each screen draws of the actor.
@@ -93,16 +93,16 @@ fn a_handover_is_blended_on_every_screen_at_any_speed() {
         (0, 150, Simulate),
     ] {
         let link = Conditions::new().round_trip(millis(round_trip)).jitter(millis(10));
-        let mut relay = Relay::new(boost, link, mode);
-        relay.watch(1);
+        let mut handover = Handover::new(boost, link, mode);
+        handover.watch(1);
         for next in [Some(1), None, Some(0)] {
-            relay.hand_to(next);
-            relay.watch(5 * RATE);
+            handover.hand_to(next);
+            handover.watch(5 * RATE);
         }
         // A jump would be the way of a round trip and the back time, in one frame.
         let speed = TOP_SPEED + f64::from(boost);
         let jump = speed * (round_trip + 100) as f64 / 1000.0;
-        let steps = relay.screens.each_ref().map(|screen| screen.longest_step);
+        let steps = handover.screens.each_ref().map(|screen| screen.longest_step);
         assert!(
             steps.iter().all(|&step| step < jump / 3.0),
             "{speed} {round_trip} {mode:?}: {steps:?}"
@@ -112,11 +112,11 @@ fn a_handover_is_blended_on_every_screen_at_any_speed() {
 
 #[test]
 fn a_handover_with_a_teleport_is_drawn_as_a_jump() {
-    let mut relay = Relay::new(0, distant(), ProxyMode::Interpolate);
-    relay.watch(1);
+    let mut handover = Handover::new(0, distant(), ProxyMode::Interpolate);
+    handover.watch(1);
     let far = |cart: &mut CartState| cart.position[0] += 100.0;
-    relay.move_server.teleport(relay.harness.server_mut(), relay.pawn, far).unwrap();
-    relay.hand_to(Some(1));
-    relay.watch(RATE);
-    assert!(relay.screens.iter().all(|screen| screen.longest_step > 95.0));
+    handover.move_server.teleport(handover.harness.server_mut(), handover.pawn, far).unwrap();
+    handover.hand_to(Some(1));
+    handover.watch(RATE);
+    assert!(handover.screens.iter().all(|screen| screen.longest_step > 95.0));
 }

@@ -5,15 +5,15 @@ use std::io::Cursor;
 use tickwire_movement::{collision::Collision, *};
 use tickwire_replication::{capture::*, harness::*, *};
 
-use crate::{cart::*, course::*, rig::*};
+use crate::{cart::*, character::*, rig::*};
 
 type Killcam = Playback<Cursor<Vec<u8>>>;
 
-fn start_recording<S: Staged>(rig: &mut Rig<S>) -> Recorder<Vec<u8>> {
+fn start_recording<S: TestSimulation>(rig: &mut Rig<S>) -> Recorder<Vec<u8>> {
     rig.harness.client_mut(rig.peer).record(Vec::new(), RecorderConfig::new()).unwrap()
 }
 
-fn open<S: Staged>(rig: &Rig<S>, recorder: Recorder<Vec<u8>>) -> Killcam {
+fn open<S: TestSimulation>(rig: &Rig<S>, recorder: Recorder<Vec<u8>>) -> Killcam {
     let config = PlaybackConfig::new().protocol(rig.harness.server().protocol());
     Playback::open(Cursor::new(recorder.finish().unwrap()), config).unwrap()
 }
@@ -37,7 +37,7 @@ fn a_killcam_shows_the_players_own_actor_where_it_was_drawn_among_the_others() {
             rig.frame(now, |_| Controls { throttle, ..FORWARD });
             let poses = [rig.predictor.drawn(now).unwrap(), rig.show(rig.peer, &mut proxy).drawn];
             seen.push((rig.harness.client(rig.peer).render_time(now).unwrap(), poses));
-            rig.serve();
+            rig.tick_server();
         }
 
         let (mut killcam, mut proxies) =
@@ -63,8 +63,8 @@ fn a_killcam_has_a_character_on_its_platform_and_in_its_posture() {
     let mut killcam = open(&rig, recorder);
     killcam.seek(killcam.position().offset(100.0)).unwrap();
     let client = killcam.client();
-    let shown = Proxy::new(rig.placement()).update(Time::ZERO, client, &rig.stage).unwrap();
-    let carousel = rig.stage.pose_at(CAROUSEL, killcam.position()).unwrap();
+    let shown = Proxy::new(rig.placement()).update(Time::ZERO, client, &rig.server_world).unwrap();
+    let carousel = rig.server_world.pose_at(CAROUSEL, killcam.position()).unwrap();
     let shown = shown.expect("it is there");
     assert_eq!(shown.placement.base(), Base::Body(CAROUSEL));
     assert!((shown.drawn.distance(&carousel) - 2.0).abs() < 0.1);

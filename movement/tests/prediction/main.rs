@@ -1,10 +1,10 @@
 //! Prediction and remote actors, over the harness.
 
 mod cart;
+mod character;
 mod cheating;
 mod control;
 mod corrections;
-mod course;
 mod drawing;
 mod events;
 mod handover;
@@ -14,6 +14,6 @@ mod moves;
 mod out_of_range;
 mod physics;
 mod proxies;
-mod raw;
+mod raw_client;
 mod rig;
 mod split_screen;

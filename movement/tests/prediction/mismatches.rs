@@ -3,7 +3,7 @@
 use tickwire_movement::{character::*, collision::Scene, *};
 use tickwire_replication::{harness::*, *};
 
-use crate::{course::*, rig::*};
+use crate::{character::*, rig::*};
 
 /// What the handshake finds between a server's movement and a client's.
 fn mismatch<S: Simulation>(ours: Movement<S>, theirs: Movement<S>) -> Option<String> {
@@ -98,8 +98,8 @@ impl Simulation for Hero {
     }
 }
 
-impl Staged for Hero {
-    type Stage = Scene;
+impl TestSimulation for Hero {
+    type OwnedWorld = Scene;
 
     fn world(scene: &Scene) -> &Scene {
         scene
@@ -112,7 +112,7 @@ impl Staged for Hero {
 fn a_differing_character_inside_a_games_own_simulation_is_refused_when_control_starts() {
     let hero = |config| Movement::new(Hero(Character::new(config).unwrap()));
     let start = Character::default().spawn([0.0; 3]);
-    let mut rig = Rig::new(hero(CharacterConfig::new()), course(), start.clone(), distant());
+    let mut rig = Rig::new(hero(CharacterConfig::new()), level(), start.clone(), distant());
     let theirs = hero(CharacterConfig::new().tune(|it| it.gravity = 5.0));
     rig.predictor = Predictor::new(&theirs, rig.harness.server().protocol()).unwrap();
     rig.move_server.insert(rig.harness.server_mut(), rig.pawn, start, rig.client).unwrap();
@@ -121,8 +121,8 @@ fn a_differing_character_inside_a_games_own_simulation_is_refused_when_control_s
     for _ in 0..RATE {
         let (now, client) = (rig.now(), rig.harness.client_mut(rig.peer));
         let jump = |_: &_| CharacterInput::new().with_jump(true);
-        errors.extend(rig.predictor.update(now, client, &rig.stage, jump).err());
-        rig.serve();
+        errors.extend(rig.predictor.update(now, client, &rig.server_world, jump).err());
+        rig.tick_server();
     }
     assert_eq!(errors[0].to_string(), "`gravity` is 5.0 on this client, and differs on the server");
     assert_eq!((rig.predictor.actor(), rig.corrections()), (None, 0));

@@ -10,13 +10,13 @@ fn the_owner_moves_at_once_and_the_server_follows_with_the_same_step() {
     let mut rig = rig(honest(), distant());
     rig.tick(&FORWARD);
     assert!(rig.predicted().position[0] > 0.0);
-    assert_eq!(rig.truth().position[0], 0.0);
+    assert_eq!(rig.server_state().position[0], 0.0);
 
     let first = rig.predicted().clone();
-    while rig.truth().position[0] == 0.0 {
+    while rig.server_state().position[0] == 0.0 {
         rig.tick(&FORWARD);
     }
-    assert_eq!(*rig.truth(), first);
+    assert_eq!(*rig.server_state(), first);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn equal_moves_cost_a_few_bits_each() {
     rig.hold(&FORWARD, RATE);
     let before = rig.move_bits();
     rig.hold(&FORWARD, 600);
-    // Two bits for the move, and its share of a check and of the piece's framing.
+    // Two bits for the move, and its share of a check and of the fragment's framing.
     assert!(rig.move_bits() - before < 600 * 8, "{}", rig.move_bits() - before);
 }
 
@@ -133,13 +133,13 @@ fn an_idle_player_sends_no_moves_and_starts_again_without_a_correction() {
 fn the_server_advances_a_player_only_by_moves_that_have_arrived() {
     let mut rig = rig(honest().jitter_buffer(millis(0)), Conditions::new());
     rig.hold(&FORWARD, RATE);
-    rig.serve();
+    rig.tick_server();
     let before = rig.server_stats().moves;
-    (0..5).for_each(|_| rig.serve());
+    (0..5).for_each(|_| rig.tick_server());
     assert_eq!(rig.server_stats().moves, before);
 
     rig.tick(&FORWARD);
-    rig.serve();
+    rig.tick_server();
     assert_eq!(rig.server_stats().moves, before + 7);
 }
 
@@ -166,7 +166,7 @@ fn a_clock_that_is_slightly_off_is_absorbed() {
         let start = rig.now();
         for _ in 0..240 * RATE {
             rig.frame(start + rig.now().since(start).mul_f64(speed), |_| FORWARD);
-            rig.serve();
+            rig.tick_server();
         }
         assert_eq!(rig.corrections(), 0, "{speed}");
         assert!(rig.server_stats().waiting <= 6);

@@ -66,8 +66,8 @@ impl Simulation for Race {
     }
 }
 
-impl Staged for Race {
-    type Stage = ();
+impl TestSimulation for Race {
+    type OwnedWorld = ();
 
     fn world((): &()) -> &() {
         &()
@@ -123,7 +123,7 @@ fn a_field_that_outgrows_its_range_is_named_and_keeps_its_last_good_value_while_
                 "{fault:?}: {error}"
             );
         }
-        assert!(*rig.truth() == expected, "{fault:?}");
+        assert!(*rig.server_state() == expected, "{fault:?}");
     }
 }
 
@@ -138,7 +138,7 @@ fn an_input_out_of_range_is_named_and_keeps_its_last_good_value_while_the_player
         rig.tick(&RUN);
         let [on_client, on_server] = errors_from(&mut rig, &input);
         assert!(on_client.contains(cause) && on_server.is_empty(), "{on_client}; {on_server}");
-        assert_eq!((rig.truth().distance, rig.truth().gear), (61, 2));
+        assert_eq!((rig.server_state().distance, rig.server_state().gear), (61, 2));
 
         rig.move_server
             .set_controller(rig.harness.server_mut(), rig.pawn, Controller::Server)
@@ -151,8 +151,8 @@ fn an_input_out_of_range_is_named_and_keeps_its_last_good_value_while_the_player
 
 #[test]
 fn a_position_that_is_not_finite_is_refused_and_never_becomes_the_origin() {
-    let mut rig = crate::course::walker([5.0, 0.0, 5.0], Conditions::new());
-    let (character, before) = (Character::default(), rig.truth().clone());
+    let mut rig = crate::character::walker([5.0, 0.0, 5.0], Conditions::new());
+    let (character, before) = (Character::default(), rig.server_state().clone());
     for bad in [f64::NAN, f64::INFINITY, 1e300] {
         assert!(
             rig.move_server.edit(rig.pawn, |it| character.teleport(it, [bad, 0.0, 0.0])).is_err()
@@ -162,7 +162,7 @@ fn a_position_that_is_not_finite_is_refused_and_never_becomes_the_origin() {
     }
     assert!(rig.move_server.edit(rig.pawn, |state| state.launch([f64::NAN; 3])).is_err());
     assert!(collision::Scene::new().add_fixed(cube(), Pose::new([0.0; 3], [f64::NAN; 4])).is_err());
-    assert_eq!(*rig.truth(), before);
+    assert_eq!(*rig.server_state(), before);
 }
 
 fn cube() -> collision::Shape {

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use tickwire_movement::*;
 use tickwire_replication::{harness::*, *};
 
-use crate::{cart::*, course::*, rig::*};
+use crate::{cart::*, character::*, rig::*};
 
 const UP: [f64; 3] = [0.0, 1.0, 0.0];
 

@@ -3,7 +3,7 @@
 use tickwire_movement::{character::Mode, collision::*, *};
 use tickwire_replication::{harness::*, *};
 
-use crate::{cart::*, course::*, rig::*};
+use crate::{cart::*, character::*, rig::*};
 
 fn simulating(actor: Actor<Placement>) -> Proxy {
     Proxy::new(actor).mode(ProxyMode::Simulate)
@@ -75,7 +75,8 @@ fn a_simulating_proxy_with_a_capsule_slides_along_walls() {
     rig.rest(2 * RATE);
     let capsule = Capsule { ends: [[0.0, 0.5, 0.0], [0.0, 1.5, 0.0]], radius: 0.4 };
     let client = rig.harness.client(rig.peer);
-    let shown = simulating(actor).collide(capsule).update(rig.now(), client, &rig.stage).unwrap();
+    let shown =
+        simulating(actor).collide(capsule).update(rig.now(), client, &rig.server_world).unwrap();
     assert!(shown.unwrap().pose.distance(&Pose::at([2.0, 0.0, -24.5])) < 0.01, "{shown:?}");
 }
 
@@ -86,7 +87,7 @@ fn stepping_on_and_off_a_platform_is_drawn_without_a_jump() {
         .flat_map(|it| [(it, false), (it, true)])
     {
         let mut rig = walker([12.0, 0.0, -3.0], distant());
-        let onlooker = rig.onlooker(jittery().loss(0.2).bursts(4.0));
+        let observer = rig.observer(jittery().loss(0.2).bursts(4.0));
         let mut proxy = Proxy::new(rig.placement()).mode(mode);
         let (mut last, mut changes) = (None::<Shown>, 0);
         for tick in 0..40 * RATE {
@@ -94,10 +95,11 @@ fn stepping_on_and_off_a_platform_is_drawn_without_a_jump() {
                 &CharacterInput::new().with_stick(if tick / 40 % 2 == 0 { 1.0 } else { -1.0 }, 0.0),
             );
             for quarter in 0..4 {
-                let (client, now) = (rig.harness.client(onlooker), rig.now() + millis(4 * quarter));
+                let (client, now) = (rig.harness.client(observer), rig.now() + millis(4 * quarter));
                 let moment =
                     client.render_time(now).unwrap().offset(12.0 * f64::from(is_world_ahead));
-                let shown = proxy.update_at(now, client, &rig.stage, moment).unwrap().unwrap();
+                let shown =
+                    proxy.update_at(now, client, &rig.server_world, moment).unwrap().unwrap();
                 let last = last.replace(shown).unwrap_or(shown);
                 changes += u32::from(last.placement.base() != shown.placement.base());
                 let step = last.drawn.distance(&shown.drawn);
@@ -111,7 +113,7 @@ fn stepping_on_and_off_a_platform_is_drawn_without_a_jump() {
 #[test]
 fn only_simulated_proxies_get_the_base_mode_crouch_and_clip_and_a_replay_no_clip() {
     let mut rig = roller(Conditions::new());
-    let [onlooker, replay] = [(); 2].map(|()| rig.onlooker(Conditions::new()));
+    let [observer, replay] = [(); 2].map(|()| rig.observer(Conditions::new()));
     let recorder = rig.harness.client_id(replay).unwrap();
     rig.harness.server_mut().set_replay(recorder, true).unwrap();
     let character = rig.movement.simulation().clone();
@@ -120,7 +122,7 @@ fn only_simulated_proxies_get_the_base_mode_crouch_and_clip_and_a_replay_no_clip
     rig.hold(&crouch, RATE);
     rig.hold(&crouch.with_clip(Some(ROLL)), 10);
 
-    let seen = [rig.peer, onlooker, replay].map(|peer| {
+    let seen = [rig.peer, observer, replay].map(|peer| {
         let client = rig.harness.client(peer);
         let posture: Posture = client.get(client.subobject::<Posture>(rig.pawn).unwrap()).unwrap();
         let placement: Placement = client.get(rig.placement()).unwrap();

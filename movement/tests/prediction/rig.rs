@@ -1,4 +1,4 @@
-//! One player, one onlooker and a server, on virtual time.
+//! One player, one observer and a server, on virtual time.
 
 use std::time::Duration;
 
@@ -28,13 +28,17 @@ pub fn cut() -> Conditions {
 pub struct Pawn;
 
 /// A simulation whose world the rig can own.
-pub trait Staged: Simulation {
-    type Stage;
+pub trait TestSimulation: Simulation {
+    type OwnedWorld;
 
-    fn world(stage: &Self::Stage) -> &Self::World<'static>;
+    fn world(world: &Self::OwnedWorld) -> &Self::World<'static>;
 
-    fn publish(&self, move_server: &MoveServer<Self>, server: &mut Server, stage: &Self::Stage)
-    where
+    fn publish(
+        &self,
+        move_server: &MoveServer<Self>,
+        server: &mut Server,
+        world: &Self::OwnedWorld,
+    ) where
         Self: Sized;
 }
 
@@ -43,7 +47,7 @@ pub fn builder() -> ProtocolBuilder {
     builder.subobject::<Pawn, Placement>().subobject::<Pawn, Posture>()
 }
 
-pub struct Rig<S: Staged> {
+pub struct Rig<S: TestSimulation> {
     pub movement: Movement<S>,
     pub harness: Harness,
     pub move_server: MoveServer<S>,
@@ -52,19 +56,24 @@ pub struct Rig<S: Staged> {
     pub client: ClientId,
     pub pawn: NetId,
     /// The world as the server and the client each have it.
-    pub stage: S::Stage,
-    pub client_stage: S::Stage,
+    pub server_world: S::OwnedWorld,
+    pub client_world: S::OwnedWorld,
 }
 
-impl<S: Staged<Stage: Clone>> Rig<S> {
+impl<S: TestSimulation<OwnedWorld: Clone>> Rig<S> {
     /// Ends with the player in control and at rest, if it starts at rest.
-    pub fn new(movement: Movement<S>, stage: S::Stage, start: S::State, link: Conditions) -> Self {
-        Self::with(movement, stage, start, link, ConnectionConfig::new(), 1)
+    pub fn new(
+        movement: Movement<S>,
+        server_world: S::OwnedWorld,
+        start: S::State,
+        link: Conditions,
+    ) -> Self {
+        Self::with(movement, server_world, start, link, ConnectionConfig::new(), 1)
     }
 
     pub fn with(
         movement: Movement<S>,
-        stage: S::Stage,
+        server_world: S::OwnedWorld,
         start: S::State,
         link: Conditions,
         connection: ConnectionConfig,
@@ -83,7 +92,7 @@ impl<S: Staged<Stage: Clone>> Rig<S> {
         let mut move_server = MoveServer::new(&movement, &protocol).unwrap();
         move_server.insert(harness.server_mut(), pawn, start, client).unwrap();
         let predictor = Predictor::new(&movement, &protocol).unwrap();
-        let client_stage = stage.clone();
+        let client_world = server_world.clone();
         let mut rig = Self {
             movement,
             harness,
@@ -92,8 +101,8 @@ impl<S: Staged<Stage: Clone>> Rig<S> {
             peer,
             client,
             pawn,
-            stage,
-            client_stage,
+            server_world,
+            client_world,
         };
         rig.rest(2 * RATE);
         assert_eq!(rig.predictor.actor(), Some(pawn));
@@ -101,7 +110,7 @@ impl<S: Staged<Stage: Clone>> Rig<S> {
     }
 }
 
-impl<S: Staged> Rig<S> {
+impl<S: TestSimulation> Rig<S> {
     pub fn now(&self) -> Time {
         self.harness.now()
     }
@@ -109,21 +118,21 @@ impl<S: Staged> Rig<S> {
     /// The client's frame, by its own clock.
     pub fn frame(&mut self, now: Time, input: impl FnMut(&S::State) -> S::Input) {
         let client = self.harness.client_mut(self.peer);
-        self.predictor.update(now, client, S::world(&self.client_stage), input).unwrap();
+        self.predictor.update(now, client, S::world(&self.client_world), input).unwrap();
     }
 
     /// The server's tick, and the network until the next.
-    pub fn serve(&mut self) {
+    pub fn tick_server(&mut self) {
         let (now, server) = (self.now(), self.harness.server_mut());
-        self.move_server.update(now, server, S::world(&self.stage)).unwrap();
-        self.movement.simulation().publish(&self.move_server, server, &self.stage);
+        self.move_server.update(now, server, S::world(&self.server_world)).unwrap();
+        self.movement.simulation().publish(&self.move_server, server, &self.server_world);
         self.harness.tick();
         assert_eq!(self.harness.refusals(), []);
     }
 
     pub fn tick(&mut self, input: &S::Input) {
         self.frame(self.now(), |_| input.clone());
-        self.serve();
+        self.tick_server();
     }
 
     pub fn hold(&mut self, input: &S::Input, ticks: u64) {
@@ -139,7 +148,7 @@ impl<S: Staged> Rig<S> {
     }
 
     /// Another client, once it has the world.
-    pub fn onlooker(&mut self, link: Conditions) -> Peer {
+    pub fn observer(&mut self, link: Conditions) -> Peer {
         let peer = self.harness.join(Conditions::new()).unwrap();
         self.harness.set_conditions(peer, link.clone(), link);
         self.rest(2 * RATE);
@@ -164,7 +173,7 @@ impl<S: Staged> Rig<S> {
         proxy.update(self.now(), self.harness.client(peer), &()).unwrap().unwrap()
     }
 
-    pub fn truth(&self) -> &S::State {
+    pub fn server_state(&self) -> &S::State {
         self.move_server.state(self.pawn).unwrap()
     }
 
@@ -184,7 +193,7 @@ impl<S: Staged> Rig<S> {
     #[track_caller]
     pub fn assert_converges(&mut self) {
         self.rest(4 * RATE);
-        assert!(self.predicted() == self.truth(), "{:?}", self.server_stats());
+        assert!(self.predicted() == self.server_state(), "{:?}", self.server_stats());
         assert_eq!((self.server_stats().waiting, self.server_stats().violation), (0, None));
     }
 

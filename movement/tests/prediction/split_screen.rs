@@ -145,5 +145,5 @@ fn a_predictor_or_a_move_server_takes_over_from_one_that_was_dropped() {
     rig.move_server.insert(rig.harness.server_mut(), rig.pawn, start, rig.client).unwrap();
     rig.hold(&FORWARD, RATE);
     rig.assert_converges();
-    assert!((-97.0..-93.0).contains(&rig.truth().position[0]), "{:?}", rig.truth());
+    assert!((-97.0..-93.0).contains(&rig.server_state().position[0]), "{:?}", rig.server_state());
 }

@@ -13,7 +13,7 @@ use crate::{
         queries::BodyId,
         scene::{
             error::{FixedId, SceneError},
-            path::{History, Path},
+            path::{Path, PoseHistory},
             piece,
             shape::{self, Shape},
         },
@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// How many removed bodies keep their poses, for the states that still stand on them.
-const DEPARTED: usize = 256;
+const MAX_REMOVED_BODIES: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(super) enum Mobility {
@@ -34,11 +34,11 @@ pub(super) enum Mobility {
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
     pub(super) shape: Shape,
-    pub(super) placement: Mobility,
+    pub(super) mobility: Mobility,
 }
 
-/// A [`Collision`] world of boxes, capsules and triangle meshes, fixed or moving. Its answers do not
-/// depend on the order in which they were added.
+/// A [`Collision`](crate::collision::Collision) world of boxes, capsules and triangle meshes, fixed or
+/// moving. Its answers do not depend on the order in which they were added.
 ///
 /// ```
 /// use tickwire_movement::collision::*;
@@ -57,14 +57,14 @@ pub(super) struct Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     pub(super) entries: Vec<Option<Entry>>,
-    vacant: Vec<u32>,
+    free_slots: Vec<u32>,
     pub(super) fixed: Bvh,
     /// The moving bodies that have bounds which hold at every tick.
     pub(super) bounded: Bvh,
     /// The other moving bodies, which every query looks at.
-    pub(super) roaming: Vec<u32>,
+    pub(super) unbounded: Vec<u32>,
     pub(super) bodies: BTreeMap<BodyId, u32>,
-    pub(super) departed: VecDeque<(BodyId, Path)>,
+    pub(super) removed: VecDeque<(BodyId, Path)>,
     serial: u64,
 }
 
@@ -78,8 +78,8 @@ impl Scene {
     pub fn add_fixed(&mut self, shape: Shape, pose: Pose) -> Result<FixedId, SceneError> {
         check_pose(&pose)?;
         self.serial += 1;
-        let (bounds, serial) = (piece::moved(&shape.bounds(), &pose), self.serial);
-        let slot = self.occupy(Entry { shape, placement: Mobility::Fixed { pose, serial } });
+        let (bounds, serial) = (piece::bounds_in_world(&shape.bounds(), &pose), self.serial);
+        let slot = self.insert_entry(Entry { shape, mobility: Mobility::Fixed { pose, serial } });
         self.fixed.insert(bounds, slot);
         Ok(FixedId { slot, serial })
     }
@@ -87,10 +87,10 @@ impl Scene {
     /// Removes a fixed shape.
     pub fn remove_fixed(&mut self, id: FixedId) -> Result<(), SceneError> {
         match self.entries.get(id.slot as usize) {
-            Some(Some(Entry { placement: Mobility::Fixed { serial, .. }, .. }))
+            Some(Some(Entry { mobility: Mobility::Fixed { serial, .. }, .. }))
                 if *serial == id.serial =>
             {
-                self.vacate(id.slot);
+                self.remove_entry(id.slot);
                 Ok(())
             }
             _ => Err(SceneError::NoSuchFixed(id)),
@@ -106,7 +106,7 @@ impl Scene {
         pose: impl Fn(Tick) -> Pose + Send + Sync + 'static,
     ) -> Result<(), SceneError> {
         let slot = self.add_body(id, shape, Path::Function(Arc::new(pose)))?;
-        self.roaming.push(slot);
+        self.unbounded.push(slot);
         Ok(())
     }
 
@@ -117,7 +117,7 @@ impl Scene {
         let (slot, shape, Path::Function(_)) = self.body_mut(id)? else {
             return Err(SceneError::NotAFunction(id));
         };
-        let bounds = piece::around(corners.map(Vector), shape.reach());
+        let bounds = piece::bounds_around(corners.map(Vector), shape.reach());
         self.set_bounds(slot, bounds);
         Ok(())
     }
@@ -131,7 +131,7 @@ impl Scene {
         pose: Pose,
     ) -> Result<(), SceneError> {
         check_pose(&pose)?;
-        self.add_body(id, shape, Path::Recorded(History::new(tick, pose)))?;
+        self.add_body(id, shape, Path::Recorded(PoseHistory::new(tick, pose)))?;
         self.record(id, tick, pose)
     }
 
@@ -143,7 +143,8 @@ impl Scene {
             return Err(SceneError::NotRecorded(id));
         };
         history.record(tick, pose);
-        let bounds = piece::around(history.poses().map(|at| Vector(at.position())), shape.reach());
+        let bounds =
+            piece::bounds_around(history.poses().map(|at| Vector(at.position())), shape.reach());
         self.set_bounds(slot, bounds);
         Ok(())
     }
@@ -152,11 +153,11 @@ impl Scene {
     /// that their riders fall from the right place.
     pub fn remove_body(&mut self, id: BodyId) -> Result<(), SceneError> {
         let slot = self.bodies.remove(&id).ok_or(SceneError::NoSuchBody(id))?;
-        if let Some(Entry { placement: Mobility::Moving(_, path), .. }) = self.vacate(slot) {
-            if self.departed.len() == DEPARTED {
-                self.departed.pop_front();
+        if let Some(Entry { mobility: Mobility::Moving(_, path), .. }) = self.remove_entry(slot) {
+            if self.removed.len() == MAX_REMOVED_BODIES {
+                self.removed.pop_front();
             }
-            self.departed.push_back((id, path));
+            self.removed.push_back((id, path));
         }
         Ok(())
     }
@@ -165,7 +166,7 @@ impl Scene {
         if self.bodies.contains_key(&id) {
             return Err(SceneError::BodyExists(id));
         }
-        let slot = self.occupy(Entry { shape, placement: Mobility::Moving(id, path) });
+        let slot = self.insert_entry(Entry { shape, mobility: Mobility::Moving(id, path) });
         self.bodies.insert(id, slot);
         Ok(slot)
     }
@@ -173,25 +174,25 @@ impl Scene {
     fn body_mut(&mut self, id: BodyId) -> Result<(u32, &Shape, &mut Path), SceneError> {
         let &slot = self.bodies.get(&id).ok_or(SceneError::NoSuchBody(id))?;
         match &mut self.entries[slot as usize] {
-            Some(Entry { shape, placement: Mobility::Moving(_, path) }) => Ok((slot, shape, path)),
+            Some(Entry { shape, mobility: Mobility::Moving(_, path) }) => Ok((slot, shape, path)),
             _ => Err(SceneError::NoSuchBody(id)),
         }
     }
 
     fn set_bounds(&mut self, slot: u32, bounds: Aabb) {
         // An update in place would only ever grow the leaf's ancestors.
-        self.unlist(slot);
+        self.remove_bounds(slot);
         self.bounded.insert(bounds, slot);
     }
 
-    fn unlist(&mut self, slot: u32) {
+    fn remove_bounds(&mut self, slot: u32) {
         self.fixed.remove(slot);
         self.bounded.remove(slot);
-        self.roaming.retain(|&other| other != slot);
+        self.unbounded.retain(|&other| other != slot);
     }
 
-    fn occupy(&mut self, entry: Entry) -> u32 {
-        let slot = self.vacant.pop().unwrap_or_else(|| {
+    fn insert_entry(&mut self, entry: Entry) -> u32 {
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.entries.push(None);
             self.entries.len() as u32 - 1
         });
@@ -199,9 +200,9 @@ impl Scene {
         slot
     }
 
-    fn vacate(&mut self, slot: u32) -> Option<Entry> {
-        self.unlist(slot);
-        self.vacant.push(slot);
+    fn remove_entry(&mut self, slot: u32) -> Option<Entry> {
+        self.remove_bounds(slot);
+        self.free_slots.push(slot);
         self.entries[slot as usize].take()
     }
 }

@@ -18,24 +18,25 @@ pub(super) struct Nearest {
 }
 
 impl Nearest {
-    /// `None` if the points coincide.
+    /// The approach between a point of the shape and one of the segment, or `None` if they
+    /// coincide.
     fn between(point: Vector, on_segment: Vector) -> Option<Self> {
-        let normal = (on_segment - point).direction()?;
+        let normal = (on_segment - point).try_normalize()?;
         Some(Self { point, normal, distance: (on_segment - point).dot(normal) })
     }
 
-    /// The way out through the plane at `point`.
+    /// The segment's distance from the plane through `point`.
     pub fn through(point: Vector, normal: Vector, [a, b]: Segment) -> Self {
         Self { point, normal, distance: (a - point).dot(normal).min((b - point).dot(normal)) }
     }
 
-    /// The same for the shape thickened by `radius`.
+    /// This approach for the shape thickened by `radius`.
     pub fn thickened(self, radius: f64) -> Self {
         Self { point: self.point + self.normal * radius, distance: self.distance - radius, ..self }
     }
 }
 
-/// For a box about the origin.
+/// The nearest approach to a box about the origin.
 pub(super) fn to_box(segment @ [a, b]: Segment, half: Vector) -> Nearest {
     let along = b - a;
     let clamp = |point: Vector| point.zip(half, |part, half| part.max(-half).min(half));
@@ -74,7 +75,8 @@ pub(super) fn to_box(segment @ [a, b]: Segment, half: Vector) -> Nearest {
     })
 }
 
-/// For a triangle with an area, whose unit normal is `face`. Both of its sides are solid.
+/// The nearest approach to a triangle with an area, whose unit normal is `face`. Both of its sides
+/// are solid.
 pub(super) fn to_triangle(
     segment @ [a, b]: Segment,
     corners: [Vector; 3],
@@ -105,7 +107,7 @@ pub(super) fn to_segment(segment: Segment, other: Segment) -> Nearest {
     Nearest::between(point, on_segment).unwrap_or_else(|| {
         let along = segment[1] - segment[0];
         let ways_out = [other[1] - other[0], Vector([0.0, 0.0, 1.0]), Vector([1.0, 0.0, 0.0])];
-        let normal = ways_out.into_iter().find_map(|way| along.cross(way).direction());
+        let normal = ways_out.into_iter().find_map(|way| along.cross(way).try_normalize());
         Nearest { point, normal: normal.unwrap_or(Vector([1.0, 0.0, 0.0])), distance: 0.0 }
     })
 }
@@ -117,7 +119,8 @@ fn nearest_pair(first: Segment, second: Segment) -> (Vector, Vector) {
         |top: f64, bottom: f64| if bottom > 0.0 { (top / bottom).clamp(0.0, 1.0) } else { 0.0 };
     let normal = u.cross(v);
     let between_lines = ratio(offset.cross(v).dot(normal), normal.dot(normal));
-    // Projecting there and back mends the cases in which an end is nearest, or the two are parallel.
+    // Projecting there and back corrects the cases in which an end is nearest, or the segments are
+    // parallel.
     let on_second = v * ratio((u * between_lines - offset).dot(v), v.dot(v));
     let on_first = u * ratio((offset + on_second).dot(u), u.dot(u));
     (first[0] + on_first, second[0] + on_second)

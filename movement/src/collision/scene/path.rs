@@ -7,12 +7,12 @@ use tickwire_replication::Tick;
 use crate::pose::Pose;
 
 /// How many poses a recorded body keeps.
-pub(super) const HISTORY: usize = 256;
+pub(super) const MAX_POSES: usize = 256;
 
 #[derive(Clone)]
 pub(super) enum Path {
     Function(Arc<dyn Fn(Tick) -> Pose + Send + Sync>),
-    Recorded(History),
+    Recorded(PoseHistory),
 }
 
 impl Path {
@@ -35,9 +35,9 @@ impl fmt::Debug for Path {
 
 /// At least one pose, by ascending tick.
 #[derive(Clone, Debug)]
-pub(super) struct History(VecDeque<(Tick, Pose)>);
+pub(super) struct PoseHistory(VecDeque<(Tick, Pose)>);
 
-impl History {
+impl PoseHistory {
     pub fn new(tick: Tick, pose: Pose) -> Self {
         Self([(tick, pose)].into())
     }
@@ -47,7 +47,7 @@ impl History {
             Ok(at) => self.0[at].1 = pose,
             Err(at) => self.0.insert(at, (tick, pose)),
         }
-        if self.0.len() > HISTORY {
+        if self.0.len() > MAX_POSES {
             self.0.pop_front();
         }
     }

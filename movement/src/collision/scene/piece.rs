@@ -8,8 +8,9 @@ use crate::{
     vector::Vector,
 };
 
-/// A sweep that grazes a curved surface gains a bit of precision in each round; others need a few.
-const MAX_ROUNDS: usize = 24;
+/// The most iterations of a sweep. One that grazes a curved surface gains a bit of precision in
+/// each; others need a few.
+const MAX_ITERATIONS: usize = 24;
 
 /// A sweep ends when the gap is this part of the radius.
 const TOUCHING: f64 = 1e-5;
@@ -39,17 +40,17 @@ pub(super) enum Piece {
 }
 
 impl Piece {
-    /// `None` if it has no area.
+    /// A triangle, or `None` if it has no area.
     pub fn triangle(corners @ [a, b, c]: [Vector; 3]) -> Option<Self> {
-        Some(Self::Triangle { corners, normal: (b - a).cross(c - a).direction()? })
+        Some(Self::Triangle { corners, normal: (b - a).cross(c - a).try_normalize()? })
     }
 
     pub fn bounds(&self) -> Aabb {
         match self {
-            Self::Box { pose, half } => around(box_corners(-*half, *half, pose), 0.0),
-            Self::Capsule { axis, radius } => around(*axis, *radius),
-            Self::Triangle { corners, .. } => around(*corners, 0.0),
-            Self::Convex { pose, shape } => moved(&shape.compute_local_aabb(), pose),
+            Self::Box { pose, half } => bounds_around(box_corners(-*half, *half, pose), 0.0),
+            Self::Capsule { axis, radius } => bounds_around(*axis, *radius),
+            Self::Triangle { corners, .. } => bounds_around(*corners, 0.0),
+            Self::Convex { pose, shape } => bounds_in_world(&shape.compute_local_aabb(), pose),
         }
     }
 
@@ -81,17 +82,17 @@ impl Piece {
         limit: f64,
     ) -> Option<(f64, Nearest)> {
         // The gap is convex in time, so Newton's method never steps past the first touch.
-        let (mut time, mut rounds) = (0.0, 0);
+        let (mut time, mut iterations) = (0.0, 0);
         loop {
             let nearest = self.nearest(axis.map(|end| end + motion * time));
             let (gap, approach) = (nearest.distance - radius, -motion.dot(nearest.normal));
             if approach <= 0.0 || approach * approach <= PARALLEL * PARALLEL * motion.dot(motion) {
                 return None;
             }
-            if gap <= TOUCHING * radius || rounds == MAX_ROUNDS {
+            if gap <= TOUCHING * radius || iterations == MAX_ITERATIONS {
                 return Some((time, nearest));
             }
-            (time, rounds) = (time + gap / approach, rounds + 1);
+            (time, iterations) = (time + gap / approach, iterations + 1);
             if time.is_nan() || time > limit {
                 return None;
             }
@@ -99,12 +100,13 @@ impl Piece {
     }
 }
 
-/// parry gives no answer where its iteration fails, as for some segments that touch or enter the shape.
+/// The nearest approach by parry. It has no answer where its iteration fails, as for some segments
+/// that touch or enter the shape.
 fn to_convex([a, b]: Segment, shape: &SharedShape) -> Option<Nearest> {
     let (origin, axis) =
         (math::Pose::IDENTITY, parry3d::shape::Segment::new(to_parry(a), to_parry(b)));
     let contact = query::contact(&origin, &**shape, &origin, &axis, f32::MAX).ok()??;
-    let normal = from_parry(contact.normal1).direction()?;
+    let normal = from_parry(contact.normal1).try_normalize()?;
     let (point, distance) = (from_parry(contact.point1), f64::from(contact.dist));
     (point.is_finite() && distance.is_finite()).then_some(Nearest { point, normal, distance })
 }
@@ -114,10 +116,11 @@ fn to_convex([a, b]: Segment, shape: &SharedShape) -> Option<Nearest> {
 fn to_support_plane(axis @ [a, b]: Segment, shape: &SharedShape) -> Nearest {
     let support = shape.as_support_map().expect("a convex piece has a support map");
     let centre = from_parry(shape.compute_local_aabb().center());
-    let (outward, along) = ((a + b) * 0.5 - centre, (b - a).direction().unwrap_or_default());
+    let (outward, along) = ((a + b) * 0.5 - centre, (b - a).try_normalize().unwrap_or_default());
     let axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(Vector);
-    let directions = axes.into_iter().flat_map(|axis| [axis, -axis, outward.across(axis)]);
-    let normals = directions.chain([outward, outward.across(along)]).filter_map(Vector::direction);
+    let directions = axes.into_iter().flat_map(|axis| [axis, -axis, outward.reject_from(axis)]);
+    let normals =
+        directions.chain([outward, outward.reject_from(along)]).filter_map(Vector::try_normalize);
     let planes = normals.map(|normal| {
         let plane = Nearest::through(
             from_parry(support.local_support_point(to_parry(normal))),
@@ -148,7 +151,7 @@ fn to_parry(Vector([x, y, z]): Vector) -> math::Vector {
 }
 
 /// A box that holds everything within `margin` of the points, in spite of its lower precision.
-pub(super) fn around(points: impl IntoIterator<Item = Vector>, margin: f64) -> Aabb {
+pub(super) fn bounds_around(points: impl IntoIterator<Item = Vector>, margin: f64) -> Aabb {
     let (mut low, mut high) = (Vector([f64::INFINITY; 3]), Vector([f64::NEG_INFINITY; 3]));
     for point in points {
         (low, high) = (low.zip(point, f64::min), high.zip(point, f64::max));
@@ -158,8 +161,8 @@ pub(super) fn around(points: impl IntoIterator<Item = Vector>, margin: f64) -> A
 }
 
 /// The bounds in the world of what has `bounds` on a body.
-pub(super) fn moved(bounds: &Aabb, pose: &Pose) -> Aabb {
-    around(box_corners(from_parry(bounds.mins), from_parry(bounds.maxs), pose), 0.0)
+pub(super) fn bounds_in_world(bounds: &Aabb, pose: &Pose) -> Aabb {
+    bounds_around(box_corners(from_parry(bounds.mins), from_parry(bounds.maxs), pose), 0.0)
 }
 
 fn box_corners(low: Vector, high: Vector, pose: &Pose) -> impl Iterator<Item = Vector> {

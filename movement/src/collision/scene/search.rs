@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// A scene less one body.
-pub(super) struct View<'a> {
+pub(super) struct SceneView<'a> {
     pub scene: &'a Scene,
     pub hidden: Option<BodyId>,
 }
@@ -41,12 +41,12 @@ impl Candidate<'_> {
 impl Scene {
     /// The scene less one body: what a character sees if it is a body itself.
     pub fn without(&self, body: BodyId) -> impl Collision {
-        View { scene: self, hidden: Some(body) }
+        SceneView { scene: self, hidden: Some(body) }
     }
 
     /// The slots of at least the moving bodies that ever reach into `region`.
     fn bodies_in<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = u32> {
-        self.bounded.intersect_aabb(region).chain(self.roaming.iter().copied())
+        self.bounded.intersect_aabb(region).chain(self.unbounded.iter().copied())
     }
 
     fn entries_at(&self, slots: impl Iterator<Item = u32>) -> impl Iterator<Item = &Entry> {
@@ -54,7 +54,7 @@ impl Scene {
     }
 }
 
-impl View<'_> {
+impl SceneView<'_> {
     /// Visits at least the pieces that the capsule touches on its way.
     fn visit(
         &self,
@@ -64,7 +64,7 @@ impl View<'_> {
         mut each: impl FnMut(Candidate),
     ) {
         let swept = |[a, b]: Segment, motion: Vector| {
-            piece::around([a, b, a + motion, b + motion], capsule.radius)
+            piece::bounds_around([a, b, a + motion, b + motion], capsule.radius)
         };
         let axis = capsule.ends.map(Vector);
         if !(axis[0] + axis[1] + motion).is_finite() {
@@ -74,7 +74,7 @@ impl View<'_> {
         for entry in
             scene.entries_at(scene.fixed.intersect_aabb(&region).chain(scene.bodies_in(&region)))
         {
-            let (pose, body) = match (&entry.placement, among) {
+            let (pose, body) = match (&entry.mobility, among) {
                 (Mobility::Fixed { pose, .. }, _) => (*pose, None),
                 (Mobility::Moving(id, path), Among::All(tick)) if Some(*id) != self.hidden => {
                     (path.pose(tick), Some(*id))
@@ -90,7 +90,7 @@ impl View<'_> {
     }
 }
 
-impl Collision for View<'_> {
+impl Collision for SceneView<'_> {
     fn sweep(&self, capsule: &Capsule, motion: [f64; 3], among: Among) -> Option<Hit> {
         // Ties must not depend on the order in which the two ends built their scenes.
         let rank =
@@ -130,9 +130,9 @@ impl Collision for View<'_> {
     ) {
         let [a, b] = capsule.ends.map(Vector);
         let (centre, radius) = ((a + b) * 0.5, (a - b).length() * 0.5 + capsule.radius + distance);
-        let region = piece::around([centre], radius);
-        for Entry { shape, placement } in self.scene.entries_at(self.scene.bodies_in(&region)) {
-            let Mobility::Moving(id, path) = placement else { continue };
+        let region = piece::bounds_around([centre], radius);
+        for Entry { shape, mobility } in self.scene.entries_at(self.scene.bodies_in(&region)) {
+            let Mobility::Moving(id, path) = mobility else { continue };
             let poses = [Tick::new(tick.get().saturating_sub(1)), tick].map(|tick| path.pose(tick));
             // A body that passes this test is in the tree's answer too, so the result is the same
             // whether or not an end has confined it.
@@ -153,11 +153,11 @@ impl Collision for View<'_> {
 
 impl Collision for Scene {
     fn sweep(&self, capsule: &Capsule, motion: [f64; 3], among: Among) -> Option<Hit> {
-        View { scene: self, hidden: None }.sweep(capsule, motion, among)
+        SceneView { scene: self, hidden: None }.sweep(capsule, motion, among)
     }
 
     fn contacts(&self, capsule: &Capsule, among: Among, found: &mut dyn FnMut(Contact)) {
-        View { scene: self, hidden: None }.contacts(capsule, among, found);
+        SceneView { scene: self, hidden: None }.contacts(capsule, among, found);
     }
 
     fn bodies_near(
@@ -167,15 +167,15 @@ impl Collision for Scene {
         tick: Tick,
         found: &mut dyn FnMut(BodyId),
     ) {
-        View { scene: self, hidden: None }.bodies_near(capsule, distance, tick, found);
+        SceneView { scene: self, hidden: None }.bodies_near(capsule, distance, tick, found);
     }
 
     fn pose(&self, body: BodyId, tick: Tick) -> Option<Pose> {
         let Some(&slot) = self.bodies.get(&body) else {
-            let (_, path) = self.departed.iter().rev().find(|(id, _)| *id == body)?;
+            let (_, path) = self.removed.iter().rev().find(|(id, _)| *id == body)?;
             return Some(path.pose(tick));
         };
-        match &self.entries[slot as usize].as_ref()?.placement {
+        match &self.entries[slot as usize].as_ref()?.mobility {
             Mobility::Moving(_, path) => Some(path.pose(tick)),
             Mobility::Fixed { .. } => None,
         }

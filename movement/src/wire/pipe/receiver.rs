@@ -1,10 +1,12 @@
+//! The receiving half of a pipe, which puts fragments back in order.
+
 use std::collections::VecDeque;
 
 use tickwire_replication::codec::{BitReader, DecodeError};
 
 use crate::wire::{
     golomb,
-    pipe::format::{FAR, LENGTH_ORDER, NEAR, WINDOW},
+    pipe::format::{LENGTH_ORDER, LONG_OFFSET, SHORT_OFFSET, WINDOW},
 };
 
 /// The most bytes that may wait to be taken.
@@ -15,9 +17,10 @@ pub(crate) struct Receiver {
     ready: Vec<u8>,
     /// The offset of the first byte that has not arrived.
     next: u64,
-    /// What has arrived from there on.
-    early: VecDeque<Option<u8>>,
-    /// The new bytes of the piece that was read last, and how far after `next` they start.
+    /// The bytes from `next` on, with `None` for those that are missing.
+    out_of_order: VecDeque<Option<u8>>,
+    /// How far after `next` the last fragment's new bytes start, and those bytes, until its packet
+    /// is committed.
     staged: (usize, Vec<u8>),
 }
 
@@ -33,18 +36,20 @@ impl Receiver {
 
     /// Whether bytes wait behind some that were lost.
     pub fn has_gap(&self) -> bool {
-        !self.early.is_empty()
+        !self.out_of_order.is_empty()
     }
 
     pub fn stage(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let at = reader.position();
-        let reach = if reader.read_bit()? { FAR } else { NEAR };
-        let shifted =
-            reader.read_bits(reach.bits)?.wrapping_sub(self.next).wrapping_add(reach.behind);
-        let start = (shifted % (1 << reach.bits)) as i64 - reach.behind as i64;
+        let offset_format = if reader.read_bit()? { LONG_OFFSET } else { SHORT_OFFSET };
+        let shifted = reader
+            .read_bits(offset_format.bits)?
+            .wrapping_sub(self.next)
+            .wrapping_add(offset_format.behind);
+        let start = (shifted % (1 << offset_format.bits)) as i64 - offset_format.behind as i64;
         let end = start.saturating_add_unsigned(golomb::read(LENGTH_ORDER, reader)?);
         if end >= WINDOW as i64 {
-            return Err(DecodeError::new(at, "a piece lies beyond the window"));
+            return Err(DecodeError::new(at, "a fragment lies beyond the window"));
         }
         if self.ready.len() > MAX_READY {
             return Err(DecodeError::new(at, "the game has not taken what came before"));
@@ -60,12 +65,12 @@ impl Receiver {
 
     pub fn commit(&mut self) {
         let (start, bytes) = &self.staged;
-        self.early.resize(self.early.len().max(start + bytes.len()), None);
-        for (slot, &byte) in self.early.range_mut(start..).zip(bytes) {
+        self.out_of_order.resize(self.out_of_order.len().max(start + bytes.len()), None);
+        for (slot, &byte) in self.out_of_order.range_mut(start..).zip(bytes) {
             slot.get_or_insert(byte);
         }
-        while let Some(&Some(byte)) = self.early.front() {
-            self.early.pop_front();
+        while let Some(&Some(byte)) = self.out_of_order.front() {
+            self.out_of_order.pop_front();
             self.ready.push(byte);
             self.next += 1;
         }

@@ -4,15 +4,15 @@ use tickwire_movement::*;
 use tickwire_replication::{codec::*, harness::*, *};
 
 #[derive(Replicate, Clone)]
-struct Victim;
+struct Pawn;
 
-/// Writes its bits once, and reads the server's pieces without looking at them.
+/// Writes its bits once, and reads the server's fragments without looking at them.
 #[derive(Default)]
-struct Raw {
+struct RawSection {
     bits: Vec<(u64, u32)>,
 }
 
-impl Section for Raw {
+impl Section for RawSection {
     fn is_due(&self, _: Time) -> bool {
         !self.bits.is_empty()
     }
@@ -41,7 +41,7 @@ impl Section for Raw {
     fn commit(&mut self, _: Time) {}
 }
 
-pub struct Intruder<S: Simulation, W> {
+pub struct RawClient<S: Simulation, W> {
     pub move_server: MoveServer<S>,
     pub pawn: NetId,
     /// Where in its stream it says that its next bytes are.
@@ -52,12 +52,17 @@ pub struct Intruder<S: Simulation, W> {
     ticks: u64,
 }
 
-impl<W: AsRef<S::World<'static>>, S: Simulation> Intruder<S, W> {
+impl<W: AsRef<S::World<'static>>, S: Simulation> RawClient<S, W> {
     /// Ends when the server has given it control.
     pub fn new(movement: Movement<S>, world: W, start: S::State) -> Self {
-        let builder = || Protocol::builder().tick_rate(60).actor::<Victim>();
+        let builder = || Protocol::builder().tick_rate(60).actor::<Pawn>();
         let protocol = movement.register(builder()).build().unwrap();
-        let forged = builder().section("movement", movement.format(), Raw::default, Raw::default);
+        let forged = builder().section(
+            "movement",
+            movement.format(),
+            RawSection::default,
+            RawSection::default,
+        );
         let client =
             Client::new(Time::ZERO, &forged.build().unwrap(), ClientConfig::new()).unwrap();
         let mut harness = Harness::new(Server::new(&protocol), 0);
@@ -65,16 +70,16 @@ impl<W: AsRef<S::World<'static>>, S: Simulation> Intruder<S, W> {
         harness.run(2);
         let (client, server) = (harness.client_id(peer).unwrap(), harness.server_mut());
         assert!(server.accept(client).unwrap());
-        let pawn = server.spawn(Victim).unwrap().id();
+        let pawn = server.spawn(Pawn).unwrap().id();
         let mut move_server = MoveServer::new(&movement, &protocol).unwrap();
         move_server.insert(server, pawn, start, client).unwrap();
-        let mut intruder = Self { move_server, pawn, harness, peer, world, offset: 0, ticks: 0 };
-        (0..4).for_each(|_| intruder.tick(Vec::new(), &[]));
-        intruder
+        let mut raw_client = Self { move_server, pawn, harness, peer, world, offset: 0, ticks: 0 };
+        (0..4).for_each(|_| raw_client.tick(Vec::new(), &[]));
+        raw_client
     }
 
     /// Sends up to 256 bytes as the next of its stream of moves, and lets a tick pass.
-    pub fn say(&mut self, bytes: &[u8]) {
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
         let bytes = &bytes[..bytes.len().min(256)];
         let Some(last) = (bytes.len() as u64).checked_sub(1) else { return };
         let (high, width) = ((last >> 2) + 1, ((last >> 2) + 1).ilog2());
@@ -96,7 +101,7 @@ impl<W: AsRef<S::World<'static>>, S: Simulation> Intruder<S, W> {
 
     fn tick(&mut self, mut bits: Vec<(u64, u32)>, bytes: &[u8]) {
         bits.extend(bytes.iter().map(|&byte| (byte.into(), 8)));
-        *self.harness.client_mut(self.peer).section_mut().unwrap() = Raw { bits };
+        *self.harness.client_mut(self.peer).section_mut().unwrap() = RawSection { bits };
         self.harness.tick();
         let now = self.harness.now();
         self.move_server.update(now, self.harness.server_mut(), self.world.as_ref()).unwrap();

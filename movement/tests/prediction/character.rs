@@ -1,4 +1,4 @@
-//! The real character, on a course with stairs, slopes, corners and moving platforms.
+//! The real character, in a level with stairs, slopes, corners and moving platforms.
 
 use std::f64::consts::TAU;
 
@@ -29,8 +29,8 @@ const ROUTE: [[f64; 2]; 8] = [
     [0.0, 0.0],
 ];
 
-impl Staged for Character {
-    type Stage = Scene;
+impl TestSimulation for Character {
+    type OwnedWorld = Scene;
 
     fn world(scene: &Scene) -> &Self::World<'static> {
         scene
@@ -41,7 +41,7 @@ impl Staged for Character {
     }
 }
 
-pub fn course() -> Scene {
+pub fn level() -> Scene {
     let (mut scene, cuboid) = (Scene::new(), |half| Shape::cuboid(half).unwrap());
     let mut add = |half, pose| scene.add_fixed(cuboid(half), pose).unwrap();
     add([500.0, 0.5, 500.0], Pose::at([0.0, -0.5, 0.0]));
@@ -64,7 +64,7 @@ pub fn course() -> Scene {
 
 pub fn walker(start: [f64; 3], link: Conditions) -> Rig<Character> {
     let character = Character::default();
-    Rig::new(Movement::new(character.clone()), course(), character.spawn(start), link)
+    Rig::new(Movement::new(character.clone()), level(), character.spawn(start), link)
 }
 
 /// Runs the route with a restless aim, jumping, crouching, and resting at each point.
@@ -82,7 +82,8 @@ impl Runner {
 
     pub fn input(&mut self, rig: &Rig<Character>) -> CharacterInput {
         let tick = rig.predictor.moment(rig.now()).unwrap().tick();
-        let view = rig.movement.simulation().view(rig.predicted(), &rig.stage, tick).unwrap();
+        let view =
+            rig.movement.simulation().view(rig.predicted(), &rig.server_world, tick).unwrap();
         let [x, z] = ROUTE[self.legs % ROUTE.len()];
         let [x, z] = [x - view.position[0], z - view.position[2]];
         self.leg_ticks += 1;
@@ -107,7 +108,7 @@ fn corrections_in_ten_minutes(link: Conditions) -> u64 {
     for _ in 0..600 * RATE {
         let input = runner.input(&rig);
         rig.tick(&input);
-        match rig.truth().base() {
+        match rig.server_state().base() {
             Some(body) => ridden[body.get() as usize - 1] += 1,
             None => highest = highest.max(rig.move_server.pose(rig.pawn).unwrap().position()[1]),
         }
@@ -119,12 +120,12 @@ fn corrections_in_ten_minutes(link: Conditions) -> u64 {
 }
 
 #[test]
-fn ten_minutes_on_the_course_need_no_correction_without_loss() {
+fn ten_minutes_in_the_level_need_no_correction_without_loss() {
     assert_eq!(corrections_in_ten_minutes(jittery()), 0);
 }
 
 #[test]
-fn ten_minutes_on_the_course_need_at_most_ten_corrections_at_five_percent_loss() {
+fn ten_minutes_in_the_level_need_at_most_ten_corrections_at_five_percent_loss() {
     assert!(corrections_in_ten_minutes(jittery().loss(0.05)) <= 10);
 }
 
@@ -133,7 +134,7 @@ fn an_idle_rider_sends_nothing_and_is_carried_on_both_ends() {
     let mut rig = walker([22.0, 0.3, 0.0], jittery());
     let (bits, start) = (rig.move_bits(), rig.move_server.pose(rig.pawn).unwrap());
     rig.rest(2 * RATE);
-    assert_eq!((rig.move_bits(), rig.truth().base()), (bits, Some(CAROUSEL)));
+    assert_eq!((rig.move_bits(), rig.server_state().base()), (bits, Some(CAROUSEL)));
 
     let (carried, predicted) =
         (rig.move_server.pose(rig.pawn).unwrap(), rig.predictor.pose().unwrap());
@@ -146,7 +147,7 @@ fn a_correction_on_a_platform_is_relative_to_it() {
     let spot = |rig: &Rig<Character>| {
         let moment = rig.predictor.moment(rig.now()).unwrap();
         let drawn = rig.predictor.drawn(rig.now()).unwrap();
-        drawn.relative_to(&rig.stage.pose_at(CAROUSEL, moment).unwrap())
+        drawn.relative_to(&rig.server_world.pose_at(CAROUSEL, moment).unwrap())
     };
     let before = spot(&rig);
     rig.move_server.edit(rig.pawn, |state| state.set_speed_factor(2.0)).unwrap();
@@ -161,13 +162,13 @@ fn a_correction_on_a_platform_is_relative_to_it() {
 fn moves_can_name_the_ticks_that_are_drawn() {
     let character = Character::default();
     let movement = Movement::new(character.clone()).world_time(WorldTime::Rendered);
-    let mut rig = Rig::new(movement, course(), character.spawn([22.0, 0.3, 0.0]), jittery());
+    let mut rig = Rig::new(movement, level(), character.spawn([22.0, 0.3, 0.0]), jittery());
     for tick in 0..5 * RATE {
         rig.tick(&CharacterInput::new().with_stick(0.3, 0.0).with_aim(tick as f64 / 10.0, 0.0));
     }
     let drawn = rig.harness.client(rig.peer).render_time(rig.now()).unwrap();
     assert!(rig.predictor.moment(rig.now()).unwrap().ticks_since(drawn).abs() < 5.0);
-    assert_eq!((rig.corrections(), rig.truth().base()), (0, Some(CAROUSEL)));
+    assert_eq!((rig.corrections(), rig.server_state().base()), (0, Some(CAROUSEL)));
 }
 
 pub const ROLL: ClipId = ClipId::new(1);
@@ -175,7 +176,7 @@ pub const ROLL: ClipId = ClipId::new(1);
 pub fn roller(link: Conditions) -> Rig<Character> {
     let roll = Clip::new(millis(600), [[0.0; 3], [3.0, 0.0, 0.0]]).unwrap().on_request();
     let character = Character::new(CharacterConfig::new().clip(ROLL, roll)).unwrap();
-    Rig::new(Movement::new(character.clone()), course(), character.spawn([-30.0, 0.0, 0.0]), link)
+    Rig::new(Movement::new(character.clone()), level(), character.spawn([-30.0, 0.0, 0.0]), link)
 }
 
 #[test]
@@ -202,9 +203,9 @@ fn a_character_that_nobody_controls_moves_only_by_root_motion() {
     let aloft = rig.movement.simulation().spawn([-30.0, 5.0, 0.0]);
     let server = rig.harness.server_mut();
     rig.move_server.insert(server, rig.pawn, aloft, Controller::Nobody).unwrap();
-    let aloft = rig.truth().clone();
+    let aloft = rig.server_state().clone();
     rig.rest(30);
-    assert_eq!(*rig.truth(), aloft);
+    assert_eq!(*rig.server_state(), aloft);
 
     rig.move_server.edit(rig.pawn, |state| state.play(ROLL)).unwrap();
     rig.rest(30);
