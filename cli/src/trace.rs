@@ -7,18 +7,19 @@
 mod cells;
 mod column;
 mod error;
+mod formula;
 mod header;
 mod ids;
 mod limits;
 mod lines;
 mod notation;
 mod number;
+mod printable;
 mod records;
 mod source;
 mod table;
 #[cfg(test)]
 mod tests;
-mod text;
 mod timeline;
 mod writer;
 
@@ -30,7 +31,8 @@ use std::path::Path;
 use column::Axis;
 pub use column::{Column, Role, Value};
 pub use error::TraceError;
-pub use text::printable;
+pub use formula::guard;
+pub use printable::printable;
 pub use writer::TraceWriter;
 
 use limits::Limits;

@@ -14,7 +14,10 @@ use super::{
     cells::{self, Cell},
     columns::{Columns, Meaning},
 };
-use crate::outputs::{Output, cannot_write};
+use crate::{
+    outputs::{Output, cannot_write},
+    trace::guard,
+};
 
 /// A longer string is cut, so that a row stays within what a trace's line may have.
 const MAX_TEXT_CHARS: usize = 256;
@@ -131,15 +134,12 @@ impl Export {
     }
 }
 
-/// Text that neither a spreadsheet nor a trace takes for a formula or a number: unless it starts with a
-/// letter, it gets an apostrophe in front. Where lists are separated by semicolons, a spreadsheet starts a
-/// cell at each, quoted or not, so the same goes for what follows one.
+/// Text that neither a spreadsheet nor a trace takes for a formula or a number. Besides the guards
+/// against formulas, it gets an apostrophe in front unless it starts with a letter.
 fn as_text(text: &str) -> String {
     let short: String =
         text.chars().take(MAX_TEXT_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    let guard = |(index, piece): (usize, &str)| {
-        let first = if index == 0 { piece } else { piece.trim_start_matches(' ') }.chars().next();
-        if first.is_none_or(char::is_alphabetic) { piece.into() } else { format!("'{piece}") }
-    };
-    short.split(';').enumerate().map(guard).collect::<Vec<String>>().join(";")
+    let guarded = guard(&short);
+    let is_text = guarded.chars().next().is_none_or(|first| first == '\'' || first.is_alphabetic());
+    if is_text { guarded } else { format!("'{guarded}") }
 }

@@ -6,8 +6,8 @@ use super::ids::{self, Ids};
 use super::limits::Limits;
 use super::notation::{Evidence, Survey};
 use super::number::{self, Mark, Number};
+use super::printable::printable;
 use super::table::{Table, TextColumn};
-use super::text::printable;
 use super::{Role, Slot, TraceError, Value};
 
 /// The file's rows, still in the file's order.

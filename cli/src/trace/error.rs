@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use super::text::printable;
+use super::printable::printable;
 
 /// Why a trace was refused. Messages are safe to print: text from the file is escaped.
 #[derive(Debug, thiserror::Error)]

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::column::KNOWN;
 use super::error::Place;
+use super::formula::unguard;
 use super::limits::Limits;
 use super::lines::Lines;
 use super::records::Splitter;
-use super::text::unguard;
 use super::{Role, TraceError};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -49,7 +49,7 @@ impl Heading {
             None if key == "tick" => (Kind::Tick, key),
             None if key == "id" => (Kind::Id, key),
             None if cell.is_empty() => (Kind::Unnamed, key),
-            None => (Kind::Extra, unguard(cell).to_owned()),
+            None => (Kind::Extra, unguard(cell)),
         };
         Self { kind, name, column }
     }

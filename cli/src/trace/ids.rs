@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::TraceError;
+use super::formula::unguard;
 use super::limits::Limits;
 use super::number::{self, Mark};
+use super::printable::printable;
 use super::table::TextColumn;
-use super::text::{printable, unguard};
 
 /// In bytes. Longer ids are not checked for look-alikes: normalising can make one far longer still.
 const LONGEST_TYPED: usize = 100;
@@ -34,18 +35,19 @@ pub(super) fn read(
             return Err(TraceError::EmptyCell(column.heading.place(line)));
         }
         let next = seen.len();
-        of_row.push(*seen.entry(unguard(cell)).or_insert(next));
+        of_row.push(*seen.entry(cell).or_insert(next));
         limits.entities.check(seen.len() as u64, Some(line))?;
     }
 
     // Among names, `12e4` is a name too; only in a column of integers are 3 and 3.0 one id.
-    let all_whole = seen.keys().all(|id| whole(id, mark).is_some());
+    let seen: Vec<_> = seen.into_iter().map(|(id, spelling)| (unguard(id), spelling)).collect();
+    let all_whole = seen.iter().all(|(id, _)| whole(id, mark).is_some());
     let mut spellings: Vec<_> = seen
         .into_iter()
         .map(|(id, spelling)| {
-            let name = match whole(id, mark) {
-                Some(whole) if all_whole && !is_padded(id) => whole.to_string(),
-                _ => id.to_owned(),
+            let name = match whole(&id, mark) {
+                Some(whole) if all_whole && !is_padded(&id) => whole.to_string(),
+                _ => id,
             };
             (numeric_key(&name, mark), name, spelling)
         })

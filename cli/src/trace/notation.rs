@@ -3,8 +3,8 @@
 use super::TraceError;
 use super::error::Place;
 use super::number::{self, Form, Mark};
+use super::printable::printable;
 use super::table::TextColumn;
-use super::text::printable;
 
 /// What programs write in place of a number. These do not make a column text.
 const PLACEHOLDERS: [&str; 9] =

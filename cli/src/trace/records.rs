@@ -1,6 +1,6 @@
 //! Splits lines into cells.
 
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::TraceError;
 use super::limits::Limits;
@@ -11,9 +11,9 @@ pub(super) struct Splitter {
     pub separator: u8,
     parser: Reader,
     bytes: Vec<u8>,
-    ends: Vec<usize>,
     byte_count: usize,
-    cell_count: usize,
+    /// Where in `bytes` each finished cell ends.
+    ends: Vec<usize>,
 }
 
 impl Splitter {
@@ -22,17 +22,18 @@ impl Splitter {
         Self {
             separator,
             parser: ReaderBuilder::new().delimiter(separator).build(),
-            bytes: vec![0; 256],
-            ends: vec![0; 32],
+            bytes: Vec::new(),
             byte_count: 0,
-            cell_count: 0,
+            ends: Vec::new(),
         }
     }
 
     /// Starts a record with `line`. Returns false if a quoted cell is still open at its end.
     pub fn start(&mut self, line: &str) -> bool {
         self.parser.reset();
-        (self.byte_count, self.cell_count) = (0, 0);
+        self.byte_count = 0;
+        self.ends.clear();
+        let line = self.skip_padding(line);
         line.is_empty() || self.feed_line(line)
     }
 
@@ -41,7 +42,7 @@ impl Splitter {
         let first = lines.number();
         let mut complete = self.start(lines.text());
         while !complete {
-            let size = (self.byte_count + self.cell_count) as u64;
+            let size = (self.byte_count + self.ends.len()) as u64;
             if size > limits.line_bytes.most || !lines.advance()? {
                 return Err(TraceError::OpenQuote(first));
             }
@@ -55,41 +56,35 @@ impl Splitter {
         let text = str::from_utf8(&self.bytes[..self.byte_count])
             .expect("taking ASCII out of UTF-8 leaves UTF-8");
         let mut start = 0;
-        self.ends[..self.cell_count]
-            .iter()
-            .map(move |&end| tidy(&text[std::mem::replace(&mut start, end)..end]))
+        self.ends.iter().map(move |&end| text[std::mem::replace(&mut start, end)..end].trim())
     }
 
+    /// Returns whether the record ends with this line.
     fn feed_line(&mut self, line: &str) -> bool {
-        self.feed(line.as_bytes());
-        self.feed(b"\n")
+        self.feed(line);
+        self.feed("\n")
     }
 
-    fn feed(&mut self, mut input: &[u8]) -> bool {
+    fn feed(&mut self, mut input: &str) -> bool {
         // The parser takes empty input for the end of the file.
         while !input.is_empty() {
-            let (result, taken, bytes, cells) = self.parser.read_record(
-                input,
-                &mut self.bytes[self.byte_count..],
-                &mut self.ends[self.cell_count..],
-            );
-            input = &input[taken..];
-            self.byte_count += bytes;
-            self.cell_count += cells;
-            match result {
-                ReadRecordResult::InputEmpty => {}
-                ReadRecordResult::OutputFull => self.bytes.resize(self.bytes.len() * 2, 0),
-                ReadRecordResult::OutputEndsFull => self.ends.resize(self.ends.len() * 2, 0),
-                ReadRecordResult::Record | ReadRecordResult::End => return true,
+            // A cell is never longer than its text, so the parser stops only at the end of one or the other.
+            self.bytes.resize(self.bytes.len().max(self.byte_count + input.len() + 1), 0);
+            let (result, taken, written) =
+                self.parser.read_field(input.as_bytes(), &mut self.bytes[self.byte_count..]);
+            self.byte_count += written;
+            let ReadFieldResult::Field { record_end } = result else { break };
+            self.ends.push(self.byte_count);
+            if record_end {
+                return true;
             }
+            input = self.skip_padding(&input[taken..]);
         }
         false
     }
-}
 
-fn tidy(cell: &str) -> &str {
-    let trimmed = cell.trim();
-    // The parser leaves quotes in place when a space comes before them.
-    let quoted = trimmed.strip_prefix('"').filter(|_| cell.starts_with(' '));
-    quoted.and_then(|rest| rest.strip_suffix('"')).map_or(trimmed, str::trim)
+    /// Skips the space at the start of a cell. The parser would take a quote after it for plain text.
+    fn skip_padding<'a>(&self, text: &'a str) -> &'a str {
+        text.trim_start_matches(|c: char| c.is_whitespace() && c != char::from(self.separator))
+    }
 }

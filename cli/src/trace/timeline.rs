@@ -1,7 +1,7 @@
 //! Puts rows in order, drops their duplicates and fills their empty cells.
 
 use super::cells::{Cells, ValueColumn};
-use super::text::printable;
+use super::printable::printable;
 use super::{Column, Entity, Role, RowKey, Trace, TraceError, Value};
 
 pub(super) fn arrange(mut cells: Cells, mut notes: Vec<String>) -> Result<Trace, TraceError> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::text::guard;
+use super::formula::guard;
 use super::{Slot, Trace, Value};
 
 /// Writes comma-separated UTF-8 with a trace's own column order, tick numbers and ids.
@@ -26,9 +26,9 @@ impl<W: Write> TraceWriter<W> {
             Slot::Id => "id",
             Slot::Value(index) => &trace.columns[index].name,
         });
-        let names = names.map(|name| guard(name).into_owned());
+        let names = names.map(guard);
         output.write_record(names).map_err(io_error)?;
-        let ids = trace.entities.iter().map(|e| guard(&e.name).into_owned());
+        let ids = trace.entities.iter().map(|e| guard(&e.name));
         Ok(Self {
             output,
             layout: trace.layout.clone(),

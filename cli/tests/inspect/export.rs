@@ -64,9 +64,9 @@ fn a_type_without_a_position_is_exported_only_by_name() {
 fn names_and_strings_stay_text_in_a_spreadsheet_and_in_measure() {
     let texts = [
         "=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1", "＝1", "a\n=1", "a;=1", "a; \"=1",
-        "007", "1e5", "1/2", "12", "13", "14",
+        "007", "1e5", "1/2", "12", "13", "14", "a|=1", "a, @1", "a =1",
     ];
-    let odd = ["=cmd|' /C calc'!A0", "Tick", " x", "#y", "a;=1", "a;'=1", "HP", "hp"];
+    let odd = ["=cmd|' /C calc'!A0", "Tick", " x", "#y", "a;=1", "a;'=1", "HP", "hp", "b|=1"];
     let schema = Schema::builder("=Type()")
         .field(Field::of::<[f32; 2], _>("at", &Lossless).position())
         .field(Field::of::<String, _>("-label", &Lossless));
@@ -89,7 +89,7 @@ fn names_and_strings_stay_text_in_a_spreadsheet_and_in_measure() {
     );
     harbour.inspect("--csv trace.csv");
     let csv = harbour.read("trace.csv");
-    for delimiter in [b',', b';', b'\t'] {
+    for delimiter in [b',', b';', b'\t', b'|', b' '] {
         let mut reader = csv::ReaderBuilder::new()
             .delimiter(delimiter)
             .has_headers(false)

@@ -52,3 +52,17 @@ fn a_text_column_is_noted_apart_from_the_json() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("team"));
     assert!(serde_json::from_slice::<serde_json::Value>(&output.stdout).is_ok());
 }
+
+#[test]
+fn space_before_a_quoted_cell_makes_no_difference() {
+    let clean = "tick,id,x,y,\"hp, max\"\n0,\"Smith, J\",0,0,1\n0,\"say \"\"a, \"\"b\",0,0,1\n";
+    for space in [" ", "   ", "\t", "\u{a0}"] {
+        let header =
+            format!("{space}\"tick\",{space}id,{space}x,{space}y,{space}\"hp, max\"{space}\n");
+        let row =
+            |id| format!("{space}0,{space}{id}{space},{space}0,{space}\"0\",{space}1\n{space}\n");
+        let desk = Desk::with(header + &row("\"Smith, J\"") + &row("\"say \"\"a, \"\"b\""));
+        desk.report("--decoded out.csv");
+        assert_eq!(desk.read("out.csv"), clean, "{space:?}");
+    }
+}

@@ -68,3 +68,30 @@ fn an_output_replaces_a_longer_file_whole() {
     desk.report("--decoded out.csv");
     assert_eq!(desk.read("out.csv"), "tick,id,x,y\n0,a,1,2\n");
 }
+
+#[test]
+fn no_separator_finds_a_formula_in_the_decoded_names_and_they_read_back() {
+    let names = [
+        "a;=1+1;", "b\t@A1", "c|+1+1", "d, -1+1", "e;\"=1\"", "f\n=1", "g;＝1", "h;'=1", "=1",
+        "5+A(1);",
+    ];
+    let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
+    let header: String = names.iter().map(|name| format!(",{}", quoted(name))).collect();
+    let rows = names.map(|name| format!("-1,{},0,0{}\n", quoted(name), ",0".repeat(names.len())));
+    let desk = Desk::with(format!("tick,id,x,y{header}\n{}", rows.concat()));
+    desk.report("--decoded out.csv");
+    let decoded = desk.read("out.csv");
+    for separator in [',', ';', '\t', '|', ' '] {
+        // A line starts with its tick, and the first text after that must not continue the number.
+        let lines = decoded.lines().map(|line| line.strip_prefix("-1,").unwrap_or(line));
+        for cell in lines.flat_map(|line| line.split(separator)) {
+            let cell = cell.trim_start_matches([' ', '"']);
+            assert!(
+                !cell.starts_with(['=', '+', '-', '@', '＝', '5']),
+                "{cell:?} at {separator:?}"
+            );
+        }
+    }
+    desk.text("out.csv --decoded again.csv");
+    assert_eq!(desk.read("again.csv"), decoded);
+}
