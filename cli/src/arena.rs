@@ -17,7 +17,6 @@ mod meter;
 mod options;
 mod pace;
 mod session;
-mod spread;
 mod summary;
 mod witness;
 

@@ -8,7 +8,6 @@ mod options;
 mod page;
 mod schema;
 mod summary;
-mod table;
 mod world;
 
 use std::{

@@ -2,12 +2,14 @@
 
 mod arena;
 mod baselines;
+mod histogram;
 mod inspect;
 mod measure;
 mod numbers;
 mod outputs;
 mod progress;
 mod report;
+mod table;
 mod trace;
 
 use std::{io, process::ExitCode};

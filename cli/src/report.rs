@@ -40,6 +40,8 @@ pub struct Setting {
     pub budget: Option<usize>,
     /// What lengths are measured in, such as "m".
     pub unit: String,
+    /// The precision of positions, in that unit. It sets the least error that is told from none.
+    pub position_step: f64,
     /// The names of a [`Point`]'s two coordinates.
     pub axes: [&'static str; 2],
     /// What stands still in the playback.
@@ -59,7 +61,7 @@ impl Report {
     pub fn new(setting: Setting) -> Self {
         Self {
             bytes: Bytes::new(setting.budget),
-            errors: Errors::default(),
+            errors: Errors::new(setting.position_step),
             playback: Playback::default(),
             corrections: Corrections::default(),
             setting,

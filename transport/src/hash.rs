@@ -1,5 +1,6 @@
 use std::{fmt, str::FromStr};
 
+use hex::FromHex;
 use ring::digest::{SHA256, digest};
 
 use crate::TransportError;
@@ -39,7 +40,7 @@ impl CertificateHash {
 
 impl fmt::Display for CertificateHash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        f.write_str(&hex::encode(self.0))
     }
 }
 
@@ -53,20 +54,12 @@ impl FromStr for CertificateHash {
     type Err = TransportError;
 
     fn from_str(text: &str) -> Result<Self, TransportError> {
-        let (mut bytes, mut count) = ([0; 32], 0);
-        for character in text.trim().chars().filter(|&character| character != ':') {
-            let digit = character
-                .to_digit(16)
-                .ok_or_else(|| TransportError::Hash(format!("has a {character:?}")))?;
-            if let Some(byte) = bytes.get_mut(count / 2) {
-                *byte = *byte << 4 | digit as u8;
-            }
-            count += 1;
-        }
-        if count == 64 {
-            Ok(Self(bytes))
-        } else {
-            Err(TransportError::Hash(format!("has {count}")))
-        }
+        let digits = text.trim().replace(':', "");
+        FromHex::from_hex(&digits).map(Self).map_err(|_| {
+            TransportError::Hash(match digits.chars().find(|c| !c.is_ascii_hexdigit()) {
+                Some(character) => format!("has a {character:?}"),
+                None => format!("has {}", digits.len()),
+            })
+        })
     }
 }

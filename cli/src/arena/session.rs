@@ -18,9 +18,9 @@ use super::{
     host::{Host, Tally},
     meter::Meter,
     pace::Pace,
-    spread::Spread,
 };
 use crate::{
+    histogram::Histogram,
     outputs::{Output, cannot_write},
     progress::Progress,
 };
@@ -31,7 +31,7 @@ pub struct Session {
     pub meter: Meter,
     pub pace: Pace,
     /// From reading the socket to writing it, with the game's own work.
-    pub tick_ms: Spread,
+    pub tick_ms: Histogram,
     pub tally: Tally,
     pub moves: u64,
     pub corrections: u64,
@@ -58,7 +58,7 @@ impl Session {
             host,
             meter: Meter::default(),
             pace: Pace::new(game.protocol.duration_of(1)),
-            tick_ms: Spread::default(),
+            tick_ms: Histogram::new(1e-6),
             tally: Tally::default(),
             moves: 0,
             corrections: 0,
@@ -82,7 +82,7 @@ impl Session {
             recorder.write().with_context(|| cannot_write(path))?;
         }
         if was_play {
-            self.tick_ms.push(took.as_secs_f64() * 1000.0);
+            self.tick_ms.record(took.as_secs_f64() * 1000.0);
             if let Some((progress, length)) = self.progress.as_mut().zip(self.length) {
                 progress.show(self.pace.ticks, length);
             }

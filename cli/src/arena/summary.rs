@@ -10,9 +10,11 @@ use super::{
     meter::Exchange,
     options::{LinkOptions, PlayOptions, WorldOptions},
     session::Session,
-    spread::Figures,
 };
-use crate::baselines::{Baselines, UpdateGaps};
+use crate::{
+    baselines::{Baselines, UpdateGaps},
+    histogram::Statistics,
+};
 
 /// Bytes per tick are the mean for one client during the play.
 #[derive(Serialize)]
@@ -46,7 +48,7 @@ pub struct Summary {
     corrections: u64,
     events: Tally,
 
-    server_tick_ms: Option<Figures>,
+    server_tick_ms: Option<Statistics>,
     achieved_tick_rate: Option<f64>,
     late_ticks: u64,
     held_tick_rate: bool,
@@ -64,8 +66,8 @@ pub struct BotFigures {
     #[serde(flatten)]
     pub link: LinkOptions,
     /// In metres.
-    pub position_error: Option<Figures>,
-    pub bots_frame_ms: Option<Figures>,
+    pub position_error: Option<Statistics>,
+    pub bots_frame_ms: Option<Statistics>,
     /// The bots whose connections ended before they had a verdict, which count as differences.
     #[serde(skip)]
     pub cut_off: Vec<String>,
@@ -122,7 +124,7 @@ impl Summary {
             moves: session.moves,
             corrections: session.corrections,
             events: session.tally.clone(),
-            server_tick_ms: session.tick_ms.figures(),
+            server_tick_ms: session.tick_ms.statistics(),
             achieved_tick_rate: (pace.ticks > 0)
                 .then(|| pace.ticks as f64 / pace.elapsed.as_secs_f64()),
             late_ticks: pace.late_ticks,

@@ -25,11 +25,11 @@ use super::{
     host::{Host, Venue},
     options::Options,
     session::Session,
-    spread::Spread,
     summary::{BotFigures, Summary},
     witness::{self, Truth, Witness},
 };
 use crate::{
+    histogram::Histogram,
     outputs::{self, cannot_write},
     progress::Progress,
 };
@@ -68,8 +68,8 @@ pub fn run(options: &Options) -> Result<()> {
 
     let bots = BotFigures {
         link: *link,
-        position_error: witness.errors.figures(),
-        bots_frame_ms: frame_ms.figures(),
+        position_error: witness.errors.statistics(),
+        bots_frame_ms: frame_ms.statistics(),
         cut_off: crowd.fates.failures,
     };
     let summary = Summary::new(play, world, &session, Some(bots));
@@ -120,8 +120,8 @@ fn run_bots(
     crowd: &mut Crowd,
     witness: &mut Witness,
     server: Receiver<Truth>,
-) -> Result<Spread> {
-    let mut frame_ms = Spread::default();
+) -> Result<Histogram> {
+    let mut frame_ms = Histogram::new(1e-6);
     for truth in server {
         let start = Instant::now();
         crowd.frame(truth.now)?;
@@ -129,7 +129,7 @@ fn run_bots(
         let next = truth.now + game.protocol.duration_of(1);
         crowd.bots().for_each(|bot| bot.release(next));
         if truth.is_play {
-            frame_ms.push(start.elapsed().as_secs_f64() * 1000.0);
+            frame_ms.record(start.elapsed().as_secs_f64() * 1000.0);
         }
         // After the play there are figures to show, and the summary tells of it.
         if let Some(failure) = crowd.fates.failures.first().filter(|_| !crowd.is_match_over) {

@@ -19,9 +19,11 @@ use super::{
     },
     host::{Body, Kind},
     meter::Exchange,
-    spread::Spread,
 };
-use crate::report::{Block, Correction, Label, Point, Report, Setting, Sighting, Viewer};
+use crate::{
+    histogram::Histogram,
+    report::{Block, Correction, Label, Point, Report, Setting, Sighting, Viewer},
+};
 use tracks::Tracks;
 
 /// Longer than any client draws behind the server.
@@ -47,7 +49,7 @@ pub struct Truth {
 }
 
 pub struct Witness {
-    pub errors: Spread,
+    pub errors: Histogram,
     /// It follows the first bot.
     pub report: Option<Report>,
     tracks: Tracks,
@@ -58,7 +60,7 @@ pub struct Witness {
 impl Witness {
     pub fn new(game: &Game, report: Option<Report>) -> Self {
         let tracks = Tracks::new(game.ticks_in(MEMORY_SECONDS));
-        Self { errors: Spread::default(), report, tracks, ticks: 0 }
+        Self { errors: Histogram::new(1e-9), report, tracks, ticks: 0 }
     }
 
     /// After the bots' frame for that tick.
@@ -94,7 +96,7 @@ impl Witness {
             };
             let error = truth.distance(seen);
             if is_moving || error > EXACT {
-                self.errors.push(error);
+                self.errors.record(error);
                 self.report.iter_mut().for_each(|report| report.error(error));
             }
         }
@@ -111,6 +113,7 @@ pub fn new_report(game: &Game, map: &Map, budget: usize) -> Report {
         first_tick: 0,
         budget: Some(budget),
         unit: "m".into(),
+        position_step: 0.01,
         axes: ["x", "z"],
         scenery: blocks.map(|&[from, to]| Block(from_above(from), from_above(to))).collect(),
     })

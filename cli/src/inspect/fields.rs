@@ -4,8 +4,8 @@ use std::{cmp::Reverse, fmt};
 
 use serde::Serialize;
 
-use super::{Capture, Options, table, tick_count};
-use crate::{report::Share, trace::printable};
+use super::{Capture, Options, tick_count};
+use crate::{report::Share, table, trace::printable};
 
 /// The dearest first. Unless some types are left out, they add up to all the ticks' bytes.
 #[derive(Serialize)]
@@ -78,6 +78,6 @@ impl fmt::Display for Fields {
                 format!("{:.1}%", cost.percent),
             ]
         }));
-        table::write(f, 2, &rows)
+        f.write_str(&table::render(2, 2..6, rows))
     }
 }

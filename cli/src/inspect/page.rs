@@ -57,6 +57,8 @@ pub fn start(capture: &mut Capture) -> Result<Start> {
             .context("the ticks' numbers are too large for a report")?,
         budget: None,
         unit: "game units".into(),
+        // A capture has one view, and so no errors to show.
+        position_step: 1.0,
         axes: ground.map(|axis| ["x", "y", "z"][axis]),
         scenery: Vec::new(),
     };

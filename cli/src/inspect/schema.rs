@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Capture, Options, table};
-use crate::trace::printable;
+use super::{Capture, Options};
+use crate::{table, trace::printable};
 
 #[derive(Serialize)]
 pub struct Types {
@@ -68,22 +68,13 @@ impl fmt::Display for Types {
         writeln!(f, "Schema, at {} ticks a second", self.tick_rate)?;
         for Type { name, fields } in &self.types {
             writeln!(f, "\n{}", printable(name))?;
-            table::write(
-                f,
-                2,
-                &fields
-                    .iter()
-                    .map(|field| row(&field.name, &field.description))
-                    .collect::<Vec<_>>(),
-            )?;
+            let rows = fields.iter().map(|field| row(&field.name, &field.description));
+            f.write_str(&table::render(2, 0..0, rows))?;
         }
         if !self.calls.is_empty() {
-            writeln!(f, "\nCalls to clients")?;
+            let rows = self.calls.iter().map(|call| row(&call.name, &call.layout));
+            write!(f, "\nCalls to clients\n{}", table::render(2, 0..0, rows))?;
         }
-        table::write(
-            f,
-            2,
-            &self.calls.iter().map(|call| row(&call.name, &call.layout)).collect::<Vec<_>>(),
-        )
+        Ok(())
     }
 }

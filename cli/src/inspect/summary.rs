@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 use tickwire::{ClientEvent, Record};
 
-use super::{Capture, Options, table, tick_count};
-use crate::{report::Fact, trace::printable};
+use super::{Capture, Options, tick_count};
+use crate::{report::Fact, table, trace::printable};
 
 /// Counts objects as the capture is played.
 #[derive(Default, Serialize)]
@@ -138,9 +138,8 @@ impl Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}\n", self.file, self.description())?;
-        let facts: Vec<_> =
-            self.facts().into_iter().map(|fact| [fact.name, fact.value, fact.detail]).collect();
-        table::write(f, 3, &facts)?;
+        let facts = self.facts().into_iter().map(|fact| [fact.name, fact.value, fact.detail]);
+        f.write_str(&table::render(2, 0..0, facts))?;
         let types = self
             .census
             .spawns_by_type
@@ -150,13 +149,12 @@ impl fmt::Display for Summary {
             .notes
             .iter()
             .map(|(name, text)| [printable(name), text.escape_debug().to_string()]);
-        for (heading, texts, rows) in
-            [("Spawns by type", 1, types.collect::<Vec<_>>()), ("Notes", 2, notes.collect())]
-        {
-            if !rows.is_empty() {
-                writeln!(f, "\n{heading}")?;
-                table::write(f, texts, &rows)?;
-            }
+        let tables = [
+            ("Spawns by type", table::render(2, 1..2, types)),
+            ("Notes", table::render(2, 0..0, notes)),
+        ];
+        for (heading, table) in tables.iter().filter(|(_, table)| !table.is_empty()) {
+            write!(f, "\n{heading}\n{table}")?;
         }
         Ok(())
     }

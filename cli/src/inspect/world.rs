@@ -9,9 +9,9 @@ use tickwire::{Client, NetId, Record, Role, Tick};
 use super::{
     Capture, Options,
     cells::{self, Cell},
-    table, take_events,
+    take_events,
 };
-use crate::trace::printable;
+use crate::{table, trace::printable};
 
 #[derive(Serialize)]
 pub struct World {
@@ -107,7 +107,7 @@ impl fmt::Display for World {
                     cells.iter().map(Cell::to_string).collect::<Vec<_>>().join(", "),
                 ],
             };
-            table::write(f, 2, &fields.iter().map(row).collect::<Vec<_>>())?;
+            f.write_str(&table::render(2, 0..0, fields.iter().map(row)))?;
         }
         Ok(())
     }

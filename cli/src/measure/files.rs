@@ -55,11 +55,7 @@ impl Files {
 
     pub fn packet(&mut self, packet: &[u8]) -> Result<()> {
         let Some((path, file)) = &mut self.packets else { return Ok(()) };
-        let written = packet
-            .iter()
-            .try_for_each(|byte| write!(file, "{byte:02x}"))
-            .and_then(|()| writeln!(file));
-        written.with_context(|| cannot_write(path))
+        writeln!(file, "{}", hex::encode(packet)).with_context(|| cannot_write(path))
     }
 
     pub fn finish(self) -> Result<()> {

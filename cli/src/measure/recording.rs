@@ -30,6 +30,7 @@ impl<'a> Recording<'a> {
             first_tick: trace.origin(),
             budget: options.budget,
             unit: "trace units".into(),
+            position_step: options.position_step,
             axes: ground.map(|axis| ["x", "y", "z"][axis]),
             scenery: Vec::new(),
         });

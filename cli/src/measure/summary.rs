@@ -1,6 +1,6 @@
 //! The result: for a person, as JSON, or as the headlines of the report.
 
-use std::{fmt, path::is_separator};
+use std::{fmt, iter::once, path::is_separator};
 
 use serde::Serialize;
 
@@ -9,6 +9,7 @@ use crate::{
     baselines::{Baselines, UpdateGaps},
     numbers::{budget_in_words, kbit_per_second, link_in_words, significant},
     report::{self, Fact, Overview},
+    table,
     trace::Trace,
 };
 
@@ -129,7 +130,7 @@ impl Summary {
         let fact =
             |name: &str, value: String, detail: String| Fact { name: name.into(), value, detail };
         let rate = |name, bytes: f64| {
-            let kbit = self.kbit_per_second(bytes);
+            let kbit = kbit_per_second(bytes, self.tick_rate);
             fact(name, format!("{bytes:.1}"), format!("bytes a tick\n{kbit:.1} kbit/s"))
         };
         let mut facts = vec![
@@ -165,10 +166,6 @@ impl Summary {
         }
     }
 
-    fn kbit_per_second(&self, bytes_per_tick: f64) -> f64 {
-        kbit_per_second(bytes_per_tick, self.tick_rate)
-    }
-
     /// A line on the trace, and one on the link.
     fn conditions(&self) -> [String; 2] {
         let Self { ticks, tick_rate, entities, rows, rtt_ms, jitter_ms, loss_percent, .. } = self;
@@ -188,33 +185,29 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}\n{}", self.source, self.conditions().join("\n"))?;
 
-        writeln!(f, "\n{:<32}{:>12}{:>10}", "", "bytes/tick", "kbit/s")?;
-        for (name, bytes) in [
+        let rates = [
             ("tickwire", self.payload_bytes_per_tick),
             ("  with UDP/IP headers", self.wire_bytes_per_tick),
             ("  acknowledgements, coming back", self.acknowledgement_bytes_per_tick),
             ("plain bit-packing, no header", self.bit_packed_bytes_per_tick),
             ("raw floats, no header", self.raw_float_bytes_per_tick),
-        ] {
-            writeln!(f, "{name:<32}{bytes:>12.2}{:>10.2}", self.kbit_per_second(bytes))?;
-        }
+        ];
+        write!(f, "\n{}", table::rates("", self.tick_rate, &rates))?;
         writeln!(
             f,
             "The largest tick took {} bytes. The handshake, not counted, took {}.",
             self.max_tick_bytes, self.handshake_bytes
         )?;
 
-        writeln!(f, "\n{:<32}{:>12}{:>10}", "where the bytes go", "bytes/tick", "share")?;
-        for Share { name, is_field, bytes_per_tick } in &self.shares {
-            let name = if *is_field { name.clone() } else { format!("({name})") };
-            writeln!(
-                f,
-                "{name:<32}{bytes_per_tick:>12.2}{:>9.1}%",
-                100.0 * bytes_per_tick / self.payload_bytes_per_tick
-            )?;
-        }
-
-        writeln!(f)?;
+        let header = ["where the bytes go", "bytes/tick", "share"].map(String::from);
+        let shares = self.shares.iter().map(|Share { name, is_field, bytes_per_tick }| {
+            [
+                if *is_field { name.clone() } else { format!("({name})") },
+                format!("{bytes_per_tick:.2}"),
+                format!("{:.1}%", 100.0 * bytes_per_tick / self.payload_bytes_per_tick),
+            ]
+        });
+        writeln!(f, "\n{}", table::render(0, 1..3, once(header).chain(shares)))?;
         if let (Some(mean), Some(p99), Some(max)) =
             (self.mean_position_error, self.p99_position_error, self.max_position_error)
         {

@@ -15,6 +15,7 @@ fn setting() -> Setting {
         first_tick: 0,
         budget: Some(400),
         unit: "m".into(),
+        position_step: 0.01,
         axes: ["x", "z"],
         scenery: Vec::new(),
     }

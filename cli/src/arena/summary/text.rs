@@ -1,11 +1,12 @@
 //! The result in words: for the terminal, and as the headlines of the report.
 
-use std::fmt;
+use std::{fmt, iter::once};
 
 use super::{Share, Summary};
 use crate::{
     numbers::{budget_in_words, kbit_per_second, significant},
     report::{self, Fact, Overview},
+    table,
 };
 
 /// A field that costs less of the payload than this is not listed in the terminal.
@@ -76,15 +77,13 @@ impl Summary {
     }
 
     fn write_bytes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{:<32}{:>12}{:>10}", "for each client", "bytes/tick", "kbit/s")?;
-        for (name, bytes) in [
+        let rates = [
             ("to it", self.payload_bytes_per_tick),
             ("  with encryption and UDP/IP", self.wire_bytes_per_tick),
             ("from it", self.upstream_payload_bytes_per_tick),
             ("  with encryption and UDP/IP", self.upstream_wire_bytes_per_tick),
-        ] {
-            writeln!(f, "{name:<32}{bytes:>12.2}{:>10.2}", kbit_per_second(bytes, self.tick_rate))?;
-        }
+        ];
+        f.write_str(&table::rates("for each client", self.tick_rate, &rates))?;
         let Self { max_tick_bytes, budget, .. } = self;
         writeln!(
             f,
@@ -109,11 +108,12 @@ impl Summary {
             }
         }
         groups.sort_by(|a, b| b.1.total_cmp(&a.1));
-        writeln!(f, "{:<12}{:>10}{:>8}  most of it in", "type", "bytes/tick", "share")?;
-        groups.iter().try_for_each(|(group, bytes, fields)| {
+        let header = ["type", "bytes/tick", "share", "most of it in"].map(String::from);
+        let rows = groups.into_iter().map(|(group, bytes, fields)| {
             let share = 100.0 * bytes / self.payload_bytes_per_tick;
-            writeln!(f, "{group:<12}{bytes:>10.2}{share:>7.1}%  {}", fields.join(", "))
-        })
+            [group.into(), format!("{bytes:.2}"), format!("{share:.1}%"), fields.join(", ")]
+        });
+        f.write_str(&table::render(0, 1..3, once(header).chain(rows)))
     }
 
     fn write_events(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

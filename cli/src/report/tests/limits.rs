@@ -101,7 +101,8 @@ fn wild_numbers_are_counted_and_leave_the_others_sharp() {
     assert_eq!(page.rows()[2][1..], [-8.5, 0.0, -8.5, 0.0]);
     assert_eq!(page.data["playback"]["undrawable"], 8);
     assert_eq!([&page.data["errors"]["unusable"], &page.data["errors"]["exact"]], [3, 4]);
-    assert_eq!(page.data["errors"]["bins"], json!([[-90, 4], [3082, 1]]));
+    assert_eq!(page.data["errors"]["bins"], json!([[-67, 4], [106, 1]]));
+    assert_eq!(page.data["errors"]["largest"], f64::MAX);
 }
 
 #[test]

@@ -84,7 +84,7 @@ pub fn wild_numbers() -> Page {
         );
         report.correction(Correction { tick, from: [value, 0.0], to: [0.0, 0.0] });
         report.bytes(u64::MAX, Some(0));
-        [value, 0.0, 1e-9].into_iter().for_each(|error| report.error(error));
+        [value, 0.0, 2e-7].into_iter().for_each(|error| report.error(error));
     }
     let share = |bytes_per_tick| Share { group: "a".into(), name: "b".into(), bytes_per_tick };
     Page::of(&report, &Overview { shares: wild.map(share).into(), ..overview() })
