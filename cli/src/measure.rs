@@ -65,7 +65,7 @@ fn load(options: &Options) -> Result<(String, Trace)> {
     };
     let source = path.display().to_string().replace(char::is_control, "?");
     let mut progress = Progress::new("reading");
-    let trace = trace::read(path, |done, size| progress.show(done, size))
+    let trace = trace::read(path, options.encoding, |done, size| progress.show(done, size))
         .with_context(|| source.clone())?;
     Ok((source, trace))
 }

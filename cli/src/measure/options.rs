@@ -1,6 +1,7 @@
 use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
 use clap::{Args, ValueEnum, builder::RangedU64ValueParser, value_parser};
+use encoding_rs::Encoding;
 use serde::Serialize;
 use tickwire::limits::MIN_BUDGET;
 
@@ -41,6 +42,11 @@ pub struct Options {
     /// Measure a small generated trace instead of a file
     #[arg(long, conflicts_with = "trace")]
     synthetic: bool,
+
+    /// The file's text encoding, such as windows-1252 or shift_jis [default: UTF-8, or what a
+    /// byte-order mark says]
+    #[arg(long, value_name = "NAME", conflicts_with = "synthetic", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
 
     /// Ticks per second
     #[arg(long, value_name = "HZ", default_value_t = 30.0, value_parser = number_in(1.0..=1000.0))]
@@ -131,6 +137,11 @@ impl Options {
     pub fn jitter(&self) -> Duration {
         milliseconds(self.jitter)
     }
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("write an encoding's name, such as windows-1252, utf-16le or shift_jis")
 }
 
 fn back_time(text: &str) -> Result<BackTime, String> {

@@ -17,8 +17,17 @@ pub enum TraceError {
     #[error("the file is {0}, not text; save the trace as CSV, plain or gzipped")]
     NotText(&'static str),
     /// A line holds a byte that no text does.
-    #[error("line {0} has a zero byte, so the file is damaged or is not CSV")]
+    #[error(
+        "line {0} has a zero byte, so the file is damaged or is not CSV; \
+         if it is UTF-16, say so with --encoding utf-16le or utf-16be"
+    )]
     ZeroByte(u64),
+    /// An id, a name or a number has bytes that are not UTF-8, and no encoding was named.
+    #[error(
+        "{0}: the text is not UTF-8; save the file as UTF-8, or name its encoding, \
+         as with --encoding windows-1252"
+    )]
+    NotUtf8(Place),
     /// The file is past one of the reader's limits.
     #[error(
         "{}the trace has more than {most} {unit}, which is the limit",

@@ -1,8 +1,6 @@
-//! Cuts a stream into numbered lines of text.
+//! Cuts a stream of UTF-8 into numbered lines.
 
 use std::io::{BufRead, BufReader, ErrorKind, Read};
-
-use encoding_rs::WINDOWS_1252;
 
 use super::TraceError;
 use super::limits::Limits;
@@ -48,11 +46,7 @@ impl<'a> Lines<'a> {
         self.number += 1;
         self.limits.lines.check(self.number, None)?;
         self.text.clear();
-        // Accented Windows-1252 is almost never valid UTF-8, so each line can decide for itself.
-        match str::from_utf8(&self.bytes) {
-            Ok(text) => self.text.push_str(text),
-            Err(_) => self.text.push_str(&WINDOWS_1252.decode(&self.bytes).0),
-        }
+        self.text.push_str(str::from_utf8(&self.bytes).expect("the decoder gives UTF-8"));
         Ok(true)
     }
 

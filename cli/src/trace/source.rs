@@ -1,10 +1,10 @@
-//! Turns a file's bytes into a bounded stream: unpacks gzip and transcodes UTF-16.
+//! Turns a file's bytes into a bounded stream: unpacks gzip, and decodes the text to UTF-8.
 
 use std::cell::Cell;
 use std::io::{self, Cursor, Read};
 use std::rc::Rc;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
@@ -12,7 +12,7 @@ use super::TraceError;
 use super::limits::Limits;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-const SNIFFED_BYTES: u64 = 1024;
+const MAGIC_BYTES: u64 = 8;
 const OTHER_FORMATS: [(&[u8], &str); 5] = [
     (b"PK\x03\x04", "a workbook or a zip archive"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
@@ -21,9 +21,11 @@ const OTHER_FORMATS: [(&[u8], &str); 5] = [
     (GZIP_MAGIC, "gzip inside gzip"),
 ];
 
-/// Opens `input` as text in which ASCII stands for itself. `progress` gets the bytes taken.
+/// Opens `input` as valid UTF-8, with U+FFFD for bytes that do not decode. A byte-order mark overrides
+/// `encoding`. `progress` gets the bytes taken.
 pub(super) fn open<'a>(
     input: impl Read + 'a,
+    encoding: Option<&'static Encoding>,
     limits: &'a Limits,
     mut progress: impl FnMut(u64) + 'a,
 ) -> Result<Box<dyn Read + 'a>, TraceError> {
@@ -35,45 +37,34 @@ pub(super) fn open<'a>(
         limits.bytes.check(total, None)
     }))?;
     if !head.starts_with(GZIP_MAGIC) {
-        return transcode(input);
+        return decode(input, encoding);
     }
     let unpacked = Gunzip(MultiGzDecoder::new(input));
-    transcode(Metered::new(unpacked, move |total| {
+    let unpacked = Metered::new(unpacked, move |total| {
         if total > limits.expansion_grace {
             limits.expansion.check(total / packed.get().max(1), None)?;
         }
         limits.bytes.check(total, None)
-    }))
+    });
+    decode(unpacked, encoding)
 }
 
-fn transcode<'a>(input: impl Read + 'a) -> Result<Box<dyn Read + 'a>, TraceError> {
+fn decode<'a>(
+    input: impl Read + 'a,
+    encoding: Option<&'static Encoding>,
+) -> Result<Box<dyn Read + 'a>, TraceError> {
     let (head, input) = peek(input)?;
-    match OTHER_FORMATS.iter().find(|f| head.starts_with(f.0)) {
-        Some((_, format)) => Err(TraceError::NotText(format)),
-        None => Ok(match utf16_order(&head) {
-            None => Box::new(input),
-            order => Box::new(DecodeReaderBytesBuilder::new().encoding(order).build(input)),
-        }),
+    if let Some((_, format)) = OTHER_FORMATS.iter().find(|(magic, _)| head.starts_with(magic)) {
+        return Err(TraceError::NotText(format));
     }
-}
-
-/// Without a byte-order mark, UTF-16 shows in the zero half of each ASCII character.
-fn utf16_order(head: &[u8]) -> Option<&'static Encoding> {
-    let zeros = |half: usize| head.chunks_exact(2).filter(|unit| unit[half] == 0).count();
-    let is_high = |half: usize| zeros(half) > head.len() / 8 && zeros(half) > 4 * zeros(1 - half);
-    match head {
-        [0xff, 0xfe, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] => Some(UTF_16BE),
-        _ if is_high(1) => Some(UTF_16LE),
-        _ if is_high(0) => Some(UTF_16BE),
-        _ => None,
-    }
+    let encoding = encoding.or(Some(UTF_8));
+    Ok(Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(input)))
 }
 
 /// The first bytes of `input`, and a reader that still yields all of it.
 fn peek(mut input: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
     let mut head = Vec::new();
-    input.by_ref().take(SNIFFED_BYTES).read_to_end(&mut head)?;
+    input.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
     Ok((head.clone(), Cursor::new(head).chain(input)))
 }
 

@@ -3,6 +3,8 @@
 //! What a cell means can depend on the whole file (is its column text? is a comma a decimal
 //! mark?), so nothing is converted until every row is in.
 
+use std::char::REPLACEMENT_CHARACTER;
+
 use super::TraceError;
 use super::header::{Header, Heading, Kind};
 use super::limits::Limits;
@@ -76,6 +78,29 @@ pub(super) fn collect(
 }
 
 impl Table {
+    /// Refuses bytes that did not decode where they would change the result: in a column's name, an id or
+    /// a number. Titles, units and columns of other text may have them.
+    pub fn check_decoded(&self) -> Result<(), TraceError> {
+        for column @ TextColumn { heading, text } in &self.columns {
+            if heading.name.contains(REPLACEMENT_CHARACTER) {
+                return Err(TraceError::NotUtf8(heading.place(self.header_line)));
+            }
+            if !text.contains(REPLACEMENT_CHARACTER) {
+                continue;
+            }
+            let is_number =
+                |cell: &str| number::form(&cell.replace(REPLACEMENT_CHARACTER, "")).is_some();
+            let matters = |cell: &str| {
+                cell.contains(REPLACEMENT_CHARACTER)
+                    && (heading.kind == Kind::Id || is_number(cell))
+            };
+            if let Some(row) = column.cells().position(matters) {
+                return Err(TraceError::NotUtf8(heading.place(self.lines[row])));
+            }
+        }
+        Ok(())
+    }
+
     /// Whether `record` repeats the header, as in files joined end to end.
     fn is_header(&self, record: &Splitter) -> bool {
         let mut cells = record.cells();

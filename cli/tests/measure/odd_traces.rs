@@ -66,3 +66,17 @@ fn space_before_a_quoted_cell_makes_no_difference() {
         assert_eq!(desk.read("out.csv"), clean, "{space:?}");
     }
 }
+
+#[test]
+fn a_file_in_another_encoding_is_refused_with_the_flag_that_reads_it() {
+    let clean = "tick,id,x,y\n0,Zoé,1,2\n1,Zoë,3,4\n";
+    for (bytes, encoding) in [
+        (clean.chars().map(|c| c as u8).collect::<Vec<_>>(), "windows-1252"),
+        (clean.encode_utf16().flat_map(u16::to_le_bytes).collect(), "utf-16le"),
+    ] {
+        let desk = Desk::with(bytes);
+        desk.assert_fails("trace.csv", &[&format!("--encoding {encoding}")]);
+        desk.report(&format!("--encoding {encoding} --decoded out.csv"));
+        assert_eq!(desk.read("out.csv"), clean);
+    }
+}

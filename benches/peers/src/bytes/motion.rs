@@ -96,7 +96,7 @@ impl Sources {
         let name = stem(&name).unwrap_or(&name);
         Ok(Motion {
             name: name.into(),
-            trace: trace::read(file, |_, _| ())?,
+            trace: trace::read(file, None, |_, _| ())?,
             tick_rate: self.tick_rate_of(Some(name)),
             centimetre: self.centimetre,
         })

@@ -10,9 +10,9 @@ use crate::trace::limits::Limit;
 fn assert_needs(file: &[u8], limit: fn(&mut Limits) -> &mut Limit, most: u64, unit: &str) {
     let mut limits = Limits::DEFAULT;
     limit(&mut limits).most = most;
-    read_within(file, &limits, |_| {}).unwrap();
+    read_within(file, None, &limits, |_| {}).unwrap();
     limit(&mut limits).most -= 1;
-    let message = read_within(file, &limits, |_| {}).unwrap_err().to_string();
+    let message = read_within(file, None, &limits, |_| {}).unwrap_err().to_string();
     let expected = format!("more than {} {unit}", most - 1);
     assert!(message.contains(&expected), "{message}");
 }
@@ -44,7 +44,7 @@ fn a_gzip_bomb_is_refused_early() {
     let member = gzip((" ".repeat(1 << 16) + "\n").repeat(16));
     let bomb = [gzip(PLAIN), member.repeat(4_000)].concat();
     let mut taken = 0;
-    let error = read_within(&bomb[..], &Limits::DEFAULT, |done| taken = done).unwrap_err();
+    let error = read_within(&bomb[..], None, &Limits::DEFAULT, |done| taken = done).unwrap_err();
     assert!(error.to_string().contains("for each byte of gzip"), "{error}");
     assert!(taken < 200_000, "read {taken} bytes");
 }

@@ -125,7 +125,7 @@ fn progress_ends_at_the_size_of_the_file() {
     let bytes = gzip(PLAIN);
     std::fs::write(&path, &bytes).unwrap();
     let mut last = None;
-    let trace = read(&path, |done, size| last = Some((done, size)));
+    let trace = read(&path, None, |done, size| last = Some((done, size)));
     std::fs::remove_file(&path).unwrap();
     assert_eq!(written(&trace.unwrap()), PLAIN);
     assert_eq!(last, Some((bytes.len() as u64, bytes.len() as u64)));

@@ -20,16 +20,28 @@ fn any_separator_and_line_end_reads_the_same() {
 }
 
 #[test]
-fn any_encoding_reads_the_same() {
-    for text in [PLAIN.to_owned(), format!("\u{feff}{PLAIN}")] {
-        assert_plain(&text);
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let bytes: Vec<_> = text.encode_utf16().flat_map(order).collect();
-            assert_plain(&bytes);
-            assert_plain(gzip(bytes));
-        }
+fn a_byte_order_mark_tells_the_encoding() {
+    let marked = format!("\u{feff}{PLAIN}");
+    assert_plain(&marked);
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<_> = marked.encode_utf16().flat_map(order).collect();
+        assert_plain(&bytes);
+        assert_plain(gzip(bytes));
     }
-    assert_plain(encoding_rs::WINDOWS_1252.encode(PLAIN).0);
+}
+
+#[test]
+fn bytes_that_are_not_utf8_are_refused_only_where_they_would_change_the_result() {
+    let refusal = |text: &str| refusal(encoding_rs::WINDOWS_1252.encode(text).0);
+    assert!(refusal(PLAIN).starts_with("line 2, column 2 (id): the text is not UTF-8"));
+    assert!(refusal("tick,id,x,y,höhe\n0,a,0,0,0\n").starts_with("line 1, column 5"));
+    assert!(
+        refusal("tick,id,x,y,hp\n0,a,0,0,1\u{a0}200\n")
+            .starts_with("line 2, column 5 (hp): the text")
+    );
+
+    let trace = load(b"Z\xfcrich\ntick,id,x,y,yaw,team\n,,m,m,\xb0,\n0,a,1,2,3,gr\xfcn\n");
+    assert_eq!(written(&trace), "tick,id,x,y,yaw\n0,a,1,2,3\n");
 }
 
 #[test]
