@@ -55,7 +55,7 @@ impl Identity {
     pub fn from_pem(chain: &str, key: &str) -> Result<Self, TransportError> {
         let certificates = read_certificates(chain)?;
         let hash = CertificateHash::of(&certificates[0]);
-        let private = PrivateKeyDer::from_pem_slice(key.as_bytes())
+        let private = PrivateKeyDer::from_pem_slice(pem_bytes(key))
             .map_err(|cause| TransportError::certificate("cannot read a private key", cause))?;
         let mut tls = rustls::ServerConfig::builder_with_provider(provider())
             .with_protocol_versions(&[&TLS13])
@@ -71,7 +71,11 @@ impl Identity {
         tls.alpn_protocols = vec![APPLICATION.into()];
         tls.send_tls13_tickets = 0;
         let crypto = Arc::new(tls.try_into().expect("ring has QUIC's first cipher suite"));
-        let pem = if chain == key { chain.into() } else { format!("{chain}\n{key}").into() };
+        let pem = if chain == key {
+            chain.into()
+        } else {
+            format!("{chain}\n{}", key.trim_start_matches('\u{feff}')).into()
+        };
         Ok(Self { pem, hash, crypto })
     }
 
@@ -144,9 +148,14 @@ impl fmt::Debug for Identity {
     }
 }
 
-/// At least one.
+/// Without the byte-order mark that an editor may have added, which would hide the first section.
+fn pem_bytes(text: &str) -> &[u8] {
+    text.trim_start_matches('\u{feff}').as_bytes()
+}
+
+/// The certificates in a PEM text, of which there must be at least one.
 pub(crate) fn read_certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, TransportError> {
-    let certificates = CertificateDer::pem_slice_iter(pem.as_bytes())
+    let certificates = CertificateDer::pem_slice_iter(pem_bytes(pem))
         .collect::<Result<Vec<_>, _>>()
         .map_err(|cause| TransportError::certificate("cannot read a certificate", cause))?;
     if certificates.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::Read,
+    io::{self, Read, Write},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -141,7 +141,7 @@ impl Crowd {
         self.is_match_over |= matches!(bot.phase, Phase::Over | Phase::Settled(_));
         if bot.was_accepted && !was_accepted {
             if let Some((file, ticket)) = self.ticket_file(&bot.name).zip(bot.client.ticket()) {
-                fs::write(&file, ticket.to_bytes()).with_context(|| cannot_write(&file))?;
+                write_ticket(&file, ticket).with_context(|| cannot_write(&file))?;
             }
             self.fates.joined += 1;
             self.news.push(format!("{} joined", bot.name));
@@ -194,6 +194,14 @@ impl Crowd {
     fn seconds_between(&mut self, least: f64, most: f64) -> Duration {
         Duration::from_secs_f64(least + (most - least) * self.random.f64())
     }
+}
+
+/// A ticket is a password to a player's place, so on Unix only the file's owner can read it.
+fn write_ticket(file: &Path, ticket: ResumeTicket) -> io::Result<()> {
+    let mut options = fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(true).open(file)?.write_all(&ticket.to_bytes())
 }
 
 /// Without a ticket, or with one that is damaged or stale, a bot joins as a newcomer.

@@ -10,6 +10,11 @@ fn a_killed_client_times_out_and_comes_back_to_its_character() {
     server.process.await_line("the match has begun");
     first.await_line("bot-1 joined");
     first.kill();
+    #[cfg(unix)]
+    {
+        let ticket = folder.path().join("tickets/bot-1.ticket").metadata().unwrap();
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&ticket) & 0o777, 0o600);
+    }
     server.process.await_line("bot-1 dropped out: timed out");
 
     let second = Process::start_in(&folder, &bot);

@@ -35,6 +35,14 @@ fn a_file_that_is_no_identity_is_named_and_left_alone() {
 }
 
 #[test]
+fn an_identity_that_a_windows_editor_has_saved_is_the_same() {
+    let (identity, path) =
+        (Identity::generate().unwrap(), empty_folder("edited-identity").join("server.pem"));
+    fs::write(&path, format!("\u{feff}{}", identity.to_pem().replace('\n', "\r\n"))).unwrap();
+    assert_eq!(Identity::load_or_generate(&path).unwrap().hash(), identity.hash());
+}
+
+#[test]
 fn a_key_must_be_there_and_be_the_certificates() {
     let [one, other] = [(); 2].map(|()| Identity::generate().unwrap());
     let error = |key| Identity::from_pem(one.to_pem(), key).unwrap_err().to_string();
