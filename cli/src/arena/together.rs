@@ -95,7 +95,9 @@ fn run_server(game: &Game, session: &mut Session, bots: SyncSender<Truth>) -> Re
 
         let world = &session.host.world;
         let moved = if count == 0 { world.bodies().collect() } else { world.movers().collect() };
-        let truth = Truth { now, tick, is_play, moved, exchanged: session.meter.last_tick.clone() };
+        let names = world.players.names().collect();
+        let truth =
+            Truth { now, tick, is_play, moved, names, exchanged: session.meter.last_tick.clone() };
         // Bots that have stopped have an error to tell.
         if bots.send(truth).is_err() || session.host.is_closed() {
             break;

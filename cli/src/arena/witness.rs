@@ -13,7 +13,7 @@ use super::{
     crowd::Crowd,
     game::{
         Game, RANGE,
-        actors::{Ball, Door, Pickup, Player, Rocket},
+        actors::{Ball, Door, Pickup, Rocket},
         figure::Figure,
         map::{Map, ground_distance},
     },
@@ -45,6 +45,8 @@ pub struct Truth {
     pub is_play: bool,
     /// In the first tick, all of them.
     pub moved: Vec<Body>,
+    /// The name of each player's actor. A client may not have been sent it yet.
+    pub names: Vec<(NetId, String)>,
     pub exchanged: Vec<(ClientId, Exchange)>,
 }
 
@@ -79,7 +81,7 @@ impl Witness {
                 report.correction(Correction { tick: self.ticks, from, to });
             }
             if report.wants_frame(self.ticks) {
-                film(report, self.ticks, bot, truth.now, map, &self.tracks);
+                film(report, self.ticks, bot, truth, map, &self.tracks);
             }
         }
         self.ticks += 1;
@@ -120,8 +122,8 @@ pub fn new_report(game: &Game, map: &Map, budget: usize) -> Report {
 }
 
 /// Adds a frame: what the bot draws, and where the server had that at the moment which is drawn.
-fn film(report: &mut Report, tick: u64, bot: &Bot, now: Time, map: &Map, tracks: &Tracks) {
-    let (client, predictor) = (&bot.client, &bot.predictor);
+fn film(report: &mut Report, tick: u64, bot: &Bot, server: &Truth, map: &Map, tracks: &Tracks) {
+    let (client, predictor, now) = (&bot.client, &bot.predictor, server.now);
     let Some((moment, eye)) = client.render_time(now).zip(predictor.drawn(now)) else { return };
     let (eye, mut sightings) = (DVec3::from(eye.position()), Vec::new());
     for (&id, track) in &tracks.by_id {
@@ -156,7 +158,8 @@ fn film(report: &mut Report, tick: u64, bot: &Bot, now: Time, map: &Map, tracks:
                 name: (FIRST_PLATFORM - bits).to_string(),
             };
         };
-        let name = client.get::<Player>(id).map_or_else(|_| id.to_string(), |player| player.name);
+        let player = server.names.iter().find(|(player, _)| *player == id);
+        let name = player.map_or_else(|| id.to_string(), |(_, name)| name.clone());
         Label { type_name: format!("{kind:?}"), name }
     });
 }

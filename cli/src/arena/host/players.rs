@@ -155,6 +155,11 @@ impl Players {
         self.seats.get(&client).map(|seat| printable(&seat.name))
     }
 
+    /// The actor and the name of each player that has a pawn.
+    pub fn names(&self) -> impl Iterator<Item = (NetId, String)> {
+        self.seats.values().filter_map(|seat| Some((seat.pawn?.actor.id(), seat.name.clone())))
+    }
+
     pub fn viewpoint_of(&self, client: ClientId) -> Option<DVec3> {
         self.seats.get(&client).map(|seat| seat.pawn.map_or(seat.start, |pawn| pawn.position))
     }
