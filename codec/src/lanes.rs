@@ -8,13 +8,15 @@ mod items;
 mod option;
 pub(crate) mod parts;
 mod primitives;
-mod row;
+mod reader;
+mod writer;
 
 use alloc::vec::Vec;
 
 pub use encoding::{Encoding, FloatWidth, Value};
 pub use items::Items;
-pub use row::{RaiseError, RowReader, RowWidth, RowWriter};
+pub use reader::{RaiseError, RowReader};
+pub use writer::{PartWriter, RowWidth, RowWriter};
 
 use crate::Lossless;
 

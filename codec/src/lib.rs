@@ -9,6 +9,7 @@ extern crate std;
 mod forward;
 
 mod bits;
+mod checks;
 mod components;
 mod error;
 pub mod format;
@@ -29,6 +30,7 @@ pub mod unreal;
 mod wire;
 
 pub use bits::{BitReader, BitWriter, MAX_DEPTH};
+pub use checks::Exemptions;
 pub use components::Components;
 pub use error::{DecodeError, EncodeError, Problem};
 pub use format::Adapter;
@@ -49,7 +51,7 @@ pub mod __derive {
     #[cfg(feature = "serde")]
     pub use crate::serde_bits::Serde;
     pub use crate::{
-        AngleQuantiser, BitReader, BitWriter, DecodeError, EncodeError, HalfQuantiser,
+        AngleQuantiser, BitReader, BitWriter, DecodeError, EncodeError, Exemptions, HalfQuantiser,
         IntegerRange, Layout, Lossless, Nesting, RotationQuantiser, ScalarQuantiser, UnitQuantiser,
         format::*,
         lanes::{

@@ -251,7 +251,12 @@ crate::lanes_from_wire!(@in Serde, [T: Serialize + DeserializeOwned] T);
 impl Serialize for NetId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let parts = |(level, index): (u16, u32)| (Some(level), u64::from(index));
-        self.level_index().map_or((None, self.to_bits()), parts).serialize(serializer)
+        let parts = self.level_index().map_or((None, self.to_bits()), parts);
+        // Only this crate's serializer is told that it is an id, since some formats show a newtype.
+        if core::any::type_name::<S>() == core::any::type_name::<Builder>() {
+            return serializer.serialize_newtype_struct(tree::NET_ID, &parts);
+        }
+        parts.serialize(serializer)
     }
 }
 

@@ -115,17 +115,14 @@ fn encoding_into_a_buffer_and_lowering_again_allocate_nothing() {
     assert_eq!(encode(&ship.cargo), encode(&cargo));
     assert_eq!(bytes_allocated(|| assert!(encode_into(&ship, &mut [0; 4000]).is_ok())), 0);
 
-    (ship.crew, ship.name) = (vec![Sailor { health: 140 }; 3], "Argé".into());
+    (ship.crew, ship.name) = (vec![Sailor { health: 100 }; 2], "Arg".into());
     let mut row = RowWriter::default();
     ship.lower(&Lossless, &mut row);
     row.clear();
     assert_eq!(bytes_allocated(|| ship.lower(&Lossless, &mut row)), 0);
 
-    let (parts, fitted): (Vec<_>, Vec<_>) =
-        row.parts().map(|(items, fitted)| (Arc::new(items.clone()), fitted)).unzip();
-    assert_eq!(fitted, [false, false, true]);
-    let cut = Ship { crew: vec![Sailor { health: 100 }; 2], name: "Arg".into(), ..ship };
-    assert_eq!(Ship::raise(&Lossless, &mut RowReader::new(&[], &parts)), Ok(cut));
+    let parts: Vec<_> = row.parts().map(|part| Arc::new(part.unwrap().clone())).collect();
+    assert_eq!(Ship::raise(&Lossless, &mut RowReader::new(&[], &parts)), Ok(ship));
 }
 
 #[test]

@@ -34,12 +34,12 @@ fn a_layout_has_wire_names_and_the_largest_size() {
 }
 
 #[test]
-fn a_variant_that_is_not_there_is_blank_and_never_counts_as_clamped() {
+fn a_variant_that_is_not_there_is_blank_and_always_fits() {
     let (mut encodings, mut row) = (Vec::new(), RowWriter::default());
     Order::<4>::describe(&Lossless, &mut encodings);
     Order::<4>::Wait.lower(&Lossless, &mut row);
     assert_eq!(encodings[0], Encoding::Variant(3));
     assert_eq!(row.values(), [Value::Integer(0), Value::Blank]);
     assert!(encodings[1].quantise(&row.values()[1..], &mut [9]));
-    assert!(row.parts().eq([(&Items::default(), true)]));
+    assert!(row.parts().eq([Ok(&Items::default())]));
 }

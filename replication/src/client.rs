@@ -346,8 +346,7 @@ impl Client {
         self.uplink.date(moment);
         self.record_own();
         let spent = self.spent.filter(|&(last, _)| last == tick).map(|(_, bytes)| bytes);
-        let budget =
-            self.link.config.budget.map(|budget| budget.saturating_sub(spent.unwrap_or(0)));
+        let budget = self.link.budget().map(|budget| budget.saturating_sub(spent.unwrap_or(0)));
         if budget.is_some_and(|left| left < MIN_BUDGET) {
             return;
         }
@@ -358,6 +357,10 @@ impl Client {
         outbox.admit(self.link.largest_packet(), |_, _| Clearance::Go);
         self.sections.begin_turn(now, tick, self.id().is_some());
         let choice = self.uplink.prepare(moment, &mut self.link);
+        // Only a probe in this very frame can say that what was moving has stopped.
+        self.link.owes_probe |= choice.is_drafted
+            && choice.is_complete
+            && self.uplink.feed.schedule.has_just_stopped(tick);
         let turn = Turn {
             now,
             tick,

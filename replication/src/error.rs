@@ -72,9 +72,26 @@ pub enum Error {
     /// This end may not make calls of this type.
     #[error("`{0}` may not be called from this end")]
     WrongDirection(String),
-    /// A call's value does not fit its type's attributes.
+    /// A value does not fit its type's attributes.
     #[error(transparent)]
     Encode(#[from] EncodeError),
+    /// A tick found a field whose value does not fit its attributes. Clients keep that field's last
+    /// good value, and get all other changes.
+    #[error("{id}: {error}")]
+    #[non_exhaustive]
+    InvalidField {
+        /// The actor or subobject.
+        id: NetId,
+        /// The type, the field and the reason.
+        error: EncodeError,
+    },
+    /// A tick found an object with [`Authority::Owner`](crate::Authority::Owner) whose type has no
+    /// validator. The server has taken the authority back.
+    #[error(
+        "a client may not write {0} unchecked: call `Server::set_validator` for `{1}`, or give \
+         `Authority::TrustedOwner` (see CHANGELOG.md)"
+    )]
+    NoValidator(NetId, String),
     /// A stream's queue is full. Of a call to many, the clients that are not listed did get it.
     #[error("the queue of the stream `{stream}` is full")]
     #[non_exhaustive]

@@ -166,7 +166,7 @@ impl Feed {
             is_recheck,
         };
         let choice = schedule.choose(&outlook, &terms, &mut self.state, draft);
-        draft.seal(link.config.packet_size, terms.room);
+        draft.seal(link.config.max_packet_size(), terms.room);
         choice
     }
 

@@ -89,7 +89,12 @@ impl Level {
     pub fn place<T: State>(&mut self, value: T) -> Result<Actor<T>, Error> {
         Error::check("the number of actors", self.placed.len() + 1, 1, MAX_ACTORS)?;
         let kind = value.type_index(&self.protocol)?;
-        self.add(None, kind, Box::new(value)).map(Actor::from)
+        let (count, digest) = (self.placed.len(), self.digest);
+        self.add(None, kind, Box::new(value)).map(Actor::from).inspect_err(|_| {
+            // The default value of a static subobject may be what does not fit.
+            self.placed.truncate(count);
+            self.digest = digest;
+        })
     }
 
     /// The level's objects, if it was built for `protocol`.
@@ -109,10 +114,12 @@ impl Level {
         value: Box<dyn Stored>,
     ) -> Result<NetId, Error> {
         let (protocol, mut lowered) = (self.protocol.clone(), RowWriter::default());
-        let mut row = Row::blank(protocol.schema_at(kind));
         value.lower(&mut lowered);
-        row.update(protocol.schema_at(kind), &lowered, |_| ())?;
+        let row = Row::of(protocol.schema_at(kind), &lowered)?;
 
+        row.check_hiding(protocol.schema_at(kind), &*value, |field| {
+            field.on_request || field.audience != crate::Audience::ALL
+        })?;
         self.digest.write(&kind.0.to_le_bytes());
         row.lanes.iter().for_each(|lane| self.digest.write(&lane.to_le_bytes()));
         for part in &row.parts {

@@ -96,7 +96,7 @@ pub use error::{Error, PacketError};
 pub use id::{Actor, ClientId, ConnectionId};
 pub use interest::{Candidate, Relevance, Viewer};
 pub use level::{Level, LevelId};
-pub use link::{Baselines, Capacity, ConnectionConfig};
+pub use link::{Baselines, Budget, Capacity, ConnectionConfig};
 pub use messages::Rpc;
 pub use presence::Role;
 pub use schedule::{ChannelState, Priority};

@@ -20,7 +20,7 @@ use std::{collections::VecDeque, time::Duration};
 
 pub use capacity::Capacity;
 pub(crate) use coding::{Cost, Meter, Sink, Source, class_of, unzigzag, zigzag};
-pub use config::{Baselines, ConnectionConfig};
+pub use config::{Baselines, Budget, ConnectionConfig};
 pub(crate) use header::{Header, Sections};
 pub(crate) use pipe::{Piece, PipeReceiver, PipeSender};
 pub(crate) use queue::PacketQueue;
@@ -71,6 +71,7 @@ pub(crate) struct Counts {
 pub(crate) struct Link {
     pub config: ConnectionConfig,
     pub counts: Counts,
+    rate: TickRate,
     outgoing: Outgoing,
     incoming: Incoming,
     hold: Hold,
@@ -82,12 +83,15 @@ pub(crate) struct Link {
     last_sent: Option<Time>,
     /// The peer still repeats verdicts, so it does not know that they were read.
     owes_answer: bool,
+    /// Whether the next turn sends a probe if it sends nothing else.
+    pub owes_probe: bool,
 }
 
 impl Link {
     pub fn new(now: Time, config: ConnectionConfig, rate: TickRate) -> Self {
         Self {
             config,
+            rate,
             counts: Counts::default(),
             outgoing: Outgoing::default(),
             incoming: Incoming::default(),
@@ -98,6 +102,7 @@ impl Link {
             last_heard: now,
             last_sent: None,
             owes_answer: false,
+            owes_probe: false,
         }
     }
 
@@ -114,8 +119,13 @@ impl Link {
         self.config.is_optimistic() && self.outgoing.is_clean()
     }
 
+    /// The most bytes in a tick, by the game's budget and the transport's capacity.
+    pub fn budget(&self) -> Option<usize> {
+        self.config.bytes_per_tick(self.rate.per_second())
+    }
+
     pub fn largest_packet(&self) -> usize {
-        self.config.packet_size.min(self.config.budget.unwrap_or(usize::MAX))
+        self.config.max_packet_size().min(self.budget().unwrap_or(usize::MAX))
     }
 
     /// As the peer will know them once it has a packet of `tick`.
@@ -133,7 +143,7 @@ impl Link {
     /// to state, and without a budget they still do not flood the link.
     pub fn message_room(&self) -> usize {
         let packets = self.outgoing.window_left().saturating_sub(WINDOW / 2).clamp(1, 64);
-        self.room().min(packets as usize * self.config.packet_size)
+        self.room().min(packets as usize * self.config.max_packet_size())
     }
 
     /// Whether the peer has been silent, or has left a packet without a verdict, for too long.
@@ -145,8 +155,8 @@ impl Link {
 
     /// The most bytes that can go out in one tick.
     pub fn room(&self) -> usize {
-        let window = self.outgoing.window_left() as usize * self.config.packet_size;
-        window.min(self.config.budget.unwrap_or(usize::MAX))
+        let window = self.outgoing.window_left() as usize * self.config.max_packet_size();
+        window.min(self.budget().unwrap_or(usize::MAX))
     }
 
     /// Packets in both directions, for the pace.

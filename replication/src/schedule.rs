@@ -61,7 +61,7 @@ impl Schedule {
         views: &mut Views,
     ) {
         let (world, tick) = (outlook.world, outlook.world.tick);
-        for &(place, id) in &world.changes.despawned {
+        for &(place, id, owner) in &world.changes.despawned {
             match self.channels.at(place) {
                 Some(handle) => {
                     self.channels.detach(handle);
@@ -70,7 +70,10 @@ impl Schedule {
                         // holds is sent first, with its large values.
                         let is_had = channel.id.serial().is_none() && !channel.is_pinned();
                         channel.members[0].announced |= is_had;
-                        channel.close(Ending::Despawned);
+                        if owner != Some(outlook.client) {
+                            channel.disown();
+                        }
+                        channel.close(Ending::Despawned, tick);
                     });
                 }
                 None if LevelId::of(id)
@@ -123,17 +126,22 @@ impl Schedule {
         let is_dormant =
             root.config.dormancy == Dormancy::Partial && outlook.profile.dormant.contains(&id);
         self.channels.edit(handle, tick, |channel| {
+            if root.client != Some(outlook.client)
+                && (channel.is_closing || relevance == Relevance::Hidden || !channel.is_announced())
+            {
+                channel.disown();
+            }
             match relevance {
                 _ if channel.is_closing => {
                     return channel.awaits_reopening = relevance == Relevance::Relevant;
                 }
-                Relevance::Hidden => return channel.close(Ending::Left),
+                Relevance::Hidden => return channel.close(Ending::Left, tick),
                 Relevance::Relevant => (channel.is_kept, channel.lingering_since) = (false, None),
                 Relevance::OutOfRange if !channel.is_announced() => {
-                    return channel.close(Ending::Left);
+                    return channel.close(Ending::Left, tick);
                 }
                 Relevance::OutOfRange if channel.is_kept && !root.config.keep => {
-                    return channel.close(Ending::Left);
+                    return channel.close(Ending::Left, tick);
                 }
                 Relevance::OutOfRange if channel.is_kept || channel.lingering_since.is_some() => {}
                 Relevance::OutOfRange => {
@@ -162,7 +170,7 @@ impl Schedule {
         let of_level =
             self.channels.table.actors().filter(|&(_, id)| LevelId::of(id) == Some(level));
         for handle in of_level.map(|(handle, _)| handle).collect::<Vec<_>>() {
-            self.channels.edit(handle, tick, |channel| channel.close(Ending::Left));
+            self.channels.edit(handle, tick, |channel| channel.close(Ending::Left, tick));
         }
     }
 
@@ -181,7 +189,7 @@ impl Schedule {
         self.channels.edit(handle, tick, |channel| {
             channel.members.push(Member::new(id, None, Arc::default(), tick));
             channel.members[0].announced = true;
-            channel.close(Ending::Despawned);
+            channel.close(Ending::Despawned, tick);
         });
     }
 
@@ -226,11 +234,16 @@ impl Schedule {
         }
         self.chooser.finish(&mut self.channels, world.tick);
         self.repeating.drain(..).for_each(|handle| self.channels.edit(handle, world.tick, |_| ()));
-        if self.channels.table.offer_rests(world.tick) {
+        if self.channels.table.offer_rests(world.tick, world.rewind_ticks) {
             self.channels.trim();
             self.chooser.trim(self.channels.table.awake().len());
         }
         granted
+    }
+
+    /// The same as [`shown`](Self::shown), for an actor whose channel is at rest.
+    pub fn resting_states(&self, actor: Place) -> Option<States> {
+        self.channels.table.resting_states(self.channels.at(actor)?)
     }
 
     /// What the client has been sent of an object lately.
@@ -287,6 +300,14 @@ impl Schedule {
         self.channels.table.count().saturating_sub(self.buried.len())
     }
 
+    /// Whether an object that was last sent in motion has since had nothing new to send for a few ticks
+    /// at most. Three probes in a row are seldom all lost.
+    pub fn has_just_stopped(&self, now: Tick) -> bool {
+        let mut coasting =
+            self.channels.coasting.iter().filter_map(|&handle| self.channels.get(handle));
+        coasting.any(|channel| now.since(channel.last_sent) <= 3)
+    }
+
     /// The channels that have been due for more than `ticks`.
     pub fn starved(&self, now: Tick, ticks: u64) -> usize {
         let waiting = self
@@ -303,6 +324,6 @@ fn leave_range(channel: &mut Channel, outlook: &Outlook, place: Place, views: &m
         (channel.is_kept, channel.lingering_since) = (true, None);
         channel.follow(outlook, place, false, views);
     } else {
-        channel.close(Ending::Left);
+        channel.close(Ending::Left, outlook.world.tick);
     }
 }

@@ -11,8 +11,9 @@ mod row;
 mod rpc;
 mod state;
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
+use tickwire_codec::lanes::{RowReader, RowWriter};
 use tickwire_codec::{
     NetId,
     lanes::{Encoding, Value},
@@ -69,12 +70,25 @@ struct Layout {
     part_count: usize,
     position: Option<usize>,
     reference_lanes: Vec<usize>,
+    find_references: ReferenceFinder,
     /// Those that hold the rate of a field that is not discrete.
     rate_lanes: Vec<usize>,
     is_plain: bool,
     has_tolerance: bool,
     smoothing: Option<Smoothing>,
     update_rate: Option<f64>,
+}
+
+/// Lists the ids within a row's parts, for a schema that has a Rust type to decode them with.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::type_complexity, reason = "the struct is its name")]
+struct ReferenceFinder(Option<fn(&Schema, &[i64], &[Part]) -> Vec<NetId>>);
+
+/// A schema that is built at run time may equal a derived one.
+impl PartialEq for ReferenceFinder {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Schema {
@@ -84,6 +98,7 @@ impl Schema {
             name: name.into(),
             fields: Vec::new(),
             problem: None,
+            find_references: ReferenceFinder::default(),
             smoothing: None,
             update_rate: None,
         }
@@ -131,18 +146,16 @@ impl Schema {
         self.0.is_plain
     }
 
-    /// The objects that a row refers to, but for those in lists.
-    pub(crate) fn references(&self, row: &[i64]) -> impl Iterator<Item = NetId> {
+    /// The objects that a row refers to. Only a derived type can find those within its parts.
+    pub(crate) fn references(&self, lanes: &[i64], parts: &[Part]) -> impl Iterator<Item = NetId> {
+        let has_nested =
+            self.fields().iter().any(|field| field.has_references && !field.parts.is_empty());
+        let nested =
+            self.0.find_references.0.filter(|_| has_nested).map(|find| find(self, lanes, parts));
         // No object has the id zero, which is what an absent option leaves.
-        self.0
-            .reference_lanes
-            .iter()
-            .filter(|&&lane| row[lane] != 0)
-            .filter_map(|&lane| NetId::from_bits(row[lane] as u64))
-    }
-
-    pub(crate) fn refers_in(&self, lanes: &Range<usize>) -> bool {
-        self.0.reference_lanes.iter().any(|lane| lanes.contains(lane))
+        let codes =
+            self.0.reference_lanes.iter().map(|&lane| lanes[lane] as u64).filter(|&code| code != 0);
+        codes.filter_map(NetId::from_bits).chain(nested.into_iter().flatten())
     }
 
     /// Whether some field's rate says that it is changing.
@@ -196,6 +209,7 @@ impl Schema {
 pub struct SchemaBuilder {
     name: String,
     problem: Option<String>,
+    find_references: ReferenceFinder,
     fields: Vec<Field>,
     smoothing: Option<Smoothing>,
     update_rate: Option<f64>,
@@ -221,6 +235,19 @@ impl SchemaBuilder {
         self
     }
 
+    /// The schema of the derived type `T`.
+    pub(crate) fn of<T: Replicate>() -> Self {
+        let find = |schema: &Schema, lanes: &[i64], parts: &[Part]| {
+            let (mut values, mut lowered) = (vec![Value::Blank; lanes.len()], RowWriter::default());
+            schema.dequantise(lanes, &mut values);
+            T::raise(&mut RowReader::new(&values, parts))
+                .iter()
+                .for_each(|value| value.lower(&mut lowered));
+            lowered.references_in_parts().to_vec()
+        };
+        Self { find_references: ReferenceFinder(Some(find)), ..T::schema() }
+    }
+
     /// Makes [`build`](Self::build) fail, for this reason.
     pub(crate) fn refuse(self, problem: String) -> Self {
         Self { problem: Some(problem), ..self }
@@ -228,7 +255,7 @@ impl SchemaBuilder {
 
     /// Checks the fields, and lays them out.
     pub fn build(self) -> Result<Schema, SchemaError> {
-        let Self { name, problem, mut fields, smoothing, update_rate } = self;
+        let Self { name, problem, mut fields, smoothing, update_rate, find_references } = self;
         let check_rate = |rate| {
             Error::check_positive("the update rate", rate).map_err(|error| error.to_string())
         };
@@ -292,6 +319,7 @@ impl SchemaBuilder {
             part_count,
             position,
             reference_lanes,
+            find_references,
             rate_lanes,
             is_plain,
             has_tolerance,

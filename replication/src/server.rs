@@ -89,16 +89,25 @@ impl Server {
     }
 
     /// Sends one tick: everything that changed since the last call. Returns that tick.
+    ///
+    /// # Errors
+    /// The first mistake of the game's that the tick found, such as a value that
+    /// [does not fit its field](Error::InvalidField). All else has been sent, so the game can log the
+    /// error and go on.
     pub fn tick(&mut self, now: Time) -> Result<Tick, Error> {
         let tick = self.world.tick;
         let _span = tracing::trace_span!("tick", tick = tick.get()).entered();
         self.run_timers(now);
+        self.world.review_authority();
         self.world.snapshot();
         self.spectator.follow(&self.world);
         self.serve(now);
         self.finish_tick();
         self.release_held(now);
-        Ok(tick)
+        let first_error = self.world.errors.first().cloned();
+        let errors = self.world.errors.drain(..);
+        self.roster.events.extend(errors.map(|error| ServerEvent::Error { error, tick }));
+        first_error.map_or(Ok(tick), Err)
     }
 
     /// The next thing that the game should know.
@@ -107,14 +116,15 @@ impl Server {
     }
 
     fn run_timers(&mut self, now: Time) {
-        self.connections
-            .retain(|_, connection| connection.keep(now, &self.world, &mut self.roster));
-        self.drop_excess_pending(now);
-        self.roster.expire();
+        // First, so that the game hears of a departure while the client's actors are still there.
         self.roster
             .departed
             .drain(..)
             .for_each(|(client, for_good)| self.world.release(client, for_good));
+        self.connections
+            .retain(|_, connection| connection.keep(now, &self.world, &mut self.roster));
+        self.drop_excess_pending(now);
+        self.roster.expire();
     }
 
     /// Comes after the tick, so that the game hears of what such packets bring before any client does.

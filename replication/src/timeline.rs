@@ -5,6 +5,7 @@ mod blend;
 mod clock;
 mod course;
 mod curve;
+mod float_bits;
 mod frame;
 mod glide;
 mod needs;

@@ -33,7 +33,7 @@ pub use space::Axis;
 pub(crate) use space::{Point, Space, distance_squared, point_of};
 pub(crate) use writing::Writing;
 
-use crate::{Audience, ClientId, Error, LevelId, Protocol, State, Tick};
+use crate::{Audience, ClientId, Error, Field, LevelId, Protocol, State, Tick};
 use moves::Moves;
 use snapshot::Hook;
 
@@ -46,7 +46,8 @@ pub(crate) struct Changes {
     /// It is new, or who gets how much of it may have changed.
     pub reviewed: Vec<Place>,
     pub moved: Moves,
-    pub despawned: Vec<(Place, NetId)>,
+    /// Each with the client that owned it last.
+    pub despawned: Vec<(Place, NetId, Option<ClientId>)>,
 }
 
 pub(crate) struct World {
@@ -60,8 +61,16 @@ pub(crate) struct World {
     pub custom: BTreeSet<Place>,
     /// Every level that was ever loaded; nothing for one that was unloaded.
     pub levels: HashMap<LevelId, Option<LoadedLevel>>,
-    /// By type and field, the times that a value did not fit.
-    pub clamped: Vec<Vec<u64>>,
+    /// The game's mistakes that have been found since the last tick.
+    pub errors: Vec<Error>,
+    /// By type and field, the times that a value was clamped.
+    pub clamped: std::collections::BTreeMap<(usize, usize), u64>,
+    /// Whether any client has ever had a viewer.
+    pub has_viewers: bool,
+    /// The objects that were given `Authority::Owner` since the last tick.
+    unchecked: Vec<NetId>,
+    /// The objects that a client has ceased to write since the last tick, each with that client.
+    handed_over: Vec<(NetId, ClientId)>,
     /// By type.
     pub defaults: Vec<ActorConfig>,
     /// By the Rust type of the value.
@@ -97,11 +106,11 @@ impl World {
             grid: Grid::default(),
             custom: BTreeSet::new(),
             levels: HashMap::default(),
-            clamped: protocol
-                .schemas()
-                .iter()
-                .map(|schema| vec![0; schema.fields().len()])
-                .collect(),
+            errors: Vec::new(),
+            clamped: Default::default(),
+            has_viewers: false,
+            unchecked: Vec::new(),
+            handed_over: Vec::new(),
             defaults: vec![ActorConfig::new(); protocol.schemas().len()],
             hooks: protocol.schemas().iter().map(|_| None).collect(),
             hooked: BTreeSet::new(),
@@ -210,6 +219,10 @@ impl World {
         audience: Audience,
     ) -> Result<(), Error> {
         let place = self.place(id)?;
+        let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
+        // A dynamic subobject outside its audience is absent, not blank.
+        let may_hide = |other: &Field| field.map_or(object.is_static, |name| name == other.name());
+        object.row.check_hiding(schema, &*object.value, may_hide)?;
         match field.map(|name| self.protocol.schema_at(self[place].kind).find(name)).transpose()? {
             Some(field) => {
                 self[place].field_audiences.retain(|&(other, _)| other != field);

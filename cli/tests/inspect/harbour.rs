@@ -85,7 +85,9 @@ impl Harbour {
                     ..Ship::default()
                 };
                 server.spawn(ship).unwrap();
-                server.spawn(Buoy { place: [0.3, -4.0], tilt: [0.0; 4], id: f32::NAN }).unwrap();
+                server
+                    .spawn(Buoy { place: [0.3, -4.0], tilt: [0.0, 0.0, 0.0, 1.0], id: f32::NAN })
+                    .unwrap();
                 server.add_subobject(SHIP, Score { points: 7 }).unwrap();
             }
             server.get_mut::<Ship>(SHIP).unwrap().position = [tick as f32 / 10.0, 0.0, tick as f32];

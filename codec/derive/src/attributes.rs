@@ -49,6 +49,8 @@ impl TypeAttributes {
 pub struct FieldAttributes {
     pub name: Option<LitStr>,
     pub skip: bool,
+    pub clamp: bool,
+    pub non_finite: bool,
     pub format: Format,
     pub replicated: Replicated,
 }
@@ -61,9 +63,15 @@ impl FieldAttributes {
                 parsed.name = Some(value(&option, NAME)?);
             } else if option.path.is_ident("skip") {
                 parsed.skip = true;
+            } else if option.path.is_ident("clamp") {
+                parsed.clamp = true;
+            } else if option.path.is_ident("non_finite") {
+                parsed.non_finite = true;
             } else if !parsed.format.parse(&option)? && !parsed.replicated.parse(&option)? {
                 let known = [Format::OPTIONS, Replicated::OPTIONS].join(", ");
-                return Err(option.error(format!("a field takes {known}, `name` and `skip`")));
+                return Err(option.error(format!(
+                    "a field takes {known}, `clamp`, `non_finite`, `name` and `skip`"
+                )));
             }
             Ok(())
         })?;

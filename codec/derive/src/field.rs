@@ -95,6 +95,25 @@ impl<'a> Field<'a> {
         quote!(#root::__derive::#name<#format>)
     }
 
+    /// `write`, which uses the variable `writer`, without the checks that the field switches off.
+    pub fn exempt(&self, writer: TokenStream, write: TokenStream) -> TokenStream {
+        let (root, FieldAttributes { clamp, non_finite, .. }) = (&self.root, &self.attributes);
+        let exemptions =
+            quote!(#root::__derive::Exemptions { clamp: #clamp, non_finite: #non_finite });
+        if *clamp || *non_finite {
+            quote!(#writer.exempt(#exemptions, |#writer| #write))
+        } else {
+            write
+        }
+    }
+
+    /// The statement that writes `value` to the row `__row`.
+    pub fn lower(&self, value: impl ToTokens) -> TokenStream {
+        let (lanes, format) = (self.as_trait("Lanes"), self.format());
+        let call = self.exempt(quote!(__row), quote!(#lanes::lower(#value, #format, __row)));
+        quote!(#call;)
+    }
+
     /// The value of a skipped field.
     pub fn default(&self) -> TokenStream {
         quote_spanned!(self.ty.span()=> ::core::default::Default::default())

@@ -93,7 +93,7 @@ impl Format {
     }
 
     /// The method of `Leaf` that holds the format against the field's type, if one applies.
-    pub fn check(&self) -> Option<TokenStream> {
+    fn check(&self) -> Option<TokenStream> {
         match (self.kind, &self.range, &self.step, &self.bits) {
             (Some(Kind::Rotation), ..) => Some(quote!(check_rotation)),
             (Some(Kind::Unit), ..) => Some(quote!(check_unit)),

@@ -104,10 +104,7 @@ pub fn implement(
 }
 
 fn lower(variant: &Variant) -> TokenStream {
-    let calls = variant.bound("new").map(|(field, value)| {
-        let (lanes, format) = (field.as_trait("Lanes"), field.format());
-        quote!(#lanes::lower(#value, #format, __row);)
-    });
+    let calls = variant.bound("new").map(|(field, value)| field.lower(value));
     quote!(#(#calls)*)
 }
 

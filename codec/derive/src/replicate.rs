@@ -28,18 +28,17 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
         if attributes.skip {
             continue;
         }
-        let (types, as_lanes, format) = (field.types(), field.as_trait("Lanes"), field.format());
+        let (types, format) = (field.types(), field.format());
         let (name, calls) = (field.wire_name(), attributes.replicated.calls(&root)?);
         let rate = rate_call(field, &fields)?;
         described.push(quote!(.field(#root::Field::of::<#types>(#name, #format) #calls #rate)));
-        lowered.push(quote!(#as_lanes::lower(&self.#member, #format, __row);));
+        lowered.push(field.lower(quote!(&self.#member)));
     }
 
     let (blend, swap) = (blend(&fields), swap(&fields));
     let inferred = || {
-        let checked = fields.iter().filter(|field| field.attributes.format.check().is_some());
-        let wire = checked.flat_map(|field| field.bounds("Wire", input));
-        fields.iter().flat_map(|field| field.bounds("Lanes", input)).chain(wire).collect()
+        let bounds = |field: &Field| ["Lanes", "Wire"].map(|name| field.bounds(name, input));
+        fields.iter().flat_map(bounds).flatten().collect()
     };
     let generics = with_bounds(&input.generics, bounds.unwrap_or_else(inferred));
     let constants = format_constants(input, &generics, &fields.iter().collect::<Vec<_>>());

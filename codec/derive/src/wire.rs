@@ -126,7 +126,9 @@ impl Methods<'_> {
             let writes = variant.bound("new").map(|(field, value)| {
                 let (wire, format, located) =
                     (field.as_trait("Wire"), field.format(), self.in_field(variant, field));
-                quote!(#wire::write_wire(#value, #format, __writer) #located;)
+                let write = field
+                    .exempt(quote!(__writer), quote!(#wire::write_wire(#value, #format, __writer)));
+                quote!(#write #located;)
             });
             let pattern = variant.pattern("new");
             tags.push(quote!(#pattern => #tag,));
@@ -203,7 +205,11 @@ impl Methods<'_> {
                 variant.bound("new").zip(variant.bound("old")).map(|((field, new), (_, old))| {
                     let (types, format, located) =
                         (field.types(), field.format(), self.in_field(variant, field));
-                    quote!(__writer.write_delta::<#types>(#new, #old, #format) #located;)
+                    let write = field.exempt(
+                        quote!(__writer),
+                        quote!(__writer.write_delta::<#types>(#new, #old, #format)),
+                    );
+                    quote!(#write #located;)
                 });
             let (new, old) = (variant.pattern("new"), variant.pattern("old"));
             quote!((#new, #old) => { #same_variant #(#writes)* })

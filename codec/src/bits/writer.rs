@@ -1,7 +1,10 @@
 use alloc::vec::Vec;
 
 use super::{MAX_DEPTH, mask};
-use crate::{EncodeError, Problem};
+use crate::{
+    EncodeError, NetId, Problem,
+    checks::{Checks, Exemptions},
+};
 
 #[derive(Debug)]
 enum Sink<'a> {
@@ -33,8 +36,10 @@ pub struct BitWriter<'a> {
     word: u64,
     filled: u32,
     depth: u32,
-    /// `Some` if a value that does not fit is clamped instead of refused; true once one was.
-    clamped: Option<bool>,
+    pub(crate) checks: Checks,
+    pub(crate) has_clamped: bool,
+    /// Where the ids that are written are listed, if anywhere.
+    pub(crate) references: Option<&'a mut Vec<NetId>>,
 }
 
 impl<'a> BitWriter<'a> {
@@ -50,15 +55,27 @@ impl<'a> BitWriter<'a> {
         Self::with_sink(Sink::Growing(bytes))
     }
 
-    /// Like [`appending`](Self::appending), for replication, which one bad value must not stop.
+    /// Makes a NaN or an infinity an error, unless its field is marked `#[wire(non_finite)]`. Writing a
+    /// value that an untrusted peer sent with such a writer checks every float in it.
     #[inline]
-    pub(crate) fn clamping(bytes: &'a mut Vec<u8>) -> Self {
-        Self { clamped: Some(false), ..Self::appending(bytes) }
+    #[must_use]
+    pub fn finite_only(mut self) -> Self {
+        self.checks.requires_finite = true;
+        self
     }
 
     #[inline]
     fn with_sink(sink: Sink<'a>) -> Self {
-        Self { sink, flushed: 0, word: 0, filled: 0, depth: 0, clamped: None }
+        Self {
+            sink,
+            flushed: 0,
+            word: 0,
+            filled: 0,
+            depth: 0,
+            checks: Checks::default(),
+            has_clamped: false,
+            references: None,
+        }
     }
 
     /// The number of bits written.
@@ -137,22 +154,29 @@ impl<'a> BitWriter<'a> {
         written
     }
 
-    /// Reports a value that its format has no room for. In a stand-alone message that is an error.
-    /// In a replicated field it is counted instead: the caller goes on, and writes the nearest
-    /// value that does fit.
+    /// Runs `write` without the checks that a field's attributes switch off.
     #[inline(always)]
-    pub fn misfit(&mut self, problem: impl FnOnce() -> Problem) -> Result<(), EncodeError> {
-        match &mut self.clamped {
-            Some(clamped) => {
-                *clamped = true;
-                Ok(())
-            }
-            None => Err(EncodeError::new(problem())),
-        }
+    pub fn exempt<R>(&mut self, exemptions: Exemptions, write: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.checks;
+        self.checks = outer.except(exemptions);
+        let written = write(self);
+        self.checks = outer;
+        written
     }
 
-    pub(crate) fn has_clamped(&self) -> bool {
-        self.clamped == Some(true)
+    /// Reports a value that its format has no room for. That is an error, except within a field
+    /// marked `#[wire(clamp)]`: the caller then goes on, and writes the nearest value that does fit.
+    #[inline(always)]
+    pub fn misfit(&mut self, problem: impl FnOnce() -> Problem) -> Result<(), EncodeError> {
+        self.has_clamped = true;
+        if self.checks.clamps { Ok(()) } else { Err(EncodeError::new(problem())) }
+    }
+
+    /// Fails if `value` is not finite and this writer is [`finite_only`](Self::finite_only). A type
+    /// that writes a float's bits by itself calls this first.
+    #[inline(always)]
+    pub fn check_float(&self, value: f64) -> Result<(), EncodeError> {
+        self.checks.check_float(value).map_err(EncodeError::new)
     }
 
     /// Hands over the word's first `len` bytes. Storing all eight is faster than a copy of `len`.

@@ -1,10 +1,15 @@
-use alloc::string::String;
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
 use core::fmt;
 
 use half::f16;
 
 use crate::{
-    AngleQuantiser, HalfQuantiser, IntegerRange, Layout, RotationQuantiser, ScalarQuantiser,
+    AngleQuantiser, HalfQuantiser, IntegerRange, Layout, Problem, RotationQuantiser,
+    ScalarQuantiser,
 };
 
 /// One number of a field, before quantising.
@@ -15,8 +20,7 @@ pub enum Value {
     Integer(i64),
     /// A float, or a component of a vector or a rotation.
     Real(f64),
-    /// The zero in a lane of a variant that is not there. It fits every encoding, so it is never
-    /// counted as clamped.
+    /// The zero in a lane of a variant that is not there. It fits every encoding.
     Blank,
 }
 
@@ -77,6 +81,16 @@ impl FloatWidth {
             Self::Double => value.to_bits() as i64,
         };
         self.flip_negative(bits)
+    }
+
+    /// Whether `value` is not too large for this width. NaN and the infinities fit every width.
+    #[inline]
+    fn holds(self, value: f64) -> bool {
+        match self {
+            Self::Half => HalfQuantiser.fits(value),
+            Self::Single => (value as f32).is_finite() || !value.is_finite(),
+            Self::Double => true,
+        }
     }
 
     #[inline]
@@ -166,11 +180,14 @@ impl Encoding {
         let fitted = match self {
             Self::Integer(_) | Self::Variant(_) | Self::Reference => {
                 lanes[0] = self.codes(0).clamp(values[0].integer());
-                lanes[0] == values[0].integer()
+                match values[0] {
+                    Value::Real(real) => lanes[0] as f64 == real,
+                    other => lanes[0] == other.integer(),
+                }
             }
             Self::Float(width) | Self::Quaternion(width) => {
                 (0..self.lanes()).for_each(|at| lanes[at] = width.code(values[at].real()));
-                *width != FloatWidth::Half || HalfQuantiser.fits(values[0].real())
+                values[..self.lanes()].iter().all(|value| width.holds(value.real()))
             }
             Self::Scalar(quantiser) => {
                 lanes[0] = quantiser.quantise(values[0].real());
@@ -190,6 +207,30 @@ impl Encoding {
             Self::Items(_) => true,
         };
         fitted || matches!(values[0], Value::Blank)
+    }
+
+    /// Why `values`, which are as many as the encoding has lanes, do not fit.
+    #[cold]
+    pub(super) fn problem(&self, values: &[Value]) -> Problem {
+        // Most floats were an `f32`, which prints without the digits that widening adds.
+        let text = |value: &Value| match *value {
+            Value::Real(real) if f64::from(real as f32) == real => (real as f32).to_string(),
+            Value::Real(real) => real.to_string(),
+            other => other.integer().to_string(),
+        };
+        let value = values.iter().map(text).collect::<Vec<_>>().join(", ");
+        match self {
+            Self::Angle(_) => format!("{value} is not an angle").into(),
+            Self::Rotation(_) => format!("[{value}] is not a rotation").into(),
+            Self::Float(FloatWidth::Half) => Problem::out_of_range(value, f16::MIN, f16::MAX),
+            Self::Float(_) | Self::Quaternion(_) => {
+                format!("{value} is too large for an f32").into()
+            }
+            Self::Scalar(grid) => {
+                Problem::out_of_range(value, grid.dequantise(i64::MIN), grid.dequantise(i64::MAX))
+            }
+            _ => Problem::out_of_range(value, self.codes(0).min(), self.codes(0).max()),
+        }
     }
 
     /// The reverse of [`quantise`](Self::quantise), with the same panic.

@@ -1,6 +1,6 @@
 use alloc::vec::Vec;
 
-use crate::{BitReader, BitWriter, DecodeError, EncodeError, wire::length::within_limit};
+use crate::{BitReader, DecodeError, wire::length::within_limit};
 
 /// A variable-length part of a row: a list of byte strings.
 ///
@@ -50,22 +50,15 @@ impl Items {
         self.ends.clear();
     }
 
-    /// Appends what `write` encodes, and returns whether it fitted. What can be neither encoded nor
-    /// clamped, such as a value that is nested too deeply, is left out.
-    pub(crate) fn push_encoded(
+    /// Appends as an item the bytes that `write` adds to the list that it is given.
+    pub(super) fn push_with<E>(
         &mut self,
-        write: impl FnOnce(&mut BitWriter<'_>) -> Result<(), EncodeError>,
-    ) -> bool {
+        write: impl FnOnce(&mut Vec<u8>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let start = self.bytes.len();
-        let mut writer = BitWriter::clamping(&mut self.bytes);
-        let written = write(&mut writer);
-        let fitted = !writer.has_clamped();
-        if written.and_then(|()| writer.finish()).is_err() {
-            self.bytes.truncate(start);
-            return false;
-        }
+        write(&mut self.bytes).inspect_err(|_| self.bytes.truncate(start))?;
         self.ends.push(self.bytes.len());
-        fitted
+        Ok(())
     }
 
     /// Decodes every item, of which there may be `limit`.

@@ -101,11 +101,11 @@ impl<F: Format<Element = Lossless>> Lanes<F> for String {
 
     fn lower(&self, format: &F, row: &mut RowWriter) {
         row.part(|items| {
-            let kept = text::cut(self, format.max_len());
+            let kept = text::cut(self, items.fit_len(self.len(), format.max_len())?);
             if !kept.is_empty() {
                 items.push(kept.as_bytes());
             }
-            kept.len() == self.len()
+            Ok(())
         });
     }
 
@@ -127,16 +127,16 @@ impl<T: Wire<F::Element>, F: Format> Lanes<F> for Vec<T> {
 
     fn lower(&self, format: &F, row: &mut RowWriter) {
         row.part(|items| {
-            let kept = &self[..self.len().min(format.max_len())];
-            let mut fitted = kept.len() == self.len();
-            match T::as_byte_string(kept) {
-                Some(bytes) => bytes.chunks(CHUNK).for_each(|chunk| items.push(chunk)),
-                None => kept.iter().for_each(|element| {
-                    fitted &=
-                        items.push_encoded(|writer| element.write_wire(&format.element(), writer));
-                }),
+            let kept = &self[..items.fit_len(self.len(), format.max_len())?];
+            if let Some(bytes) = T::as_byte_string(kept) {
+                bytes.chunks(CHUNK).for_each(|chunk| items.push(chunk));
+                return Ok(());
             }
-            fitted
+            kept.iter().enumerate().try_for_each(|(index, element)| {
+                let pushed =
+                    items.push_encoded(|writer| element.write_wire(&format.element(), writer));
+                pushed.map_err(|error| error.in_element(index))
+            })
         });
     }
 

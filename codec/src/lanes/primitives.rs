@@ -142,7 +142,7 @@ impl<T: Components> Lanes<UnitQuantiser> for T {
     #[inline]
     fn lower(&self, format: &UnitQuantiser, row: &mut RowWriter) {
         let vector = [0, 1, 2].map(|at| if at < T::LEN { self.component(at) } else { 0.0 });
-        // NaN becomes zero in its lane, and is counted there.
+        // The lanes refuse a NaN.
         let unit = if format.fits(vector) { normalise(vector) } else { [f64::NAN; 3] };
         unit[..T::LEN].iter().for_each(|&component| row.value(component));
     }

@@ -138,11 +138,10 @@ impl Reserved {
             _ => {}
         });
         let mut bits = Vec::new();
-        if let Err(error) = self.write(&numbers, &mut BitWriter::new(&mut [])) {
-            outer.misfit(|| error.problem().clone())?;
-        }
-        let mut writer = BitWriter::clamping(&mut bits);
+        let mut writer = BitWriter::appending(&mut bits);
+        writer.checks = outer.checks;
         self.write(&numbers, &mut writer)?;
+        outer.has_clamped |= writer.has_clamped;
         let bit_len = writer.position();
         writer.finish()?;
 

@@ -133,3 +133,6 @@ impl Primitive {
         })
     }
 }
+
+/// The name of the newtype in which a [`NetId`](crate::NetId) reaches the [`Builder`].
+pub(super) const NET_ID: &str = "tickwire::NetId";

@@ -68,10 +68,10 @@ fn write_counted<T: BitStore, O: BitOrder>(
 
 fn lower<T: BitStore, O: BitOrder>(bits: &BitSlice<T, O>, limit: usize, row: &mut RowWriter) {
     row.part(|items| {
-        for chunk in bits[..bits.len().min(limit)].chunks(CHUNK_BITS) {
-            items.push_encoded(|writer| write_counted(chunk, CHUNK_BITS, writer));
-        }
-        bits.len() <= limit
+        let mut chunks = bits[..items.fit_len(bits.len(), limit)?].chunks(CHUNK_BITS);
+        chunks.try_for_each(|chunk| {
+            items.push_encoded(|writer| write_counted(chunk, CHUNK_BITS, writer))
+        })
     });
 }
 

@@ -95,12 +95,10 @@ macro_rules! collection {
 
             fn lower(&self, format: &F, row: &mut RowWriter) {
                 row.part(|items| {
-                    let mut fitted = self.len() <= format.max_len();
-                    let Ok(()) = visit_first(self, format.max_len(), |_, key, value| {
-                        fitted &= items.push_encoded(|writer| write_entry(key, value, &format.element(), writer));
-                        Ok::<(), core::convert::Infallible>(())
-                    });
-                    fitted
+                    visit_first(self, items.fit_len(self.len(), format.max_len())?, |index, key, value| {
+                        let pushed = items.push_encoded(|writer| write_entry(key, value, &format.element(), writer));
+                        pushed.map_err(|error| error.in_element(index))
+                    })
                 });
             }
 

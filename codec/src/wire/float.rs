@@ -9,6 +9,7 @@ macro_rules! float {
         impl Wire for $float {
             #[inline(always)]
             fn write_wire(&self, format: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+                writer.check_float((*self).into())?;
                 self.to_bits().write_wire(format, writer)
             }
 

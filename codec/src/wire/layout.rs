@@ -35,7 +35,8 @@ impl Layout {
         Self::in_format::<T, _>(&Lossless)
     }
 
-    pub(crate) fn in_format<T: Wire<F>, F>(format: &F) -> Self {
+    /// The layout of a `T` in the format that a field's attributes name.
+    pub fn in_format<T: Wire<F>, F>(format: &F) -> Self {
         T::wire_layout(format, &mut Nesting { within: Vec::new(), is_former: false })
     }
 

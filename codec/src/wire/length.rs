@@ -11,7 +11,7 @@ use crate::{BitReader, BitWriter, DecodeError, EncodeError, Layout, Problem, bit
 const RESERVED_BYTES_PER_BIT: usize = 4;
 
 impl BitWriter<'_> {
-    /// How many of `len` elements to write: all, or in a replicated field at most `limit`.
+    /// How many of `len` elements to write: all, or in a field that clamps at most `limit`.
     #[inline(always)]
     pub(crate) fn fit_len(&mut self, len: usize, limit: usize) -> Result<usize, EncodeError> {
         if len > limit {

@@ -47,7 +47,11 @@ fn encode<T: Components, Q: Quantiser>(
         let (group, len) = (group(value, first), group_len::<T>(first));
         let new = match format.shortcut(group, len) {
             Some(new) => new,
-            None if format.holds(group, len) => format.fields(group, len),
+            None if format.holds(group, len) => {
+                // A half float holds NaN and the infinities.
+                group.iter().try_for_each(|&component| writer.check_float(component))?;
+                format.fields(group, len)
+            }
             None => {
                 writer.misfit(|| format.problem(self::group(value, first), len))?;
                 format.fields(group, len)

@@ -6,6 +6,7 @@ use crate::{
 impl Wire for NetId {
     #[inline(always)]
     fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+        writer.references.iter_mut().for_each(|references| references.push(*self));
         writer.write_bit(self.level_index().is_some());
         match self.level_index() {
             Some(place) => place.write_wire(&Varint, writer),

@@ -88,14 +88,15 @@ pub fn through_lanes<T: Lanes>(value: &T) -> (Result<T, RaiseError>, bool) {
     T::describe(&Lossless, &mut encodings);
     value.lower(&Lossless, &mut row);
     let (mut values, mut at) = (row.values().to_vec(), 0);
-    let mut fitted = row.parts().all(|(_, fitted)| fitted);
+    let mut fitted = row.parts().all(|part| part.is_ok());
     for encoding in &encodings {
         let mut lanes = [0; 4];
         fitted &= encoding.quantise(&values[at..], &mut lanes);
         encoding.dequantise(&lanes, &mut values[at..]);
         at += encoding.lanes();
     }
-    let parts: Vec<_> = row.parts().map(|(items, _)| Arc::new(items.clone())).collect();
+    let parts: Vec<_> =
+        row.parts().map(|part| Arc::new(part.cloned().unwrap_or_default())).collect();
     assert_eq!(at, values.len());
     assert_eq!(T::width(&Lossless), RowWidth::VALUE.times(at) + RowWidth::PART.times(parts.len()));
     (T::raise(&Lossless, &mut RowReader::new(&values, &parts)), fitted)

@@ -114,7 +114,7 @@ fn run_server(server: &mut Server, units: &mut Vec<Actor<Unit>>, tick: u32) {
     }
     if tick % 16 == 4 {
         let ball = server.spawn_with(Ball::default(), |ball| ball.owner(owner)).unwrap();
-        server.set_authority(ball, Authority::Owner).unwrap();
+        server.set_authority(ball, Authority::TrustedOwner).unwrap();
     }
     if let (Owner::Client(client), true) = (owner, tick > 3) {
         for id in server.owned_by(client).collect::<Vec<_>>() {

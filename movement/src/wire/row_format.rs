@@ -75,8 +75,9 @@ impl<T> RowFormat<T> {
                 encoding.dequantise(&codes, own);
             }
         }
-        let parts = new.parts().zip(old.parts()).map(|((new, fits), (old, _))| {
-            Arc::new(if fits && revert == Revert::OutOfRange { new } else { old }.clone())
+        let parts = new.parts().zip(old.parts()).map(|(new, old)| {
+            let kept = new.ok().filter(|_| revert == Revert::OutOfRange).or(old.ok());
+            Arc::new(kept.cloned().unwrap_or_default())
         });
         self.raise(&values, &parts.collect::<Vec<_>>()).ok()
     }

@@ -48,6 +48,9 @@ impl Client {
     /// After a [correction](crate::ClientEvent::Corrected), values are ignored until the game has taken
     /// that event.
     ///
+    /// A value that does not fit its attributes is refused, as is a NaN or an infinity in a field that
+    /// is not marked `non_finite`.
+    ///
     /// The server takes only the fields that it sends this client. A string or a list may have up to
     /// [`MAX_INLINE_VALUE`](crate::limits::MAX_INLINE_VALUE) bytes.
     pub fn set<T: State>(&mut self, object: impl Into<Actor<T>>, value: &T) -> Result<(), Error> {

@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use tickwire_codec::NetId;
 
-use crate::Schema;
-
 #[derive(Default)]
 pub(super) struct References {
     /// Each target, then its holder.
@@ -15,10 +13,10 @@ pub(super) struct References {
 }
 
 impl References {
-    /// Replaces what `holder` refers to by what its row does.
-    pub fn update(&mut self, holder: NetId, schema: &Schema, lanes: &[i64]) {
+    /// Replaces what `holder` refers to .
+    pub fn update(&mut self, holder: NetId, targets: impl Iterator<Item = NetId>) {
         self.remove(holder);
-        for target in schema.references(lanes) {
+        for target in targets {
             self.by_target.insert((target, holder));
             self.by_holder.insert((holder, target));
         }

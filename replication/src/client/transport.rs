@@ -9,9 +9,9 @@ impl Client {
     /// [`MIN_BUDGET`](crate::limits::MIN_BUDGET) the client sends nothing, as suits a transport that
     /// is still connecting.
     pub fn set_capacity(&mut self, capacity: Capacity) {
-        let Capacity { packet_size, bytes_per_tick, congested_rate } = capacity;
+        let congested_rate = capacity.congested_rate;
         let is_congested = congested_rate.is_some();
-        self.link.config = self.link.config.clone().room(packet_size, bytes_per_tick);
+        self.link.config.capacity = Some(capacity);
         if self.id().is_some()
             && std::mem::replace(&mut self.is_congested, is_congested) != is_congested
         {

@@ -89,7 +89,7 @@ impl Uplink {
         let lowered: RowWriter = self.world.lower(id)?;
         Ok((
             lowered.values().into(),
-            lowered.parts().map(|(items, _)| Arc::new(items.clone())).collect(),
+            lowered.parts().flatten().map(|items| Arc::new(items.clone())).collect(),
         ))
     }
 

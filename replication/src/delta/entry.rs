@@ -40,13 +40,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn new(
-        id: NetId,
-        action: Action,
-        kind: TypeIndex,
-        tick: Tick,
-        slot: Option<Slot>,
-    ) -> Self {
+    pub fn new(id: NetId, action: Action, kind: TypeIndex, tick: Tick, slot: Option<Slot>) -> Self {
         let (label, channel) = Default::default();
         Self { id, action, kind, tick, shift: None, label, channel, stamp: 0, slot, row: None }
     }

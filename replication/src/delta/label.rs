@@ -27,6 +27,8 @@ pub(crate) struct Label {
     pub grant: Grant,
     /// The tick of the object's last teleport, or zero.
     pub teleported: Tick,
+    /// The last tick at which the row was true, if that is not the entry's; otherwise zero.
+    pub true_until: Tick,
 }
 
 /// Codes an entry's label, and an open's shift, as numbers in either direction. What is rare costs
@@ -36,7 +38,12 @@ pub(super) fn code(
     mut number: impl FnMut(Address, u64) -> Result<u64, PacketError>,
 ) -> Result<(Label, Option<Shift>), PacketError> {
     let (old, mut label) = (entry.label, Label::default());
-    let extras = [old.grant.epoch != 0, old.teleported != Tick::default(), entry.shift.is_some()];
+    let extras = [
+        old.grant.epoch != 0,
+        old.teleported != Tick::default(),
+        entry.shift.is_some(),
+        old.true_until != Tick::default(),
+    ];
     let head = extras.iter().rev().fold(0, |head, &is_there| head << 1 | u64::from(is_there));
     let head = number(Address::Flags, head << 4 | u64::from(old.flags))?;
     label.flags = head as u8 & 15;
@@ -56,6 +63,10 @@ pub(super) fn code(
     label.grant.rate = extra(0, old.grant.rate.into())?.unwrap_or(0) as u32;
     label.teleported = Tick::new(
         extra(1, entry.tick.since(old.teleported))?
+            .map_or(0, |ago| entry.tick.get().saturating_sub(ago)),
+    );
+    label.true_until = Tick::new(
+        extra(3, entry.tick.since(old.true_until))?
             .map_or(0, |ago| entry.tick.get().saturating_sub(ago)),
     );
     let shift = extra(2, zigzag(entry.shift.unwrap_or_default().0.into()))?;

@@ -41,7 +41,9 @@ impl Profile {
             *placed = Viewer { position, ..*viewer };
         }
         let mut pawns = self.viewers.iter().chain(viewers).filter_map(|viewer| viewer.followed);
+        let sees_all = |viewers: &[Viewer]| viewers.iter().any(|viewer| viewer.is_everywhere);
         self.needs_rescan |= self.viewers.is_empty() != viewers.is_empty()
+            || sees_all(&self.viewers) != sees_all(viewers)
             || pawns.any(|id| followed(&self.viewers, id) != followed(viewers, id));
         placed[..viewers.len()].clone_into(&mut self.viewers);
         Ok(())
@@ -69,7 +71,7 @@ impl Profile {
             .into_iter()
             .filter(|set| !set.is_empty())
         {
-            for (_, id) in &world.changes.despawned {
+            for (_, id, _) in &world.changes.despawned {
                 set.remove(id);
             }
         }

@@ -104,7 +104,8 @@ impl Outlook<'_> {
             (Relevancy::Custom, _) => self
                 .rule
                 .map_or(Relevance::Hidden, |rule| rule(&Candidate { outlook: self, place })),
-            _ if self.anchors.is_empty()
+            _ if (config.cull_distance.is_none() && !self.world.has_viewers)
+                || profile.viewers.iter().any(|viewer| viewer.is_everywhere)
                 || root.sphere.is_none_or(|sphere| sphere.holds_any(self.anchors)) =>
             {
                 Relevance::Relevant

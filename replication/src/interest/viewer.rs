@@ -10,18 +10,29 @@ pub struct Viewer {
     /// Of length one.
     pub(crate) direction: Option<Point>,
     pub(crate) followed: Option<NetId>,
+    pub(crate) is_everywhere: bool,
 }
 
 impl Viewer {
     /// A viewer at a 2D or 3D position.
     pub fn at(position: impl Components) -> Self {
-        Self { position: point_of(&position), direction: None, followed: None }
+        Self {
+            position: point_of(&position),
+            direction: None,
+            followed: None,
+            is_everywhere: false,
+        }
     }
 
     /// A viewer that is wherever an actor is, and stays where that was last. The client always gets
     /// that actor, and what it owns or instigates.
     pub fn following(actor: impl Into<NetId>) -> Self {
-        Self { position: [0.0; 3], direction: None, followed: Some(actor.into()) }
+        Self { followed: Some(actor.into()), ..Self::at([0.0]) }
+    }
+
+    /// A viewer to which every actor is near, as a spectator of the whole map needs.
+    pub fn everywhere() -> Self {
+        Self { is_everywhere: true, ..Self::at([0.0]) }
     }
 
     /// Where the viewer looks. Actors ahead of it get more of a short budget than those behind.
@@ -39,6 +50,9 @@ impl Viewer {
 
     /// The distance to `point` in metres, and Unreal's weight for something there.
     pub(crate) fn regard(&self, point: Point, metre: f64) -> (f64, f64) {
+        if self.is_everywhere {
+            return (0.0, 1.0);
+        }
         let distance = distance_squared(point, self.position).sqrt() / metre;
         let ahead = self.direction.map(|direction| {
             (0..3).map(|axis| direction[axis] * (point[axis] - self.position[axis])).sum::<f64>()

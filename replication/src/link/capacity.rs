@@ -1,7 +1,7 @@
 /// What a transport can carry, for [`Server::set_capacity`](crate::Server::set_capacity) and
 /// [`Client::set_capacity`](crate::Client::set_capacity). The game's own packet size and budget
 /// still hold.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Capacity {
     pub(crate) packet_size: usize,

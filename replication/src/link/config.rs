@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use super::Capacity;
 use crate::{
     Error,
     limits::{MAX_PACKET_SIZE, MIN_BUDGET},
@@ -17,35 +18,66 @@ pub enum Baselines {
     Optimistic,
 }
 
+/// The most that an end sends on one connection. It covers every byte, the handshake too, and is never
+/// exceeded. A plain number converts into bytes per tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Budget {
+    /// So many bytes in all of one tick's packets together, at least [`MIN_BUDGET`].
+    PerTick(usize),
+    /// So many bytes a second, spread evenly over the ticks. A tick gets at least [`MIN_BUDGET`].
+    PerSecond(usize),
+    /// No limit. A client that joins is sent all that it should have in one burst.
+    Unlimited,
+}
+
+impl Budget {
+    /// 125,000 bytes a second, or one megabit, which a home connection bears in either direction.
+    pub const DEFAULT: Self = Self::PerSecond(125_000);
+
+    /// A slow tick rate must not turn a rate into bursts that a router would drop.
+    const MAX_BURST: usize = 16 * 1024;
+
+    fn per_tick(self, tick_rate: f64) -> Option<usize> {
+        match self {
+            Self::PerTick(bytes) => Some(bytes),
+            Self::PerSecond(bytes) => {
+                let burst = Self::MAX_BURST.max(bytes / 10);
+                Some(((bytes as f64 / tick_rate) as usize).clamp(MIN_BUDGET, burst))
+            }
+            Self::Unlimited => None,
+        }
+    }
+}
+
+/// A number of bytes per tick. `None` is the default.
+impl<T: Into<Option<usize>>> From<T> for Budget {
+    fn from(bytes_per_tick: T) -> Self {
+        bytes_per_tick.into().map_or(Self::DEFAULT, Self::PerTick)
+    }
+}
+
 /// What one end may send on one connection, and how long it waits for the other.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct ConnectionConfig {
-    /// This and the budget are the lesser of the game's limit and the transport's.
-    pub(crate) packet_size: usize,
-    pub(crate) budget: Option<usize>,
-    game: Limits,
-    transport: Limits,
+    packet_size: usize,
+    budget: Budget,
+    /// What the transport has said that it can carry.
+    pub(crate) capacity: Option<Capacity>,
     pub(crate) timeout: Duration,
     pub(crate) reliable: bool,
     baselines: Option<Baselines>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Limits {
-    packet_size: usize,
-    budget: Option<usize>,
-}
-
 impl ConnectionConfig {
-    /// Packets of 1,200 bytes, no budget, and a time-out of 10 seconds, on a link that loses packets.
+    /// Packets of 1,200 bytes, the [default budget](Budget::DEFAULT), and a time-out of 10 seconds,
+    /// on a link that loses packets.
     pub fn new() -> Self {
-        let game = Limits { packet_size: 1200, budget: None };
         Self {
-            packet_size: game.packet_size,
-            budget: game.budget,
-            game,
-            transport: Limits { packet_size: usize::MAX, budget: None },
+            packet_size: 1200,
+            budget: Budget::DEFAULT,
+            capacity: None,
             timeout: Duration::from_secs(10),
             reliable: false,
             baselines: None,
@@ -54,15 +86,14 @@ impl ConnectionConfig {
 
     /// The most bytes in a packet, from [`MIN_BUDGET`] to [`MAX_PACKET_SIZE`].
     pub fn packet_size(mut self, bytes: usize) -> Self {
-        self.game.packet_size = bytes;
-        self.combine()
+        self.packet_size = bytes;
+        self
     }
 
-    /// The most bytes in all of one tick's packets together, at least [`MIN_BUDGET`]. It covers
-    /// everything, the handshake too, and is never exceeded.
-    pub fn budget(mut self, bytes_per_tick: impl Into<Option<usize>>) -> Self {
-        self.game.budget = bytes_per_tick.into();
-        self.combine()
+    /// The most that this end sends: a number of bytes per tick, or any [`Budget`].
+    pub fn budget(mut self, budget: impl Into<Budget>) -> Self {
+        self.budget = budget.into();
+        self
     }
 
     /// How long the other end may be silent, or leave a packet unacknowledged.
@@ -92,19 +123,20 @@ impl ConnectionConfig {
     /// Whether the settings are within their limits, for a transport to ask before any peer comes.
     pub fn check(&self) -> Result<(), Error> {
         Error::check("the packet size", self.packet_size, MIN_BUDGET, MAX_PACKET_SIZE)?;
-        Error::check("the budget", self.budget.unwrap_or(MIN_BUDGET), MIN_BUDGET, usize::MAX)
+        let Budget::PerTick(bytes) = self.budget else { return Ok(()) };
+        Error::check("the budget", bytes, MIN_BUDGET, usize::MAX)
     }
 
-    pub(crate) fn room(mut self, packet_size: usize, bytes_per_tick: usize) -> Self {
-        self.transport =
-            Limits { packet_size: packet_size.max(MIN_BUDGET), budget: Some(bytes_per_tick) };
-        self.combine()
+    /// The lesser of the game's packet size and the transport's.
+    pub(crate) fn max_packet_size(&self) -> usize {
+        let transport = self.capacity.map_or(usize::MAX, |capacity| capacity.packet_size);
+        self.packet_size.min(transport.max(MIN_BUDGET))
     }
 
-    fn combine(mut self) -> Self {
-        self.packet_size = self.game.packet_size.min(self.transport.packet_size);
-        self.budget = self.game.budget.into_iter().chain(self.transport.budget).min();
-        self
+    /// The lesser of the game's budget and the transport's.
+    pub(crate) fn bytes_per_tick(&self, tick_rate: f64) -> Option<usize> {
+        let transport = self.capacity.map(|capacity| capacity.bytes_per_tick);
+        self.budget.per_tick(tick_rate).into_iter().chain(transport).min()
     }
 }
 

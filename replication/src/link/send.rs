@@ -73,16 +73,18 @@ impl Link {
         let needs_verdict = self.outgoing.restarting || self.misses_peer(turn.now);
         while (writer.has_content() || (needs_verdict && spent == 0))
             && self.outgoing.window_left() > 0
-            && (spent == 0 || budget - spent >= MIN_FURTHER_PACKET.min(self.config.packet_size))
+            && (spent == 0
+                || budget - spent >= MIN_FURTHER_PACKET.min(self.config.max_packet_size()))
         {
-            let size = self.config.packet_size.min(budget - spent);
+            let size = self.config.max_packet_size().min(budget - spent);
             match self.send_numbered(&mut turn, size, spent == 0, writer) {
                 Some((length, sections)) if sections == Sections::NONE => return spent + length,
                 Some((length, _)) => spent += length,
                 None => break,
             }
         }
-        if spent == 0 && !turn.queue.is_full() && self.needs_probe(&turn) {
+        let owes_probe = std::mem::take(&mut self.owes_probe);
+        if spent == 0 && !turn.queue.is_full() && (owes_probe || self.needs_probe(&turn)) {
             let caught_up = writer.plan(Cost::ZERO, false).caught_up;
             spent = self.send_probe(&mut turn, writer.digest(), caught_up).unwrap_or(0);
         }
@@ -121,8 +123,8 @@ impl Link {
         let mut room = room - self.header_cost(&lead, &header);
         loop {
             // A digest must not be what sends an update off in fragments.
-            let plan =
-                writer.plan(room, (first || size == self.config.packet_size) && !wants_digest);
+            let plan = writer
+                .plan(room, (first || size == self.config.max_packet_size()) && !wants_digest);
             (header.sections, header.caught_up) = (plan.sections, plan.caught_up);
             header.is_optimistic = plan.is_optimistic;
             if plan.sections == Sections::NONE && !first {
@@ -143,7 +145,7 @@ impl Link {
 
     /// Leaves out more and more of what a probe can do without, until it fits.
     fn send_probe(&mut self, turn: &mut Turn, digest: u64, caught_up: bool) -> Option<usize> {
-        let size = self.config.packet_size.min(turn.budget.unwrap_or(usize::MAX));
+        let size = self.config.max_packet_size().min(turn.budget.unwrap_or(usize::MAX));
         let wants_digest =
             self.outgoing.since_digest >= DIGEST_INTERVAL || self.is_keep_alive_due(turn.now);
         let (digest, tick) = (wants_digest.then_some(digest), turn.keeps_time.then_some(turn.tick));

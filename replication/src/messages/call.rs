@@ -32,6 +32,9 @@ impl Call {
             return Err(Error::WrongDirection(kind.name.clone()));
         }
         let payload = tickwire_codec::encode(value)?;
+        if direction == Direction::ToServer {
+            (kind.check_finite)(&payload)?;
+        }
         Error::check("the call's size", payload.len(), 0, kind.config.max_size)?;
         Ok(Self { rpc, target, payload: payload.into() })
     }

@@ -224,7 +224,9 @@ impl Channel {
             let is_there = index.map_or(is_live, |index| self.members[index].ending.is_none());
             let Some(sight) = sight.filter(|_| is_there) else {
                 self.awaits_reopening |= index.is_some() && sight.is_some();
-                index.into_iter().for_each(|index| self.members[index].end(Ending::Left, false));
+                index
+                    .into_iter()
+                    .for_each(|index| self.members[index].end(Ending::Left, false, world.tick));
                 continue;
             };
             present.push((member_place, sight));
@@ -256,20 +258,30 @@ impl Channel {
                 },
                 views,
             );
+            member.stale_since = match is_live {
+                true if self.is_asleep => Some(world.tick + 1),
+                true => object.stale_since,
+                false => member.stale_since.or(Some(world.tick)),
+            };
             member.set_flags(if index == 0 { presence.flags() } else { 0 });
         }
         if self.members.len() > present.len() {
             self.members
                 .iter_mut()
                 .filter(|member| world.place(member.id).is_err())
-                .for_each(|member| member.end(Ending::Despawned, false));
+                .for_each(|member| member.end(Ending::Despawned, false, world.tick));
         }
     }
 
-    pub fn close(&mut self, ending: Ending) {
+    /// The client has lost the actor, and a closing channel that opens for a call must not say otherwise.
+    pub fn disown(&mut self) {
+        self.members.iter_mut().for_each(Member::disown);
+    }
+
+    pub fn close(&mut self, ending: Ending, tick: Tick) {
         (self.is_closing, self.awaits_reopening, self.lingering_since) = (true, false, None);
         let is_held = self.is_pinned();
-        self.members.iter_mut().for_each(|member| member.end(ending, is_held));
+        self.members.iter_mut().for_each(|member| member.end(ending, is_held, tick));
     }
 
     pub fn state(&self, is_dormant: bool) -> ChannelState {

@@ -69,6 +69,8 @@ pub(super) struct Member {
     /// Whether the client may be carrying its motion on, past where it has stopped.
     pub coasting: bool,
     pub ending: Option<Ending>,
+    /// The first tick at which the row to send may not have been true, once it gets no more changes.
+    pub stale_since: Option<Tick>,
     /// The reliable calls that need it and have not arrived. It does not close before they have.
     pub pins: u32,
     /// Whether the client was ever sent a right to write it.
@@ -117,6 +119,7 @@ impl Member {
             known: false,
             coasting: false,
             ending: None,
+            stale_since: None,
             pins: 0,
             was_granted: false,
             rare: None,
@@ -245,7 +248,8 @@ impl Member {
     /// The first ending stands, so that a client does not learn of the despawn of what was hidden from
     /// it. But it keeps a static object that has left, and must be told. One that a call holds, by
     /// itself or with its whole channel, may have yet to open, and needs its large values for that.
-    pub fn end(&mut self, ending: Ending, is_channel_held: bool) {
+    pub fn end(&mut self, ending: Ending, is_channel_held: bool, tick: Tick) {
+        self.stale_since.get_or_insert(tick.max(self.changed_at + 1));
         let is_buried = self.id.serial().is_none() && ending == Ending::Despawned;
         if self.ending.is_none_or(|first| first != ending && is_buried) {
             (self.ending, self.stamp, self.forced) =
@@ -256,6 +260,10 @@ impl Member {
                 large.abandon();
             }
         }
+    }
+
+    pub fn disown(&mut self) {
+        (self.label.flags, self.label.grant) = Default::default();
     }
 
     /// A pin was released; what was held back for it is due.

@@ -102,8 +102,8 @@ mod tests {
         let channel = schedule.channels.get_mut(pin.channel).unwrap();
         let index = channel.position_of(pin.id).unwrap();
         match is_whole {
-            true => channel.close(Ending::Despawned),
-            false => channel.members[index].end(Ending::Despawned, false),
+            true => channel.close(Ending::Despawned, Tick::default()),
+            false => channel.members[index].end(Ending::Despawned, false, Tick::default()),
         }
         let schema = crate::Schema::builder("Empty").build().unwrap();
         for member in &mut channel.members {

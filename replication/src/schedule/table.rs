@@ -15,6 +15,7 @@ use super::{
 use crate::{
     Tick, capacity,
     delta::{ChannelKey, Snapshot},
+    timeline::{Stamp, States},
     world::Place,
 };
 
@@ -79,6 +80,12 @@ impl Table {
         }
     }
 
+    /// The one state that rewinding needs of a channel that is at rest.
+    pub fn resting_states(&self, handle: Handle) -> Option<States> {
+        let Occupant::Resting { row, last_sent, .. } = self.occupant(handle)? else { return None };
+        Some(States::new(Stamp::at(*last_sent), row.lanes(), &[]))
+    }
+
     pub fn count(&self) -> usize {
         self.occupants.len() - self.free.len()
     }
@@ -115,12 +122,12 @@ impl Table {
 
     /// Offers a rest to some of the channels, and to many while they take it. Returns whether so few
     /// are left awake that memory was given back.
-    pub fn offer_rests(&mut self, now: Tick) -> bool {
+    pub fn offer_rests(&mut self, now: Tick, rewind_ticks: u64) -> bool {
         let mut refusals = self.awake.len().div_ceil(16);
         while refusals > 0 && !self.awake.is_empty() {
             self.next_offered %= self.awake.len();
             let (key, channel) = &self.awake[self.next_offered];
-            match at_rest(channel, now) {
+            match at_rest(channel, now, rewind_ticks) {
                 Some(resting) => self.unseat(*key, resting),
                 None => (self.next_offered, refusals) = (self.next_offered + 1, refusals - 1),
             }
@@ -156,9 +163,9 @@ impl Table {
     }
 }
 
-fn at_rest(channel: &Channel, now: Tick) -> Option<Occupant> {
+fn at_rest(channel: &Channel, now: Tick, rewind_ticks: u64) -> Option<Occupant> {
     let &Channel { id, place, last_sent, .. } = channel;
-    let is_idle = now.since(last_sent) > RESTLESS_TICKS
+    let is_idle = now.since(last_sent) > RESTLESS_TICKS + rewind_ticks
         && channel.is_following()
         && channel.listed == Listings::default()
         && channel.lingering_since.is_none()
@@ -180,7 +187,7 @@ mod tests {
         channel.members.push(Member::woken(id, Arc::default(), 0, SENT));
         change(&mut channel);
         let handle = table.insert(channel);
-        table.offer_rests(SENT + ticks);
+        table.offer_rests(SENT + ticks, 0);
         let rests = table.get(handle).is_none();
         assert_eq!(
             table.get_mut(handle).map(|channel| (channel.id, channel.last_sent)),

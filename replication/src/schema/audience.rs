@@ -6,8 +6,8 @@ use std::ops::{BitAnd, BitOr, Not};
 /// (or the nearest that its range allows), `None` or an empty value, and cannot tell when it changes.
 ///
 /// Two things still show: a static actor's first change, of whatever field, and a hidden position's
-/// crossing of the cull distance. A field whose adapter or `Deserialize` refuses the blank value
-/// makes its object [unreadable](crate::Error::Unreadable) for the rest: put it in an `Option`.
+/// crossing of the cull distance. Hiding a field whose adapter or `Deserialize` refuses the blank
+/// value is an error; put it in an `Option`.
 ///
 /// Audiences combine with `|`, `&` and `!`. In an attribute they are written in lower case, as in
 /// `#[wire(to = owner | replay)]`.

@@ -23,8 +23,10 @@ impl Description {
                 schema.smoothing().map(|own| format!(" with {own}")).unwrap_or_default();
             text += &format!("{}\t\ta type{smoothing}\n", schema.name());
             for (index, field) in schema.fields().iter().enumerate() {
+                let members = field.members.as_ref().map(|layout| format!("{layout} as "));
+                let members = members.unwrap_or_default().replace(char::is_control, " ");
                 text += &format!(
-                    "{}\t{}\tfield {index}: {}\n",
+                    "{}\t{}\tfield {index}: {members}{}\n",
                     schema.name(),
                     field.name(),
                     describe(field)

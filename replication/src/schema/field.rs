@@ -1,6 +1,7 @@
 use std::{fmt, ops::Range};
 
 use tickwire_codec::lanes::{Encoding, Lanes};
+use tickwire_codec::{Exemptions, Layout, NetId, Wire};
 
 use super::Audience;
 
@@ -10,12 +11,18 @@ use super::Audience;
 pub struct Field {
     name: String,
     encodings: Vec<Encoding>,
+    /// The layout of a struct or an enum within the field. The encodings lack its members' names.
+    pub(super) members: Option<String>,
     position: bool,
     rate: Option<String>,
     pub(crate) audience: Audience,
     pub(crate) on_request: bool,
     pub(crate) tolerance: Option<f64>,
     pub(crate) is_discrete: bool,
+    /// Whether it may hold a [`NetId`](crate::NetId).
+    pub(crate) has_references: bool,
+    /// For a [`Record`](super::Record). A derived type applies its own as it is lowered.
+    pub(super) exemptions: Exemptions,
     /// Set when the schema is built, like the two below.
     pub(crate) lanes: Range<usize>,
     pub(crate) parts: Range<usize>,
@@ -25,16 +32,27 @@ pub struct Field {
 impl Field {
     /// A field made of these encodings, one after the other.
     pub fn new(name: impl Into<String>, encodings: impl IntoIterator<Item = Encoding>) -> Self {
-        let encodings = encodings.into_iter().collect();
+        let encodings: Vec<_> = encodings.into_iter().collect();
+        let has_references = encodings.iter().any(|encoding| match encoding {
+            // The layout of a serde value does not show what it holds.
+            Encoding::Items(layout) => {
+                layout.contains(&Layout::of::<NetId>().to_string())
+                    || layout.contains("serde value")
+            }
+            other => *other == Encoding::Reference,
+        });
         Self {
             name: name.into(),
             encodings,
+            members: None,
             position: false,
             rate: None,
             audience: Audience::ALL,
             on_request: false,
             tolerance: None,
             is_discrete: false,
+            has_references,
+            exemptions: Exemptions { clamp: false, non_finite: false },
             parts: 0..0,
             lanes: 0..0,
             rate_index: None,
@@ -42,10 +60,13 @@ impl Field {
     }
 
     /// A field that holds what a `T` holds, in `format`: a quantiser, or `Lossless`.
-    pub fn of<T: Lanes<F>, F>(name: impl Into<String>, format: &F) -> Self {
+    pub fn of<T: Lanes<F> + Wire<F>, F>(name: impl Into<String>, format: &F) -> Self {
         let mut encodings = Vec::new();
         T::describe(format, &mut encodings);
-        Self::new(name, encodings)
+        let layout = Layout::in_format::<T, F>(format).to_string();
+        let has_named_lanes =
+            layout.contains(": ") && encodings.iter().any(|encoding| encoding.lanes() > 0);
+        Self { members: has_named_lanes.then_some(layout), ..Self::new(name, encodings) }
     }
 
     /// Marks the field, a vector of two or three floats, as where its actor is.
@@ -85,6 +106,18 @@ impl Field {
     /// Has the field switch at its tick, as an integer does, and never be blended or extrapolated.
     pub fn discrete(mut self) -> Self {
         self.is_discrete = true;
+        self
+    }
+
+    /// Sends the nearest number that fits in place of one that does not, which is otherwise an error.
+    pub fn clamp(mut self) -> Self {
+        self.exemptions.clamp = true;
+        self
+    }
+
+    /// Lets a client that writes the object put a NaN or an infinity in the field.
+    pub fn non_finite(mut self) -> Self {
+        self.exemptions.non_finite = true;
         self
     }
 

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 use tickwire_codec::Wire;
 
 use super::{
-    Description, Direction, Protocol, Replicate, RpcConfig, RpcIndex, RpcType, Schema, SchemaError,
-    Stored, StreamConfig, TypeIndex, check_name,
+    Description, Direction, Protocol, Replicate, RpcConfig, RpcIndex, RpcType, Schema,
+    SchemaBuilder, SchemaError, Stored, StreamConfig, TypeIndex, check_name,
     protocol::{Agreement, StaticSubobject},
     rpc::DEFAULT_STREAM,
 };
@@ -61,7 +61,7 @@ impl ProtocolBuilder {
     /// Adds a derived type, for actors and for subobjects. Adding it again changes nothing.
     pub fn actor<T: Replicate>(mut self) -> Self {
         if self.types.iter().all(|(_, rust_type)| *rust_type != Some(TypeId::of::<T>())) {
-            self.types.push((T::schema().build(), Some(TypeId::of::<T>())));
+            self.types.push((SchemaBuilder::of::<T>().build(), Some(TypeId::of::<T>())));
         }
         self
     }
@@ -69,7 +69,8 @@ impl ProtocolBuilder {
     /// Adds a derived type that is drawn in a way of its own.
     pub fn actor_with<T: Replicate>(mut self, smoothing: Smoothing) -> Self {
         self.types.retain(|(_, rust_type)| *rust_type != Some(TypeId::of::<T>()));
-        self.types.push((T::schema().smoothing(smoothing).build(), Some(TypeId::of::<T>())));
+        self.types
+            .push((SchemaBuilder::of::<T>().smoothing(smoothing).build(), Some(TypeId::of::<T>())));
         self
     }
 

@@ -85,11 +85,15 @@ impl Lowering for Record {
     }
 
     fn lower_row(&self, row: &mut RowWriter) {
-        self.values.iter().for_each(|&value| row.value(value));
-        for part in &self.parts {
-            row.part(|items| {
-                part.iter().for_each(|item| items.push(item));
-                true
+        for field in self.schema.fields() {
+            row.exempt(field.exemptions, |row| {
+                self.values[field.lanes.clone()].iter().for_each(|&value| row.value(value));
+                for part in &self.parts[field.parts.clone()] {
+                    row.part(|items| {
+                        part.iter().for_each(|item| items.push(item));
+                        Ok(())
+                    });
+                }
             });
         }
     }

@@ -55,6 +55,7 @@ impl Recorded {
                 rust_type: found.map_or(TypeId::of::<Unknown>(), |own| own.rust_type),
                 format,
                 check: |_| Ok(()),
+                check_finite: |_| Ok(()),
             });
         }
         Ok((protocol, differences))

@@ -2,7 +2,13 @@
 
 use std::sync::{Arc, LazyLock};
 
+use super::{Field, Stored};
+use smallvec::SmallVec;
 use tickwire_codec::lanes::{Items, RowWriter};
+use tickwire_codec::{
+    EncodeError,
+    lanes::{RowReader, Value},
+};
 
 use super::Schema;
 use crate::{Error, limits::MAX_VALUE};
@@ -50,36 +56,94 @@ impl Row {
         })
     }
 
-    /// Quantises a lowered value into the row, and returns whether that changed it. `clamped` is
-    /// called with the index of each field that did not fit.
+    /// The row of a value, unless a field does not fit.
+    pub fn of(schema: &Schema, lowered: &RowWriter) -> Result<Self, Error> {
+        let (mut row, mut first_error) = (Self::blank(schema), None);
+        row.update(schema, lowered, |_, error| _ = first_error.get_or_insert(error))?;
+        first_error.map_or(Ok(row), |error| Err(error.into()))
+    }
+
+    /// Fails if a client could not read this row of `value` with the blank of a field that `may_hide`,
+    /// because the field's adapter or its `Deserialize` refuses that.
+    pub fn check_hiding(
+        &self,
+        schema: &Schema,
+        value: &dyn Stored,
+        may_hide: impl Fn(&Field) -> bool,
+    ) -> Result<(), Error> {
+        for field in schema.fields().iter().filter(|field| may_hide(field)) {
+            let (mut row, mut values) = (self.clone(), vec![Value::Blank; self.lanes.len()]);
+            row.lanes[field.lanes.clone()].copy_from_slice(&schema.blank()[field.lanes.clone()]);
+            row.parts[field.parts.clone()].fill_with(empty_part);
+            schema.dequantise(&row.lanes, &mut values);
+            if let Err(error) = value.propose(schema, &mut RowReader::new(&values, &row.parts)) {
+                let problem = format!(
+                    "it cannot be kept from a client, which would read a blank: {error}. Put it in an `Option`"
+                );
+                return Err(EncodeError::new(problem)
+                    .in_field("", field.name())
+                    .in_field("", schema.name())
+                    .into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The indices of the fields that a lowered value has to be clamped in.
+    pub fn clamped_fields(schema: &Schema, lowered: &RowWriter) -> impl Iterator<Item = usize> {
+        let is_clamped = |field: &Field| {
+            lowered.clamped_parts().iter().any(|part| field.parts.contains(part))
+                || field
+                    .placed_encodings()
+                    .any(|(at, encoding)| lowered.quantise(at, encoding, &mut [0; 4]) == Ok(true))
+        };
+        let fields = schema.fields().iter().enumerate().filter(|_| lowered.has_exemptions());
+        fields.filter(move |(_, field)| is_clamped(field)).map(|(index, _)| index)
+    }
+
+    /// Quantises a lowered value into the row, and returns whether that changed it. A field that does
+    /// not fit stays as it was, and `refused` gets its index and the reason.
     pub fn update(
         &mut self,
         schema: &Schema,
         lowered: &RowWriter,
-        mut clamped: impl FnMut(usize),
+        mut refused: impl FnMut(usize, EncodeError),
     ) -> Result<bool, Error> {
         Self::check(schema, lowered)?;
-        let (mut changed, mut parts) = (false, self.parts.iter_mut().zip(lowered.parts()));
+        let (mut changed, mut lanes) = (false, SmallVec::<[i64; 32]>::from_slice(&self.lanes));
+        let parts: SmallVec<[_; 4]> = lowered.parts().map(within_limit).collect();
         for (index, field) in schema.fields().iter().enumerate() {
-            let mut fitted = true;
-            for (at, encoding) in field.placed_encodings() {
-                let mut lanes = [0; 4];
-                fitted &= encoding.quantise(&lowered.values()[at..], &mut lanes);
-                for (old, new) in self.lanes[at..].iter_mut().zip(&lanes[..encoding.lanes()]) {
-                    changed |= std::mem::replace(old, *new) != *new;
-                }
+            let new_parts = &parts[field.parts.clone()];
+            let problem = field.placed_encodings().find_map(|(at, encoding)| {
+                lowered.quantise(at, encoding, &mut lanes[at..]).err().map(EncodeError::new)
+            });
+            if let Some(error) =
+                problem.or_else(|| new_parts.iter().find_map(|part| part.clone().err()))
+            {
+                refused(index, error.in_field("", field.name()).in_field("", schema.name()));
+                continue;
             }
-            for (part, (items, part_fitted)) in parts.by_ref().take(field.parts.len()) {
-                let is_allowed = size_of_part(items) <= MAX_VALUE;
-                fitted &= part_fitted && is_allowed;
-                if is_allowed && **part != *items {
+            for lane in field.lanes.clone() {
+                changed |= std::mem::replace(&mut self.lanes[lane], lanes[lane]) != lanes[lane];
+            }
+            for (part, &items) in
+                self.parts[field.parts.clone()].iter_mut().zip(new_parts.iter().flatten())
+            {
+                if **part != *items {
                     (*part, changed) = (Arc::new(items.clone()), true);
                 }
             }
-            if !fitted {
-                clamped(index);
-            }
         }
         Ok(changed)
+    }
+}
+
+fn within_limit<'a>(part: Result<&'a Items, &EncodeError>) -> Result<&'a Items, EncodeError> {
+    match part.map_err(Clone::clone)? {
+        items if size_of_part(items) <= MAX_VALUE => Ok(items),
+        items => Err(EncodeError::new(format!(
+            "{} bytes are more than {MAX_VALUE}",
+            size_of_part(items)
+        ))),
     }
 }

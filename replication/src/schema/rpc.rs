@@ -2,7 +2,7 @@
 
 use std::any::{TypeId, type_name};
 
-use tickwire_codec::{DecodeError, Layout, Lossless, Wire};
+use tickwire_codec::{BitWriter, DecodeError, EncodeError, Layout, Lossless, Wire};
 
 /// The stream that calls use unless they name another.
 pub(super) const DEFAULT_STREAM: &str = "default";
@@ -143,6 +143,8 @@ pub(crate) struct RpcType {
     pub rust_type: TypeId,
     pub format: String,
     pub check: fn(&[u8]) -> Result<(), DecodeError>,
+    /// Fails for a value with a NaN or an infinity that its field does not allow.
+    pub check_finite: fn(&[u8]) -> Result<(), EncodeError>,
 }
 
 impl RpcType {
@@ -159,6 +161,10 @@ impl RpcType {
             rust_type: TypeId::of::<T>(),
             format: Layout::schema_text::<T, _>("", &Lossless),
             check: |bytes| tickwire_codec::decode::<T>(bytes).map(drop),
+            check_finite: |bytes| {
+                let Ok(value) = tickwire_codec::decode::<T>(bytes) else { return Ok(()) };
+                value.write_wire(&Lossless, &mut BitWriter::new(&mut []).finite_only())
+            },
         }
     }
 }

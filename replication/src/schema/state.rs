@@ -49,8 +49,11 @@ pub(crate) trait Stored: Any + Send + Sync {
     fn duplicate(&self) -> Box<dyn Stored>;
 
     /// A copy with the replicated fields of a row.
-    fn propose(&self, schema: &Schema, row: &mut RowReader<'_>)
-    -> Result<Box<dyn Any>, RaiseError>;
+    fn propose(
+        &self,
+        schema: &Schema,
+        row: &mut RowReader<'_>,
+    ) -> Result<Box<dyn Stored>, RaiseError>;
 
     /// Takes the replicated fields of a proposal.
     fn adopt(&mut self, proposed: Box<dyn Any>);
@@ -69,7 +72,7 @@ impl<T: Lowering> Stored for T {
         &self,
         schema: &Schema,
         row: &mut RowReader<'_>,
-    ) -> Result<Box<dyn Any>, RaiseError> {
+    ) -> Result<Box<dyn Stored>, RaiseError> {
         let mut proposed = Box::new(self.clone());
         proposed.swap_fields(&mut T::raise_row(schema, row)?);
         Ok(proposed)

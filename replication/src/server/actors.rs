@@ -11,7 +11,7 @@ use crate::{
 /// Actors and subobjects. Wherever a value is read or changed, a subobject does as well as an actor.
 impl Server {
     /// Adds an actor with its type's [defaults](Self::set_defaults). Clients hear of it from the next
-    /// tick on.
+    /// tick on. A value that does not fit its fields' attributes is refused.
     pub fn spawn<T: State>(&mut self, value: T) -> Result<Actor<T>, Error> {
         self.spawn_with(value, |defaults| defaults)
     }
@@ -63,7 +63,7 @@ impl Server {
     }
 
     /// An actor's value, to change. The next tick finds out what did change; if nothing did after
-    /// quantising, nothing is sent.
+    /// quantising, nothing is sent. A field that does not fit is an error of that [tick](Self::tick).
     pub fn get_mut<T: State>(&mut self, actor: impl Into<Actor<T>>) -> Result<&mut T, Error> {
         self.world.get_mut(actor.into().id())
     }
@@ -79,19 +79,12 @@ impl Server {
         self.world.teleport(object.into())
     }
 
-    /// The type, the field and the count, for each field that was given a value outside its range,
-    /// or a NaN. Such a value is sent as the nearest one that fits.
+    /// The type, the field and the count, for each field that says `clamp` and has been clamped or cut.
     pub fn clamped(&self) -> impl Iterator<Item = (&str, &str, u64)> {
-        let types = self.protocol().schemas().iter().zip(&self.world.clamped);
-        types
-            .flat_map(|(schema, counts)| {
-                schema
-                    .fields()
-                    .iter()
-                    .zip(counts)
-                    .map(|(field, &count)| (schema.name(), field.name(), count))
-            })
-            .filter(|&(_, _, count)| count > 0)
+        self.world.clamped.iter().map(|(&(kind, field), &count)| {
+            let schema = &self.protocol().schemas()[kind];
+            (schema.name(), schema.fields()[field].name(), count)
+        })
     }
 }
 
@@ -213,7 +206,7 @@ impl Server {
         Ok(())
     }
 
-    /// Despawns a level's static actors, and has every client unload it.
+    /// Despawns a level's static actors and those that were [spawned into it](ActorConfig::level), and has every client unload it.
     pub fn unload_level(&mut self, level: LevelId) -> Result<(), Error> {
         self.world.unload_level(level)?;
         for connection in self.connections.values_mut() {

@@ -22,7 +22,7 @@ impl Server {
     /// ```
     /// # use tickwire_replication::*;
     /// # fn pass(server: &mut Server, ball: NetId, player: ClientId) -> Result<(), Error> {
-    /// server.set_authority(ball, Authority::Owner)?;
+    /// server.set_authority(ball, Authority::TrustedOwner)?;
     /// server.configure(ball, |ball| ball.owner(player))
     /// # }
     /// ```
@@ -40,14 +40,15 @@ impl Server {
     }
 
     /// Has `judge` decide on each state that a client sends of a `T`, in place of the type's last
-    /// validator. Without one, any state stands whose position is finite.
+    /// validator. A state with a NaN or an infinity is refused before it gets there, unless the field
+    /// is marked `non_finite`.
     ///
     /// ```
     /// # use tickwire_replication::*;
     /// # #[derive(Replicate, Clone)] struct Kart { x: f32 }
     /// # fn guard(server: &mut Server) {
     /// server.set_validator(|claim: &Claim<Kart>| {
-    ///     let reach = 30.0 * 1.34 * claim.elapsed.as_secs_f32().min(1.0);
+    ///     let reach = 30.0 * 1.34 * claim.elapsed.as_secs_f32();
     ///     if (claim.proposed.x - claim.current.x).abs() <= reach { Verdict::Accept } else { Verdict::Refuse }
     /// });
     /// # }

@@ -4,7 +4,7 @@ use tickwire_codec::NetId;
 
 use super::{Server, connection::Connection, roster::Roster};
 use crate::{
-    ChannelState, ClientId, DisconnectReason, Error, Group, Section, Traffic, Viewer,
+    Budget, ChannelState, ClientId, DisconnectReason, Error, Group, Section, Traffic, Viewer,
     interest::Profile,
 };
 
@@ -54,12 +54,8 @@ impl Server {
 
     /// Changes the most bytes that a client is sent in a tick on its present connection, from the
     /// next tick on.
-    pub fn set_budget(
-        &mut self,
-        client: ClientId,
-        bytes_per_tick: impl Into<Option<usize>>,
-    ) -> Result<(), Error> {
-        self.connection_mut(client)?.0.configure(|config| config.budget(bytes_per_tick))
+    pub fn set_budget(&mut self, client: ClientId, budget: impl Into<Budget>) -> Result<(), Error> {
+        self.connection_mut(client)?.0.configure(|config| config.budget(budget))
     }
 
     /// What a client has been sent on its present connection.
@@ -116,9 +112,14 @@ impl Server {
 /// next tick, and are kept if it resumes.
 impl Server {
     /// Sets where a client looks from: one viewer, or several for a split screen. Call it as often
-    /// as they move. A client without viewers is not culled by distance.
+    /// as they move. A client without viewers gets no actor that is
+    /// [culled by distance](crate::Relevancy::Distance).
     pub fn set_viewers(&mut self, client: ClientId, viewers: &[Viewer]) -> Result<(), Error> {
-        self.roster.seat(client)?.profile.set_viewers(&self.world, viewers)
+        self.roster.seat(client)?.profile.set_viewers(&self.world, viewers)?;
+        if !viewers.is_empty() && !std::mem::replace(&mut self.world.has_viewers, true) {
+            self.roster.seats.values_mut().for_each(|seat| seat.profile.needs_rescan = true);
+        }
+        Ok(())
     }
 
     /// Puts a client in a group, or takes it out, for actors' [teams](crate::ActorConfig::team) and

@@ -29,7 +29,7 @@ impl ServerConfig {
                 linger: Duration::from_secs(5),
                 rule: None,
             },
-            rewind_window: Duration::ZERO,
+            rewind_window: Duration::from_secs(1),
             space: Space::default(),
             resumption: None,
         }
@@ -99,8 +99,8 @@ impl ServerConfig {
     }
 
     /// How far back the server can [rewind](crate::Server::rewind), up to
-    /// [`MAX_REWIND`](crate::limits::MAX_REWIND): not at all unless set. It must cover a client's round
-    /// trip and its back time. The server keeps what it has sent each client for this long.
+    /// [`MAX_REWIND`](crate::limits::MAX_REWIND): one second unless set. A shot reaches back by the
+    /// client's round trip and its back time, and a cheat by the whole window. The server keeps what it has sent each client for this long.
     pub fn rewind_window(mut self, window: Duration) -> Self {
         self.rewind_window = window.min(crate::limits::MAX_REWIND);
         self

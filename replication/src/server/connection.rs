@@ -70,7 +70,7 @@ pub(super) struct Connection {
     since: Option<Time>,
     /// When the peer last sent more of its control messages.
     last_progress: Time,
-    link: Link,
+    pub link: Link,
     inbox: Inbox,
     calls: Vec<Call>,
     /// For each stream, and last for requests.
@@ -240,7 +240,7 @@ impl Connection {
             now,
             tick: world.tick,
             keeps_time: false,
-            budget: self.link.config.budget.map(|budget| budget.saturating_sub(spent)),
+            budget: self.link.budget().map(|budget| budget.saturating_sub(spent)),
             repeat_after: Duration::ZERO,
             ride_within: Duration::ZERO,
             prefix: &[],
@@ -319,7 +319,7 @@ impl Connection {
             now,
             tick: world.tick,
             keeps_time: true,
-            budget: self.link.config.budget,
+            budget: self.link.budget(),
             repeat_after: if is_answered { Duration::MAX } else { Duration::ZERO },
             ride_within: Duration::ZERO,
             prefix: &[],

@@ -104,9 +104,18 @@ pub enum ServerEvent {
         /// The last tick sent before that.
         tick: Tick,
     },
-    /// A client is gone for good, whoever ended it. Every client's last event is this one. The actors
-    /// that it [owned](crate::Server::owned_by) stay, unless they are
-    /// [set otherwise](crate::ActorConfig::when_owner_leaves).
+    /// A tick found a mistake of the game's. [`Server::tick`](crate::Server::tick) returns the first of
+    /// its tick, and each has one of these.
+    #[non_exhaustive]
+    Error {
+        /// What is wrong.
+        error: crate::Error,
+        /// The tick that found it.
+        tick: Tick,
+    },
+    /// A client is gone for good, whoever ended it. Every client's last event is this one. The tick
+    /// after it deals with the actors that the client [owned](crate::Server::owned_by), as
+    /// [`when_owner_leaves`](crate::ActorConfig::when_owner_leaves) says.
     #[non_exhaustive]
     Disconnected {
         /// The client.

@@ -135,8 +135,10 @@ impl Intake {
             let is_replay = roster.seats.get(&client).is_some_and(|seat| seat.profile.is_replay);
             let is_teleport = report.teleported > last.unwrap_or_default().teleported;
             let natural = self.relay.translate(report.date);
-            let written =
-                world.write(place, &Writing { client, is_replay, entry, is_teleport, natural });
+            let written = world.write(
+                place,
+                &Writing { client, is_replay, entry, is_teleport, is_extrapolated: false, natural },
+            );
             let (id, tick) = (entry.id, roster.tick);
             if written.has_changed {
                 roster.events.push_back(ServerEvent::Changed { client, id, tick });

@@ -60,8 +60,9 @@ impl Server {
         let has_level = |level| {
             self.roster.seats.get(&client).is_some_and(|seat| seat.profile.has_loaded(world, level))
         };
-        let placed =
-            LevelId::of(id).filter(|&level| has_level(level)).and_then(|_| world.level_states(id));
+        let placed = feed.schedule.resting_states(place).or_else(|| {
+            LevelId::of(id).filter(|&level| has_level(level)).and_then(|_| world.level_states(id))
+        });
         let states = feed
             .schedule
             .shown(world[place].actor, id)

@@ -80,7 +80,7 @@ impl Spectator {
             return;
         }
         let stopped = std::mem::take(&mut self.stopped);
-        for &(_, actor) in &world.changes.despawned {
+        for &(_, actor, _) in &world.changes.despawned {
             self.keep_only(world, actor, &[]);
         }
         for actor in self.actors_to_look_at(world) {

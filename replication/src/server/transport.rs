@@ -50,12 +50,10 @@ impl Server {
     /// Says what the transport can carry from now on. Fewer bytes in a tick than [`MIN_BUDGET`] count
     /// as that.
     pub fn set_capacity(&mut self, connection: ConnectionId, capacity: Capacity) {
-        let Capacity { packet_size, bytes_per_tick, congested_rate } = capacity;
+        let Capacity { bytes_per_tick, congested_rate, .. } = capacity;
         let is_congested = congested_rate.is_some();
         let Some(found) = self.connections.get_mut(&connection) else { return };
-        found
-            .configure(|config| config.room(packet_size, bytes_per_tick.max(MIN_BUDGET)))
-            .expect("the game's limits were checked, and these are at least the minimum");
+        found.link.config.capacity = Some(capacity.bytes_per_tick(bytes_per_tick.max(MIN_BUDGET)));
         if let Some(client) = found.accepted()
             && std::mem::replace(&mut found.is_congested, is_congested) != is_congested
         {

@@ -2,6 +2,7 @@ use std::fmt;
 
 use tickwire_codec::Wire;
 
+use super::float_bits::FloatBits;
 use crate::{Moment, Tick};
 
 /// A number that time drives: a cooldown, a fuse, a door's swing, the hour of the day.
@@ -24,9 +25,8 @@ pub struct Ramp {
     start: u64,
     #[wire(varint)]
     ticks: u64,
-    /// The bits of an `f32`, like `to`: as floats, a sample would blend two courses into a third.
-    from: u32,
-    to: u32,
+    from: FloatBits,
+    to: FloatBits,
     repeats: bool,
 }
 
@@ -38,7 +38,7 @@ impl Ramp {
 
     /// Goes evenly `from` one value at `start` `to` another in so many `ticks`, and stays there.
     pub fn toward(start: Tick, from: f32, to: f32, ticks: u64) -> Self {
-        Self { start: start.get(), ticks, from: from.to_bits(), to: to.to_bits(), repeats: false }
+        Self { start: start.get(), ticks, from: from.into(), to: to.into(), repeats: false }
     }
 
     /// The same, but starts again each time that it arrives.
@@ -49,7 +49,7 @@ impl Ramp {
     /// The value at a tick, or at a client's [render time](crate::Client::render_time).
     pub fn at(&self, moment: impl Into<Moment>) -> f32 {
         let (Self { start, ticks, repeats, .. }, moment) = (*self, moment.into());
-        let [from, to] = [self.from, self.to].map(f32::from_bits);
+        let [from, to] = [self.from, self.to].map(f32::from);
         let Some(passed) = moment.tick().get().checked_sub(start) else { return from };
         if ticks == 0 || (passed >= ticks && !repeats) {
             return to;
@@ -62,8 +62,8 @@ impl Ramp {
 impl fmt::Debug for Ramp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (from, to, again) = (
-            f32::from_bits(self.from),
-            f32::from_bits(self.to),
+            f32::from(self.from),
+            f32::from(self.to),
             if self.repeats { ", repeating" } else { "" },
         );
         write!(f, "Ramp({from} to {to} in {} ticks from {}{again})", self.ticks, self.start)

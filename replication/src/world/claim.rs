@@ -17,11 +17,15 @@ pub struct Claim<'a, T> {
     pub current: &'a T,
     /// What the client makes of it.
     pub proposed: &'a T,
-    /// The time since the object last changed. Whatever the client's clock says, the times of the
+    /// The time since the object last changed, but at most a second, or two of its update intervals.
+    /// Whatever the client's clock says, the times of the
     /// changes that stand add up to no more than real time and half a second.
     pub elapsed: Duration,
     /// Whether the client calls the move a [teleport](crate::Client::teleport).
     pub is_teleport: bool,
+    /// Whether the client did not send this state: it fell silent and has lost the object, and this is
+    /// where other screens have carried the object to.
+    pub is_extrapolated: bool,
     /// When the state was true, in ticks of the client's own clock.
     pub owner_moment: Moment,
     /// The moment of the server's timeline at which it is shown.
@@ -68,6 +72,7 @@ pub(crate) struct Particulars {
     pub id: NetId,
     pub elapsed: Duration,
     pub is_teleport: bool,
+    pub is_extrapolated: bool,
     pub owner_moment: Moment,
     pub moment: Moment,
 }
@@ -80,7 +85,8 @@ pub(crate) fn erase<T: 'static>(
     mut judge: impl FnMut(&Claim<'_, T>) -> Verdict<T> + Send + Sync + 'static,
 ) -> Validator {
     Box::new(move |world, particulars, current, proposed| {
-        let Particulars { client, id, elapsed, is_teleport, owner_moment, moment } = particulars;
+        let Particulars { client, id, elapsed, is_teleport, is_extrapolated, owner_moment, moment } =
+            particulars;
         let Some((current, proposed)) = current.downcast_ref().zip(proposed.downcast_mut::<T>())
         else {
             return Verdict::Refuse;
@@ -92,6 +98,7 @@ pub(crate) fn erase<T: 'static>(
             proposed,
             elapsed,
             is_teleport,
+            is_extrapolated,
             owner_moment,
             moment,
             world,

@@ -45,16 +45,18 @@ pub enum Authority {
     /// The server alone.
     #[default]
     Server,
-    /// The client that owns the actor, and the server while none does. The server still has the last word.
+    /// The client that owns the actor, and the server while none does. The type's
+    /// [validator](crate::Server::set_validator) checks each state, and must be set by the next tick.
     Owner,
+    /// The same, but needs no validator: without one, the client can put the object anywhere.
+    TrustedOwner,
 }
 
 /// What becomes of an actor when the client that is its [owner](Owner::Client) is gone for good.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OwnerLeft {
     /// Nothing, so that the game can look it up and decide.
-    #[default]
     Keep,
     /// It becomes the server's.
     Reclaim,
@@ -66,8 +68,8 @@ pub enum OwnerLeft {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relevancy {
-    /// Those with a viewer within the actor's cull distance. An actor without a position, and a
-    /// client without a viewer, are not culled.
+    /// Those with a viewer within the actor's cull distance. An actor without a position is not
+    /// culled. Nor is one without a cull distance of its own, in a game that sets no viewers.
     #[default]
     Distance,
     /// All.
@@ -129,7 +131,7 @@ impl fmt::Display for Group {
 #[must_use]
 pub struct ActorConfig {
     pub(crate) owner: Owner,
-    pub(crate) owner_left: OwnerLeft,
+    pub(crate) owner_left: Option<OwnerLeft>,
     pub(crate) instigator: Option<NetId>,
     pub(crate) autonomous: bool,
     pub(crate) physics: bool,
@@ -150,7 +152,7 @@ impl ActorConfig {
     pub fn new() -> Self {
         Self {
             owner: Owner::Server,
-            owner_left: OwnerLeft::Keep,
+            owner_left: None,
             instigator: None,
             autonomous: false,
             physics: false,
@@ -173,9 +175,10 @@ impl ActorConfig {
         self
     }
 
-    /// What becomes of the actor, in the next tick, when its owner is gone for good.
+    /// What becomes of the actor, in the next tick, when its owner is gone for good. Unless set, an
+    /// [autonomous](Self::autonomous) actor is despawned, and any other becomes the server's.
     pub fn when_owner_leaves(mut self, fate: OwnerLeft) -> Self {
-        self.owner_left = fate;
+        self.owner_left = Some(fate);
         self
     }
 
@@ -223,7 +226,7 @@ impl ActorConfig {
         self
     }
 
-    /// Keeps the actor from clients that have not loaded this level.
+    /// Keeps the actor from clients that have not loaded this level, and despawns it with the level.
     pub fn level(mut self, level: impl Into<Option<LevelId>>) -> Self {
         self.level = level.into();
         self

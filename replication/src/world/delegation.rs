@@ -41,7 +41,8 @@ pub(super) struct Delegation {
 impl World {
     pub fn set_authority(&mut self, id: NetId, authority: Authority) -> Result<(), Error> {
         let place = self.place(id)?;
-        if self[place].delegation.is_none() && authority == Authority::Owner {
+        self.unchecked.extend((authority == Authority::Owner).then_some(id));
+        if self[place].delegation.is_none() && authority != Authority::Server {
             self.send_changes(self[place].actor);
             self.snapshot_actor(self[place].actor);
             let (Row { lanes, parts }, since) = (&self[place].row, self[place].changed_at);
@@ -59,6 +60,32 @@ impl World {
         self[place].delegation.iter_mut().for_each(|delegation| delegation.authority = authority);
         self.find_writer(place);
         Ok(())
+    }
+
+    /// Finishes the changes of authority since the last tick. Authority over an object without a
+    /// validator is taken back.
+    pub fn review_authority(&mut self) {
+        for (id, former) in std::mem::take(&mut self.handed_over) {
+            self.place(id).into_iter().for_each(|place| self.take_extrapolated(place, former));
+        }
+        for id in std::mem::take(&mut self.unchecked) {
+            let Some(place) = self.place(id).ok().filter(|&place| self.lacks_validator(place))
+            else {
+                continue;
+            };
+            self.set_authority(id, Authority::Server).expect("it was just found");
+            let name = self.protocol.schema_at(self[place].kind).name();
+            self.errors.push(Error::NoValidator(id, name.into()));
+        }
+    }
+
+    fn lacks_validator(&self, place: Place) -> bool {
+        let value: &dyn std::any::Any = &*self[place].value;
+        self[place]
+            .delegation
+            .as_ref()
+            .is_some_and(|delegation| delegation.authority == Authority::Owner)
+            && !self.validators.contains_key(&value.type_id())
     }
 
     /// The client that writes the object now.
@@ -81,29 +108,37 @@ impl World {
         for actor in self.owned_by(client).collect::<Vec<_>>() {
             let Some((object, root)) = self.actor(actor) else { continue };
             let (id, config) = (object.id, root.config.clone());
-            match config.owner_left {
-                _ if !for_good || config.owner != Owner::Client(client) => {}
-                OwnerLeft::Keep => {}
-                OwnerLeft::Reclaim => self.apply_config(actor, config.owner(Owner::Server)),
-                OwnerLeft::Despawn => {
-                    self.despawn(id).expect("it was just found");
-                    continue;
-                }
-            }
             let written: Vec<_> =
                 self.family(actor).filter(|&place| self.writer(place).is_some()).collect();
-            written.into_iter().for_each(|place| self.stop(place));
+            written.iter().for_each(|&place| self.take_extrapolated(place, client));
+            let default = if config.autonomous { OwnerLeft::Despawn } else { OwnerLeft::Reclaim };
+            match config.owner_left.unwrap_or(default) {
+                OwnerLeft::Despawn if for_good && config.owner == Owner::Client(client) => {
+                    self.despawn(id).expect("it was just found");
+                }
+                OwnerLeft::Reclaim if for_good && config.owner == Owner::Client(client) => {
+                    self.apply_config(actor, config.owner(Owner::Server).autonomous(false));
+                }
+                _ => written.into_iter().for_each(|place| self.stop(place)),
+            }
         }
     }
 
     /// Follows a change of the object's authority, or of its actor's owner.
     pub(super) fn find_writer(&mut self, place: Place) {
         let (owner, tick) = (self.root(self[place].actor).client, self.tick);
-        let Some(delegation) = self[place].delegation.as_mut() else { return };
-        let writer = owner.filter(|_| delegation.authority == Authority::Owner);
-        if std::mem::replace(&mut delegation.writer, writer) == writer {
+        let id = self[place].id;
+        let Some(delegation) =
+            self.objects[place.index()].as_mut().and_then(|object| object.delegation.as_mut())
+        else {
+            return;
+        };
+        let writer = owner.filter(|_| delegation.authority != Authority::Server);
+        let former = std::mem::replace(&mut delegation.writer, writer);
+        if former == writer {
             return;
         }
+        self.handed_over.extend(former.map(|former| (id, former)));
         // From here on no tick tells the clients whether it moves, so its newest row is told again
         // with a date: its own if it is moving, or else one that shows that it has stopped.
         let (&newest, last_tick) =
@@ -196,7 +231,7 @@ impl World {
         object.value.lower(&mut self.writer);
         delegation
             .row
-            .update(self.protocol.schema_at(object.kind), &self.writer, |_| ())
+            .update(self.protocol.schema_at(object.kind), &self.writer, |_, _| ())
             .unwrap_or(false)
     }
 

@@ -14,7 +14,6 @@ pub(crate) struct LoadedLevel {
     pub digest: u64,
     /// Static actors that are gone. A client that loads the level must be told.
     pub despawned: Vec<NetId>,
-    actors: Vec<NetId>,
     /// The first rows of its objects, by index, if the world is rewound.
     rows: Vec<Row>,
 }
@@ -58,7 +57,6 @@ impl World {
             Some(LoadedLevel {
                 digest: level.digest(),
                 despawned: Vec::new(),
-                actors,
                 rows: objects
                     .iter()
                     .filter(|_| self.rewind_ticks > 0)
@@ -70,10 +68,9 @@ impl World {
     }
 
     pub fn unload_level(&mut self, id: LevelId) -> Result<(), Error> {
-        let level =
-            self.levels.get_mut(&id).and_then(Option::take).ok_or(Error::UnknownLevel(id))?;
-        level.actors.into_iter().try_for_each(|actor| {
-            if self.places.contains_key(&actor) { self.despawn(actor) } else { Ok(()) }
-        })
+        self.levels.get_mut(&id).and_then(Option::take).ok_or(Error::UnknownLevel(id))?;
+        let of_level = self.actors().filter(|&actor| self.root(actor).config.level == Some(id));
+        let doomed: Vec<_> = of_level.map(|actor| self[actor].id).collect();
+        doomed.into_iter().try_for_each(|actor| self.despawn(actor))
     }
 }

@@ -81,6 +81,9 @@ impl World {
     /// Checks settings for the actor at `place`, or for a new one.
     pub fn check_config(&self, place: Option<Place>, config: &ActorConfig) -> Result<(), Error> {
         config.check()?;
+        if let Some(level) = config.level.filter(|&level| self.has_unloaded(level)) {
+            return Err(Error::UnknownLevel(level));
+        }
         // An actor outlives its instigator, so only a new one has to exist.
         let known = place.and_then(|place| self.root(place).config.instigator);
         if let Some(instigator) = config.instigator.filter(|&id| Some(id) != known) {

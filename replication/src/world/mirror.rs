@@ -24,10 +24,14 @@ impl World {
             return Err(self.protocol.wrong_type::<T>(id, kind));
         }
         let schema = self.protocol.schema_at(kind);
-        self.writer.clear();
-        value.lower_row(&mut self.writer);
-        Row::check(schema, &self.writer)?;
-        let largest = self.writer.parts().map(|(items, _)| size_of_part(items)).max().unwrap_or(0);
+        let mut lowered = RowWriter::finite_only();
+        value.lower_row(&mut lowered);
+        let largest = Row::of(schema, &lowered)?
+            .parts
+            .iter()
+            .map(|part| size_of_part(part))
+            .max()
+            .unwrap_or(0);
         Error::check(
             "the size of a string or list that a client writes",
             largest,

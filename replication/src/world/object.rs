@@ -59,6 +59,8 @@ pub(crate) struct Object {
     pub(super) value: Box<dyn Stored>,
     /// Whether the value may have changed since the last snapshot.
     pub(super) touched: bool,
+    /// The tick in which that began. It is an earlier one only while the actor is dormant.
+    pub stale_since: Option<Tick>,
 }
 
 impl Object {

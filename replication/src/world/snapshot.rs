@@ -5,7 +5,7 @@ use std::{any::Any, hint::black_box};
 use tickwire_codec::NetId;
 
 use super::{Axis, Dormancy, Place, Relevancy, Sphere, World, has_turn};
-use crate::{Audience, Tick, schema::TypeIndex, timeline};
+use crate::{Audience, Error, Tick, schema::TypeIndex, timeline};
 
 /// In metres.
 const CULL_DISTANCE: f64 = 150.0;
@@ -80,6 +80,9 @@ impl World {
     pub(super) fn touch(&mut self, place: Place) {
         if !std::mem::replace(&mut self[place].touched, true) {
             self.touched.push(place);
+            self[place].stale_since = Some(self.tick);
+            let actor = self[place].actor;
+            self.changes.reviewed.extend((!self.is_watched(actor)).then_some(actor));
         }
     }
 
@@ -176,16 +179,23 @@ impl World {
             self.stirring.insert(place);
         }
         let object = self.objects[place.index()].as_mut().expect("it was just found");
-        object.touched = false;
+        (object.touched, object.stale_since) = (false, None);
         self.writer.clear();
         object.value.lower(&mut self.writer);
 
-        let (schema, clamped) =
-            (self.protocol.schema_at(object.kind), &mut self.clamped[object.kind.get()]);
-        let changed = object.row.update(schema, &self.writer, |field| clamped[field] += 1).unwrap_or_else(|error| {
-            tracing::error!(actor = %object.id, %error, "the value no longer fits its type, and is not sent");
-            false
-        });
+        let (id, errors) = (object.id, &mut self.errors);
+        let refused = |_, error| errors.push(Error::InvalidField { id, error });
+        let changed =
+            object.row.update(self.protocol.schema_at(object.kind), &self.writer, refused);
+        if changed.is_ok() {
+            for field in crate::schema::Row::clamped_fields(
+                self.protocol.schema_at(object.kind),
+                &self.writer,
+            ) {
+                *self.clamped.entry((object.kind.get(), field)).or_default() += 1;
+            }
+        }
+        let changed = changed.map_err(|error| errors.push(error)).unwrap_or(false);
         let is_flushed = self.root(actor).flushed_at == Some(self.tick);
         if changed {
             self[place].changed_at = self.tick;

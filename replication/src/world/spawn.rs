@@ -15,21 +15,23 @@ impl World {
         value: T,
         configure: impl FnOnce(ActorConfig) -> ActorConfig,
     ) -> Result<NetId, Error> {
-        let kind = self.check_new(&value)?;
+        let (kind, row) = self.check_new(&value)?;
         let config = configure(self.defaults[kind.get()].clone());
         self.check_config(None, &config)?;
         let place = self.add_family(None, kind, Box::new(value));
+        self[place].row = row;
         self.apply_config(place, config);
         self.send_changes(place);
         Ok(self[place].id)
     }
 
     pub fn add_subobject<T: State>(&mut self, parent: NetId, value: T) -> Result<NetId, Error> {
-        let (parent, kind) = (self.place(parent)?, self.check_new(&value)?);
+        let (parent, (kind, row)) = (self.place(parent)?, self.check_new(&value)?);
         let actor = self[parent].actor;
         let count = self.root(actor).subobjects.len() + self.family_size(kind);
         Error::check("the number of subobjects", count, 0, MAX_SUBOBJECTS)?;
         let place = self.add_family(Some(parent), kind, Box::new(value));
+        self[place].row = row;
         self.disturb(actor);
         self.send_changes(actor);
         Ok(self[place].id)
@@ -50,7 +52,7 @@ impl World {
             self.custom.remove(&place);
             self.revealed.remove(&place);
             self.root(place).client.map(|client| self.owned.remove(&(client, place)));
-            self.changes.despawned.push((place, id));
+            self.changes.despawned.push((place, id, self.root(place).client));
             if let Some(Some(level)) = LevelId::of(id).and_then(|level| self.levels.get_mut(&level))
             {
                 level.despawned.push(id);
@@ -112,6 +114,7 @@ impl World {
             root: root.map(Box::new),
             value,
             touched: false,
+            stale_since: None,
         });
         self.places.insert(id, place);
         self.hooked.extend(self.hooks[kind.get()].is_some().then_some(place));
@@ -151,11 +154,16 @@ impl World {
             .sum::<usize>()
     }
 
-    fn check_new<T: State>(&mut self, value: &T) -> Result<TypeIndex, Error> {
+    fn check_new<T: State>(&mut self, value: &T) -> Result<(TypeIndex, Row), Error> {
         let kind = value.type_index(&self.protocol)?;
         self.check_room(self.family_size(kind))?;
         self.writer.clear();
         value.lower_row(&mut self.writer);
-        Row::check(self.protocol.schema_at(kind), &self.writer).map(|()| kind)
+        let schema = self.protocol.schema_at(kind);
+        let row = Row::of(schema, &self.writer)?;
+        row.check_hiding(schema, value, |field| {
+            field.on_request || field.audience != Audience::ALL
+        })?;
+        Ok((kind, row))
     }
 }

@@ -3,16 +3,24 @@
 use std::{any::Any, time::Duration};
 
 use smallvec::SmallVec;
-use tickwire_codec::{NetId, lanes::RowReader};
+use tickwire_codec::{
+    NetId,
+    lanes::{RowReader, RowWriter},
+};
 
 use super::{Particulars, Place, Verdict, World};
 use crate::{
-    ClientId, Moment,
+    ClientId, Field, Moment,
     delta::Entry,
+    delta::{Action, Snapshot},
     schema::Part,
+    schema::Row,
     time::Shift,
     timeline::{self, Values},
 };
+
+/// A writer whose newest state of a moving object is older than this has fallen silent.
+const SILENT_TICKS: f64 = 2.0;
 
 /// What a client has sent of an object.
 pub(crate) struct Writing<'a> {
@@ -20,6 +28,7 @@ pub(crate) struct Writing<'a> {
     pub is_replay: bool,
     pub entry: &'a Entry,
     pub is_teleport: bool,
+    pub is_extrapolated: bool,
     /// Its date on the server's timeline.
     pub natural: Moment,
 }
@@ -62,6 +71,44 @@ impl World {
         Written { has_changed, is_corrected: verdict != Verdict::Accept }
     }
 
+    /// `client` no longer writes the object. If it has fallen silent, every other screen has carried
+    /// the object on, so the server takes that as the writer's last state instead of pulling it back.
+    pub(super) fn take_extrapolated(&mut self, place: Place, client: ClientId) {
+        self.take_own_change(place);
+        let (now, object) = (Moment::from(self.tick), &self[place]);
+        let Some(timeline) = self.timeline(place) else {
+            return;
+        };
+        let reading = timeline.sample(now);
+        if now.ticks_since(reading.since) <= SILENT_TICKS || !timeline.is_moving() {
+            return;
+        }
+        let Some(delegation) = object.delegation.as_ref() else {
+            return;
+        };
+        let mut lanes = delegation.row.lanes.clone();
+        for (at, encoding) in timeline.schema.fields().iter().flat_map(Field::placed_encodings) {
+            encoding.quantise(&reading.values[at..], &mut lanes[at..]);
+        }
+        let parts: Vec<_> = delegation.row.parts.iter().cloned().map(Some).collect();
+        let mut entry = Entry::new(object.id, Action::Update, object.kind, self.tick, None);
+        entry.row = Some(Snapshot::new(object.kind, &lanes, &parts).into());
+        let writing = Writing {
+            client,
+            is_replay: false,
+            entry: &entry,
+            is_teleport: false,
+            is_extrapolated: true,
+            natural: now,
+        };
+        if self.judge(place, &writing, now) != Verdict::Refuse && self.requantise(place) {
+            // Screens are at this state already, so they must not travel to it from the last one.
+            self[place].teleported_at = self.tick;
+            self.push_change(place, now, Some(now), true);
+            self.touch(place);
+        }
+    }
+
     /// Gives the object the value that the verdict calls for.
     fn judge(&mut self, place: Place, writing: &Writing, time: Moment) -> Verdict<()> {
         let Some((values, parts, last)) = self.permitted(place, writing) else {
@@ -69,18 +116,17 @@ impl World {
         };
         let object = &self[place];
         let schema = self.protocol.schema_at(object.kind);
-        if schema.position().is_some_and(|field| {
-            !values[field.lanes.clone()].iter().all(|axis| axis.real().is_finite())
-        }) {
-            return Verdict::Refuse;
-        }
+        // A client must not save up a long rest for one leap.
+        let rate = self.root(object.actor).config.update_rate.or(schema.update_rate());
+        let longest = rate.map_or(0.0, |rate| 2.0 / rate).max(1.0);
         let particulars = Particulars {
             client: writing.client,
             id: object.id,
             elapsed: Duration::from_secs_f64(
-                time.ticks_since(last).max(0.0) / self.protocol.tick_rate(),
+                (time.ticks_since(last) / self.protocol.tick_rate()).clamp(0.0, longest),
             ),
             is_teleport: writing.is_teleport,
+            is_extrapolated: writing.is_extrapolated,
             owner_moment: Shift::date(writing.entry.tick, writing.entry.shift),
             moment: time,
         };
@@ -88,6 +134,14 @@ impl World {
         else {
             return Verdict::Refuse;
         };
+        let (mut lowered, mut is_valid) = (RowWriter::finite_only(), true);
+        proposed.lower(&mut lowered);
+        let writable = self.writable(place, writing.client, writing.is_replay);
+        let checked =
+            Row::blank(schema).update(schema, &lowered, |field, _| is_valid &= !writable[field]);
+        if checked.is_err() || !is_valid {
+            return Verdict::Refuse;
+        }
         // A validator may read the whole world, so it cannot be part of that meanwhile.
         let mut validators = std::mem::take(&mut self.validators);
         let current: &dyn Any = &*self[place].value;

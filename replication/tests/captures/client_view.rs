@@ -85,7 +85,7 @@ fn the_servers_last_word_on_what_the_client_wrote_is_recorded() {
     let recorder = harness.client_mut(peer).record(Vec::new(), RecorderConfig::new()).unwrap();
     let client = harness.client_id(peer).unwrap();
     let ball = harness.server_mut().spawn_with(Ball::default(), |ball| ball.owner(client)).unwrap();
-    harness.server_mut().set_authority(ball, Authority::Owner).unwrap();
+    harness.server_mut().set_authority(ball, Authority::TrustedOwner).unwrap();
     for step in 0..60u8 {
         if harness.client(peer).has_authority(ball) {
             harness.client_mut(peer).set(ball, &Ball { position: [step.into(), 0.0] }).unwrap();

@@ -16,6 +16,11 @@ const CLIENT: &[u8] = include_bytes!("golden/client-v1.twc");
 
 /// Every encoding, every setting of a field, and every setting for smoothing.
 fn forms() -> Protocol {
+    forms_with(|field| field)
+}
+
+/// `lenient` is applied to the fields that the recording gives values beyond their ranges.
+fn forms_with(lenient: fn(Field) -> Field) -> Protocol {
     let scalar = |grid: Result<_, _>| Encoding::Scalar(grid.unwrap());
     let floats = [FloatWidth::Half, FloatWidth::Single, FloatWidth::Double];
     let metres = [
@@ -40,7 +45,7 @@ fn forms() -> Protocol {
     let schema = Schema::builder("Forms")
         .field(Field::new("place", metres.clone()).position().rate("speed").tolerance(0.05))
         .field(Field::new("speed", metres))
-        .field(Field::new("grids", grids).discrete())
+        .field(lenient(Field::new("grids", grids).discrete()))
         .field(
             Field::new("floats", floats.map(Encoding::Float))
                 .to(Audience::OWNER | Audience::REPLAY),
@@ -48,7 +53,7 @@ fn forms() -> Protocol {
         .field(Field::new("angles", angles).on_request())
         .field(Field::new("turn", [Encoding::Rotation(RotationQuantiser::new(9).unwrap())]))
         .field(Field::new("exact", [Encoding::Quaternion(FloatWidth::Single)]))
-        .field(Field::new("whole", whole))
+        .field(lenient(Field::new("whole", whole)))
         .field(Field::new("list", [Encoding::Items("things".into())]))
         .smoothing(smoothing.snap_distance(40.0))
         .update_rate(12.5);
@@ -63,7 +68,7 @@ fn forms() -> Protocol {
 }
 
 fn record_forms() -> Vec<u8> {
-    let (protocol, actor) = (forms(), NetId::dynamic(1));
+    let (protocol, actor) = (forms_with(Field::clamp), NetId::dynamic(1));
     let mut server = Server::new(&protocol);
     let config =
         RecorderConfig::new().key_frame_interval(Duration::from_millis(50)).note("map", "é");

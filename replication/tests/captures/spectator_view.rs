@@ -165,7 +165,7 @@ fn what_a_client_writes_moves_evenly_by_its_own_timestamps_in_both_views_and_the
     let peer = harness.join(link).unwrap();
     let client = harness.client_id(peer).unwrap();
     let ball = harness.server_mut().spawn_with(Ball::default(), |ball| ball.owner(client)).unwrap();
-    harness.server_mut().set_authority(ball, Authority::Owner).unwrap();
+    harness.server_mut().set_authority(ball, Authority::TrustedOwner).unwrap();
     harness.run(60);
     let spectators = harness.server_mut().record(Vec::new(), short_chunks()).unwrap();
     let players = harness.client_mut(peer).record(Vec::new(), short_chunks()).unwrap();

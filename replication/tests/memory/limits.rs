@@ -163,7 +163,8 @@ fn clients_keep_the_last_value_that_was_not_too_large() {
     *harness.server_mut().get_mut(actor).unwrap() = sign(MAX_VALUE + 1);
     within(4 * MAX_VALUE / MIB, || assert!(harness.settle(10)));
     assert_eq!(harness.client(peer).get(actor).unwrap().text, "xxx");
-    assert_eq!(harness.server().clamped().count(), 1);
+    let events = std::iter::from_fn(|| harness.server_mut().poll_event());
+    assert_eq!(events.filter(|event| matches!(event, ServerEvent::Error { .. })).count(), 1);
 }
 
 #[test]
@@ -186,7 +187,9 @@ fn a_client_is_held_to_its_rate_of_requests() {
 fn calls_past_the_events_that_may_wait_come_once_the_game_has_taken_those() {
     let protocol = protocol();
     let mut server = Server::new(&protocol);
-    let mut client = Client::new(Time::ZERO, &protocol, ClientConfig::new()).unwrap();
+    let unlimited =
+        ClientConfig::new().connection(ConnectionConfig::new().budget(Budget::Unlimited));
+    let mut client = Client::new(Time::ZERO, &protocol, unlimited).unwrap();
     let connection = server.open(Time::ZERO, ConnectionConfig::new()).unwrap();
     let tick = |server: &mut Server, client: &mut Client| {
         let now = Time::from(protocol.duration_of(server.next_tick().get()));

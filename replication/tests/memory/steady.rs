@@ -149,7 +149,7 @@ fn a_client_costs_the_server_about_a_hundred_bytes_for_each_actor_at_rest() {
         (0..clients).for_each(|_| _ = harness.join(harness::Conditions::new()).unwrap());
         assert!(harness.settle(100));
         let mover = harness.server_mut().spawn(Ship::default()).unwrap();
-        for _ in 0..60 {
+        for _ in 0..90 {
             harness.server_mut().get_mut(mover).unwrap().position[0] += 1.0;
             harness.tick();
         }

@@ -32,7 +32,6 @@ fn assert_replicates<T: Replicate + Debug + PartialEq>(values: &[T], blank: T) {
     stage.catch_up();
     assert_eq!(stage.read(ada, actor), blank);
     assert_eq!(Some(&stage.read(bob, actor)), values.last());
-    assert_eq!(stage.server().clamped().count(), 0);
 }
 
 /// Runs the story on an owner-only field of this type, with these attributes.

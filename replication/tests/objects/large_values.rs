@@ -131,7 +131,8 @@ fn keep_playing(
     ada: harness::Peer,
     mut is_done: impl FnMut(&Stage, &[Rpc]) -> bool,
 ) {
-    let ship = stage.spawn(ship(0));
+    let (ship, client) = (stage.spawn(ship(0)), stage.id(ada));
+    stage.server_mut().set_budget(client, Budget::Unlimited).unwrap();
     let mut shots = 0;
     let end = (1..3000u32).find(|&tick| {
         stage.edit(ship).health = tick;

@@ -81,7 +81,7 @@ fn a_call_to_or_from_a_client_that_has_left_is_an_error() {
 
     assert_eq!(stage.client_mut(ada).call(ship, &Shot(1)), Err(Error::NotConnected));
     assert_eq!(stage.server_mut().send(client, &Shot(1)), Err(Error::UnknownClient(client)));
-    assert_eq!(stage.server_mut().call_owner(ship, &Shot(1)), Err(Error::UnknownClient(client)));
+    assert_eq!(stage.server_mut().call_owner(ship, &Shot(1)), Err(Error::NotOwned(ship.id())));
 }
 
 #[test]

@@ -173,7 +173,7 @@ fn refusal_of_three(given: usize, at_a_time: usize) -> Option<(usize, String)> {
             stage.server().spawn_with(Body::default(), |body| body.owner(owner)).unwrap()
         });
         for &body in &bodies[..given] {
-            stage.server().set_authority(body, Authority::Owner).unwrap();
+            stage.server().set_authority(body, Authority::TrustedOwner).unwrap();
         }
         stage.harness.run(10);
         (stage, bodies)
@@ -222,7 +222,7 @@ fn the_owner_writes_one_subobject_and_the_server_the_rest_and_what_the_owner_is_
         .server()
         .add_subobject(body, Cursor { suspicion: 3, moves: 9, ..Cursor::default() })
         .unwrap();
-    stage.server().set_authority(cursor, Authority::Owner).unwrap();
+    stage.server().set_authority(cursor, Authority::TrustedOwner).unwrap();
     stage.harness.run(10);
     let written = Cursor { x: 2.0, note: "mine".into(), suspicion: 0, moves: 1 };
     stage.play(body, 30, Body::circling, |client, _| client.set(cursor, &written).unwrap());

@@ -47,7 +47,7 @@ fn authority_over_a_subobject_does_not_overtake_the_spawn_of_its_actor() {
     let owner = stage.id(stage.peer);
     let holder = stage.server().spawn_with(Body::default(), |body| body.owner(owner)).unwrap();
     let dot = stage.server().add_subobject(holder, Dot::default()).unwrap();
-    stage.server().set_authority(dot, Authority::Owner).unwrap();
+    stage.server().set_authority(dot, Authority::TrustedOwner).unwrap();
     stage.harness.run(2);
     let now = stage.harness.now();
     let due: Vec<_> = std::iter::from_fn(|| stage.client().poll_due_event(now)).collect();

@@ -12,7 +12,7 @@ fn pass_round(conditions: Conditions, catches_up: bool) -> Vec<Film> {
     let mut stage = Stage::new(conditions.clone());
     let peers = [stage.peer, stage.join(conditions.clone()), stage.join(conditions)];
     let ball = stage.server().spawn(Body::at(0.0, 10.0)).unwrap();
-    stage.server().set_authority(ball, Authority::Owner).unwrap();
+    stage.server().set_authority(ball, Authority::TrustedOwner).unwrap();
     let (mut films, mut rolled) = (BTreeMap::<_, Film>::new(), BTreeMap::new());
     for (turn, holder) in [None, Some(0), Some(1), Some(0), None].into_iter().enumerate() {
         let owner = holder.map_or(Owner::Server, |index| stage.id(peers[index]).into());
@@ -111,7 +111,7 @@ fn a_moving_ball_whose_new_owner_never_writes_it_comes_to_rest() {
     stage.play(ball, 30, Body::circling, |_, _| ());
     let owner = stage.id(owner);
     stage.server().configure(ball, |ball| ball.owner(owner)).unwrap();
-    stage.server().set_authority(ball, Authority::Owner).unwrap();
+    stage.server().set_authority(ball, Authority::TrustedOwner).unwrap();
     stage.harness.run(60);
     let now = stage.harness.now();
     assert!(

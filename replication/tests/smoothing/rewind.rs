@@ -47,7 +47,7 @@ fn worst_difference(
         .spawn_with(Body::default(), |body| body.update_rate(rate).owner(owner_id))
         .unwrap();
     if is_relayed {
-        stage.server().set_authority(body, Authority::Owner).unwrap();
+        stage.server().set_authority(body, Authority::TrustedOwner).unwrap();
     }
     stage.harness.run(60);
     let (mut drawn, mut worst, mut count) = (std::collections::VecDeque::new(), 0f64, 0);

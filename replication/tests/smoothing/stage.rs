@@ -130,7 +130,7 @@ impl Stage {
     pub fn delegate<T: State>(&mut self, value: T) -> Actor<T> {
         let owner = self.id(self.peer);
         let actor = self.server().spawn_with(value, |actor| actor.owner(owner)).unwrap();
-        self.server().set_authority(actor, Authority::Owner).unwrap();
+        self.server().set_authority(actor, Authority::TrustedOwner).unwrap();
         assert!(self.harness.settle(100));
         actor
     }

@@ -165,7 +165,7 @@ fn a_2d_transform_on_a_clients_actor_glides_on_other_screens_at_its_send_rate() 
     let (watcher, owner) = (stage.join(link(100)), stage.id(stage.peer));
     let holder = stage.server().spawn_with(Dot::default(), |dot| dot.owner(owner)).unwrap();
     let puck = stage.server().add_subobject(holder, Transform2::<Puck>::default()).unwrap();
-    stage.server().set_authority(puck, Authority::Owner).unwrap();
+    stage.server().set_authority(puck, Authority::TrustedOwner).unwrap();
     stage.harness.run(10);
     let mut film = Film::default();
     for tick in 0..450 {

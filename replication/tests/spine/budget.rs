@@ -181,7 +181,7 @@ fn each_game_is_told_once_when_its_transport_is_congested_and_once_when_that_end
     let mut pair = crate::pair::Pair::joined();
     for rate in [None, Some(300), Some(250), None, None] {
         let capacity = Capacity::new().bytes_per_tick(100).congested(rate);
-        pair.server.set_capacity(pair.connection, capacity.clone());
+        pair.server.set_capacity(pair.connection, capacity);
         pair.client.set_capacity(capacity);
     }
     assert!(matches!(

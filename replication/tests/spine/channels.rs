@@ -68,7 +68,7 @@ fn idle_actors_add_nothing_to_the_cost_of_busy_ones_and_can_still_change() {
         };
         let bits = -sail(&mut pair) + sail(&mut pair);
         crowd.step(&mut pair.server);
-        pair.tick();
+        pair.run(10);
         crowd.assert_shown(&pair.server, &pair.client);
         bits / 300.0
     });

@@ -198,7 +198,7 @@ fn a_client_that_leaves_sends_its_last_state_again_if_that_is_lost() {
     let mut pair = Pair::joined();
     let owner = pair.client_id();
     let ship = pair.server.spawn_with(Ship::default(), |ship| ship.owner(owner)).unwrap();
-    pair.server.set_authority(ship, Authority::Owner).unwrap();
+    pair.server.set_authority(ship, Authority::TrustedOwner).unwrap();
     pair.run(30);
 
     pair.client.set(ship, &Ship::scoring(7)).unwrap();

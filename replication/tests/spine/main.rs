@@ -4,7 +4,6 @@ mod game;
 mod pair;
 
 mod accounting;
-mod bad_values;
 mod budget;
 mod channels;
 mod digest;

@@ -92,7 +92,7 @@ fn two_ends_that_both_drop_each_others_packets_still_hear_of_it() {
     let client = pair.client_id();
     let theirs = pair.server.spawn(Ship::default()).unwrap();
     let ours = pair.server.spawn_with(Ship::default(), |ship| ship.owner(client)).unwrap();
-    pair.server.set_authority(ours, Authority::Owner).unwrap();
+    pair.server.set_authority(ours, Authority::TrustedOwner).unwrap();
     pair.run(10);
     for score in 1..=40 {
         pair.server.get_mut(theirs).unwrap().score = score;

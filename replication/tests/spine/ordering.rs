@@ -38,7 +38,7 @@ fn a_packet_that_was_declared_lost_stays_lost() {
 /// Replays the first ticks' packets of both ends in every later tick, beside a pair that is spared.
 fn replay_throughout(tick_rate: u32, packet_size: usize, ships: u32, ticks: u64) -> Traffic {
     let mut twins = [(); 2].map(|()| {
-        let config = ConnectionConfig::new().packet_size(packet_size);
+        let config = ConnectionConfig::new().packet_size(packet_size).budget(Budget::Unlimited);
         let mut pair = Pair::joined_with(&protocol_at(tick_rate), config);
         (Fleet::launch(&mut pair.server, ships), pair)
     });

@@ -119,7 +119,7 @@ fn a_server_with_nothing_else_to_say_acknowledges_a_clients_state_at_once() {
         let mut pair = Pair::joined();
         let owner = pair.client_id();
         let ship = pair.server.spawn_with(Ship::default(), |ship| ship.owner(owner)).unwrap();
-        pair.server.set_authority(ship, Authority::Owner).unwrap();
+        pair.server.set_authority(ship, Authority::TrustedOwner).unwrap();
         let mut fleet = Fleet::launch(&mut pair.server, is_busy.into());
         pair.run(30);
 

@@ -10,6 +10,7 @@ fn without_linger() -> Game {
 fn each_client_gets_what_is_near_its_own_viewer() {
     let mut game = Game::new();
     let (ada, bob, spectator) = (game.join_at(0.0), game.join_at(FAR), game.join());
+    game.server().set_viewers(spectator.id, &[Viewer::everywhere()]).unwrap();
     let pawns = [game.spawn(149.0), game.spawn(151.0), game.spawn(FAR)];
     game.settle();
 

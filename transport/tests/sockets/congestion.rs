@@ -10,7 +10,8 @@ const MIN_ROOM: usize = 32;
 
 /// A world with more changes than any budget here has room for.
 fn crowded_game(budget: Option<usize>, path: PathConfig) -> Game {
-    let connection = ConnectionConfig::new().budget(budget);
+    let connection =
+        ConnectionConfig::new().budget(budget.map_or(Budget::Unlimited, Budget::PerTick));
     let mut game =
         Game::with(ServerConfig::new(), |listen| listen.connection(connection).path(path));
     game.spawn(budget.unwrap_or(2400) / 4);
@@ -221,9 +222,13 @@ fn a_silent_peer_is_sent_only_a_trickle() {
 
 #[test]
 fn a_clean_link_speeds_up_for_a_download_in_either_direction() {
-    let mut game = Game::new();
+    let unlimited = ConnectionConfig::new().budget(Budget::Unlimited);
+    let mut game = Game::with(ServerConfig::new(), |listen| listen.connection(unlimited.clone()));
     let link = Conditions::new().round_trip(Duration::from_millis(60));
-    let (player, _) = game.join(game.route().simulate(link, 1));
+    let (config, route) =
+        (ClientConfig::new().connection(unlimited), game.route().simulate(link, 1));
+    let player = game.connect_as(&game.server.protocol().clone(), config, route);
+    game.run_until(|game| game.players[player].client.id().is_some());
     let mut random = fastrand::Rng::with_seed(1);
     let bytes: Vec<_> = (0..900_000).map(|_| random.u8(..)).collect();
     game.players[player].client.send(&Blob { bytes: bytes.clone() }).unwrap();

@@ -66,8 +66,10 @@ impl Players {
             return Ok(());
         };
         let server = &mut *turn.server;
-        let actor =
-            server.spawn(Player { name: seat.name.clone(), health: FULL_HEALTH, score: 0 })?;
+        // Once the match is over the world must not change, so a player who leaves then stays in it.
+        let player = Player { name: seat.name.clone(), health: FULL_HEALTH, score: 0 };
+        let actor = server
+            .spawn_with(player, |player| player.when_owner_leaves(tickwire::OwnerLeft::Keep))?;
         let state = FighterState::new(turn.game.character().spawn(seat.start.into()));
         self.moves.insert(server, actor, state, client)?;
         server.set_viewers(client, &[Viewer::following(actor)])?;

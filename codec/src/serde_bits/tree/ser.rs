@@ -10,7 +10,7 @@ use super::{
     members::{Elements, Fields},
 };
 use crate::{
-    BitWriter, EncodeError,
+    BitWriter, EncodeError, NetId,
     serde_bits::{order::Order, reserved::Reserved},
     wire::text::cut,
 };
@@ -115,10 +115,12 @@ impl<'a, 'w> ser::Serializer for Builder<'a, 'w> {
     }
 
     fn serialize_f32(self, value: f32) -> Built {
+        self.writer.check_float(value.into())?;
         Ok(Node::Primitive(Primitive::F32(value.to_bits())))
     }
 
     fn serialize_f64(self, value: f64) -> Built {
+        self.writer.check_float(value)?;
         Ok(Node::Primitive(Primitive::F64(value.to_bits())))
     }
 
@@ -157,6 +159,20 @@ impl<'a, 'w> ser::Serializer for Builder<'a, 'w> {
         name: &'static str,
         value: &T,
     ) -> Built {
+        if name == super::NET_ID {
+            let mut node = self.member(value)?;
+            let mut level = None;
+            node.walk(&mut |node| match (&*node, &mut self.writer.references) {
+                (&Node::Primitive(Primitive::U16(number)), _) => level = Some(number),
+                (&Node::Primitive(Primitive::U64(number)), Some(references)) => {
+                    references.push(level.map_or(NetId::dynamic(number), |level| {
+                        NetId::in_level(level, number as u32)
+                    }))
+                }
+                _ => {}
+            });
+            return Ok(node);
+        }
         let Some(format) = Reserved::parse(name) else {
             return self.member(value);
         };

@@ -11,6 +11,7 @@ use crate::{
     presence::{Ending, Presence},
     schema::{Part, TypeIndex},
     tap::Change,
+    time::Shift,
     timeline::{Rests, Stamp, States},
 };
 
@@ -21,7 +22,7 @@ impl Replicas {
     pub fn apply(&mut self, entry: &Entry, now: Time) {
         let (lanes, parts) = (entry.lanes(), entry.parts());
         let &Entry { id, action, kind, tick, shift, label, .. } = entry;
-        let stamp = Stamp { shift, ..Stamp::at(tick) };
+        let stamp = self.stamp_of(id, tick, shift, label.true_until);
         let parts = parts
             .iter()
             .enumerate()
@@ -80,6 +81,19 @@ impl Replicas {
         }
     }
 
+    /// A row that stopped being true before it was sent gets the last tick at which it was.
+    fn stamp_of(&self, id: NetId, sent: Tick, shift: Option<Shift>, true_until: Tick) -> Stamp {
+        if true_until == Tick::default() {
+            return Stamp { shift, ..Stamp::at(sent) };
+        }
+        let newest = self.get(id, None).map(|replica| replica.states.newest().0.tick + 1);
+        let tick = true_until.max(newest.unwrap_or_default()).min(sent);
+        Stamp {
+            shift: shift.map(|_| Shift::between(tick, Shift::date(sent, shift))),
+            ..Stamp::at(tick)
+        }
+    }
+
     pub fn load_level(&mut self, placed: &[Placed]) {
         for Placed { id, parent, kind, row, .. } in placed {
             self.insert(
@@ -130,7 +144,7 @@ impl Replicas {
             holder.children.push(id);
             holder.actor
         });
-        let (stamp, lanes, _) = states.newest();
+        let (stamp, lanes, parts) = states.newest();
         let (tick, start) = (stamp.tick, stamp.date());
         let spawned = ClientEvent::Spawned { id, parent, tick };
         if is_granted {
@@ -143,7 +157,7 @@ impl Replicas {
         for holder in self.references.holders(id) {
             self.events.push(tick, ClientEvent::Resolved { id: holder, target: id, tick });
         }
-        self.references.update(id, self.protocol.schema_at(kind), lanes);
+        self.references.update(id, self.protocol.schema_at(kind).references(lanes, parts));
         self.replicas.insert(
             id,
             Replica {
@@ -177,11 +191,11 @@ impl Replicas {
         let fields = ChangedFields::new(schema, |field| {
             let has_changed = old_lanes[field.lanes.clone()] != lanes[field.lanes.clone()]
                 || old_parts[field.parts.clone()] != parts[field.parts.clone()];
-            refers_anew |= has_changed && schema.refers_in(&field.lanes);
+            refers_anew |= has_changed && field.has_references;
             has_changed
         });
         if refers_anew {
-            self.references.update(id, schema, lanes);
+            self.references.update(id, schema.references(lanes, parts));
         }
         if self.every_update || !fields.is_empty() {
             self.events

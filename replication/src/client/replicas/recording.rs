@@ -119,7 +119,7 @@ impl Client {
         let (newest, lanes, parts) = replica.states.newest();
         let (mut row, first) =
             (row(lanes, parts), Prediction { given: now, tick: newest.tick, is_cut: true });
-        row.update(self.protocol.schema_at(replica.kind), &lowered, |_| ())?;
+        row.update(self.protocol.schema_at(replica.kind), &lowered, |_, _| ())?;
 
         let Recording { tap, predictions, .. } = &mut self.replicas.recording;
         let prediction = predictions.entry(id).or_insert(first);
@@ -196,7 +196,7 @@ impl Client {
             };
             let (_, lanes, parts) = replica.states.newest();
             let mut row = row(lanes, parts);
-            if row.update(self.protocol.schema_at(replica.kind), &lowered, |_| ()).is_ok() {
+            if row.update(self.protocol.schema_at(replica.kind), &lowered, |_, _| ()).is_ok() {
                 let own = &mut self.replicas.recording.own;
                 let is_cut = is_cut || own.get(&id).is_some_and(|own| own.is_cut);
                 own.insert(id, OwnState { row, date, is_cut, is_recorded: false });

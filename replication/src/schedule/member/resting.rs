@@ -8,6 +8,7 @@ use super::Member;
 use crate::{
     Moment, Tick,
     delta::{Label, Snapshot},
+    timeline::{Stamp, States},
     world::Dating,
 };
 
@@ -21,7 +22,10 @@ impl Member {
             && !(self.is_due() || self.is_unconfirmed() || self.coasting || self.is_cut);
         let is_ordinary = self.ending.is_none()
             && self.pins == 0
-            && self.rare.is_none()
+            && self
+                .rare
+                .as_ref()
+                .is_none_or(|rare| rare.requests.is_empty() && self.sent.parts().is_empty())
             && self.label == Label { flags, ..Label::default() }
             && (self.dating, self.dates[0]) == (Dating::Tick, Some(Moment::from(last).into()))
             && !(self.is_static || self.was_granted);
@@ -34,6 +38,8 @@ impl Member {
         (member.announced, member.known, member.introduced, member.forced) =
             (true, true, true, false);
         (member.label.flags, member.dates) = (flags, [Some(Moment::from(last).into()); 2]);
+        let shown = States::new(Stamp::at(last), member.sent(), &[]);
+        member.rare.get_or_insert_default().shown = Some(shown);
         member
     }
 }

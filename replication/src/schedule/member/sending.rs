@@ -16,7 +16,7 @@ impl Member {
     /// open, and does if it `must_open` for the call to find it.
     pub fn action(&self, held: bool, must_open: bool) -> Option<Action> {
         match self.ending {
-            None if self.introduced => Some(Action::Update),
+            None if self.introduced && self.stale_since.is_none() => Some(Action::Update),
             None => Some(Action::Open),
             Some(_) if held => (must_open && !self.has_closed).then_some(Action::Open),
             Some(_) => Some(Action::Close),
@@ -27,7 +27,14 @@ impl Member {
     pub fn entry(&self, channel: ChannelKey, action: Action, tick: Tick) -> Entry {
         let (label, shift, row) = match self.ending.filter(|_| action == Action::Close) {
             Some(ending) => (Label { flags: ending.flags(), ..Label::default() }, None, None),
-            None => (self.label, self.shift(tick), Some(self.wanted.clone())),
+            None => {
+                let true_until = self.stale_since.map_or(0, |stale| stale.get().saturating_sub(1));
+                (
+                    Label { true_until: Tick::new(true_until), ..self.label },
+                    self.shift(tick),
+                    Some(self.wanted.clone()),
+                )
+            }
         };
         let Self { id, kind, stamp, slot, .. } = *self;
         Entry { id, action, kind, tick, shift, label, channel, stamp, slot: Some(slot), row }
@@ -240,7 +247,7 @@ mod tests {
             let mut trial = Trial::after([moving(8.0), moving(9.0)]);
             let lost = trial.step(3, moving(10.0)).send();
             if closes {
-                trial.member.end(Ending::Left, false);
+                trial.member.end(Ending::Left, false, trial.exposure.tick);
             } else {
                 trial.step(4, moving(11.0));
             }
@@ -281,7 +288,7 @@ mod tests {
     #[test]
     fn no_open_follows_a_close_and_only_its_arrival_ends_the_member() {
         let mut trial = Trial::after([Dating::Tick; 2]);
-        trial.member.end(Ending::Left, false);
+        trial.member.end(Ending::Left, false, trial.exposure.tick);
         assert_eq!(trial.member.action(true, true), Some(Action::Open));
         for (fate, has_ended) in [(Fate::Lost, false), (Fate::Received, true)] {
             let close = trial.send();

@@ -61,6 +61,11 @@ impl Connection {
             self.rejected_calls += 1;
             return;
         }
+        if let Err(error) = (kind.check_finite)(&call.payload) {
+            tracing::debug!(%client, %error, "dropped a call with a number that is not finite");
+            self.rejected_calls += 1;
+            return;
+        }
         let rpc = Rpc { protocol: world.protocol.clone(), call };
         roster.events.push_back(ServerEvent::Rpc { client: Some(client), rpc, tick: roster.tick });
     }

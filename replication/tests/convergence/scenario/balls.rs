@@ -48,6 +48,10 @@ impl Balls {
         server.set_validator(move |claim: &Claim<Ball>| {
             let mut lives = lives.0.lock().unwrap();
             let (life, ball) = (lives.get_mut(&claim.id).unwrap(), claim.proposed);
+            if claim.is_extrapolated {
+                // A version names one value, so the model has no place for a second position.
+                return Verdict::Refuse;
+            }
             assert_eq!(life.writer(), Some(claim.client), "a stranger wrote {}", claim.id);
             assert_eq!((claim.current, ball.inspected), (life.newest(), life.newest().inspected));
             assert!(

@@ -164,9 +164,7 @@ impl Model {
             (Relevancy::OwnerOnly | Relevancy::Revealed, _) => Relevance::Hidden,
             _ if settings.hidden => Relevance::Hidden,
             (Relevancy::Custom, _) => custom_rule(client, newest.badge),
-            _ if player.viewers.is_empty() || player.viewers.iter().any(is_near) => {
-                Relevance::Relevant
-            }
+            _ if player.viewers.iter().any(is_near) => Relevance::Relevant,
             _ => Relevance::OutOfRange,
         }
     }
