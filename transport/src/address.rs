@@ -5,7 +5,7 @@ use std::{
     net::{SocketAddr, ToSocketAddrs},
 };
 
-use crate::TransportError;
+use crate::error::TransportError;
 
 /// The addresses of `host:port`, in the system's order of preference. There is at least one. It blocks
 /// while the system looks a name up.

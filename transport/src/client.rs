@@ -2,7 +2,7 @@
 
 mod attempt;
 mod config;
-mod network;
+mod socket;
 
 use std::{
     fmt,
@@ -66,16 +66,16 @@ impl ClientTransport {
         let instant = self.clock.advance(now);
         let connected = self.attempts.iter_mut().position(|attempt| {
             attempt.receive(now, instant, client);
-            attempt.session.peer.was_connected
+            attempt.connection.quic.was_connected
         });
         if let Some(index) = connected {
             self.attempts.swap(0, index);
-            self.attempts.drain(1..).for_each(|mut loser| loser.abandon(instant));
+            self.attempts.drain(1..).for_each(|mut other| other.abandon(instant));
         }
         self.report_failure(instant, client);
-        let peer = &mut self.attempts[0].session.peer;
-        if peer.is_open() {
-            client.set_capacity(peer.capacity());
+        let quic = &mut self.attempts[0].connection.quic;
+        if quic.is_open() {
+            client.set_capacity(quic.capacity());
         }
     }
 
@@ -87,7 +87,7 @@ impl ClientTransport {
         }
         self.report_failure(instant, client);
         self.is_closed =
-            client.is_closed() && self.attempts.iter().all(|attempt| !attempt.network.is_sending());
+            client.is_closed() && self.attempts.iter().all(|attempt| !attempt.socket.is_sending());
     }
 
     /// Whether the connection has ended and its last datagram has gone, so that this can be dropped.
@@ -97,26 +97,26 @@ impl ClientTransport {
 
     /// What has gone to the server and come from it. A simulated link counts as part of the network.
     pub fn stats(&self) -> Stats {
-        self.attempts[0].session.peer.stats
+        self.attempts[0].connection.quic.stats
     }
 
     /// The address of the client's own socket. For a name with several addresses, it is settled once
     /// the client has connected.
     pub fn local_address(&self) -> SocketAddr {
-        self.attempts[0].network.socket.address
+        self.attempts[0].socket.udp.address
     }
 
     /// Changes the [simulated link](ConnectConfig::simulate) in each direction, or starts one with
     /// the seed 0.
     pub fn set_conditions(&mut self, to_client: Conditions, to_server: Conditions) {
         for attempt in &mut self.attempts {
-            attempt.network.simulate(to_server.clone(), to_client.clone(), 0);
+            attempt.socket.simulate(to_server.clone(), to_client.clone(), 0);
         }
     }
 
     /// Ends the client with the reason of a failed handshake, once no other address can still answer.
     fn report_failure(&self, now: Instant, client: &mut Client) {
-        let failures = || self.attempts.iter().flat_map(|attempt| &attempt.session.failure);
+        let failures = || self.attempts.iter().flat_map(|attempt| &attempt.connection.failure);
         let Some((failed, reason)) = failures().next() else { return };
         let last_start = self.attempts[self.attempts.len() - 1].start;
         if failures().count() == self.attempts.len() || now > last_start.max(*failed) + FAILURE_WAIT
@@ -135,7 +135,7 @@ impl Drop for ClientTransport {
 impl fmt::Debug for ClientTransport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ClientTransport")
-            .field("server", &self.attempts[0].network.route.peer)
+            .field("server", &self.attempts[0].socket.route.peer)
             .finish_non_exhaustive()
     }
 }

@@ -15,7 +15,7 @@ impl Clock {
         Self { time: None, instant: Instant::now() }
     }
 
-    /// Never goes back.
+    /// The instant for the game's time `now`. It never goes back, even if `now` does.
     pub fn advance(&mut self, now: Time) -> Instant {
         let last = self.time.unwrap_or(now);
         self.instant = self.instant.checked_add(now.since(last)).unwrap_or(self.instant);

@@ -1,27 +1,27 @@
 //! Reasons for a disconnect, to and from QUIC's closes.
 //!
-//! A refusal, a kick and a mismatch travel in tickwire's own goodbye, which is acknowledged. These
-//! are the ones that cannot.
+//! A refusal, a kick and a mismatch travel in tickwire's own goodbye, which is acknowledged. The
+//! reasons here arise below tickwire, so they travel as the error code of QUIC's close.
 
 use quinn_proto::{ConnectionError, Side, TransportErrorCode};
 use tickwire_replication::DisconnectReason;
 
-/// The code in a close. A number keeps its meaning for good.
+/// The application error code in QUIC's close. A number must keep its meaning in every version.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Close {
+pub(crate) enum CloseCode {
     Dropped = 0,
     TimedOut = 1,
     ServerFull = 2,
     ShutDown = 3,
 }
 
-impl From<Close> for DisconnectReason {
-    fn from(close: Close) -> Self {
+impl From<CloseCode> for DisconnectReason {
+    fn from(close: CloseCode) -> Self {
         match close {
-            Close::Dropped => Self::TransportClosed,
-            Close::TimedOut => Self::TimedOut,
-            Close::ServerFull => Self::ServerFull,
-            Close::ShutDown => Self::ShutDown,
+            CloseCode::Dropped => Self::TransportClosed,
+            CloseCode::TimedOut => Self::TimedOut,
+            CloseCode::ServerFull => Self::ServerFull,
+            CloseCode::ShutDown => Self::ShutDown,
         }
     }
 }
@@ -29,19 +29,19 @@ impl From<Close> for DisconnectReason {
 /// TLS's alerts about a certificate or its signature.
 const CERTIFICATE_ALERTS: [u8; 7] = [42, 43, 44, 45, 46, 48, 51];
 
-/// What the game on `side` is told of a connection that QUIC has lost.
+/// The reason that the game on `side` is given for a connection that QUIC has lost.
 pub(crate) fn reason(error: &ConnectionError, side: Side, was_connected: bool) -> DisconnectReason {
     let refuses_certificate =
         |code| CERTIFICATE_ALERTS.map(TransportErrorCode::crypto).contains(&code);
     match error {
         ConnectionError::ApplicationClosed(close) => {
-            let believed: &[Close] = match side {
-                Side::Client => &[Close::TimedOut, Close::ServerFull, Close::ShutDown],
-                Side::Server => &[Close::TimedOut],
+            let plausible: &[CloseCode] = match side {
+                Side::Client => &[CloseCode::TimedOut, CloseCode::ServerFull, CloseCode::ShutDown],
+                Side::Server => &[CloseCode::TimedOut],
             };
             let known =
-                believed.iter().find(|&&known| known as u64 == close.error_code.into_inner());
-            known.copied().unwrap_or(Close::Dropped).into()
+                plausible.iter().find(|&&known| known as u64 == close.error_code.into_inner());
+            known.copied().unwrap_or(CloseCode::Dropped).into()
         }
         ConnectionError::TimedOut => DisconnectReason::TimedOut,
         _ if was_connected => DisconnectReason::TransportClosed,
@@ -50,7 +50,7 @@ pub(crate) fn reason(error: &ConnectionError, side: Side, was_connected: bool) -
         {
             DisconnectReason::Untrusted("the client refused its certificate".into())
         }
-        // The text may be a stranger's, and will be printed.
+        // The text may come from an unverified peer and will be printed, so it is cleaned and cut.
         _ => DisconnectReason::HandshakeFailed(
             error
                 .to_string()

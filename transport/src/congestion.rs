@@ -26,13 +26,13 @@ use bottleneck::Bottleneck;
 use round::Ack;
 
 /// The window that QUIC is shown. It is above 32 bits, where QUIC also stops pacing.
-const ENDLESS: u64 = 1 << 40;
+const UNLIMITED_WINDOW: u64 = 1 << 40;
 
 /// The ticks that an ack may wait at the two ends, or take to be repeated if it is lost.
 const SLACK_TICKS: u32 = 4;
 
 /// The UDP bytes that the connection may send in its next tick.
-pub(crate) fn room(connection: &Connection) -> usize {
+pub(crate) fn capacity(connection: &Connection) -> usize {
     connection.congestion_state().metrics().congestion_window.try_into().unwrap_or(usize::MAX)
 }
 
@@ -74,7 +74,7 @@ struct TickController {
     in_flight: u64,
     /// When the last tick's sending began, and its bytes.
     burst: (Instant, u64),
-    /// When a tick last used half of CUBIC's room. A window that is not used proves nothing, and must
+    /// When a tick last used half of CUBIC's capacity. A window that is not used proves nothing, and must
     /// not grow.
     last_busy: Option<Instant>,
 }
@@ -91,7 +91,7 @@ impl TickController {
     }
 
     /// The bytes that CUBIC and the floor allow in the next tick.
-    fn cubic_room(&self) -> u64 {
+    fn cubic_capacity(&self) -> u64 {
         let CongestionConfig { tick, assured } = self.config;
         let in_ticks = |span: Duration| span.div_duration_f64(tick);
         let floor = assured as f64 * in_ticks(self.queueing_rtt());
@@ -102,7 +102,7 @@ impl TickController {
     }
 
     /// The bytes that a full link allows in the next tick.
-    fn bottleneck_room(&self) -> u64 {
+    fn bottleneck_capacity(&self) -> u64 {
         let Some(limit) = self.bottleneck.limit() else { return u64::MAX };
         if !self.bottleneck.is_congested() {
             return limit as u64;
@@ -119,7 +119,7 @@ impl Controller for TickController {
             self.burst = (now, 0);
         }
         self.burst.1 += bytes;
-        if self.burst.1 * 2 >= self.cubic_room() {
+        if self.burst.1 * 2 >= self.cubic_capacity() {
             self.last_busy = Some(now);
         }
         self.bottleneck.on_sent(self.burst.1);
@@ -161,18 +161,18 @@ impl Controller for TickController {
     }
 
     fn window(&self) -> u64 {
-        ENDLESS
+        UNLIMITED_WINDOW
     }
 
     fn initial_window(&self) -> u64 {
-        ENDLESS
+        UNLIMITED_WINDOW
     }
 
     /// QUIC only logs the metrics, and they are the one way to read a controller without copying it.
-    /// [`room`] and [`congested_rate`] read them.
+    /// [`capacity`] and [`congested_rate`] read them.
     fn metrics(&self) -> ControllerMetrics {
         let mut metrics = ControllerMetrics::default();
-        metrics.congestion_window = self.cubic_room().min(self.bottleneck_room());
+        metrics.congestion_window = self.cubic_capacity().min(self.bottleneck_capacity());
         metrics.pacing_rate = self
             .bottleneck
             .limit()

@@ -3,7 +3,7 @@ use std::{fmt, str::FromStr};
 use hex::FromHex;
 use ring::digest::{SHA256, digest};
 
-use crate::TransportError;
+use crate::error::TransportError;
 
 /// The SHA-256 of a certificate, by which a client can [pin](crate::Trust::pinned) its server. It is
 /// no secret.

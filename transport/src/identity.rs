@@ -16,7 +16,8 @@ use rustls::{
 };
 
 use crate::{
-    CertificateHash, TransportError,
+    error::TransportError,
+    hash::CertificateHash,
     limits::MAX_IDENTITY_FILE,
     tls::{APPLICATION, provider},
 };
@@ -42,7 +43,7 @@ impl Identity {
     /// A new key with a self-signed certificate, for clients that pin its [hash](Self::hash).
     pub fn generate() -> Result<Self, TransportError> {
         let failed = |cause| TransportError::certificate("cannot make a certificate", cause);
-        // The server signs for every stranger, and P-256 is far quicker at that than the default.
+        // The server signs in every handshake, and P-256 is far quicker at that than the default.
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
         let certificate = CertificateParams::new(["localhost".to_owned()])
             .and_then(|params| params.self_signed(&key))
@@ -89,7 +90,7 @@ impl Identity {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 let new = Self::generate()?;
                 match new.save(path) {
-                    // Another server was first.
+                    // Another process has created the file meanwhile.
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Self::load(path),
                     saved => saved.map(|()| new),
                 }
@@ -120,14 +121,14 @@ impl Identity {
             .map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
     }
 
-    /// Writes a draft and then links it, so that the file appears whole and replaces nothing.
+    /// Writes a temporary file and then links it, so that the file appears whole and replaces nothing.
     fn save(&self, path: &Path) -> io::Result<()> {
-        let draft = path.with_extension(&self.hash.to_string()[..16]);
-        let saved = self.write_new(&draft).and_then(|()| {
+        let temporary = path.with_extension(&self.hash.to_string()[..16]);
+        let saved = self.write_new(&temporary).and_then(|()| {
             // Some file systems have no links.
-            fs::hard_link(&draft, path).or_else(|_| self.write_new(path))
+            fs::hard_link(&temporary, path).or_else(|_| self.write_new(path))
         });
-        fs::remove_file(&draft).ok();
+        fs::remove_file(&temporary).ok();
         saved
     }
 

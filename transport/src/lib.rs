@@ -50,7 +50,7 @@ mod hash;
 mod identity;
 mod limits;
 mod path;
-mod peer;
+mod quic;
 mod server;
 mod socket;
 mod stats;

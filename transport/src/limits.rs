@@ -5,40 +5,40 @@ use std::time::Duration;
 /// The most reads of the socket in one call of `receive`.
 pub const MAX_READS: usize = 8192;
 
-/// The most handshakes that a server starts in one call of `receive`, for addresses that are proven.
-/// As many more may be for those that are not.
+/// The most handshakes that a server starts in one call of `receive` for validated addresses. It starts
+/// as many again for others.
 pub const MAX_NEW_HANDSHAKES: usize = 32;
 
-/// The number of strangers from which a newcomer must first prove its address. A stranger is a
-/// connection that is in its handshake, or closing.
-pub const UNPROVEN_STRANGERS: usize = 64;
+/// The number of half-open connections from which a new peer must first validate its address. A
+/// connection is half open while it is in its handshake, or closing.
+pub const RETRY_THRESHOLD: usize = 64;
 
-/// The most strangers from one IP address.
-pub const MAX_STRANGERS_PER_ADDRESS: usize = 128;
+/// The most half-open connections from one IPv4 address or IPv6 /64.
+pub const MAX_HALF_OPEN_PER_HOST: usize = 128;
 
-/// The most strangers.
-pub const MAX_STRANGERS: usize = 512;
+/// The most half-open connections in all.
+pub const MAX_HALF_OPEN: usize = 512;
 
-/// How long a server waits for a handshake to end, or for a close.
-pub const STRANGER_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a server waits for a handshake or a close to finish.
+pub const HALF_OPEN_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How long a handshake or a close is safe from a newcomer that needs its place.
-pub const HANDSHAKE_GRACE: Duration = Duration::from_secs(1);
+/// How long a half-open connection is safe from a new peer that needs its place.
+pub const HALF_OPEN_GRACE: Duration = Duration::from_secs(1);
 
 /// The most reports of [peers turned away](crate::TurnedAway) that wait for the game.
 pub const MAX_TURNED_AWAY: usize = 256;
 
 /// The bytes that a connection may send in a tick however full its link or its congestion window is.
-pub const MIN_ROOM: usize = 32;
+pub const MIN_CAPACITY: usize = 32;
 
-/// The lowest limit on a connection's UDP bytes per tick: `MIN_ROOM`, and what QUIC adds to it.
+/// The lowest limit on a connection's UDP bytes per tick: `MIN_CAPACITY`, and what QUIC adds to it.
 pub const MIN_RATE: usize = 64;
 
 /// The most bytes that a connection sends in a tick.
-pub const MAX_ROOM: usize = 128 * 1024;
+pub const MAX_CAPACITY: usize = 128 * 1024;
 
 /// The most packets in a row that a connection sends into a full congestion window.
-pub const MAX_UNACKNOWLEDGED: u32 = 65_536;
+pub const MAX_PACKETS_PAST_WINDOW: u32 = 65_536;
 
 /// The most addresses of each IP version that a client tries.
 pub const MAX_ADDRESSES: usize = 4;

@@ -7,15 +7,15 @@ use quinn_proto::{
     TransportConfig,
 };
 
-use crate::{congestion::CongestionConfig, limits::MAX_ROOM};
+use crate::{congestion::CongestionConfig, limits::MAX_CAPACITY};
 
-/// Holds one datagram, which is all that is ever put there.
+/// The size of QUIC's send queue. It never holds more than one datagram.
 const SEND_BUFFER: usize = 2048;
 
-/// It is emptied after every datagram.
+/// The size of QUIC's receive queue, which is emptied after every UDP datagram.
 const RECEIVE_BUFFER: usize = 8192;
 
-/// Makes a lost handshake go again after 300 ms, not the usual second.
+/// The round trip that QUIC assumes at first. A lost handshake is then repeated after 300 ms, not a second.
 const FIRST_ROUND_TRIP: Duration = Duration::from_millis(100);
 
 /// What one end assumes of the network between it and a peer.
@@ -35,7 +35,7 @@ impl PathConfig {
     /// The UDP bytes a tick below which random loss does not slow a connection: 1,200 unless set, which
     /// is one full datagram. A link that is full, or silent, still does. Zero leaves it all to CUBIC.
     pub fn assured_bytes_per_tick(mut self, bytes: usize) -> Self {
-        self.assured = bytes.min(MAX_ROOM);
+        self.assured = bytes.min(MAX_CAPACITY);
         self
     }
 
@@ -47,7 +47,7 @@ impl PathConfig {
     }
 
     pub(crate) fn quic(&self, tick: Duration) -> Arc<TransportConfig> {
-        // An acknowledgement is then due in every packet, and never needs a timer.
+        // With a threshold of zero an ack is due in every outgoing packet, and never needs a timer.
         let mut acknowledgements = AckFrequencyConfig::default();
         acknowledgements.ack_eliciting_threshold(0u8.into());
         let mut config = TransportConfig::default();
@@ -80,7 +80,7 @@ impl Default for PathConfig {
     }
 }
 
-/// For an end that is known by an id of this length in each datagram sent to it.
+/// The settings of an endpoint whose connection ids have this many bytes.
 pub(crate) fn endpoint_config(id_length: usize) -> Arc<EndpointConfig> {
     let mut config = EndpointConfig::default();
     config.cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_length)));

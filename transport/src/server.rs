@@ -1,22 +1,26 @@
-//! A server's socket.
+//! A server's transport: one UDP socket, and a QUIC connection for each client.
 
+mod admission;
 mod config;
-mod door;
-mod guest;
-mod guests;
+mod connection;
+mod connections;
+mod endpoint;
 
 use std::{fmt, net::SocketAddr};
 
-use tickwire_replication::{ConnectionId, DisconnectReason, Server, Time};
+use tickwire_replication::{ConnectionId, Server, Time};
 
 pub use config::ListenConfig;
+pub use endpoint::TurnedAway;
 
 use crate::{
-    Stats, TransportError,
     clock::Clock,
+    error::TransportError,
     socket::{ReadBuffer, Socket},
+    stats::Stats,
 };
-use guests::{Guests, Turn};
+use connections::Connections;
+use endpoint::Context;
 
 /// Connects a [`Server`] to its clients, through one UDP socket.
 ///
@@ -30,17 +34,7 @@ pub struct ServerTransport {
     socket: Socket,
     buffer: ReadBuffer,
     clock: Clock,
-    guests: Guests,
-}
-
-/// A peer that never reached the game, and so has no event of the server's.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TurnedAway {
-    /// Where it seemed to be. Only a peer that finished the handshake has proved that.
-    pub address: SocketAddr,
-    /// Why: the server is full, the client did not trust it, the handshake failed, or it did not log in.
-    pub reason: DisconnectReason,
+    connections: Connections,
 }
 
 impl ServerTransport {
@@ -48,8 +42,8 @@ impl ServerTransport {
     pub fn bind(server: &Server, config: ListenConfig) -> Result<Self, TransportError> {
         config.connection.check()?;
         let socket = Socket::bind(config.address)?;
-        let guests = Guests::new(config, server.protocol().duration_of(1), &socket);
-        Ok(Self { socket, buffer: ReadBuffer::new(), clock: Clock::new(), guests })
+        let connections = Connections::new(config, server.protocol().duration_of(1), &socket);
+        Ok(Self { socket, buffer: ReadBuffer::new(), clock: Clock::new(), connections })
     }
 
     /// The address that it listens on, with the port that it got.
@@ -60,63 +54,64 @@ impl ServerTransport {
     /// Gives the server the packets that have arrived, and tells it how much it may send to each
     /// client. It may be called between ticks too.
     pub fn receive(&mut self, now: Time, server: &mut Server) {
-        self.guests.house.door.begin_turn();
-        let mut turn = Turn { now, instant: self.clock.advance(now), server, socket: &self.socket };
+        self.connections.endpoint.admission.begin_receive();
+        let mut context =
+            Context { now, instant: self.clock.advance(now), server, socket: &self.socket };
         self.socket.receive(&mut self.buffer, |route, datagram| {
-            self.guests.handle(&mut turn, route, datagram)
+            self.connections.handle(&mut context, route, datagram)
         });
-        self.guests.grant_room(server);
+        self.connections.set_capacities(server);
     }
 
     /// Sends the server's packets, and closes the connections that it has finished with.
     pub fn send(&mut self, now: Time, server: &mut Server) {
         let instant = self.clock.advance(now);
-        self.guests.send(&mut Turn { now, instant, server, socket: &self.socket });
+        self.connections.send(&mut Context { now, instant, server, socket: &self.socket });
     }
 
     /// The next peer that was turned away. Only the newest are kept, so this need not be called.
     pub fn poll_turned_away(&mut self) -> Option<TurnedAway> {
-        self.guests.house.turned_away.pop_front()
+        self.connections.endpoint.turned_away.pop_front()
     }
 
     /// Has the next [`send`](Self::send) end every connection as shut down, and lets no more in. Go on
-    /// until [closed](Self::is_closed), so that a client that misses the news is told again.
+    /// until [closed](Self::is_closed), so that a client that misses the close is sent it again.
     pub fn shut_down(&mut self) {
-        self.guests.house.is_shut = true;
+        self.connections.endpoint.is_shut_down = true;
     }
 
-    /// Whether it was shut down, and has nothing more to say.
+    /// Whether it was shut down, and every connection has finished closing.
     pub fn is_closed(&self) -> bool {
-        self.guests.house.is_shut && self.guests.is_empty()
+        self.connections.endpoint.is_shut_down && self.connections.is_empty()
     }
 
     /// The connections that are open. The server's `client_on` and `connection_of` go between these
     /// and clients.
     pub fn connections(&self) -> impl Iterator<Item = ConnectionId> {
-        self.guests.house.handles.keys().copied()
+        self.connections.endpoint.handles.keys().copied()
     }
 
     /// Where an open connection's peer is now. An IPv4 peer has an IPv4 address on any socket.
     pub fn peer_address(&self, connection: ConnectionId) -> Option<SocketAddr> {
-        let mut address = self.guests.peer(connection)?.quic.remote_address();
+        let mut address = self.connections.quic(connection)?.inner.remote_address();
         address.set_ip(address.ip().to_canonical());
         Some(address)
     }
 
     /// What has crossed an open connection.
     pub fn stats(&self, connection: ConnectionId) -> Option<Stats> {
-        Some(self.guests.peer(connection)?.stats)
+        Some(self.connections.quic(connection)?.stats)
     }
 
-    /// What has crossed the socket, for connections that have ended and for strangers too.
+    /// What has crossed the socket, also for connections that have ended or never opened.
     pub fn total_stats(&self) -> Stats {
-        self.guests.house.totals
+        self.connections.endpoint.totals
     }
 }
 
 impl Drop for ServerTransport {
     fn drop(&mut self) {
-        self.guests.abandon(self.clock.last(), &self.socket);
+        self.connections.abandon(self.clock.last(), &self.socket);
     }
 }
 

@@ -8,23 +8,23 @@ use std::{
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use socket2::{Domain, Protocol, Type};
 
-use crate::{TransportError, limits::MAX_READS};
+use crate::{error::TransportError, limits::MAX_READS};
 
-/// Holds any datagram, and any run of them that the system has joined.
+/// The size of a read. It holds any datagram, and any run of them that the system has coalesced.
 const READ_BUFFER: usize = 64 * 1024;
 
-/// Everything that arrives in a tick waits in the system's buffer. Systems cap or refuse a size that
-/// they find too large.
+/// The sizes to try for the system's socket buffers, where a whole tick's datagrams wait. Some systems
+/// refuse the larger one.
 const SYSTEM_BUFFERS: [usize; 2] = [4 << 20, 1 << 20];
 
 /// No peer may send more than QUIC's default for the largest datagram.
 const MAX_DATAGRAM: usize = 1472;
 
-/// The two ends of a datagram's way.
+/// The remote and the local address of a datagram.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Route {
     pub peer: SocketAddr,
-    /// An answer must come from the address that was asked, of the several that a host may have.
+    /// A host may have several addresses, and a reply must come from the one that the peer sent to.
     pub local: Option<IpAddr>,
 }
 
@@ -62,7 +62,7 @@ impl Socket {
         let socket =
             socket2::Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
         if address.is_ipv6() {
-            // The default differs between systems, and a few have no such sockets.
+            // Whether an IPv6 socket also takes IPv4 differs between systems, and a few cannot do it.
             socket.set_only_v6(false).ok();
         }
         SYSTEM_BUFFERS.iter().find(|&&size| socket.set_recv_buffer_size(size).is_ok());
@@ -77,10 +77,10 @@ impl Socket {
         self.state.may_fragment()
     }
 
-    /// Returns whether the datagram went. One that did not is not kept, since it would be stale by
+    /// Returns whether the system took the datagram. One that it refused is dropped, since it would be stale by
     /// the next try.
     pub fn send(&self, route: Route, contents: &[u8]) -> bool {
-        // No congestion marks: reporting them would add three bytes or more to every packet.
+        // ECN is off: reporting its marks would add three bytes or more to every packet.
         let transmit = Transmit {
             destination: route.peer,
             ecn: None,
@@ -94,7 +94,7 @@ impl Socket {
             .is_ok()
     }
 
-    /// Passes on the datagrams that have arrived.
+    /// Gives `take` each datagram that has arrived, up to `MAX_READS`.
     pub fn receive(&self, buffer: &mut ReadBuffer, take: impl FnMut(Route, &[u8])) {
         let read = |buffer: &mut [u8]| {
             let mut meta = [RecvMeta::default()];
@@ -123,7 +123,7 @@ fn drain(
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => return,
             // Such an error is about one datagram, often one that was sent: Windows reports each
-            // that met a closed port as a reset. Others wait behind it, and anyone can forge it.
+            // that met a closed port as a reset. Anyone can forge one, so reading goes on.
             Err(error) => {
                 tracing::trace!(%error, "cannot receive");
                 reads += 1;

@@ -47,8 +47,8 @@ impl Flow {
 }
 
 impl Stats {
-    pub(crate) fn count_send(&mut self, peer: SocketAddr, length: usize, went: bool) {
-        if went {
+    pub(crate) fn count_send(&mut self, peer: SocketAddr, length: usize, was_sent: bool) {
+        if was_sent {
             self.sent.count_datagram(peer, length);
         } else {
             self.unsent_datagrams += 1;

@@ -17,7 +17,8 @@ use rustls::{
 };
 
 use crate::{
-    CertificateHash, TransportError,
+    error::TransportError,
+    hash::CertificateHash,
     identity::read_certificates,
     tls::{APPLICATION, provider},
 };
@@ -78,14 +79,14 @@ impl Trust {
 pub(crate) struct Verifier {
     trust: Trust,
     algorithms: WebPkiSupportedAlgorithms,
-    /// Kept here, since QUIC passes on only a TLS alert and a text that is not meant for players.
-    objection: OnceLock<String>,
+    /// Why the server was rejected. It is kept here, since QUIC passes on only a TLS alert and a text that is not meant for players.
+    rejection: OnceLock<String>,
 }
 
 impl Verifier {
     pub fn new(trust: Trust) -> Arc<Self> {
         let algorithms = provider().signature_verification_algorithms;
-        Arc::new(Self { trust, algorithms, objection: OnceLock::new() })
+        Arc::new(Self { trust, algorithms, rejection: OnceLock::new() })
     }
 
     pub fn crypto(self: &Arc<Self>) -> Arc<QuicClientConfig> {
@@ -101,12 +102,12 @@ impl Verifier {
     }
 
     /// Why the server was refused, if it was.
-    pub fn objection(&self) -> Option<&str> {
-        self.objection.get().map(String::as_str)
+    pub fn rejection(&self) -> Option<&str> {
+        self.rejection.get().map(String::as_str)
     }
 
-    fn object(&self, text: String, error: impl Into<Error>) -> Error {
-        self.objection.get_or_init(|| text);
+    fn reject(&self, text: String, error: impl Into<Error>) -> Error {
+        self.rejection.get_or_init(|| text);
         error.into()
     }
 
@@ -121,7 +122,7 @@ impl Verifier {
             Error::InvalidCertificate(cause) => cause.to_string(),
             _ => error.to_string(),
         };
-        self.object(text, error)
+        self.reject(text, error)
     }
 }
 
@@ -139,7 +140,7 @@ impl ServerCertVerifier for Verifier {
                 let hash = CertificateHash::of(certificate);
                 if !pins.contains(&hash) {
                     let text = format!("its certificate has the hash {hash}, which is not pinned");
-                    return Err(self.object(text, CertificateError::UnknownIssuer));
+                    return Err(self.reject(text, CertificateError::UnknownIssuer));
                 }
             }
             Rule::Chain(_, roots) => ParsedCertificate::try_from(certificate)
@@ -194,7 +195,7 @@ mod tests {
     use super::*;
     use crate::{ClientTransport, ConnectConfig, Identity, ListenConfig, ServerTransport};
 
-    /// Shows the certificate of `genuine`, which is public, and signs with a key of its own.
+    /// An identity that shows the certificate of `genuine`, which is public, and signs with a key of its own.
     fn impostor(genuine: &Identity) -> Identity {
         let mut identity = Identity::generate().unwrap();
         let key = PrivateKeyDer::from_pem_slice(identity.to_pem().as_bytes()).unwrap();

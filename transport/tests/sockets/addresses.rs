@@ -8,7 +8,7 @@ use crate::game::{Game, protocol};
 #[test]
 fn both_ends_keep_to_loopback_unless_told_otherwise() {
     let mut game = Game::new();
-    let (player, id) = game.join(game.route());
+    let (player, id) = game.join(game.connect_config());
     game.assert_converges(player);
 
     let own_address = game.players[player].transport.local_address();
@@ -22,7 +22,7 @@ fn both_ends_keep_to_loopback_unless_told_otherwise() {
 fn an_ipv6_socket_serves_an_ipv4_client() {
     let mapped = SocketAddr::from((Ipv4Addr::LOCALHOST.to_ipv6_mapped(), 0));
     let mut game = Game::with(ServerConfig::new(), |listen| listen.address(mapped));
-    let (player, id) = game.join(game.route());
+    let (player, id) = game.join(game.connect_config());
     game.assert_converges(player);
 
     let address = game.transport.peer_address(game.server.connection_of(id).unwrap());
@@ -58,7 +58,7 @@ fn a_client_finds_its_server_at_any_of_its_addresses() {
         let silent = UdpSocket::bind(silent).unwrap();
         let (server, silent) = (game.transport.local_address(), silent.local_addr().unwrap());
         for [first, second] in [[silent, server], [server, silent]] {
-            let player = game.connect(game.route_to(first).or_address(second));
+            let player = game.connect(game.connect_config_for(first).or_address(second));
             let ticks = game.run_until(|game| game.players[player].client.id().is_some());
             assert!(ticks < 20, "{ticks}");
             game.assert_converges(player);
@@ -71,7 +71,7 @@ fn a_client_finds_its_server_at_any_of_its_addresses() {
 fn another_server_at_the_first_address_is_passed_over_or_else_reported() {
     let (mut game, mut other) = (Game::new(), Game::new());
     let silent = UdpSocket::bind("[::1]:0").unwrap();
-    let wrong = game.route_to(other.transport.local_address());
+    let wrong = game.connect_config_for(other.transport.local_address());
     let [found, lost] = [game.transport.local_address(), silent.local_addr().unwrap()]
         .map(|second| game.connect(wrong.clone().or_address(second)));
     for _ in 0..60 {
@@ -79,7 +79,7 @@ fn another_server_at_the_first_address_is_passed_over_or_else_reported() {
         other.tick();
     }
     assert!(game.players[found].client.id().is_some());
-    assert!(matches!(game.players[lost].ending, Some(DisconnectReason::Untrusted(_))));
+    assert!(matches!(game.players[lost].disconnect_reason, Some(DisconnectReason::Untrusted(_))));
     assert!(game.players[lost].transport.is_closed());
 }
 
@@ -104,7 +104,7 @@ fn settings_out_of_range_are_refused_before_anyone_connects() {
     assert!(error.to_string().contains("the budget"), "{error}");
 
     let mut client = Client::new(Time::ZERO, &protocol(), ClientConfig::new()).unwrap();
-    let no_port = game.route_to((Ipv4Addr::LOCALHOST, 0).into());
+    let no_port = game.connect_config_for((Ipv4Addr::LOCALHOST, 0).into());
     let error = ClientTransport::connect(&mut client, no_port).unwrap_err();
     assert!(matches!(error, TransportError::NoSuchAddress(_)));
 }
@@ -113,8 +113,8 @@ fn settings_out_of_range_are_refused_before_anyone_connects() {
 fn a_client_whose_port_changes_stays_connected_busy_or_idle() {
     for is_busy in [true, false] {
         let mut game = Game::new();
-        let route = game.relayed_route();
-        let (player, id) = game.join(route);
+        let connect_config = game.connect_config_via_relay();
+        let (player, id) = game.join(connect_config);
         game.is_busy = is_busy;
         game.run(20);
 
@@ -133,7 +133,7 @@ fn the_transports_fit_in_an_ecs_resource() {
         resource
     }
     let mut game = Game::new();
-    game.connect(game.route());
+    game.connect(game.connect_config());
     assert!(!holds(game.players.remove(0).transport).is_closed());
     assert!(!holds(game.transport).is_closed());
 }

@@ -29,10 +29,10 @@ fn certified_game(last_year: i32) -> (Game, String) {
 }
 
 /// The client's objection. Its login never reaches the server, which hears that it was refused.
-fn objection(game: &mut Game, trust: Trust) -> String {
+fn rejection(game: &mut Game, trust: Trust) -> String {
     let player = game.connect(ConnectConfig::new(game.transport.local_address(), trust));
-    let DisconnectReason::Untrusted(text) = game.await_ending(player) else {
-        panic!("{:?}", game.players[player].ending);
+    let DisconnectReason::Untrusted(text) = game.await_disconnect(player) else {
+        panic!("{:?}", game.players[player].disconnect_reason);
     };
     assert!(game.logins.is_empty());
     assert_eq!(game.players[player].transport.stats().sent.packets, 0);
@@ -45,9 +45,9 @@ fn objection(game: &mut Game, trust: Trust) -> String {
 #[test]
 fn a_client_refuses_a_certificate_that_is_not_pinned() {
     let (mut game, other) = (Game::new(), Identity::generate().unwrap().hash());
-    let text = objection(&mut game, Trust::pinned(other));
+    let text = rejection(&mut game, Trust::pinned(other));
     assert!(text.contains(&game.identity.hash().to_string()), "{text}");
-    objection(&mut game, Trust::pinned_any([]));
+    rejection(&mut game, Trust::pinned_any([]));
 
     let both = Trust::pinned_any([other, game.identity.hash()]);
     game.join(ConnectConfig::new(game.transport.local_address(), both));
@@ -56,16 +56,16 @@ fn a_client_refuses_a_certificate_that_is_not_pinned() {
 #[test]
 fn a_chain_needs_the_right_name_and_root() {
     let (mut game, root) = certified_game(4000);
-    let wrong_name = objection(&mut game, Trust::chain("other.test", &root).unwrap());
+    let wrong_name = rejection(&mut game, Trust::chain("other.test", &root).unwrap());
     assert!(wrong_name.contains("not valid for name \"other.test\""), "{wrong_name}");
 
-    let stranger = authority("stranger", None).pem();
-    let wrong_root = objection(&mut game, Trust::chain("game.test", &stranger).unwrap());
+    let unrelated = authority("unrelated", None).pem();
+    let wrong_root = rejection(&mut game, Trust::chain("game.test", &unrelated).unwrap());
     assert_eq!(wrong_root, "its certificate has no chain to a trusted root");
     let namesake = authority("root", None).pem();
-    objection(&mut game, Trust::chain("game.test", &namesake).unwrap());
+    rejection(&mut game, Trust::chain("game.test", &namesake).unwrap());
 
-    let trust = Trust::chain("game.test", &(stranger + &root)).unwrap();
+    let trust = Trust::chain("game.test", &(unrelated + &root)).unwrap();
     let (player, _) = game.join(ConnectConfig::new(game.transport.local_address(), trust));
     game.assert_converges(player);
 }
@@ -73,9 +73,9 @@ fn a_chain_needs_the_right_name_and_root() {
 #[test]
 fn an_expired_certificate_passes_only_if_pinned() {
     let (mut game, root) = certified_game(2001);
-    let text = objection(&mut game, Trust::chain("game.test", &root).unwrap());
+    let text = rejection(&mut game, Trust::chain("game.test", &root).unwrap());
     assert!(text.contains("expired"), "{text}");
-    game.join(game.route());
+    game.join(game.connect_config());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use tickwire_transport::*;
 use crate::game::{Blob, Game, bad_link, protocol_at};
 
 /// As `docs/transport.md` has it.
-const MIN_ROOM: usize = 32;
+const MIN_CAPACITY: usize = 32;
 
 /// A world with more changes than any budget here has room for.
 fn crowded_game(budget: Option<usize>, path: PathConfig) -> Game {
@@ -34,7 +34,7 @@ fn payloads(game: &mut Game, id: ClientId, ticks: usize) -> Vec<u64> {
 /// How many of 900 ticks carried under nine tenths of a budget of 400 bytes.
 fn short_ticks(path: PathConfig, loss: f64, seed: u64) -> usize {
     let mut game = crowded_game(Some(400), path.clone());
-    let (player, id) = game.join(game.route().simulate(bad_link(loss), seed));
+    let (player, id) = game.join(game.connect_config().simulate(bad_link(loss), seed));
     let payloads = payloads(&mut game, id, 900);
     game.assert_converges(player);
     assert!(payloads.iter().all(|&bytes| bytes <= 400));
@@ -57,7 +57,7 @@ fn random_loss_leaves_every_tick_its_budget() {
 #[test]
 fn the_games_budget_holds_beside_the_paths_and_can_change() {
     let mut game = crowded_game(Some(400), PathConfig::new());
-    let (_, id) = game.join(game.route());
+    let (_, id) = game.join(game.connect_config());
     for budget in [100, 700, 30] {
         game.server.set_budget(id, budget as usize).unwrap();
         let most = payloads(&mut game, id, 10).into_iter().max().unwrap();
@@ -69,8 +69,8 @@ fn the_games_budget_holds_beside_the_paths_and_can_change() {
 fn a_narrow_link_slows_the_sender_and_its_state_stays_fresh() {
     for buffer in [4000, 1_000_000] {
         let mut game = crowded_game(None, PathConfig::new());
-        let route = game.relayed_route();
-        let (player, id) = game.join(route);
+        let connect_config = game.connect_config_via_relay();
+        let (player, id) = game.join(connect_config);
         // That is 600 bytes of the 5,000 that the world could use.
         game.relay.as_mut().unwrap().downlink.limit(600, buffer);
         game.run(60);
@@ -112,8 +112,8 @@ fn delivery(
 fn narrowed(rate: usize, buffer: usize) -> (Game, usize, ClientId) {
     let mut game = crowded_game(Some(1200), PathConfig::new());
     let link = Conditions::new().round_trip(Duration::from_millis(60));
-    let route = game.relayed_route().simulate(link, 1);
-    let (player, id) = game.join(route);
+    let connect_config = game.connect_config_via_relay().simulate(link, 1);
+    let (player, id) = game.join(connect_config);
     game.relay.as_mut().unwrap().downlink.limit(rate, buffer);
     (game, player, id)
 }
@@ -158,8 +158,8 @@ fn a_narrow_link_is_found_when_the_ticks_vary_in_size() {
 #[test]
 fn a_client_slows_its_upload_to_a_narrow_link_and_its_game_is_told() {
     let mut game = Game::new();
-    let route = game.relayed_route();
-    let (player, id) = game.join(route);
+    let connect_config = game.connect_config_via_relay();
+    let (player, id) = game.join(connect_config);
     game.relay.as_mut().unwrap().uplink.limit(300, 0);
     game.players[player].client.send(&Blob { bytes: vec![7; 900_000] }).unwrap();
     game.run(300);
@@ -176,7 +176,7 @@ fn a_client_slows_its_upload_to_a_narrow_link_and_its_game_is_told() {
 fn a_radio_link_that_loses_heavily_or_in_bursts_keeps_its_rate() {
     for link in [bad_link(0.45), bad_link(0.2).bursts(4.0)] {
         let mut game = crowded_game(Some(400), PathConfig::new());
-        let (_, id) = game.join(game.route().simulate(link, 1));
+        let (_, id) = game.join(game.connect_config().simulate(link, 1));
         let mean = payloads(&mut game, id, 3000).iter().sum::<u64>() / 3000;
         assert!(mean > 380, "{mean}");
         assert_eq!(game.congestion, []);
@@ -192,7 +192,7 @@ fn the_rate_is_back_within_seconds_after_the_round_trip_rises_for_good() {
             Game::serving(server, Identity::generate().unwrap(), |listen| listen.connection(roomy));
         game.spawn(500);
         let near = Conditions::new().round_trip(Duration::from_millis(17));
-        let (player, _) = game.join(game.route().simulate(near, 1));
+        let (player, _) = game.join(game.connect_config().simulate(near, 1));
         let second = tick_rate as usize;
         game.run(second);
         let (before, _) = delivery(&mut game, player, second, |_| {});
@@ -213,11 +213,11 @@ fn the_rate_is_back_within_seconds_after_the_round_trip_rises_for_good() {
 #[test]
 fn a_silent_peer_is_sent_only_a_trickle() {
     let mut game = crowded_game(None, PathConfig::new());
-    let (player, id) = game.join(game.route());
+    let (player, id) = game.join(game.connect_config());
     game.run(10);
     game.players[player].is_frozen = true;
     game.run(30);
-    assert!(payloads(&mut game, id, 30).iter().all(|&bytes| bytes <= MIN_ROOM as u64));
+    assert!(payloads(&mut game, id, 30).iter().all(|&bytes| bytes <= MIN_CAPACITY as u64));
 }
 
 #[test]
@@ -225,9 +225,9 @@ fn a_clean_link_speeds_up_for_a_download_in_either_direction() {
     let unlimited = ConnectionConfig::new().budget(Budget::Unlimited);
     let mut game = Game::with(ServerConfig::new(), |listen| listen.connection(unlimited.clone()));
     let link = Conditions::new().round_trip(Duration::from_millis(60));
-    let (config, route) =
-        (ClientConfig::new().connection(unlimited), game.route().simulate(link, 1));
-    let player = game.connect_as(&game.server.protocol().clone(), config, route);
+    let (config, connect_config) =
+        (ClientConfig::new().connection(unlimited), game.connect_config().simulate(link, 1));
+    let player = game.connect_as(&game.server.protocol().clone(), config, connect_config);
     game.run_until(|game| game.players[player].client.id().is_some());
     let mut random = fastrand::Rng::with_seed(1);
     let bytes: Vec<_> = (0..900_000).map(|_| random.u8(..)).collect();

@@ -44,7 +44,7 @@ pub struct Player {
     pub transport: ClientTransport,
     /// A frozen player is like a killed process whose port stays silent.
     pub is_frozen: bool,
-    pub ending: Option<DisconnectReason>,
+    pub disconnect_reason: Option<DisconnectReason>,
     pub blobs: Vec<Vec<u8>>,
     pub is_congested: bool,
 }
@@ -60,7 +60,7 @@ pub struct Game {
     pub is_busy: bool,
     pub frames_per_tick: u32,
     pub actors: Vec<Actor<Noise>>,
-    pub endings: Vec<(ClientId, DisconnectReason)>,
+    pub disconnects: Vec<(ClientId, DisconnectReason)>,
     pub suspensions: Vec<(ClientId, DisconnectReason)>,
     /// The server's `Congested` events with their rates, and its `CongestionEnded` events as `None`.
     pub congestion: Vec<Option<usize>>,
@@ -98,7 +98,7 @@ impl Game {
             is_busy: true,
             frames_per_tick: 1,
             actors: Vec::new(),
-            endings: Vec::new(),
+            disconnects: Vec::new(),
             suspensions: Vec::new(),
             congestion: Vec::new(),
             logins: Vec::new(),
@@ -113,45 +113,45 @@ impl Game {
         self.actors.extend((0..count).map(|_| self.server.spawn(Noise { value: 0 }).unwrap()));
     }
 
-    pub fn route_to(&self, address: SocketAddr) -> ConnectConfig {
+    pub fn connect_config_for(&self, address: SocketAddr) -> ConnectConfig {
         ConnectConfig::new(address, Trust::pinned(self.identity.hash()))
     }
 
-    pub fn route(&self) -> ConnectConfig {
-        self.route_to(self.transport.local_address())
+    pub fn connect_config(&self) -> ConnectConfig {
+        self.connect_config_for(self.transport.local_address())
     }
 
     /// For one player.
-    pub fn relayed_route(&mut self) -> ConnectConfig {
+    pub fn connect_config_via_relay(&mut self) -> ConnectConfig {
         let address = self.relay.insert(Relay::new(self.transport.local_address())).address();
-        self.route_to(address)
+        self.connect_config_for(address)
     }
 
     pub fn connect_as(
         &mut self,
         protocol: &Protocol,
         config: ClientConfig,
-        route: ConnectConfig,
+        connect_config: ConnectConfig,
     ) -> usize {
         let mut client = Client::new(self.now, protocol, config).unwrap();
-        let transport = ClientTransport::connect(&mut client, route).unwrap();
+        let transport = ClientTransport::connect(&mut client, connect_config).unwrap();
         self.players.push(Player {
             client,
             transport,
             is_frozen: false,
-            ending: None,
+            disconnect_reason: None,
             blobs: Vec::new(),
             is_congested: false,
         });
         self.players.len() - 1
     }
 
-    pub fn connect(&mut self, route: ConnectConfig) -> usize {
-        self.connect_as(&self.server.protocol().clone(), ClientConfig::new(), route)
+    pub fn connect(&mut self, connect_config: ConnectConfig) -> usize {
+        self.connect_as(&self.server.protocol().clone(), ClientConfig::new(), connect_config)
     }
 
-    pub fn join(&mut self, route: ConnectConfig) -> (usize, ClientId) {
-        let player = self.connect(route);
+    pub fn join(&mut self, connect_config: ConnectConfig) -> (usize, ClientId) {
+        let player = self.connect(connect_config);
         (player, self.await_welcome(player))
     }
 
@@ -162,10 +162,10 @@ impl Game {
         self.players[player].client.id().unwrap()
     }
 
-    pub fn await_ending(&mut self, player: usize) -> DisconnectReason {
+    pub fn await_disconnect(&mut self, player: usize) -> DisconnectReason {
         self.run_until(|game| game.players[player].transport.is_closed());
         self.run(2);
-        self.players[player].ending.clone().unwrap()
+        self.players[player].disconnect_reason.clone().unwrap()
     }
 
     /// The server's count for a client.
@@ -197,7 +197,7 @@ impl Game {
                 .iter()
                 .all(|&actor| client.get(actor).ok().as_ref() == game.server.get(actor).ok())
         });
-        assert_eq!(self.players[player].ending, None);
+        assert_eq!(self.players[player].disconnect_reason, None);
         self.is_busy = true;
     }
 
@@ -231,7 +231,7 @@ impl Game {
                     self.suspensions.push((client, reason))
                 }
                 ServerEvent::Disconnected { client, reason, .. } => {
-                    self.endings.push((client, reason))
+                    self.disconnects.push((client, reason))
                 }
                 ServerEvent::Congested { bytes_per_tick, .. } => {
                     self.congestion.push(Some(bytes_per_tick))
@@ -257,7 +257,7 @@ impl Player {
         while let Some(event) = self.client.poll_event() {
             match event {
                 ClientEvent::Disconnected { reason, .. } => {
-                    assert_eq!(self.ending.replace(reason), None)
+                    assert_eq!(self.disconnect_reason.replace(reason), None)
                 }
                 ClientEvent::Congested { .. } => self.is_congested = true,
                 ClientEvent::CongestionEnded { .. } => self.is_congested = false,

@@ -3,9 +3,9 @@
 mod addresses;
 mod certificates;
 mod congestion;
-mod endings;
+mod disconnects;
 mod game;
+mod hostile_traffic;
 mod identities;
 mod relay;
-mod strangers;
 mod wire_bytes;

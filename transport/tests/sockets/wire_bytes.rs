@@ -17,8 +17,8 @@ fn both_ends_report_what_a_relay_counts_in_ipv4_and_ipv6() {
     for (address, headers) in [("127.0.0.1:0", 28), ("[::1]:0", 48)] {
         let mut game =
             Game::with(ServerConfig::new(), |listen| listen.address(address.parse().unwrap()));
-        let route = game.relayed_route();
-        let (player, id) = game.join(route);
+        let connect_config = game.connect_config_via_relay();
+        let (player, id) = game.join(connect_config);
         game.players[player].client.send(&Blob { bytes: vec![7; 5000] }).unwrap();
         game.run(50);
         game.assert_converges(player);
@@ -45,8 +45,8 @@ fn both_ends_report_what_a_relay_counts_in_ipv4_and_ipv6() {
 #[test]
 fn simulated_loss_and_delay_act_on_the_datagrams() {
     let mut game = Game::new();
-    let route = game.relayed_route().simulate(bad_link(0.2), 1);
-    let player = game.connect(route);
+    let connect_config = game.connect_config_via_relay().simulate(bad_link(0.2), 1);
+    let player = game.connect(connect_config);
     game.run(2);
     assert_eq!(game.players[player].transport.stats().sent.datagrams, 1);
     assert!(game.relay.as_ref().unwrap().up.is_empty(), "the handshake is delayed too");
@@ -65,8 +65,8 @@ fn simulated_loss_and_delay_act_on_the_datagrams() {
 }
 
 /// The datagrams for each packet, and QUIC's bytes for each, down and up, over 900 ticks.
-fn overhead(game: &mut Game, route: ConnectConfig, what: &str) -> [(f64, f64); 2] {
-    let (player, id) = game.join(route);
+fn overhead(game: &mut Game, connect_config: ConnectConfig, what: &str) -> [(f64, f64); 2] {
+    let (player, id) = game.join(connect_config);
     game.run(30);
     let sent = |game: &Game| [game.stats(id).sent, game.players[player].transport.stats().sent];
     let before = sent(game);
@@ -88,10 +88,15 @@ fn acknowledgements_ride_on_packets_at_any_frame_rate() {
     for (frames_per_tick, loss) in [(1, None), (5, None), (1, Some(0.05)), (5, Some(0.05))] {
         let mut game = Game::new();
         game.frames_per_tick = frames_per_tick;
-        let route =
-            loss.into_iter().fold(game.route(), |route, loss| route.simulate(bad_link(loss), 1));
-        let [down, up] =
-            overhead(&mut game, route, &format!("{frames_per_tick} frames a tick, loss {loss:?}"));
+        let connect_config =
+            loss.into_iter().fold(game.connect_config(), |connect_config, loss| {
+                connect_config.simulate(bad_link(loss), 1)
+            });
+        let [down, up] = overhead(
+            &mut game,
+            connect_config,
+            &format!("{frames_per_tick} frames a tick, loss {loss:?}"),
+        );
         assert!(down.0 < 1.01 && down.1 < 29.0, "{down:?}");
         assert!(up.0 < 1.01 && up.1 < 33.0, "{up:?}");
     }
@@ -101,8 +106,10 @@ fn acknowledgements_ride_on_packets_at_any_frame_rate() {
 fn an_idle_connection_sends_little_but_keep_alives() {
     let mut game = Game::new();
     game.is_busy = false;
-    let route = game.route();
-    assert!(overhead(&mut game, route, "idle").iter().all(|&(datagrams, _)| datagrams < 2.1));
+    let connect_config = game.connect_config();
+    assert!(
+        overhead(&mut game, connect_config, "idle").iter().all(|&(datagrams, _)| datagrams < 2.1)
+    );
 }
 
 #[test]
@@ -113,8 +120,9 @@ fn packets_fit_the_path_and_grow_with_it() {
         let mut game =
             Game::with(ServerConfig::new(), |listen| listen.path(path).connection(connection));
         game.spawn(500);
-        let route = game.relayed_route();
-        let player = game.connect_as(&protocol(), ClientConfig::new().login([1; 4096]), route);
+        let connect_config = game.connect_config_via_relay();
+        let player =
+            game.connect_as(&protocol(), ClientConfig::new().login([1; 4096]), connect_config);
         let id = game.await_welcome(player);
         game.run(30);
         game.relay.as_mut().unwrap().down.clear();

@@ -1,4 +1,4 @@
-//! The way to the server and back: a socket, perhaps behind a simulated link.
+//! A client's UDP socket, perhaps behind a simulated link.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
@@ -8,11 +8,12 @@ use tickwire_replication::{
 };
 
 use crate::{
-    TransportError,
+    error::TransportError,
     socket::{ReadBuffer, Route, Socket},
 };
 
-/// Keeps the chances of the two directions apart, also between clients whose seeds count up.
+/// Mixed into the downlink's seed, so that it shares no random numbers with an uplink, even one of
+/// another client whose seed is the next number.
 const OTHER_DIRECTION: u64 = 0x9e37_79b9_7f4a_7c15;
 
 struct Simulation {
@@ -20,15 +21,15 @@ struct Simulation {
     down: Path,
 }
 
-pub(super) struct Network {
-    pub socket: Socket,
+pub(super) struct ClientSocket {
+    pub udp: Socket,
     pub route: Route,
     buffer: ReadBuffer,
     simulation: Option<Simulation>,
 }
 
-impl Network {
-    /// The socket is open to other machines only if the server is on one.
+impl ClientSocket {
+    /// Binds a socket for talking to `server`. It is on loopback if the server is.
     pub fn open(server: SocketAddr) -> Result<Self, TransportError> {
         let mut peer = server;
         peer.set_ip(server.ip().to_canonical());
@@ -42,14 +43,14 @@ impl Network {
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
         Ok(Self {
-            socket: Socket::bind((local, 0).into())?,
+            udp: Socket::bind((local, 0).into())?,
             route: Route { peer, local: None },
             buffer: ReadBuffer::new(),
             simulation: None,
         })
     }
 
-    /// The seed counts only the first time.
+    /// Starts the simulated link, or changes its conditions. The seed is used only to start it.
     pub fn simulate(&mut self, up: Conditions, down: Conditions, seed: u64) {
         let simulation = self.simulation.get_or_insert_with(|| Simulation {
             up: Path::seeded(Conditions::new(), seed),
@@ -61,7 +62,7 @@ impl Network {
 
     pub fn send(&mut self, now: Time, datagram: &[u8]) -> bool {
         let Some(simulation) = &mut self.simulation else {
-            return self.socket.send(self.route, datagram);
+            return self.udp.send(self.route, datagram);
         };
         simulation.up.send(now, datagram);
         true
@@ -72,18 +73,19 @@ impl Network {
         while let Some((_, datagram)) =
             self.simulation.as_mut().and_then(|link| link.up.receive(now))
         {
-            self.socket.send(self.route, &datagram);
+            self.udp.send(self.route, &datagram);
         }
     }
 
+    /// Whether the simulated link still holds datagrams for the server.
     pub fn is_sending(&self) -> bool {
         self.simulation.as_ref().is_some_and(|link| link.up.next_arrival().is_some())
     }
 
-    /// Passes on the server's datagrams.
+    /// Gives `take` each datagram that has arrived from the server. Those from elsewhere are dropped.
     pub fn receive(&mut self, now: Time, mut take: impl FnMut(&[u8])) {
         let server = self.route.peer;
-        self.socket.receive(&mut self.buffer, |route, datagram| match &mut self.simulation {
+        self.udp.receive(&mut self.buffer, |route, datagram| match &mut self.simulation {
             _ if (route.peer.ip(), route.peer.port()) != (server.ip(), server.port()) => {}
             Some(simulation) => simulation.down.send(now, datagram),
             None => take(datagram),

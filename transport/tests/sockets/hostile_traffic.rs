@@ -8,15 +8,17 @@ use crate::{
 };
 
 /// As `docs/transport.md` has it.
-const UNPROVEN_STRANGERS: usize = 64;
+const RETRY_THRESHOLD: usize = 64;
 
-/// What a player that makes a call in each tick gets, tick by tick, while `meddle` runs before each.
-fn experience(mut meddle: impl FnMut(&mut Game)) -> (Game, Vec<(u64, usize, Option<u64>)>) {
+/// What a player that makes a call in each tick gets, tick by tick, while `interfere` runs before each.
+fn received_by_player(
+    mut interfere: impl FnMut(&mut Game),
+) -> (Game, Vec<(u64, usize, Option<u64>)>) {
     let mut game = Game::new();
-    let route = game.relayed_route();
-    let (player, id) = game.join(route);
+    let connect_config = game.connect_config_via_relay();
+    let (player, id) = game.join(connect_config);
     let ticks = (0..60).map(|tick| {
-        meddle(&mut game);
+        interfere(&mut game);
         game.players[player].client.send(&Blob { bytes: vec![tick] }).unwrap();
         game.tick();
         let seen = game.players[player].client.get(game.actors[0]).ok().map(|noise| noise.value);
@@ -29,9 +31,9 @@ fn experience(mut meddle: impl FnMut(&mut Game)) -> (Game, Vec<(u64, usize, Opti
 }
 
 #[track_caller]
-fn assert_changes_nothing(meddle: impl FnMut(&mut Game)) -> Game {
-    let (game, meddled) = experience(meddle);
-    assert_eq!(meddled, experience(|_| {}).1);
+fn assert_changes_nothing(interfere: impl FnMut(&mut Game)) -> Game {
+    let (game, disturbed) = received_by_player(interfere);
+    assert_eq!(disturbed, received_by_player(|_| {}).1);
     assert_eq!(game.logins.len(), 1);
     game
 }
@@ -40,7 +42,11 @@ fn assert_changes_nothing(meddle: impl FnMut(&mut Game)) -> Game {
 fn refused_logins_change_nothing() {
     let game = assert_changes_nothing(|game| {
         if game.players.len() < 10 {
-            game.connect_as(&protocol(), ClientConfig::new().login("intruder"), game.route());
+            game.connect_as(
+                &protocol(),
+                ClientConfig::new().login("intruder"),
+                game.connect_config(),
+            );
         }
     });
     assert!(
@@ -50,7 +56,7 @@ fn refused_logins_change_nothing() {
             .count()
             == 0)
     );
-    assert_eq!(game.endings.len(), 9);
+    assert_eq!(game.disconnects.len(), 9);
 }
 
 #[test]
@@ -99,24 +105,24 @@ fn garbage_and_damaged_datagrams_change_nothing() {
 #[test]
 fn abandoned_handshakes_are_bounded_and_keep_nobody_out() {
     let mut game = Game::new();
-    for _ in 0..2 * UNPROVEN_STRANGERS {
-        let stranger = game.connect(game.route());
+    for _ in 0..2 * RETRY_THRESHOLD {
+        let peer = game.connect(game.connect_config());
         game.tick();
-        game.players[stranger].is_frozen = true;
+        game.players[peer].is_frozen = true;
     }
-    let (player, _) = game.join(game.route());
+    let (player, _) = game.join(game.connect_config());
     game.run(320);
     game.assert_converges(player);
 
     let given_up: Vec<_> = std::iter::from_fn(|| game.transport.poll_turned_away()).collect();
-    assert_eq!(given_up.len(), UNPROVEN_STRANGERS);
-    assert!(given_up.iter().all(|stranger| stranger.reason == DisconnectReason::TimedOut));
+    assert_eq!(given_up.len(), RETRY_THRESHOLD);
+    assert!(given_up.iter().all(|peer| peer.reason == DisconnectReason::TimedOut));
 }
 
 #[test]
 fn a_crowd_that_arrives_in_one_tick_all_gets_in() {
     let mut game = Game::new();
-    (0..80).for_each(|_| _ = game.connect(game.route()));
+    (0..80).for_each(|_| _ = game.connect(game.connect_config()));
     let ticks = game.run_until(|game| game.server.clients().count() == 80);
     assert!(ticks < 30, "{ticks}");
 }
@@ -139,11 +145,11 @@ fn run_without_logins(game: &mut Game, peers: &[usize], ticks: usize) {
 #[test]
 fn peers_that_never_log_in_hold_no_place_and_are_soon_turned_away() {
     let mut game = Game::with(ServerConfig::new().max_connections(1), |listen| listen);
-    let peers: Vec<_> = (0..20).map(|_| game.connect(game.route())).collect();
+    let peers: Vec<_> = (0..20).map(|_| game.connect(game.connect_config())).collect();
     run_without_logins(&mut game, &peers, 10);
     assert_eq!(game.transport.connections().count(), 20);
 
-    let player = game.connect(game.route());
+    let player = game.connect(game.connect_config());
     run_without_logins(&mut game, &peers, 150);
     assert!(game.players[player].client.id().is_some());
     assert_eq!(game.transport.connections().count(), 1);
@@ -155,14 +161,14 @@ fn peers_that_never_log_in_hold_no_place_and_are_soon_turned_away() {
 #[test]
 fn stalled_handshakes_from_a_players_own_address_give_way_to_it() {
     let mut game = Game::new();
-    // Each proves its address, and then stops before its handshake has ended.
+    // Each validates its address, and then stops before its handshake has ended.
     for _ in 0..10 {
-        let peers: Vec<_> = (0..20).map(|_| game.connect(game.route())).collect();
-        let needs_proof = game.players.len() > UNPROVEN_STRANGERS + 20;
-        game.run(1 + usize::from(needs_proof));
+        let peers: Vec<_> = (0..20).map(|_| game.connect(game.connect_config())).collect();
+        let needs_retry = game.players.len() > RETRY_THRESHOLD + 20;
+        game.run(1 + usize::from(needs_retry));
         peers.into_iter().for_each(|peer| game.players[peer].is_frozen = true);
     }
-    let player = game.connect(game.route());
+    let player = game.connect(game.connect_config());
     let ticks = game.run_until(|game| game.players[player].client.id().is_some());
     assert!(ticks < 100, "{ticks}");
 }
