@@ -7,7 +7,7 @@ use std::{
 
 use tickwire_replication::{
     Tick, Wire,
-    codec::{BitWriter, DecodeError, EncodeError, Lossless, decode, encode},
+    codec::{DecodeError, EncodeError, decode},
 };
 
 use crate::{
@@ -19,6 +19,7 @@ use crate::{
     shared_settings::{Setting, SharedSettings},
     simulation::{Context, MoveNumber, Simulation},
     wire::{
+        finite::encode_finite,
         input::{InputFormat, PackedInput},
         row_format::RowFormat,
     },
@@ -85,7 +86,7 @@ impl<S: Simulation> Stepper<S> {
     pub fn prepare(&self, input: &S::Input) -> Result<(PackedInput, S::Input), EncodeError> {
         let mut bounded = input.clone();
         self.simulation.bound(&mut bounded);
-        encode(&bounded)?;
+        encode_finite(&bounded, &mut Vec::new(), usize::MAX)?;
         self.prepare_clamped(input.clone())
     }
 
@@ -199,21 +200,11 @@ impl<S: Simulation> Stepper<S> {
 
 /// Passes a value through its encoding, which it leaves in `bytes`.
 fn round<T: Wire>(value: &T, bytes: &mut Vec<u8>) -> Result<T, EncodeError> {
-    bytes.clear();
-    let mut writer = BitWriter::appending(bytes);
-    value.write_wire(&Lossless, &mut writer)?;
-    let length = writer.finish()?;
-    if length > MAX_STATE_BYTES {
-        return Err(EncodeError::new(format!(
-            "{length} bytes are over the limit of {MAX_STATE_BYTES}"
-        )));
-    }
+    encode_finite(value, bytes, MAX_STATE_BYTES)?;
     decode(bytes).map_err(|error| unreadable(&error))
 }
 
+/// The error for a value whose own encoding cannot be read back.
 fn unreadable(error: &DecodeError) -> EncodeError {
-    match error.field() {
-        field if field.is_empty() => EncodeError::new(error.problem().clone()),
-        field => EncodeError::new(error.problem().clone()).in_field("", &field),
-    }
+    EncodeError::new(error.problem().clone()).in_field("", &error.field())
 }

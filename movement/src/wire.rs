@@ -5,6 +5,7 @@
 
 pub(crate) mod answer;
 pub(crate) mod check;
+pub(crate) mod finite;
 mod golomb;
 pub(crate) mod input;
 mod lane;

@@ -3,14 +3,14 @@
 use tickwire_replication::{
     Wire,
     codec::{
-        DecodeError, EncodeError, decode, encode,
+        DecodeError, EncodeError, decode,
         lanes::{Lanes, Value},
     },
 };
 
 use crate::{
     limits::MAX_INPUT_BYTES,
-    wire::{lane::LaneCoder, row_format::RowFormat},
+    wire::{finite::encode_finite, lane::LaneCoder, row_format::RowFormat},
 };
 
 /// A quantised input. It has either lanes or bytes: an input with a string or a list has no fixed
@@ -54,11 +54,8 @@ impl<I: Wire> InputFormat<I> {
     /// bytes.
     pub fn pack(&self, input: &I) -> Result<PackedInput, EncodeError> {
         if !self.has_lanes {
-            let bytes = encode(input)?;
-            if bytes.len() > MAX_INPUT_BYTES {
-                let text = format!("{} bytes are over the limit of {MAX_INPUT_BYTES}", bytes.len());
-                return Err(EncodeError::new(text));
-            }
+            let mut bytes = Vec::new();
+            encode_finite(input, &mut bytes, MAX_INPUT_BYTES)?;
             return Ok(PackedInput { lanes: Vec::new(), bytes });
         }
         let row = self.row.lower(input);
@@ -70,17 +67,19 @@ impl<I: Wire> InputFormat<I> {
         Ok(PackedInput { lanes, bytes: Vec::new() })
     }
 
+    /// The input that a client's bits stand for, unless it has a NaN or an infinity.
     pub fn unpack(&self, packed: &PackedInput) -> Result<I, DecodeError> {
-        if !self.has_lanes {
-            return decode(&packed.bytes);
-        }
-        let (mut values, mut at) = (vec![Value::Blank; packed.lanes.len()], 0);
+        let input =
+            if self.has_lanes { self.raise(&packed.lanes)? } else { decode(&packed.bytes)? };
+        let checked = encode_finite(&input, &mut Vec::new(), usize::MAX);
+        checked.map(|()| input).map_err(|error| DecodeError::new(0, error.to_string()))
+    }
+
+    fn raise(&self, lanes: &[i64]) -> Result<I, DecodeError> {
+        let (mut values, mut at) = (vec![Value::Blank; lanes.len()], 0);
         for encoding in &self.row.encodings {
-            encoding.dequantise(&packed.lanes[at..], &mut values[at..]);
+            encoding.dequantise(&lanes[at..], &mut values[at..]);
             at += encoding.lanes();
-        }
-        if values.iter().any(|value| !value.real().is_finite()) {
-            return Err(DecodeError::new(0, "an input holds a NaN or an infinity"));
         }
         self.row.raise(&values, &[]).map_err(|error| DecodeError::new(0, error.to_string()))
     }

@@ -20,15 +20,6 @@ impl<T> Clone for RowFormat<T> {
     }
 }
 
-/// Which parts of a row go back to their last good values.
-#[derive(Clone, Copy, PartialEq)]
-enum Revert {
-    /// Those that are outside the range or over the length of their field.
-    OutOfRange,
-    /// Also every float that is not finite, and every string and list.
-    Suspect,
-}
-
 impl<T> RowFormat<T> {
     pub fn new() -> Self
     where
@@ -40,7 +31,7 @@ impl<T> RowFormat<T> {
     }
 
     pub fn lower(&self, value: &T) -> RowWriter {
-        let mut row = RowWriter::default();
+        let mut row = RowWriter::finite_only();
         (self.lower)(value, &Lossless, &mut row);
         row
     }
@@ -49,7 +40,8 @@ impl<T> RowFormat<T> {
         (self.raise)(&Lossless, &mut RowReader::new(values, parts))
     }
 
-    /// What `accept` makes of `value` once the fields that it refused are as in `last_good`.
+    /// What `accept` makes of `value` once the fields that do not fit are as in `last_good`. If it
+    /// still refuses, as for the size of the whole, every string and list goes back too.
     pub fn repair<R>(
         &self,
         value: &T,
@@ -57,28 +49,23 @@ impl<T> RowFormat<T> {
         mut accept: impl FnMut(&T) -> Result<R, EncodeError>,
     ) -> Option<R> {
         let (new, old) = (self.lower(value), self.lower(last_good));
-        let reverted = [Revert::OutOfRange, Revert::Suspect].into_iter();
-        reverted.filter_map(|revert| self.merge(&new, &old, revert)).find_map(|it| accept(&it).ok())
-    }
-
-    fn merge(&self, new: &RowWriter, old: &RowWriter, revert: Revert) -> Option<T> {
         let (mut values, mut at) = (new.values().to_vec(), 0);
-        for encoding in &self.encodings {
+        for encoding in self.encodings.iter().filter(|encoding| encoding.lanes() > 0) {
             let (mut codes, range) = ([0; 4], at..at + encoding.lanes());
-            let own = values.get_mut(range.clone()).filter(|own| !own.is_empty());
-            at = range.end;
-            let Some(own) = own else { continue };
-            let is_suspect = own.iter().any(|value| !value.real().is_finite());
-            if !encoding.quantise(own, &mut codes) || (is_suspect && revert == Revert::Suspect) {
+            let own = values.get_mut(range.clone())?;
+            if new.quantise(at, encoding, &mut codes).is_err() {
                 // Quantising also brings the blank of a variant that was not there into range.
-                encoding.quantise(old.values().get(range)?, &mut codes);
+                encoding.quantise(old.values().get(range.clone())?, &mut codes);
                 encoding.dequantise(&codes, own);
             }
+            at = range.end;
         }
-        let parts = new.parts().zip(old.parts()).map(|(new, old)| {
-            let kept = new.ok().filter(|_| revert == Revert::OutOfRange).or(old.ok());
-            Arc::new(kept.cloned().unwrap_or_default())
-        });
-        self.raise(&values, &parts.collect::<Vec<_>>()).ok()
+        [true, false].into_iter().find_map(|keeps_new_parts| {
+            let parts = new.parts().zip(old.parts()).map(|(new, old)| {
+                let kept = new.ok().filter(|_| keeps_new_parts).or(old.ok());
+                Arc::new(kept.cloned().unwrap_or_default())
+            });
+            accept(&self.raise(&values, &parts.collect::<Vec<_>>()).ok()?).ok()
+        })
     }
 }

@@ -211,3 +211,31 @@ fn a_character_that_nobody_controls_moves_only_by_root_motion() {
     rig.rest(30);
     assert!(rig.move_server.pose(rig.pawn).unwrap().position()[2] < -2.0);
 }
+
+#[test]
+fn jumps_at_the_wall_of_a_fast_train_are_predicted_without_a_correction() {
+    let (mut scene, speed) = (Scene::new(), 45.0);
+    let parts = [([4.0, 0.1, 2.0], [0.0, -0.1]), ([0.1, 2.0, 2.0], [-4.0, 2.0])];
+    for (id, (half, [x, y])) in (1..).map(BodyId::new).zip(parts) {
+        // It stands for three seconds, and speeds up for one.
+        let path = move |tick: Tick| {
+            let time = (tick.get() as f64 / RATE as f64 - 3.0).max(0.0);
+            let way = if time < 1.0 { time * time / 2.0 } else { time - 0.5 };
+            Pose::at([x + speed * way, y, 0.0])
+        };
+        scene.add_moving(id, Shape::cuboid(half).unwrap(), path).unwrap();
+    }
+    let character = Character::default();
+    let (movement, start) = (Movement::new(character.clone()), character.spawn([0.0; 3]));
+    let mut rig = Rig::new(movement, scene, start, jittery().loss(0.02));
+    rig.rest(3 * RATE);
+    for tick in 0..20 * RATE {
+        rig.tick(&CharacterInput::new().with_stick(0.0, -1.0).with_jump(tick % 70 == 0));
+    }
+    rig.assert_converges();
+    let tick = rig.harness.server().next_tick();
+    let feet = character.view(rig.server_state(), &rig.server_world, tick).unwrap().position;
+    let [x, y, _] = rig.server_world.pose(BodyId::new(1), tick).unwrap().to_local(feet);
+    assert!((x + 3.55).abs() < 0.01 && (y - 0.1).abs() < 0.01, "{x} {y}");
+    assert_eq!(rig.corrections(), 0);
+}

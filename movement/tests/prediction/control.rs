@@ -207,3 +207,34 @@ fn a_character_that_stops_for_want_of_a_controller_is_not_drawn_running_on() {
     let shown = rig.show(rig.peer, &mut Proxy::new(rig.placement()).mode(ProxyMode::Simulate));
     assert!(shown.pose.distance(&rig.move_server.pose(rig.pawn).unwrap()) < 0.02, "{shown:?}");
 }
+
+#[test]
+fn an_actor_goes_with_a_controller_that_leaves_but_not_with_a_former_one() {
+    for case in ["controlled", "kept", "reclaimed", "to a client", "to the server", "removed"] {
+        let mut rig = rig(honest(), distant());
+        let heir = rig.observer(distant());
+        let heir = rig.harness.client_id(heir).unwrap();
+        let (moves, server, pawn) = (&mut rig.move_server, rig.harness.server_mut(), rig.pawn);
+        let mut on_leaving =
+            |it| server.configure(pawn, |pawn| pawn.when_owner_leaves(it)).unwrap();
+        match case {
+            "kept" => on_leaving(OwnerLeft::Keep),
+            "reclaimed" => on_leaving(OwnerLeft::Reclaim),
+            "to a client" => moves.set_controller(server, pawn, heir).unwrap(),
+            "to the server" => moves.set_controller(server, pawn, Controller::Server).unwrap(),
+            "removed" => drop(moves.remove(server, pawn).unwrap()),
+            _ => {}
+        }
+        rig.harness.client_mut(rig.peer).disconnect();
+        rig.rest(2 * RATE);
+        let expected = match case {
+            "kept" => Some(Controller::Client(rig.client)),
+            "reclaimed" => Some(Controller::Nobody),
+            "to a client" => Some(Controller::Client(heir)),
+            "to the server" => Some(Controller::Server),
+            _ => None,
+        };
+        assert_eq!(rig.harness.server().contains(pawn), case != "controlled", "{case}");
+        assert_eq!(rig.move_server.controller(pawn).ok(), expected, "{case}");
+    }
+}

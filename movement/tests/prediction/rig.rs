@@ -80,9 +80,7 @@ impl<S: TestSimulation<OwnedWorld: Clone>> Rig<S> {
         seed: u64,
     ) -> Self {
         let protocol = movement.register(builder()).build().unwrap();
-        let config = ServerConfig::new()
-            .resumption(Duration::from_secs(30), [7; 16])
-            .rewind_window(Duration::from_secs(1));
+        let config = ServerConfig::new().resumption(Duration::from_secs(30), [7; 16]);
         let mut harness = Harness::new(Server::with_config(&protocol, config), seed);
         let connection = connection.timeout(Duration::from_secs(30));
         let config = ClientConfig::new().connection(connection.clone());

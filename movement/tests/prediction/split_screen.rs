@@ -22,8 +22,7 @@ impl SplitScreen {
         let movements: Vec<_> = (0..count).map(|n| honest().name(format!("player {n}"))).collect();
         let protocol = movements.iter().fold(builder(), |types, it| it.register(types));
         let protocol = protocol.build().unwrap();
-        let config = ServerConfig::new().rewind_window(millis(1000));
-        let mut harness = Harness::new(Server::with_config(&protocol, config), 1);
+        let mut harness = Harness::new(Server::new(&protocol), 1);
         let peer = harness.join(link).unwrap();
         let (client, server) = (harness.client_id(peer).unwrap(), harness.server_mut());
         let seat = |movement| {
