@@ -29,7 +29,10 @@ pub mod serde_bits;
 pub mod unreal;
 mod wire;
 
-pub use bits::{BitReader, BitWriter, MAX_DEPTH};
+pub use bits::{
+    BitReader, BitWriter, MAX_DEPTH,
+    varint::{unzigzag, zigzag},
+};
 pub use checks::Exemptions;
 pub use components::Components;
 pub use error::{DecodeError, EncodeError, Problem};

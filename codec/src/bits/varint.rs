@@ -8,12 +8,13 @@ use crate::DecodeError;
 
 /// Interleaves the signs, so that a small magnitude is a small number: 0, -1, 1, -2, ...
 #[inline(always)]
-pub(crate) const fn zigzag(value: i64) -> u64 {
+pub const fn zigzag(value: i64) -> u64 {
     ((value << 1) ^ (value >> 63)) as u64
 }
 
+/// The reverse of [`zigzag`].
 #[inline(always)]
-pub(crate) const fn unzigzag(code: u64) -> i64 {
+pub const fn unzigzag(code: u64) -> i64 {
     (code >> 1) as i64 ^ -((code & 1) as i64)
 }
 

@@ -3,7 +3,7 @@
 //! The stream delivers every move in order, so both ends make the same predictions.
 
 use tickwire_replication::codec::{
-    BitReader, BitWriter, DecodeError, IntegerRange, lanes::Encoding,
+    BitReader, BitWriter, DecodeError, IntegerRange, lanes::Encoding, unzigzag, zigzag,
 };
 
 use crate::wire::golomb;
@@ -70,7 +70,7 @@ impl LaneCoder {
         }
         let (at, (prediction, order)) = (reader.position(), self.prediction());
         let residual = golomb::read(order, reader)?;
-        let value = prediction.wrapping_add((residual >> 1) as i64 ^ -((residual & 1) as i64));
+        let value = prediction.wrapping_add(unzigzag(residual));
         let value = if self.wraps { value & self.codes.max() } else { value };
         if !self.codes.contains(value) {
             return Err(DecodeError::new(at, "an input is outside its range"));
@@ -109,7 +109,6 @@ impl LaneCoder {
     }
 
     fn residual(&self, value: i64, prediction: i64) -> u64 {
-        let distance = self.distance(value, prediction);
-        (distance << 1 ^ distance >> 63) as u64
+        zigzag(self.distance(value, prediction))
     }
 }
