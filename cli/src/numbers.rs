@@ -2,6 +2,8 @@
 
 use std::{ops::RangeInclusive, time::Duration};
 
+use tickwire::Budget;
+
 pub fn number_in(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         let number = text.parse().ok().filter(|number| range.contains(number));
@@ -36,6 +38,10 @@ pub fn link_in_words(rtt_ms: f64, jitter_ms: f64, loss_percent: f64) -> String {
     format!("{rtt_ms} ms round trip, {jitter_ms} ms jitter, {loss_percent}% loss")
 }
 
-pub fn budget_in_words(budget: Option<usize>) -> String {
-    budget.map_or("no budget".into(), |bytes| format!("a budget of {bytes} bytes a tick"))
+pub fn budget_in_words(budget: Budget) -> String {
+    match budget {
+        Budget::PerTick(bytes) => format!("a budget of {bytes} bytes a tick"),
+        Budget::PerSecond(bytes) => format!("a budget of {bytes} bytes a second"),
+        _ => "no budget".into(),
+    }
 }

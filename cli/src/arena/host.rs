@@ -35,9 +35,6 @@ use referee::Referee;
 /// How long an actor that has gone out of range is still sent.
 const LINGER: Duration = Duration::from_secs(1);
 
-/// Covers the longest round trip that the flags allow, and a client's back time.
-const REWIND: Duration = Duration::from_millis(1500);
-
 /// How long the character of a player who has dropped out waits for it.
 const GRACE: Duration = Duration::from_secs(60);
 
@@ -79,7 +76,6 @@ impl Host {
             .max_connections(MAX_CONNECTIONS)
             .ignore_axis(Axis::Y)
             .linger(LINGER)
-            .rewind_window(REWIND)
             .resumption(GRACE, ticket_key);
         let mut server = Server::with_config(&game.protocol, config);
 

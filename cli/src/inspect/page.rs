@@ -1,6 +1,6 @@
 //! Feeds the report that `--report` asks for.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, path::is_separator};
 
 use anyhow::{Context, Result, ensure};
 use tickwire::{Client, NetId, Record, Tick, Time};
@@ -114,7 +114,8 @@ impl Page {
 
     pub fn finish(self, summary: &Summary, fields: &Fields) -> Result<()> {
         let overview = Overview {
-            title: summary.file.clone(),
+            // The page gets passed around, and has no use for the folder.
+            title: summary.file.rsplit(is_separator).next().unwrap_or_default().into(),
             description: format!(
                 "A capture of {}. Bytes are those stored before compression, not those on the wire.",
                 summary.description()

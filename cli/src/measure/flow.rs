@@ -73,12 +73,14 @@ impl Ends {
             .baselines(options.baselines.into());
         let (mut down, mut up, mut server) =
             (patient.clone(), patient, ServerConfig::new().priority(priority));
+        let with_budget =
+            |config| options.budget.into_iter().fold(config, ConnectionConfig::budget);
         match options.owner {
-            options::Owner::Server => down = down.budget(options.budget),
+            options::Owner::Server => down = with_budget(down),
             options::Owner::Client => {
                 let age = 2 * (options.jitter() + LONGEST_HOLD) + protocol.duration_of(3);
                 (up, server) = (
-                    up.budget(options.budget),
+                    with_budget(up),
                     server
                         .rewind_window(age.max(options.back_time.0.unwrap_or_default() + age / 2)),
                 );

@@ -1,9 +1,9 @@
 use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 
-use clap::{Args, ValueEnum, builder::RangedU64ValueParser, value_parser};
+use clap::{Args, ValueEnum, value_parser};
 use encoding_rs::Encoding;
 use serde::Serialize;
-use tickwire::limits::MIN_BUDGET;
+use tickwire::{Budget, limits::MIN_BUDGET};
 
 use crate::{
     baselines::Baselines,
@@ -64,9 +64,9 @@ pub struct Options {
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = number_in(0.0..=90.0))]
     pub loss: f64,
 
-    /// The most payload bytes in a tick, at least 12 [default: no limit]
-    #[arg(long, value_name = "BYTES", value_parser = RangedU64ValueParser::<usize>::new().range(MIN_BUDGET as u64..))]
-    pub budget: Option<usize>,
+    /// The most payload bytes in a tick, at least 12 [default: the library's, 125,000 a second]
+    #[arg(long, value_name = "BYTES|unlimited", value_parser = budget)]
+    pub budget: Option<Budget>,
 
     /// What states are coded against
     #[arg(long, value_enum, default_value_t = Baselines::Acknowledged)]
@@ -130,12 +130,25 @@ pub struct Options {
 }
 
 impl Options {
+    /// The budget, if it was given as a number.
+    pub fn bytes_per_tick(&self) -> Option<usize> {
+        if let Some(Budget::PerTick(bytes)) = self.budget { Some(bytes) } else { None }
+    }
+
     pub fn round_trip(&self) -> Duration {
         milliseconds(self.rtt)
     }
 
     pub fn jitter(&self) -> Duration {
         milliseconds(self.jitter)
+    }
+}
+
+fn budget(text: &str) -> Result<Budget, String> {
+    match text.parse() {
+        Ok(bytes @ MIN_BUDGET..) => Ok(Budget::PerTick(bytes)),
+        _ if text.eq_ignore_ascii_case("unlimited") => Ok(Budget::Unlimited),
+        _ => Err(format!("write a whole number of at least {MIN_BUDGET}, or `unlimited`")),
     }
 }
 

@@ -28,7 +28,7 @@ impl<'a> Recording<'a> {
         let report = Report::new(Setting {
             tick_rate: options.tick_rate,
             first_tick: trace.origin(),
-            budget: options.budget,
+            budget: options.bytes_per_tick(),
             unit: "trace units".into(),
             position_step: options.position_step,
             axes: ground.map(|axis| ["x", "y", "z"][axis]),

@@ -3,6 +3,7 @@
 use std::{fmt, iter::once, path::is_separator};
 
 use serde::Serialize;
+use tickwire::Budget;
 
 use super::{Options, options::Owner, plain::Sizes, play::Outcome, shape::TYPE_NAME};
 use crate::{
@@ -27,6 +28,10 @@ pub struct Summary {
     jitter_ms: f64,
     loss_percent: f64,
     budget: Option<usize>,
+    #[serde(skip)]
+    budget_in_words: String,
+    /// Only a server counts these.
+    saturated_ticks: Option<u64>,
     baselines: Baselines,
     owner: Owner,
     packets: u64,
@@ -94,7 +99,10 @@ impl Summary {
             rtt_ms: options.rtt,
             jitter_ms: options.jitter,
             loss_percent: options.loss,
-            budget: options.budget,
+            budget: options.bytes_per_tick(),
+            budget_in_words: budget_in_words(options.budget.unwrap_or(Budget::DEFAULT)),
+            saturated_ticks: (options.owner == Owner::Server)
+                .then(|| total.saturated_ticks - handshake.saturated_ticks),
             baselines: options.baselines,
             owner: options.owner,
             packets,
@@ -170,7 +178,7 @@ impl Summary {
     fn conditions(&self) -> [String; 2] {
         let Self { ticks, tick_rate, entities, rows, rtt_ms, jitter_ms, loss_percent, .. } = self;
         let link =
-            [link_in_words(*rtt_ms, *jitter_ms, *loss_percent), budget_in_words(self.budget)];
+            [link_in_words(*rtt_ms, *jitter_ms, *loss_percent), self.budget_in_words.clone()];
         [
             format!(
                 "{ticks} ticks at {tick_rate} Hz, {entities} entities, {rows} rows{}",
@@ -198,6 +206,13 @@ impl fmt::Display for Summary {
             "The largest tick took {} bytes. The handshake, not counted, took {}.",
             self.max_tick_bytes, self.handshake_bytes
         )?;
+
+        if let Some(ticks @ 1..) = self.saturated_ticks {
+            writeln!(
+                f,
+                "The budget held back updates in {ticks} ticks. `--budget unlimited` lifts it."
+            )?;
+        }
 
         let header = ["where the bytes go", "bytes/tick", "share"].map(String::from);
         let shares = self.shares.iter().map(|Share { name, is_field, bytes_per_tick }| {

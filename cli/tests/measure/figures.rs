@@ -144,3 +144,22 @@ fn the_text_names_each_field_and_says_when_the_motion_is_made_up() {
     }
     assert!(!text.contains("synthetic") && desk.text("--synthetic").starts_with("synthetic"));
 }
+
+#[test]
+fn the_librarys_budget_holds_unless_it_is_lifted_and_the_result_says_when_it_binds() {
+    let crowd: String = (0..3000).map(|id| format!("0,{id},{id},0\n5,{id},0,{id}\n")).collect();
+    let desk = Desk::with(format!("tick,id,x,y\n{crowd}"));
+    let (default, unlimited) = (desk.report(""), desk.report("--budget unlimited"));
+    assert!(
+        default.get("max_tick_bytes") <= 125_000.0 / 30.0 && default.get("saturated_ticks") > 0.0
+    );
+    assert!(
+        unlimited.get("max_tick_bytes") > 125_000.0 / 30.0
+            && unlimited.get("saturated_ticks") == 0.0
+    );
+    let text = desk.text("trace.csv");
+    assert!(
+        text.contains("a budget of 125000 bytes a second") && text.contains("held back"),
+        "{text}"
+    );
+}

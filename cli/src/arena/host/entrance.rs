@@ -42,7 +42,7 @@ impl Entrance {
                 }
                 let is_new = world.players.name_of(client).is_none();
                 if is_new {
-                    world.seat(client, name, server)?;
+                    world.seat(client, name);
                 } else {
                     world.tally.returns += 1;
                 }

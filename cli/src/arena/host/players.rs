@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use glam::DVec3;
-use tickwire::{movement::MoveServer, prelude::*};
+use tickwire::{OwnerLeft, movement::MoveServer, prelude::*};
 
 use super::world::{Body, Kind, Turn};
 use crate::{
@@ -34,8 +34,6 @@ pub struct Pawn {
 
 struct Seat {
     name: String,
-    /// Where the client looks from until it has a pawn.
-    start: DVec3,
     pawn: Option<Pawn>,
 }
 
@@ -52,12 +50,8 @@ impl Players {
         Ok(Self { moves, seats: BTreeMap::new(), departed: [0; 2] })
     }
 
-    pub fn seat(&mut self, client: ClientId, name: String, turn: &mut Turn) -> Result<()> {
-        let start = turn.map.free_spot(turn.map.yard(), turn.random);
-        // A client without a viewer would be sent the whole world.
-        turn.server.set_viewers(client, &[Viewer::at(start.to_array())])?;
-        self.seats.insert(client, Seat { name, start, pawn: None });
-        Ok(())
+    pub fn seat(&mut self, client: ClientId, name: String) {
+        self.seats.insert(client, Seat { name, pawn: None });
     }
 
     /// A client that has come back still has its pawn.
@@ -65,12 +59,12 @@ impl Players {
         let Some(seat) = self.seats.get_mut(&client).filter(|seat| seat.pawn.is_none()) else {
             return Ok(());
         };
-        let server = &mut *turn.server;
+        let (start, server) = (turn.map.free_spot(turn.map.yard(), turn.random), &mut *turn.server);
         // Once the match is over the world must not change, so a player who leaves then stays in it.
         let player = Player { name: seat.name.clone(), health: FULL_HEALTH, score: 0 };
-        let actor = server
-            .spawn_with(player, |player| player.when_owner_leaves(tickwire::OwnerLeft::Keep))?;
-        let state = FighterState::new(turn.game.character().spawn(seat.start.into()));
+        let actor =
+            server.spawn_with(player, |player| player.when_owner_leaves(OwnerLeft::Keep))?;
+        let state = FighterState::new(turn.game.character().spawn(start.into()));
         self.moves.insert(server, actor, state, client)?;
         server.set_viewers(client, &[Viewer::following(actor)])?;
 
@@ -79,7 +73,7 @@ impl Players {
             actor,
             figure: server.subobject(actor)?,
             inventory: server.subobject(actor)?,
-            position: seat.start,
+            position: start,
         };
         seat.pawn = Some(pawn);
         pawn.receive(Gift::Bullets, server).map(drop)
@@ -160,10 +154,6 @@ impl Players {
     /// The actor and the name of each player that has a pawn.
     pub fn names(&self) -> impl Iterator<Item = (NetId, String)> {
         self.seats.values().filter_map(|seat| Some((seat.pawn?.actor.id(), seat.name.clone())))
-    }
-
-    pub fn viewpoint_of(&self, client: ClientId) -> Option<DVec3> {
-        self.seats.get(&client).map(|seat| seat.pawn.map_or(seat.start, |pawn| pawn.position))
     }
 
     pub fn riders(&self) -> usize {

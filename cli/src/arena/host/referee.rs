@@ -126,7 +126,9 @@ fn expectations(
     world: &World,
     server: &Server,
 ) -> Result<BTreeMap<NetId, Expectation>> {
-    let eye = world.players.viewpoint_of(client).context("a client has no seat")?;
+    // A client without a pawn has no viewer, and so no actor is in its range.
+    let eye = world.players.pawn_of(client).map(|pawn| pawn.position);
+    let distance = |position| eye.map_or(f64::INFINITY, |eye| ground_distance(eye, position));
     let mut expected = BTreeMap::new();
     let mut expect = |id, is_owner, distance: f64| -> Result<()> {
         if distance <= RANGE + EDGE {
@@ -139,13 +141,13 @@ fn expectations(
     };
     expect(world.contest.id(), false, 0.0)?;
     for body in world.bodies().filter(|body| body.kind != Kind::Player) {
-        expect(body.id, false, ground_distance(eye, body.position))?;
+        expect(body.id, false, distance(body.position))?;
     }
     for pawn in world.players.pawns() {
         let inventory = server.get(pawn.inventory)?;
         let parts = [pawn.actor.id(), pawn.figure.id(), pawn.inventory.id()];
         for id in parts.into_iter().chain(inventory.rifle).chain(inventory.launcher) {
-            expect(id, pawn.client == client, ground_distance(eye, pawn.position))?;
+            expect(id, pawn.client == client, distance(pawn.position))?;
         }
     }
     Ok(expected)

@@ -166,10 +166,9 @@ impl World {
         Ok(())
     }
 
-    pub fn seat(&mut self, client: ClientId, name: String, server: &mut Server) -> Result<()> {
+    pub fn seat(&mut self, client: ClientId, name: String) {
         self.tally.late_joiners += u64::from(self.phase == Phase::Play);
-        let (players, mut turn) = self.turn(server);
-        players.seat(client, name, &mut turn)
+        self.players.seat(client, name);
     }
 
     pub fn spawn_player(&mut self, client: ClientId, server: &mut Server) -> Result<()> {

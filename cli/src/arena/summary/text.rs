@@ -65,7 +65,7 @@ impl Summary {
                 "{players} player{plural}, {actors} other actors, {ticks} ticks at {tick_rate} Hz"
             ),
             Vec::from_iter(
-                link.chain([budget_in_words(Some(self.budget))]).chain(self.baselines.in_words()),
+                link.chain([budget_in_words(self.budget.into())]).chain(self.baselines.in_words()),
             )
             .join(", "),
         ]
