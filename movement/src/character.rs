@@ -1,8 +1,8 @@
 //! A capsule that walks, falls, jumps, crouches and flies, and rides what it stands on.
 //!
-//! [`Character`] is a [`Simulation`](crate::Simulation) as it is. A game that adds to it embeds [`CharacterState`] and
-//! [`CharacterInput`] in its own, and calls [`Character::step_with`]. `docs/character.md` is the
-//! manual.
+//! [`Character`] is a [`Simulation`](crate::Simulation) as it is. A game that adds to it embeds
+//! [`CharacterState`] and [`CharacterInput`] in its own, and calls [`Character::step_with`].
+//! `docs/character.md` is the manual.
 
 mod air;
 mod angle;

@@ -128,7 +128,8 @@ pub trait Simulation: Send + Sync + 'static {
     }
 
     /// Whether an event of a replay, or of the server, is one that was predicted, perhaps a few moves
-    /// off. The default asks that they be equal; leave out here what a correction may change a little.
+    /// off. The default asks that they be equal; leave out here what a correction may change a
+    /// little.
     fn is_same_event(&self, predicted: &Self::Event, replayed: &Self::Event) -> bool {
         predicted == replayed
     }

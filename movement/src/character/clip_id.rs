@@ -2,7 +2,8 @@
 
 use tickwire_replication::Wire;
 
-/// Names a registered [`Clip`](crate::character::Clip). The game chooses the numbers, alike on every end.
+/// Names a registered [`Clip`](crate::character::Clip). The game chooses the numbers, alike on
+/// every end.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClipId(#[wire(varint)] u16);
 

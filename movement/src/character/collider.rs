@@ -84,7 +84,8 @@ impl NearbyContacts {
         self.len = kept;
     }
 
-    /// The shortest push that opens every gap to `gap`, unless the surfaces all but oppose each other.
+    /// The shortest push that opens every gap to `gap`, unless the surfaces all but oppose each
+    /// other.
     fn separating_push(&self, gap: f64) -> Option<Vector> {
         let mut planes = Planes::default();
         for contact in self.contacts() {

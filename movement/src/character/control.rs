@@ -34,9 +34,9 @@ impl Step<'_> {
         }
     }
 
-    /// Moves at a velocity of the game's choice, in place of the stick's, as a dash does. Steps, slopes
-    /// and bases work as usual. Only a flying character or a custom mode takes the upward part; a
-    /// falling one keeps its own, under gravity.
+    /// Moves at a velocity of the game's choice, in place of the stick's, as a dash does. Steps,
+    /// slopes and bases work as usual. Only a flying character or a custom mode takes the upward
+    /// part; a falling one keeps its own, under gravity.
     pub fn drive(&mut self, velocity: [f64; 3]) {
         self.tuning.clamp();
         self.ensure_floor();

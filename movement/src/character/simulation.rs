@@ -45,9 +45,9 @@ impl Character {
         }
     }
 
-    /// Carries and pushes the character through the ticks that it has missed, at which it does nothing
-    /// itself. A step looks back one tick only, so a longer skip could otherwise take a rider through
-    /// a wall, or a moving body past a character that it should have pushed.
+    /// Carries and pushes the character through the ticks that it has missed, at which it does
+    /// nothing itself. A step looks back one tick only, so a longer skip could otherwise take a
+    /// rider through a wall, or a moving body past a character that it should have pushed.
     fn catch_up<W: Collision + ?Sized, E: From<CharacterEvent>>(
         &self,
         state: &mut CharacterState,

@@ -59,8 +59,8 @@ impl Step<'_> {
 }
 
 impl Collider<'_> {
-    /// Moves by a level `motion`, rising and sinking with `plane`. From a `floor` it may climb a step,
-    /// and then returns the new one.
+    /// Moves by a level `motion`, rising and sinking with `plane`. From a `floor` it may climb a
+    /// step, and then returns the new one.
     fn stride(
         &mut self,
         mut motion: Vector,

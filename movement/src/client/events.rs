@@ -91,7 +91,8 @@ impl<S: Simulation> EventTracker<S> {
         self.report_unpredicted(last);
     }
 
-    /// The server has corrected the move `last`, and the later moves have been replayed with `events`.
+    /// The server has corrected the move `last`, and the later moves have been replayed with
+    /// `events`.
     pub fn on_correction(
         &mut self,
         last: MoveNumber,
@@ -123,7 +124,8 @@ impl<S: Simulation> EventTracker<S> {
         self.cancel_unmatched(MoveNumber(newest.0.saturating_sub(self.drift)));
     }
 
-    /// Matches the server's events up to `last` with those that are unmatched or predicted up to `due`.
+    /// Matches the server's events up to `last` with those that are unmatched or predicted up to
+    /// `due`.
     fn confirm(&mut self, last: MoveNumber, due: MoveNumber, simulation: &S) {
         for pending in self.pending.iter_mut().filter(|pending| pending.number <= due) {
             pending.status = Status::Unmatched;

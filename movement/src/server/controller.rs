@@ -8,7 +8,8 @@ use tickwire_replication::ClientId;
 pub enum Controller {
     /// This client, which predicts its moves.
     Client(ClientId),
-    /// The server's game, through [`set_input`](crate::MoveServer::set_input): AI, a host, or a player alone.
+    /// The server's game, through [`set_input`](crate::MoveServer::set_input): AI, a host, or a
+    /// player alone.
     Server,
     /// Nowhere. The actor stays as it is, unless it
     /// [runs uncontrolled](crate::Movement::run_uncontrolled).

@@ -37,8 +37,8 @@ pub(super) struct Entry {
     pub(super) mobility: Mobility,
 }
 
-/// A [`Collision`](crate::collision::Collision) world of boxes, capsules and triangle meshes, fixed or
-/// moving. Its answers do not depend on the order in which they were added.
+/// A [`Collision`](crate::collision::Collision) world of boxes, capsules and triangle meshes, fixed
+/// or moving. Its answers do not depend on the order in which they were added.
 ///
 /// ```
 /// use tickwire_movement::collision::*;

@@ -139,7 +139,8 @@ impl Collision for SceneView<'_> {
             let origins = poses.map(|pose| Vector(pose.position()));
             let is_in_reach =
                 nearest::to_segment([centre; 2], origins).distance <= shape.reach() + radius;
-            // As seen from the body, the centre stays within the chord's length of the chord's middle.
+            // As seen from the body, the centre stays within the chord's length of the chord's
+            // middle.
             let [from, to] = poses.map(|pose| Vector(pose.to_local(centre.0)));
             if is_in_reach
                 && Some(*id) != self.hidden
