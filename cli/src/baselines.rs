@@ -1,4 +1,4 @@
-//! The choice of baselines that `measure` and `arena` share, and its price.
+//! The choice of baselines that `measure` and `arena` share, and the gaps between updates that it causes.
 
 use std::fmt;
 
@@ -16,7 +16,7 @@ pub enum Baselines {
 }
 
 impl Baselines {
-    /// Nothing for the default.
+    /// The choice for a summary, or `None` for the default.
     pub fn in_words(self) -> Option<String> {
         (self == Self::Optimistic).then(|| "optimistic baselines".into())
     }
@@ -41,7 +41,7 @@ pub struct UpdateGaps {
 }
 
 impl UpdateGaps {
-    /// Takes in all of a connection's life.
+    /// Adds the gaps of one connection's whole life.
     pub fn with(mut self, traffic: &Traffic) -> Self {
         let Some(mean) = traffic.mean_update_gap else { return self };
         self.packets += traffic.packets_received;

@@ -1,45 +1,40 @@
 //! `tickwire inspect`: what is in a capture.
 
+mod capture;
 mod cells;
 mod columns;
 mod export;
 mod fields;
 mod options;
-mod page;
+mod report_writer;
 mod schema;
 mod summary;
 mod world;
 
 use std::{
     fmt::Display,
-    fs::File,
     io::{BufWriter, Write, stdout},
-    time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
-use tickwire::{
-    ClientEvent, Tick,
-    capture::{CaptureError, Playback, PlaybackConfig},
-};
+use tickwire::{Tick, capture::CaptureError};
 
 pub use options::Options;
 
 use crate::{outputs, progress::Progress, trace::printable};
+use capture::{Capture, open, take_events};
 use export::Export;
 use fields::Fields;
-use page::Page;
+use report_writer::ReportWriter;
 use schema::Types;
-use summary::{Census, Summary};
-use world::World;
-
-type Capture = Playback<File>;
+use summary::{ObjectCounts, Summary};
+use world::WorldAtTick;
 
 /// The parts that were asked for.
 #[derive(Default, Serialize)]
-struct Answer {
-    /// With every part, so that a script cannot miss it.
+struct Sections {
+    /// Whether the capture was cut off. It is printed with every part, so that a script cannot miss it.
     cut_off: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     summary: Option<Summary>,
@@ -48,16 +43,16 @@ struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     fields: Option<Fields>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    world: Option<World>,
+    world: Option<WorldAtTick>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let answer = answer(options).map_err(with_advice).with_context(|| options.source())?;
+    let sections = read_sections(options).map_err(with_advice).with_context(|| options.source())?;
     let mut out = BufWriter::new(stdout().lock());
     if options.json {
-        writeln!(out, "{}", serde_json::to_string_pretty(&answer)?)?;
+        writeln!(out, "{}", serde_json::to_string_pretty(&sections)?)?;
     } else {
-        let Answer { summary, schema, fields, world, .. } = &answer;
+        let Sections { summary, schema, fields, world, .. } = &sections;
         let parts = [text(summary), text(schema), text(fields), text(world)];
         write!(out, "{}", parts.into_iter().flatten().collect::<Vec<_>>().join("\n"))?;
     }
@@ -68,9 +63,9 @@ fn text(part: &Option<impl Display>) -> Option<String> {
     part.as_ref().map(ToString::to_string)
 }
 
-fn answer(options: &Options) -> Result<Answer> {
+fn read_sections(options: &Options) -> Result<Sections> {
     let mut capture = open(options)?;
-    let mut answer = Answer { cut_off: capture.cut_off().is_some(), ..Answer::default() };
+    let mut sections = Sections { cut_off: capture.cut_off().is_some(), ..Sections::default() };
     if let Some(bytes) = capture.cut_off() {
         let whole = capture
             .ticks()
@@ -80,29 +75,19 @@ fn answer(options: &Options) -> Result<Answer> {
         );
     }
     check_types(&capture, &options.types)?;
-    answer.schema = options.schema.then(|| Types::of(&capture, options));
-    answer.world = options
+    sections.schema = options.schema.then(|| Types::of(&capture, options));
+    sections.world = options
         .tick
-        .map(|tick| World::at(&mut open(options)?, Tick::new(tick), options))
+        .map(|tick| WorldAtTick::at(&mut open(options)?, Tick::new(tick), options))
         .transpose()?;
 
     let wants_summary = !(options.schema || options.fields || options.tick.is_some());
     if wants_summary || options.fields || options.csv.is_some() || options.report.is_some() {
-        let (summary, fields) = survey(&mut capture, options)?;
-        (answer.summary, answer.fields) =
+        let (summary, fields) = play_through(&mut capture, options)?;
+        (sections.summary, sections.fields) =
             (wants_summary.then_some(summary), options.fields.then_some(fields));
     }
-    Ok(answer)
-}
-
-fn open(options: &Options) -> Result<Capture> {
-    ensure!(
-        options.capture.metadata()?.is_file(),
-        "this is not a file; a capture cannot be read from a pipe or a folder"
-    );
-    let limit = usize::try_from(u64::from(options.memory_limit) << 20).unwrap_or(usize::MAX);
-    let config = PlaybackConfig::new().look_ahead(Duration::ZERO).memory_limit(limit);
-    Ok(Playback::open(File::open(&options.capture)?, config)?)
+    Ok(sections)
 }
 
 fn check_types(capture: &Capture, names: &[String]) -> Result<()> {
@@ -116,20 +101,21 @@ fn check_types(capture: &Capture, names: &[String]) -> Result<()> {
 }
 
 /// Plays the capture from end to end, and writes the files that were asked for.
-fn survey(capture: &mut Capture, options: &Options) -> Result<(Summary, Fields)> {
+fn play_through(capture: &mut Capture, options: &Options) -> Result<(Summary, Fields)> {
     let columns =
         options.csv.is_some().then(|| columns::Columns::of(capture, options)).transpose()?;
-    let report = options.report.is_some().then(|| page::start(&mut open(options)?)).transpose()?;
+    let report =
+        options.report.is_some().then(|| report_writer::start(&mut open(options)?)).transpose()?;
     let [csv, html] = outputs::open(Some(&options.capture), [&options.csv, &options.report])?;
     let mut export =
         columns.zip(csv).map(|(columns, output)| Export::new(columns, output)).transpose()?;
-    let mut page = report.zip(html).map(|(start, output)| Page::new(start, output));
+    let mut page = report.zip(html).map(|(start, output)| ReportWriter::new(start, output));
 
-    let (mut census, mut progress) = (Census::default(), Progress::new("reading"));
+    let (mut counts, mut progress) = (ObjectCounts::default(), Progress::new("reading"));
     if let Some(ticks) = capture.ticks() {
         loop {
             let (tick, events) = (capture.position().tick(), take_events(capture));
-            census.count(capture, &events);
+            counts.count(capture, &events);
             export
                 .iter_mut()
                 .try_for_each(|export| export.tick(capture.client(), tick, &events))?;
@@ -140,19 +126,10 @@ fn survey(capture: &mut Capture, options: &Options) -> Result<(Summary, Fields)>
             }
         }
     }
-    let (summary, fields) = (Summary::new(capture, census, options)?, Fields::of(capture, options));
+    let (summary, fields) = (Summary::new(capture, counts, options)?, Fields::of(capture, options));
     export.map(|export| export.finish(capture.position().tick())).transpose()?;
     page.map(|page| page.finish(&summary, &fields)).transpose()?;
     Ok((summary, fields))
-}
-
-fn take_events(capture: &mut Capture) -> Vec<ClientEvent> {
-    std::iter::from_fn(|| capture.client_mut().poll_event()).collect()
-}
-
-/// From the first to the last, whether they were recorded or not.
-fn tick_count(capture: &Capture) -> u64 {
-    capture.ticks().map_or(0, |ticks| ticks.end().since(*ticks.start()).saturating_add(1))
 }
 
 fn with_advice(error: anyhow::Error) -> anyhow::Error {

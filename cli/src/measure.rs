@@ -1,18 +1,18 @@
 //! `tickwire measure`: what a trace costs to replicate.
 
-mod audit;
 mod downstream;
 mod files;
-mod flow;
+mod naive;
 mod options;
-mod plain;
 mod play;
-mod recording;
-mod screen;
-mod shape;
+mod render_stats;
+mod report_writer;
+mod scenario;
 mod summary;
 mod synthetic;
+mod trace_schema;
 mod upstream;
+mod verifier;
 
 use std::io::{Write, stdout};
 
@@ -26,28 +26,29 @@ use crate::{
     trace::{self, Trace},
 };
 use files::Files;
-use recording::Recording;
-use shape::Shape;
+use report_writer::ReportWriter;
 use summary::Summary;
+use trace_schema::TraceSchema;
 
 pub fn run(options: &Options) -> Result<()> {
     let (source, trace) = load(options)?;
     for note in trace.notes() {
         eprintln!("note: {note}");
     }
-    let shape = Shape::of(&trace, options).with_context(|| source.clone())?;
+    let layout = TraceSchema::of(&trace, options).with_context(|| source.clone())?;
     let [decoded, packets, report] = outputs::open(
         options.trace.as_ref(),
         [&options.decoded, &options.packets, &options.report],
     )?;
     let mut files = Files::new(&trace, decoded, packets)?;
-    let mut recording = report.map(|output| Recording::new(&trace, options, output));
-    let outcome = play::play(&trace, &shape, options, &mut files, recording.as_mut())?;
+    let mut report = report.map(|output| ReportWriter::new(&trace, options, output));
+    let measurement = play::play(&trace, &layout, options, &mut files, report.as_mut())?;
     files.finish()?;
 
-    let summary = Summary::new(source, &trace, options, &outcome, plain::sizes(&trace, &shape)?);
-    if let Some(recording) = recording {
-        recording.finish(&outcome.findings.errors, &summary.overview())?;
+    let summary =
+        Summary::new(source, &trace, options, &measurement, naive::sizes(&trace, &layout)?);
+    if let Some(report) = report {
+        report.finish(&measurement.accuracy.errors, &summary.overview())?;
     }
     let text =
         if options.json { serde_json::to_string_pretty(&summary)? } else { summary.to_string() };

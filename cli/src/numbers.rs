@@ -28,7 +28,7 @@ pub fn kbit_per_second(bytes_per_tick: f64, tick_rate: f64) -> f64 {
     bytes_per_tick * tick_rate * 8.0 / 1000.0
 }
 
-/// With three significant digits, or all its whole ones.
+/// Formats a number with three significant digits, or all its whole ones.
 pub fn significant(number: f64) -> String {
     let decimals = if number > 0.0 { (2.0 - number.log10().floor()).clamp(0.0, 15.0) } else { 0.0 };
     format!("{number:.*}", decimals as usize)

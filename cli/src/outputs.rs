@@ -11,8 +11,8 @@ use same_file::is_same_file;
 
 pub type Output = (PathBuf, BufWriter<File>);
 
-/// Empties no output until all are open, and known to be other files than the input and each other
-/// under whatever name. A device or a pipe may be named twice.
+/// Opens each output that has a path. It empties none until all are open, and known to be other files
+/// than the input and each other under whatever name. A device or a pipe may be named twice.
 pub fn open<const N: usize>(
     input: Option<&PathBuf>,
     paths: [&Option<PathBuf>; N],

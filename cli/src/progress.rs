@@ -7,10 +7,10 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-/// Work that is over sooner shows nothing.
+/// The bar appears only after this long, so that quick work shows none.
 const BAR_AFTER: Duration = Duration::from_millis(300);
 
-/// Where there is no terminal to draw a bar on, a line this often.
+/// How often a line is printed where there is no terminal to draw a bar on.
 const LINE_EVERY: Duration = Duration::from_secs(3);
 
 pub struct Progress {
@@ -26,7 +26,7 @@ impl Progress {
     }
 
     /// Writes a line above the bar.
-    pub fn say(&self, line: &str) {
+    pub fn log(&self, line: &str) {
         self.bar.as_ref().map_or_else(|| eprintln!("{line}"), |bar| bar.println(line));
     }
 

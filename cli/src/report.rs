@@ -5,11 +5,11 @@
 
 mod bytes;
 mod corrections;
-mod crowd;
 mod errors;
 mod overview;
 mod page;
 mod playback;
+mod sampling;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -20,10 +20,11 @@ use serde_json::json;
 
 pub use corrections::Correction;
 pub use overview::{Fact, Overview, Share};
-pub use playback::{Label, Sighting, Viewer};
+pub use playback::Label;
+pub use sampling::{ActorSample, Viewer};
 pub use stage::{Block, Point};
 
-use bytes::Bytes;
+use bytes::BytesChart;
 use corrections::Corrections;
 use errors::Errors;
 use page::clip;
@@ -31,7 +32,7 @@ use playback::Playback;
 use stage::Stage;
 
 /// What is known before the run starts.
-pub struct Setting {
+pub struct ReportConfig {
     /// Ticks per second.
     pub tick_rate: f64,
     /// The number that the page shows for tick 0.
@@ -50,21 +51,21 @@ pub struct Setting {
 
 /// One client's run. A part that is never fed is left off the page.
 pub struct Report {
-    setting: Setting,
-    bytes: Bytes,
+    report_config: ReportConfig,
+    bytes: BytesChart,
     errors: Errors,
     playback: Playback,
     corrections: Corrections,
 }
 
 impl Report {
-    pub fn new(setting: Setting) -> Self {
+    pub fn new(report_config: ReportConfig) -> Self {
         Self {
-            bytes: Bytes::new(setting.budget),
-            errors: Errors::new(setting.position_step),
+            bytes: BytesChart::new(report_config.budget),
+            errors: Errors::new(report_config.position_step),
             playback: Playback::default(),
             corrections: Corrections::default(),
-            setting,
+            report_config,
         }
     }
 
@@ -89,7 +90,7 @@ impl Report {
         &mut self,
         tick: u64,
         viewer: Option<Viewer>,
-        actors: Vec<Sighting>,
+        actors: Vec<ActorSample>,
         label: impl FnMut(u64) -> Label,
     ) {
         self.playback.push(tick, viewer, actors, label);
@@ -102,7 +103,7 @@ impl Report {
 
     /// Writes the page, and flushes `output`.
     pub fn write(&self, overview: &Overview, output: impl Write) -> io::Result<()> {
-        let Setting { tick_rate, first_tick, unit, axes, scenery, .. } = &self.setting;
+        let ReportConfig { tick_rate, first_tick, unit, axes, scenery, .. } = &self.report_config;
         let stage = Stage::around(self.playback.points(), scenery);
         let data = json!({
             "overview": overview.to_json(),

@@ -77,8 +77,8 @@ impl Socket {
         self.state.may_fragment()
     }
 
-    /// Returns whether the system took the datagram. One that it refused is dropped, since it would be stale by
-    /// the next try.
+    /// Returns whether the system took the datagram. One that it refused is dropped, since it would
+    /// be stale by the next try.
     pub fn send(&self, route: Route, contents: &[u8]) -> bool {
         // ECN is off: reporting its marks would add three bytes or more to every packet.
         let transmit = Transmit {

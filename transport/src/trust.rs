@@ -79,7 +79,8 @@ impl Trust {
 pub(crate) struct Verifier {
     trust: Trust,
     algorithms: WebPkiSupportedAlgorithms,
-    /// Why the server was rejected. It is kept here, since QUIC passes on only a TLS alert and a text that is not meant for players.
+    /// Why the server was rejected. It is kept here, since QUIC passes on only a TLS alert and a text
+    /// that is not meant for players.
     rejection: OnceLock<String>,
 }
 
@@ -195,7 +196,8 @@ mod tests {
     use super::*;
     use crate::{ClientTransport, ConnectConfig, Identity, ListenConfig, ServerTransport};
 
-    /// An identity that shows the certificate of `genuine`, which is public, and signs with a key of its own.
+    /// An identity that shows the certificate of `genuine`, which is public, and signs with a key of
+    /// its own.
     fn impostor(genuine: &Identity) -> Identity {
         let mut identity = Identity::generate().unwrap();
         let key = PrivateKeyDer::from_pem_slice(identity.to_pem().as_bytes()).unwrap();

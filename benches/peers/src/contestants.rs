@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 
 use self::tickwire::{Bodies, Model, Records, Tickwire};
 use crate::{
-    bytes::motion::Values, cli::measure::shape::Shape, ends::Contestant, load::body::Body, peers,
-    trace::Trace,
+    bytes::motion::Values, cli::measure::trace_schema::TraceSchema, ends::Contestant,
+    load::body::Body, peers, trace::Trace,
 };
 
 pub struct Entry<S> {
@@ -39,7 +39,7 @@ pub fn for_scenes() -> Vec<Entry<Body>> {
     tickwire_entries(Bodies).chain(peers::for_scenes()).collect()
 }
 
-pub fn for_trace(trace: &Trace, shape: &Shape) -> Result<Vec<Entry<Values>>> {
+pub fn for_trace(trace: &Trace, shape: &TraceSchema) -> Result<Vec<Entry<Values>>> {
     let peers = peers::for_trace(trace, shape)?;
     Ok(tickwire_entries(Records(shape.schema.clone())).chain(peers).collect())
 }

@@ -20,10 +20,12 @@ mod cli {
     pub mod trace;
 
     pub mod measure {
-        pub mod shape;
         pub mod synthetic;
+        pub mod trace_schema;
 
-        use crate::bytes::precision::Precision as Options;
+        mod options {
+            pub use crate::bytes::precision::Precision as Options;
+        }
     }
 }
 

@@ -12,8 +12,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::{
-    bytes::motion::Values, cli::measure::shape::Shape, contestants::Entry, ends::Contestant,
-    load::body::Body, trace::Trace,
+    bytes::motion::Values, cli::measure::trace_schema::TraceSchema, contestants::Entry,
+    ends::Contestant, load::body::Body, trace::Trace,
 };
 use coding::Numbers::{Floats, Quantised};
 use naia::Naia;
@@ -30,7 +30,7 @@ pub fn for_scenes() -> Vec<Entry<Body>> {
     ]
 }
 
-pub fn for_trace(trace: &Trace, shape: &Shape) -> Result<Vec<Entry<Values>>> {
+pub fn for_trace(trace: &Trace, shape: &TraceSchema) -> Result<Vec<Entry<Values>>> {
     let packing = |numbers, split| Packing::fit(trace, shape, numbers, split);
     let (floats, fields) = (packing(Floats, Split::Fields)?, packing(Quantised, Split::Fields)?);
     let (axes, whole) = (packing(Quantised, Split::Axes)?, packing(Quantised, Split::Whole)?);

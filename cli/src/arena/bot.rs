@@ -1,4 +1,4 @@
-//! A player's program, with a script in place of the player.
+//! A game client whose input comes from a script.
 
 mod aim;
 mod brain;
@@ -20,15 +20,15 @@ use tickwire::{
 use super::game::{
     Game,
     actors::{Match, Phase},
-    calls::{Login, Ready, Verdict},
     fighter::{Fighter, FighterInput},
-    holdings::{Blanks, Holdings, Object},
     map::Map,
+    rpcs::{ComparisonResult, Login, Ready},
+    world_dump::{ObjectDump, Redaction, WorldDump},
 };
 use brain::Brain;
 
-/// The way to a server.
-pub struct Route {
+/// How a bot connects and logs in.
+pub struct BotConfig {
     pub server: ConnectConfig,
     pub password: String,
     pub timeout: Duration,
@@ -43,15 +43,14 @@ pub struct Bot {
     pub phase: Phase,
     /// From where to where its character was corrected in the last frame.
     pub correction: Option<[DVec3; 2]>,
-    /// The differences that the server found at the end.
-    pub verdict: Option<u32>,
-    /// Why the connection ended.
-    pub ending: Option<DisconnectReason>,
+    /// How many differences the server found between this client and itself, once it has compared them.
+    pub differences: Option<u32>,
+    pub disconnect_reason: Option<DisconnectReason>,
     pub was_accepted: bool,
     game: Game,
     transport: ClientTransport,
     brain: Brain,
-    contest: Option<Actor<Match>>,
+    match_actor: Option<Actor<Match>>,
     map: Option<Arc<Map>>,
     has_reported: bool,
 }
@@ -60,20 +59,20 @@ impl Bot {
     pub fn join(
         now: Time,
         game: &Game,
-        route: &Route,
+        bot_config: &BotConfig,
         name: String,
         ticket: Option<ResumeTicket>,
         mut random: Rng,
     ) -> Result<Self> {
-        let login = encode(&Login { name: name.clone(), password: route.password.clone() })?;
+        let login = encode(&Login { name: name.clone(), password: bot_config.password.clone() })?;
         let config = ClientConfig::new()
             .login(login)
-            .connection(ConnectionConfig::new().timeout(route.timeout));
+            .connection(ConnectionConfig::new().timeout(bot_config.timeout));
         let config = ticket.into_iter().fold(config, ClientConfig::resume);
         let mut client = Client::new(now, &game.protocol, config)?;
 
-        let mut connect = route.server.clone();
-        if let Some(link) = &route.link {
+        let mut connect = bot_config.server.clone();
+        if let Some(link) = &bot_config.link {
             connect = connect.simulate(link.clone(), random.u64(..));
         }
         Ok(Self {
@@ -85,16 +84,17 @@ impl Bot {
             client,
             phase: Phase::Lobby,
             correction: None,
-            verdict: None,
-            ending: None,
+            differences: None,
+            disconnect_reason: None,
             was_accepted: false,
-            contest: None,
+            match_actor: None,
             map: None,
             has_reported: false,
         })
     }
 
-    /// `shared_map` is built by the first bot in the process that learns its plan.
+    /// Runs one frame. `shared_map` is built by the first bot in the process that learns the map's
+    /// settings.
     pub fn frame(&mut self, now: Time, shared_map: &mut Option<Arc<Map>>) -> Result<()> {
         self.transport.receive(now, &mut self.client);
         self.read_events();
@@ -113,7 +113,7 @@ impl Bot {
         self.transport.send(now, &mut self.client);
     }
 
-    /// The same, and takes what has arrived, so that its delay starts now and not at the next frame.
+    /// Between frames, also reads the socket, so that a datagram's simulated delay starts when it arrives.
     pub fn poll(&mut self, now: Time) {
         self.transport.receive(now, &mut self.client);
     }
@@ -124,11 +124,11 @@ impl Bot {
     }
 
     pub fn is_connected(&self) -> bool {
-        self.client.id().is_some() && self.ending.is_none()
+        self.client.id().is_some() && self.disconnect_reason.is_none()
     }
 
     pub fn is_gone(&self) -> bool {
-        self.transport.is_closed() && self.ending.is_some()
+        self.transport.is_closed() && self.disconnect_reason.is_some()
     }
 
     pub fn stats(&self) -> Stats {
@@ -139,14 +139,14 @@ impl Bot {
         while let Some(event) = self.client.poll_event() {
             match event {
                 ClientEvent::Connected { .. } => self.was_accepted = true,
-                ClientEvent::Disconnected { reason, .. } => self.ending = Some(reason),
-                ClientEvent::Spawned { id, .. } if self.contest.is_none() => {
-                    self.contest = self.client.downcast(id);
+                ClientEvent::Disconnected { reason, .. } => self.disconnect_reason = Some(reason),
+                ClientEvent::Spawned { id, .. } if self.match_actor.is_none() => {
+                    self.match_actor = self.client.downcast(id);
                 }
                 // A game with a screen would draw each `Tracer` and `Chat` from here.
                 ClientEvent::Rpc { rpc, .. } => {
-                    if let Some(Verdict { differences }) = rpc.read() {
-                        self.verdict = Some(differences);
+                    if let Some(ComparisonResult { differences }) = rpc.read() {
+                        self.differences = Some(differences);
                         self.leave();
                     }
                 }
@@ -156,12 +156,12 @@ impl Bot {
     }
 
     fn follow_match(&mut self, shared_map: &mut Option<Arc<Map>>) -> Result<()> {
-        let Some(contest) = self.contest else { return Ok(()) };
-        let Ok(Match { plan, phase }) = self.client.get(contest) else { return Ok(()) };
+        let Some(match_actor) = self.match_actor else { return Ok(()) };
+        let Ok(Match { config, phase }) = self.client.get(match_actor) else { return Ok(()) };
         self.phase = phase;
         if self.map.is_none() {
-            if shared_map.as_ref().is_none_or(|map| map.plan != plan) {
-                *shared_map = Some(Arc::new(Map::new(plan, self.game.protocol.tick_rate())?));
+            if shared_map.as_ref().is_none_or(|map| map.config != config) {
+                *shared_map = Some(Arc::new(Map::new(config, self.game.protocol.tick_rate())?));
             }
             self.map.clone_from(shared_map);
             self.client.send(&Ready)?;
@@ -195,11 +195,11 @@ impl Bot {
         self.correction =
             (before.zip(after).filter(|_| predictor.stats().corrections > corrections))
                 .map(|(from, to)| [from.position().into(), to.into()]);
-        self.report_holdings()
+        self.send_world_dump()
     }
 
     /// Once the client has all of the settled world, sends it back to be compared.
-    fn report_holdings(&mut self) -> Result<()> {
+    fn send_world_dump(&mut self) -> Result<()> {
         let (Phase::Settled(tick), client) = (self.phase, &self.client) else { return Ok(()) };
         // The server's answers to moves travel beside the state, and may come after it.
         let is_awaited = client.ids().any(|id| client.owns(id))
@@ -207,9 +207,9 @@ impl Bot {
         if !self.has_reported && client.complete_tick() >= Some(tick) && !is_awaited {
             let objects = client
                 .ids()
-                .filter_map(|id| Some((id, Object::of(client, id, Blanks::None)?)))
+                .filter_map(|id| Some((id, ObjectDump::of(client, id, Redaction::None)?)))
                 .collect();
-            self.client.send(&Holdings { objects, predicted: self.predictor.state().cloned() })?;
+            self.client.send(&WorldDump { objects, predicted: self.predictor.state().cloned() })?;
             self.has_reported = true;
         }
         Ok(())

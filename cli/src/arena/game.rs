@@ -1,11 +1,13 @@
 //! What the server and its players must agree on.
 
 pub mod actors;
-pub mod calls;
 pub mod fighter;
-pub mod figure;
-pub mod holdings;
 pub mod map;
+pub mod player_pose;
+pub mod rpcs;
+pub mod world_dump;
+
+use std::time::Duration;
 
 use anyhow::Result;
 use tickwire::{
@@ -14,15 +16,18 @@ use tickwire::{
 };
 
 use actors::{Ball, Door, Inventory, Match, Pickup, Player, Rocket, Weapon};
-use calls::{Chat, Ready, Say, Tracer, Verdict};
 use fighter::Fighter;
-use figure::Figure;
-use holdings::Holdings;
+use player_pose::PlayerPose;
+use rpcs::{Chat, ComparisonResult, Ready, Say, Tracer};
+use world_dump::WorldDump;
 
 /// How far from a player an actor is relevant, in metres along the ground.
 pub const RANGE: f64 = 40.0;
 
-/// Every end makes the same one. The handshake names any difference.
+/// How long an actor that has gone out of range is still sent.
+pub const LINGER: Duration = Duration::from_secs(1);
+
+/// The protocol and the movement rules. Every end builds the same, and the handshake names any difference.
 #[derive(Clone)]
 pub struct Game {
     pub protocol: Protocol,
@@ -38,7 +43,7 @@ impl Game {
             .tick_rate(tick_rate)
             .actor::<Match>()
             .actor::<Player>()
-            .subobject::<Player, Figure>()
+            .subobject::<Player, PlayerPose>()
             .subobject::<Player, Inventory>()
             .actor::<Weapon>()
             .actor::<Rocket>()
@@ -47,12 +52,12 @@ impl Game {
             .actor::<Pickup>()
             .rpc_with::<Ready>(up())
             .rpc_with::<Tracer>(down().unreliable())
-            // A stream of its own, so that talk holds nothing else up.
+            // Chat has a stream of its own, so that it delays no other RPC.
             .stream(StreamConfig::new("chat").rate_limit(2))
             .rpc_with::<Say>(up().stream("chat"))
             .rpc_with::<Chat>(down().stream("chat"))
-            .rpc_with::<Holdings>(up().max_size(Holdings::MAX_SIZE))
-            .rpc_with::<Verdict>(down());
+            .rpc_with::<WorldDump>(up().max_size(WorldDump::MAX_SIZE))
+            .rpc_with::<ComparisonResult>(down());
         Ok(Self { protocol: movement.register(protocol).build()?, movement })
     }
 

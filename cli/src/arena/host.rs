@@ -1,11 +1,12 @@
-//! The server: its socket, its tick, and the course of a match.
+//! The server: its socket, its tick, and the phases of a match.
 
 mod balls;
 mod combat;
-mod entrance;
-mod fixtures;
+mod convergence;
+mod logins;
 mod players;
-mod referee;
+mod props;
+mod step;
 mod world;
 
 use std::time::Duration;
@@ -17,26 +18,24 @@ use tickwire::{
     transport::{Identity, ListenConfig, PathConfig, ServerTransport},
 };
 
-pub use referee::{Findings, MAX_EXAMPLES};
-pub use world::{Body, Kind, Tally, World};
+pub use convergence::{Comparison, MAX_EXAMPLES};
+pub use step::{ActorKind, ActorPosition, EventCounts};
+pub use world::World;
 
 use super::{
     game::{
-        Game,
+        Game, LINGER,
         actors::Phase,
-        calls::{Chat, Ready, Say},
-        holdings::Holdings,
+        rpcs::{Chat, Ready, Say},
+        world_dump::WorldDump,
     },
     options::{PlayOptions, WorldOptions},
 };
-use entrance::Entrance;
-use referee::Referee;
-
-/// How long an actor that has gone out of range is still sent.
-const LINGER: Duration = Duration::from_secs(1);
+use convergence::ConvergenceCheck;
+use logins::Logins;
 
 /// How long the character of a player who has dropped out waits for it.
-const GRACE: Duration = Duration::from_secs(60);
+const RESUME_GRACE: Duration = Duration::from_secs(60);
 
 const MAX_CONNECTIONS: usize = 512;
 
@@ -44,7 +43,7 @@ const MAX_CONNECTIONS: usize = 512;
 const QUIC_SHARE: f64 = 0.1;
 
 /// Where the server listens, and whom it lets in.
-pub struct Venue<'a> {
+pub struct HostConfig<'a> {
     pub address: &'a str,
     pub identity: &'a Identity,
     pub password: String,
@@ -55,12 +54,11 @@ pub struct Host {
     pub server: Server,
     pub transport: ServerTransport,
     pub world: World,
-    /// Who came and went in the last tick.
-    pub news: Vec<String>,
-    /// How many players the match waits for.
-    pub quorum: usize,
-    entrance: Entrance,
-    referee: Referee,
+    /// Lines that say which players joined and left in the last tick.
+    pub log: Vec<String>,
+    pub required_players: usize,
+    logins: Logins,
+    convergence: ConvergenceCheck,
 }
 
 impl Host {
@@ -68,7 +66,7 @@ impl Host {
         game: &Game,
         play: &PlayOptions,
         options: &WorldOptions,
-        venue: Venue,
+        host_config: HostConfig,
     ) -> Result<Self> {
         let mut ticket_key = [0; 16];
         getrandom::fill(&mut ticket_key).map_err(|error| anyhow!("no random numbers: {error}"))?;
@@ -76,33 +74,33 @@ impl Host {
             .max_connections(MAX_CONNECTIONS)
             .ignore_axis(Axis::Y)
             .linger(LINGER)
-            .resumption(GRACE, ticket_key);
+            .resumption(RESUME_GRACE, ticket_key);
         let mut server = Server::with_config(&game.protocol, config);
 
         // Random loss must not shrink the congestion window below the budget.
         let assured = ((options.budget as f64 * (1.0 + QUIC_SHARE)) as usize).max(1200);
-        let listen = ListenConfig::new(venue.identity)
-            .resolve(venue.address)?
+        let listen = ListenConfig::new(host_config.identity)
+            .resolve(host_config.address)?
             .connection(
                 ConnectionConfig::new()
                     .budget(options.budget)
                     .baselines(options.baselines.into())
-                    .timeout(venue.timeout),
+                    .timeout(host_config.timeout),
             )
             .path(PathConfig::new().assured_bytes_per_tick(assured));
         Ok(Self {
             transport: ServerTransport::bind(&server, listen)?,
             world: World::new(game, play, options.actors, &mut server)?,
             server,
-            news: Vec::new(),
-            entrance: Entrance::new(venue.password),
-            referee: Referee::new(game, options.budget),
-            quorum: play.players,
+            log: Vec::new(),
+            logins: Logins::new(host_config.password),
+            convergence: ConvergenceCheck::new(game, options.budget),
+            required_players: play.players,
         })
     }
 
     pub fn tick(&mut self, now: Time) -> Result<()> {
-        self.news.clear();
+        self.log.clear();
         self.transport.receive(now, &mut self.server);
         while let Some(event) = self.server.poll_event() {
             self.handle(event)?;
@@ -115,7 +113,7 @@ impl Host {
     }
 
     /// Ends the play. The world then settles, each client is compared with it, and the socket closes.
-    pub fn blow_whistle(&mut self) -> Result<()> {
+    pub fn end_play(&mut self) -> Result<()> {
         self.world.enter(Phase::Over, &mut self.server)
     }
 
@@ -123,23 +121,27 @@ impl Host {
         self.transport.is_closed()
     }
 
-    pub fn findings(&self) -> &Findings {
-        &self.referee.findings
+    pub fn comparison(&self) -> &Comparison {
+        &self.convergence.comparison
     }
 
     fn handle(&mut self, event: ServerEvent) -> Result<()> {
         match event {
-            ServerEvent::Rpc { client: Some(client), rpc, .. } => self.hear(client, &rpc),
+            ServerEvent::Rpc { client: Some(client), rpc, .. } => self.handle_rpc(client, &rpc),
             event => {
-                self.news.extend(self.entrance.answer(event, &mut self.world, &mut self.server)?);
+                self.log.extend(self.logins.handle_event(
+                    event,
+                    &mut self.world,
+                    &mut self.server,
+                )?);
                 Ok(())
             }
         }
     }
 
-    fn hear(&mut self, client: ClientId, rpc: &Rpc) -> Result<()> {
+    fn handle_rpc(&mut self, client: ClientId, rpc: &Rpc) -> Result<()> {
         let Self { server, world, .. } = self;
-        // Its goodbye may have come in the same tick.
+        // The client may have disconnected in the same tick.
         if !server.is_receiving(client) {
             return Ok(());
         }
@@ -147,28 +149,30 @@ impl Host {
             world.spawn_player(client, server)?;
         } else if let Some(Say { text }) = rpc.read() {
             let Some(pawn) = world.players.pawn_of(client) else { return Ok(()) };
-            world.tally.chat_messages += 1;
+            world.counts.chat_messages += 1;
             match server.broadcast(&Chat { player: pawn.actor.id(), text }) {
                 // A client that is too far behind misses a line.
                 Ok(()) | Err(tickwire::Error::QueueFull { .. }) => {}
                 Err(error) => return Err(error.into()),
             }
-        } else if let Some(holdings) = rpc.read::<Holdings>() {
-            self.referee.judge(client, &holdings, world, server)?;
+        } else if let Some(dump) = rpc.read::<WorldDump>() {
+            self.convergence.compare_client(client, &dump, world, server)?;
         }
         Ok(())
     }
 
     fn advance_phase(&mut self) -> Result<()> {
-        let Self { server, world, referee, .. } = self;
+        let Self { server, world, convergence, .. } = self;
         match world.phase() {
-            Phase::Lobby if world.players.pawns().count() >= self.quorum => {
+            Phase::Lobby if world.players.pawns().count() >= self.required_players => {
                 world.enter(Phase::Play, server)?;
             }
-            Phase::Over if referee.has_rested(world) => {
+            Phase::Over if convergence.has_rested(world) => {
                 world.enter(Phase::Settled(server.next_tick()), server)?;
             }
-            Phase::Settled(_) if referee.has_finished(world, server) => self.transport.shut_down(),
+            Phase::Settled(_) if convergence.has_finished(world, server) => {
+                self.transport.shut_down()
+            }
             _ => {}
         }
         Ok(())

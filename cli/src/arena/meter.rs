@@ -11,14 +11,14 @@ use tickwire::{
 use super::host::Host;
 use crate::baselines::UpdateGaps;
 
-/// In ticks. Reading every client's traffic takes a tenth as long as a tick.
+/// The ticks between readings of every client's `Traffic`, each of which takes a tenth as long as a tick.
 const TRAFFIC_INTERVAL: u64 = 8;
 
 const OVERHEAD: &str = "Overhead";
 
 /// The bytes in one direction.
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct Bytes {
+pub struct ByteCounts {
     pub datagrams: u64,
     pub payload_bytes: u64,
     /// With QUIC, its encryption, UDP and IP.
@@ -27,15 +27,15 @@ pub struct Bytes {
 
 /// What has crossed one socket or several.
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct Exchange {
-    pub sent: Bytes,
-    pub received: Bytes,
+pub struct SocketTraffic {
+    pub sent: ByteCounts,
+    pub received: ByteCounts,
 }
 
-impl Exchange {
+impl SocketTraffic {
     /// Adds what crossed a socket between two readings of its statistics.
     pub fn add(&mut self, before: Stats, after: Stats) {
-        let add = |bytes: &mut Bytes, before: Flow, after: Flow| {
+        let add = |bytes: &mut ByteCounts, before: Flow, after: Flow| {
             bytes.datagrams += after.datagrams - before.datagrams;
             bytes.payload_bytes += after.payload_bytes - before.payload_bytes;
             bytes.wire_bytes += after.wire_bytes - before.wire_bytes;
@@ -45,26 +45,27 @@ impl Exchange {
     }
 
     fn between(before: Stats, after: Stats) -> Self {
-        let mut exchange = Self::default();
-        exchange.add(before, after);
-        exchange
+        let mut traffic = Self::default();
+        traffic.add(before, after);
+        traffic
     }
 }
 
 #[derive(Default)]
 pub struct Meter {
-    /// Over the whole run.
-    pub total: Exchange,
+    /// The socket's traffic over the whole run.
+    pub total: SocketTraffic,
     /// The most payload to one client in a tick, over the whole run.
     pub max_tick_bytes: u64,
-    pub play: Exchange,
+    /// The socket's traffic during the play.
+    pub play: SocketTraffic,
     /// The ticks of the play, each counted once for every connection.
     pub client_ticks: u64,
-    /// Those in which something had to wait for room.
+    /// Of `client_ticks`, those in which the budget held back an update.
     pub saturated_ticks: f64,
     pub gaps: UpdateGaps,
     /// What each client exchanged in the last tick.
-    pub last_tick: Vec<(ClientId, Exchange)>,
+    pub last_tick: Vec<(ClientId, SocketTraffic)>,
     socket: Stats,
     connections: HashMap<ConnectionId, Stats>,
     /// The last reading of each connection: the server forgets one's traffic when it ends.
@@ -74,7 +75,7 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// After each tick.
+    /// Reads the counters. Call it after each tick.
     pub fn read(&mut self, host: &Host, was_play: bool) {
         let Host { server, transport, .. } = host;
         let before = std::mem::replace(&mut self.socket, transport.total_stats());
@@ -84,8 +85,10 @@ impl Meter {
         self.last_tick.clear();
         for connection in transport.connections() {
             let stats = transport.stats(connection).unwrap_or_default();
-            let tick =
-                Exchange::between(earlier.get(&connection).copied().unwrap_or_default(), stats);
+            let tick = SocketTraffic::between(
+                earlier.get(&connection).copied().unwrap_or_default(),
+                stats,
+            );
             self.connections.insert(connection, stats);
             self.max_tick_bytes = self.max_tick_bytes.max(tick.sent.payload_bytes);
             self.last_tick.extend(server.client_on(connection).map(|client| (client, tick)));
@@ -99,29 +102,29 @@ impl Meter {
         }
     }
 
-    /// Before the play's first tick.
+    /// Call it before the play's first tick.
     pub fn begin_play(&mut self, host: &Host) {
         self.read_traffic(host);
         // What the lobby cost is taken off in advance.
         for traffic in std::mem::take(&mut self.traffic).values() {
-            self.book(traffic, -1.0);
+            self.accumulate(traffic, -1.0);
         }
     }
 
-    /// After its last.
+    /// Call it after the play's last tick.
     pub fn end_play(&mut self, host: &Host) {
         if self.client_ticks > 0 {
             self.read_traffic(host);
         }
         for traffic in std::mem::take(&mut self.traffic).values() {
-            self.book(traffic, 1.0);
+            self.accumulate(traffic, 1.0);
         }
         // Before a client is accepted and since the last reading of one that left, nothing is known.
         let rest = self.play.sent.payload_bytes as f64 * 8.0 - self.bits.values().sum::<f64>();
         *self.bits.entry((OVERHEAD.into(), "joining and leaving".into())).or_default() += rest;
     }
 
-    /// The mean for one client.
+    /// Turns a total of the play into the mean for one client and one tick.
     pub fn per_tick(&self, bytes: f64) -> f64 {
         bytes / self.client_ticks.max(1) as f64
     }
@@ -139,34 +142,35 @@ impl Meter {
             std::mem::replace(&mut self.traffic, server.clients().filter_map(read).collect());
         for (connection, last) in earlier {
             if !self.traffic.contains_key(&connection) {
-                self.book(&last, 1.0);
+                self.accumulate(&last, 1.0);
             }
         }
     }
 
-    fn book(&mut self, traffic: &Traffic, sign: f64) {
+    /// Adds a connection's traffic to the totals, or with a `sign` of -1 subtracts it.
+    fn accumulate(&mut self, traffic: &Traffic, sign: f64) {
         if sign > 0.0 {
             self.gaps = self.gaps.with(traffic);
         }
         self.saturated_ticks += sign * traffic.saturated_ticks as f64;
-        let mut book = |group: &str, name: &str, bits: f64| {
+        let mut accumulate = |group: &str, name: &str, bits: f64| {
             *self.bits.entry((group.into(), name.into())).or_default() += sign * bits;
         };
         for field in &traffic.fields {
-            book(&field.type_name, &field.field, field.bits);
+            accumulate(&field.type_name, &field.field, field.bits);
         }
         let mut framing = traffic.rpc_bits;
         for call in &traffic.rpcs {
-            book("Calls", &call.name, call.bytes as f64 * 8.0);
+            accumulate("Calls", &call.name, call.bytes as f64 * 8.0);
             framing -= call.bytes as f64 * 8.0;
         }
-        book("Calls", "framing and resends", framing);
+        accumulate("Calls", "framing and resends", framing);
         for section in &traffic.sections {
-            book("Prediction", "answers to moves", section.bits);
+            accumulate("Prediction", "answers to moves", section.bits);
         }
-        book(OVERHEAD, "which actors", traffic.addressing_bits);
-        book(OVERHEAD, "fragments", traffic.fragment_bits + traffic.large_value_bits);
-        book(OVERHEAD, "joining and leaving", traffic.control_bits);
-        book(OVERHEAD, "headers", traffic.header_bits);
+        accumulate(OVERHEAD, "which actors", traffic.addressing_bits);
+        accumulate(OVERHEAD, "fragments", traffic.fragment_bits + traffic.large_value_bits);
+        accumulate(OVERHEAD, "joining and leaving", traffic.control_bits);
+        accumulate(OVERHEAD, "headers", traffic.header_bits);
     }
 }

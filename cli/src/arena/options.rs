@@ -112,7 +112,8 @@ pub struct AccessOptions {
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct ServeOptions {
-    /// A host name or IP address, and a port. Other machines need 0.0.0.0:PORT, or `[::]:PORT`. With port 0 the system picks one
+    /// A host name or IP address, and a port. Other machines need 0.0.0.0:PORT, or `[::]:PORT`. With
+    /// port 0 the system picks one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7777")]
     pub listen: String,
 
@@ -164,7 +165,7 @@ pub struct BotsOptions {
 }
 
 impl LinkOptions {
-    /// Nothing for a link that changes nothing.
+    /// The simulated link, or `None` if it would change nothing.
     pub fn conditions(&self) -> Option<Conditions> {
         let Self { rtt_ms, jitter_ms, loss_percent } = *self;
         let delayed = Conditions::new().round_trip(milliseconds(rtt_ms));
@@ -189,7 +190,7 @@ fn text_up_to(bytes: usize) -> impl Fn(&str) -> Result<String, String> + Clone {
     }
 }
 
-/// It becomes part of a file's name.
+/// Parses a bot's name, which becomes part of a file's name.
 fn name(text: &str) -> Result<String, &'static str> {
     let is_plain =
         (1..=16).contains(&text.len()) && text.bytes().all(|c| c.is_ascii_alphanumeric());

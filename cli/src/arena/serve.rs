@@ -6,13 +6,13 @@ use anyhow::Result;
 use tickwire::{Time, transport::Identity};
 
 use super::{
-    conclude,
     game::Game,
-    host::{Host, Venue},
+    host::{Host, HostConfig},
     options::ServeOptions,
-    pace::Pace,
+    print::print_and_return,
     session::Session,
     summary::Summary,
+    ticker::Ticker,
 };
 use crate::outputs;
 
@@ -22,8 +22,9 @@ pub fn run(options: &ServeOptions) -> Result<()> {
     let identity =
         options.identity.as_ref().map_or_else(Identity::generate, Identity::load_or_generate)?;
     let (password, timeout) = (access.password.clone(), access.timeout());
-    let venue = Venue { address: &options.listen, identity: &identity, password, timeout };
-    let host = Host::open(&game, play, world, venue)?;
+    let host_config =
+        HostConfig { address: &options.listen, identity: &identity, password, timeout };
+    let host = Host::open(&game, play, world, host_config)?;
     // Only now, so that a server whose port is taken leaves the other's recording alone.
     let [record] = outputs::open(options.identity.as_ref(), [&world.record])?;
     eprintln!(
@@ -40,12 +41,12 @@ pub fn run(options: &ServeOptions) -> Result<()> {
     let enter =
         options.until_enter.then(|| thread::spawn(|| stdin().read_line(&mut String::new())));
     let (start, interval) = (Instant::now(), game.protocol.duration_of(1));
-    let mut idle = Pace::new(interval);
+    let mut idle = Ticker::new(interval);
     while !session.host.is_closed() {
         let was_play = session.is_play();
         if was_play {
-            session.pace.wait();
-            idle = Pace::new(interval);
+            session.ticker.wait();
+            idle = Ticker::new(interval);
         } else {
             idle.wait();
         }
@@ -53,16 +54,16 @@ pub fn run(options: &ServeOptions) -> Result<()> {
         if enter.as_ref().is_some_and(|reader| reader.is_finished()) {
             session.end_play()?;
         }
-        log(&mut session, was_play);
+        print_log(&mut session, was_play);
     }
     session.finish_recording()?;
 
     let summary = Summary::new(play, world, &session, None);
-    conclude(&summary, play.json, summary.verdict())
+    print_and_return(&summary, play.json, summary.check())
 }
 
-fn log(session: &mut Session, was_play: bool) {
-    let mut lines = std::mem::take(&mut session.host.news);
+fn print_log(session: &mut Session, was_play: bool) {
+    let mut lines = std::mem::take(&mut session.host.log);
     while let Some(peer) = session.host.transport.poll_turned_away() {
         let reason = peer.reason.to_string().replace(char::is_control, "?");
         lines.push(format!("turned away {}: {reason}", peer.address));
@@ -72,5 +73,5 @@ fn log(session: &mut Session, was_play: bool) {
         (true, false) => lines.push("the match is over; comparing the clients".into()),
         _ => {}
     }
-    lines.iter().for_each(|line| session.say(line));
+    lines.iter().for_each(|line| session.log(line));
 }

@@ -1,4 +1,4 @@
-//! A host with its clock, its meters and its recorder.
+//! A running match: the host, with its ticker, its measurements and its recorder.
 
 use std::{
     fs::File,
@@ -15,9 +15,9 @@ use tickwire::{
 
 use super::{
     game::{Game, actors::Phase},
-    host::{Host, Tally},
+    host::{EventCounts, Host},
     meter::Meter,
-    pace::Pace,
+    ticker::Ticker,
 };
 use crate::{
     histogram::Histogram,
@@ -25,14 +25,14 @@ use crate::{
     progress::Progress,
 };
 
-/// The figures, but for the meter's totals, are of the play alone.
+/// Every measurement covers the play alone, except for the meter's totals.
 pub struct Session {
     pub host: Host,
     pub meter: Meter,
-    pub pace: Pace,
-    /// From reading the socket to writing it, with the game's own work.
+    pub ticker: Ticker,
+    /// The milliseconds of each tick, from reading the socket to writing it, with the game's own work.
     pub tick_ms: Histogram,
-    pub tally: Tally,
+    pub counts: EventCounts,
     pub moves: u64,
     pub corrections: u64,
     /// The play's length in ticks, unless it goes on until it is ended.
@@ -57,9 +57,9 @@ impl Session {
             recorder: recorder.transpose()?,
             host,
             meter: Meter::default(),
-            pace: Pace::new(game.protocol.duration_of(1)),
+            ticker: Ticker::new(game.protocol.duration_of(1)),
             tick_ms: Histogram::new(1e-6),
-            tally: Tally::default(),
+            counts: EventCounts::default(),
             moves: 0,
             corrections: 0,
             length: seconds.map(|seconds| game.ticks_in(seconds)),
@@ -71,7 +71,7 @@ impl Session {
         self.host.world.phase() == Phase::Play
     }
 
-    /// During the play, the caller first waits for the [pace](Self::pace).
+    /// Runs one tick. During the play, the caller first waits for the [ticker](Self::ticker).
     pub fn tick(&mut self, now: Time) -> Result<()> {
         let (was_play, start) = (self.is_play(), Instant::now());
         self.host.tick(now)?;
@@ -84,9 +84,9 @@ impl Session {
         if was_play {
             self.tick_ms.record(took.as_secs_f64() * 1000.0);
             if let Some((progress, length)) = self.progress.as_mut().zip(self.length) {
-                progress.show(self.pace.ticks, length);
+                progress.show(self.ticker.ticks, length);
             }
-            if self.length == Some(self.pace.ticks) {
+            if self.length == Some(self.ticker.ticks) {
                 self.end_play()?;
             }
         } else if self.is_play() {
@@ -103,14 +103,14 @@ impl Session {
         }
         let [moves, corrections] = world.players.moves_and_corrections();
         (self.moves, self.corrections) = (moves - self.moves, corrections - self.corrections);
-        (self.tally, self.progress) = (world.tally.clone(), None);
+        (self.counts, self.progress) = (world.counts.clone(), None);
         self.meter.end_play(&self.host);
-        self.host.blow_whistle()
+        self.host.end_play()
     }
 
     /// Writes a line of the log, without breaking up the progress bar.
-    pub fn say(&self, line: &str) {
-        self.progress.as_ref().map_or_else(|| eprintln!("{line}"), |progress| progress.say(line));
+    pub fn log(&self, line: &str) {
+        self.progress.as_ref().map_or_else(|| eprintln!("{line}"), |progress| progress.log(line));
     }
 
     pub fn finish_recording(&mut self) -> Result<()> {
@@ -123,6 +123,6 @@ impl Session {
         [self.moves, self.corrections] = self.host.world.players.moves_and_corrections();
         self.meter.begin_play(&self.host);
         self.progress = Some(Progress::new("playing"));
-        self.pace = Pace::new(self.host.server.protocol().duration_of(1));
+        self.ticker = Ticker::new(self.host.server.protocol().duration_of(1));
     }
 }

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{
-    host::{MAX_EXAMPLES, Tally},
-    meter::Exchange,
+    host::{EventCounts, MAX_EXAMPLES},
+    meter::SocketTraffic,
     options::{LinkOptions, PlayOptions, WorldOptions},
     session::Session,
 };
@@ -27,26 +27,26 @@ pub struct Summary {
     baselines: Baselines,
     seed: u64,
     #[serde(flatten)]
-    bots: Option<BotFigures>,
+    bots: Option<BotResults>,
 
     payload_bytes_per_tick: f64,
     wire_bytes_per_tick: f64,
     upstream_payload_bytes_per_tick: f64,
     upstream_wire_bytes_per_tick: f64,
-    /// To any client in any tick, before and after the play too.
+    /// The most payload to any client in any tick, before and after the play too.
     max_tick_bytes: u64,
     saturated_share: f64,
     #[serde(flatten)]
     gaps: UpdateGaps,
     client_ticks: u64,
-    play: Exchange,
-    total: Exchange,
-    /// The dearest first.
+    play: SocketTraffic,
+    total: SocketTraffic,
+    /// The bytes by field, the largest first.
     shares: Vec<Share>,
 
     moves: u64,
     corrections: u64,
-    events: Tally,
+    events: EventCounts,
 
     server_tick_ms: Option<Statistics>,
     achieved_tick_rate: Option<f64>,
@@ -62,13 +62,13 @@ pub struct Summary {
 
 /// What is known only where the bots are in the server's process.
 #[derive(Serialize)]
-pub struct BotFigures {
+pub struct BotResults {
     #[serde(flatten)]
     pub link: LinkOptions,
-    /// In metres.
+    /// The distance from the server's position to the drawn one, in metres.
     pub position_error: Option<Statistics>,
     pub bots_frame_ms: Option<Statistics>,
-    /// The bots whose connections ended before they had a verdict, which count as differences.
+    /// The bots whose connections ended before they were compared, which count as differences.
     #[serde(skip)]
     pub cut_off: Vec<String>,
 }
@@ -85,14 +85,14 @@ impl Summary {
         options: &PlayOptions,
         world: &WorldOptions,
         session: &Session,
-        bots: Option<BotFigures>,
+        bots: Option<BotResults>,
     ) -> Self {
-        let Session { meter, pace, .. } = session;
-        let (play, findings) = (meter.play, session.host.findings());
+        let Session { meter, ticker, .. } = session;
+        let (play, comparison) = (meter.play, session.host.comparison());
         let cut_off = bots.as_ref().map_or(&[][..], |bots| &bots.cut_off);
-        let differences = findings.differences + cut_off.len();
+        let differences = comparison.differences + cut_off.len();
         let first_differences =
-            findings.examples.iter().chain(cut_off).take(MAX_EXAMPLES).cloned().collect();
+            comparison.examples.iter().chain(cut_off).take(MAX_EXAMPLES).cloned().collect();
         let per_tick = |count: u64| meter.per_tick(count as f64);
         let share = |(group, name, bytes_per_tick): (&str, &str, _)| Share {
             group: group.into(),
@@ -104,7 +104,7 @@ impl Summary {
         Self {
             players: options.players,
             actors: world.actors,
-            ticks: pace.ticks,
+            ticks: ticker.ticks,
             tick_rate: options.tick_rate,
             budget: world.budget,
             baselines: world.baselines,
@@ -123,22 +123,23 @@ impl Summary {
             shares,
             moves: session.moves,
             corrections: session.corrections,
-            events: session.tally.clone(),
+            events: session.counts.clone(),
             server_tick_ms: session.tick_ms.statistics(),
-            achieved_tick_rate: (pace.ticks > 0)
-                .then(|| pace.ticks as f64 / pace.elapsed.as_secs_f64()),
-            late_ticks: pace.late_ticks,
-            held_tick_rate: pace.has_held(),
-            clients_compared: findings.clients,
-            objects_compared: findings.objects,
+            achieved_tick_rate: (ticker.ticks > 0)
+                .then(|| ticker.ticks as f64 / ticker.elapsed.as_secs_f64()),
+            late_ticks: ticker.late_ticks,
+            held_tick_rate: ticker.has_held(),
+            clients_compared: comparison.clients,
+            objects_compared: comparison.objects,
             differences,
             first_differences,
-            converged: differences == 0 && findings.clients > 0,
+            converged: differences == 0 && comparison.clients > 0,
         }
     }
 
-    /// A tick rate that was not held is no failure: it says more of the machine than of the match.
-    pub fn verdict(&self) -> Result<()> {
+    /// Fails if a client differs or the budget was exceeded. A tick rate that was not held is no failure:
+    /// it says more of the machine than of the match.
+    pub fn check(&self) -> Result<()> {
         let Self { max_tick_bytes, budget, differences, .. } = *self;
         ensure!(differences == 0, "the clients differ from the server; differences: {differences}");
         ensure!(self.converged, "no client was there at the end, so none could be compared");

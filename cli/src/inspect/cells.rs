@@ -17,7 +17,7 @@ pub enum Cell {
     /// The object's id, if it refers to one.
     Reference(Option<String>),
     Text(String),
-    /// What only the game's code can read.
+    /// A list or an opaque value, which only the game's code can decode.
     List {
         items: usize,
         bytes: usize,

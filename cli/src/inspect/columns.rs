@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use tickwire::{Field, Schema, codec::lanes::Encoding};
 
-use super::{Capture, Options, cells};
+use super::{capture::Capture, cells, options::Options};
 use crate::trace::printable;
 
 /// The names that a trace gives a meaning, in the order of their columns after `tick`, `id` and `type`.
@@ -20,7 +20,7 @@ const PITCH: usize = 14;
 
 /// `tickwire measure` reads no more columns of numbers than this.
 const MAX_MEASURED: usize = 200;
-/// Nor a spreadsheet more columns than this.
+/// A spreadsheet opens no more columns than this.
 const MAX_COLUMNS: usize = 16_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,18 +33,19 @@ pub enum Meaning {
 }
 
 /// For each of a type's cells, its column, unless it is left out.
-pub type Places = Vec<Option<(usize, Meaning)>>;
+pub type CellColumns = Vec<Option<(usize, Meaning)>>;
 
 pub struct Columns {
     pub names: Vec<String>,
-    /// By the name of each type that is exported.
-    pub places: HashMap<String, Places>,
+    /// The columns of each exported type's cells, by the type's name.
+    pub cell_columns: HashMap<String, CellColumns>,
     /// How many of the first columns are the position's.
     pub axes: usize,
 }
 
+/// The columns other than those in `MOTION`.
 #[derive(Default)]
-struct Others {
+struct ExtraColumns {
     names: Vec<String>,
     /// Types share a column where they have a number, or a text, of the same name.
     shared: HashMap<(String, bool), usize>,
@@ -69,23 +70,23 @@ impl Columns {
             "no type has a position, so there is no trace to export; name the types to export with --type"
         );
 
-        let mut others = Others::default();
-        others
+        let mut extras = ExtraColumns::default();
+        extras
             .uses
             .extend(MOTION.iter().chain(&["tick", "id", "type"]).map(|&name| (name.into(), 1)));
-        let mut places: HashMap<_, _> =
-            schemas.iter().map(|schema| (schema.name().to_owned(), others.place(schema))).collect();
+        let mut cell_columns: HashMap<_, _> =
+            schemas.iter().map(|schema| (schema.name().to_owned(), extras.place(schema))).collect();
         ensure!(
-            others.names.len() <= MAX_COLUMNS,
+            extras.names.len() <= MAX_COLUMNS,
             "the types have more than {MAX_COLUMNS} values; choose some with --type"
         );
 
-        let names: Vec<_> = MOTION.iter().map(|&name| name.into()).chain(others.names).collect();
+        let names: Vec<_> = MOTION.iter().map(|&name| name.into()).chain(extras.names).collect();
         let mut used: Vec<_> =
-            places.values().flatten().flatten().map(|&(column, _)| column).collect();
+            cell_columns.values().flatten().flatten().map(|&(column, _)| column).collect();
         used.sort_unstable();
         used.dedup();
-        for (column, _) in places.values_mut().flatten().flatten() {
+        for (column, _) in cell_columns.values_mut().flatten().flatten() {
             *column = used.partition_point(|used| used < column);
         }
 
@@ -99,7 +100,7 @@ impl Columns {
         }
         if !schemas.iter().all(has_position) {
             eprintln!("note: `tickwire measure` cannot read rows without a position");
-        } else if others.numbers + used.partition_point(|&column| column < MOTION.len())
+        } else if extras.numbers + used.partition_point(|&column| column < MOTION.len())
             > MAX_MEASURED
         {
             eprintln!(
@@ -109,21 +110,21 @@ impl Columns {
         let axes = used.partition_point(|&column| column < VELOCITY);
         Ok(Self {
             names: used.into_iter().map(|column| names[column].clone()).collect(),
-            places,
+            cell_columns,
             axes,
         })
     }
 }
 
-impl Others {
-    fn place(&mut self, schema: &Schema) -> Places {
+impl ExtraColumns {
+    fn place(&mut self, schema: &Schema) -> CellColumns {
         let fields = schema.fields();
         let position = fields.iter().find(|field| field.is_position());
         let rotation = fields.iter().find(|field| {
             matches!(field.encodings(), [Encoding::Rotation(_) | Encoding::Quaternion(_)])
         });
         let [velocity, spin] = [position, rotation].map(|field| field.and_then(Field::rate_name));
-        let mut places = Places::new();
+        let mut cell_columns = CellColumns::new();
         for field in fields {
             let name = Some(field.name());
             let motion = match field.encodings() {
@@ -138,15 +139,15 @@ impl Others {
                 _ => None,
             };
             let count = cells::encodings(field).count();
-            places.extend(cells::encodings(field).enumerate().map(
-                |(index, encoding)| match motion {
+            cell_columns.extend(cells::encodings(field).enumerate().map(|(index, encoding)| {
+                match motion {
                     Some((first, meaning)) => Some((first + index, meaning)),
                     None if count == 1 => self.column(field.name().into(), encoding),
                     None => self.column(format!("{}[{index}]", field.name()), encoding),
-                },
-            ));
+                }
+            }));
         }
-        places
+        cell_columns
     }
 
     fn column(&mut self, name: String, encoding: &Encoding) -> Option<(usize, Meaning)> {

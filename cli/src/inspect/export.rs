@@ -1,4 +1,4 @@
-//! The trace that `--csv` asks for: a row for each state, and one for the last tick of each stay.
+//! The trace that `--csv` asks for: a row for each state, and one for an object's last tick in view.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -22,9 +22,9 @@ use crate::{
 /// A longer string is cut, so that a row stays within what a trace's line may have.
 const MAX_TEXT_CHARS: usize = 256;
 
-struct Row {
+struct ExportedRow {
     tick: Tick,
-    /// From the id on.
+    /// The cells after the tick.
     cells: Vec<String>,
 }
 
@@ -33,9 +33,10 @@ pub struct Export {
     path: PathBuf,
     out: csv::Writer<BufWriter<File>>,
     /// The last row of each object that is in view.
-    rows: BTreeMap<NetId, Row>,
-    /// How often each object has left. A trace's entity has no gaps, so each stay is another.
-    leavings: HashMap<NetId, u64>,
+    rows: BTreeMap<NetId, ExportedRow>,
+    /// How often each object has left. A trace's entity has no gaps, so an object that returns is a
+    /// new one.
+    departures: HashMap<NetId, u64>,
 }
 
 impl Export {
@@ -44,7 +45,7 @@ impl Export {
         let names =
             ["tick", "id", "type"].into_iter().chain(columns.names.iter().map(String::as_str));
         out.write_record(names.map(as_text)).with_context(|| cannot_write(&path))?;
-        Ok(Self { columns, path, out, rows: BTreeMap::new(), leavings: HashMap::new() })
+        Ok(Self { columns, path, out, rows: BTreeMap::new(), departures: HashMap::new() })
     }
 
     pub fn tick(&mut self, client: &Client, tick: Tick, events: &[ClientEvent]) -> Result<()> {
@@ -56,11 +57,11 @@ impl Export {
                 }
                 ClientEvent::Despawned { id, .. } => {
                     self.end(id, before)?;
-                    self.leavings.remove(&id);
+                    self.departures.remove(&id);
                 }
                 ClientEvent::Left { id, kept: false, .. } if self.rows.contains_key(&id) => {
                     self.end(id, before)?;
-                    *self.leavings.entry(id).or_default() += 1;
+                    *self.departures.entry(id).or_default() += 1;
                 }
                 _ => {}
             }
@@ -68,7 +69,7 @@ impl Export {
         for id in changed {
             if let Some(cells) = client.get(id).ok().and_then(|record| self.cells(id, &record)) {
                 self.write(tick, &cells)?;
-                self.rows.insert(id, Row { tick, cells });
+                self.rows.insert(id, ExportedRow { tick, cells });
             }
         }
         Ok(())
@@ -94,10 +95,10 @@ impl Export {
         written.with_context(|| cannot_write(&self.path))
     }
 
-    /// Nothing for a type that is not exported, or while the position is no number.
+    /// An object's cells, or `None` if its type is not exported or its position is not finite.
     fn cells(&self, id: NetId, record: &Record) -> Option<Vec<String>> {
-        let places = self.columns.places.get(record.schema().name())?;
-        let placed = places.iter().zip(cells::of(record));
+        let cell_columns = self.columns.cell_columns.get(record.schema().name())?;
+        let placed = cell_columns.iter().zip(cells::of(record));
         let placed: Vec<_> = placed.filter_map(|(place, cell)| Some(((*place)?, cell))).collect();
         let reals = |wanted: Meaning| {
             placed.iter().filter_map(move |((_, meaning), cell)| match cell {
@@ -128,8 +129,10 @@ impl Export {
                 _ => continue,
             };
         }
-        let name =
-            self.leavings.get(&id).map_or(id.to_string(), |count| format!("{id} ({})", count + 1));
+        let name = self
+            .departures
+            .get(&id)
+            .map_or(id.to_string(), |count| format!("{id} ({})", count + 1));
         Some([name, as_text(record.schema().name())].into_iter().chain(row).collect())
     }
 }

@@ -4,16 +4,20 @@ use std::{cmp::Reverse, fmt};
 
 use serde::Serialize;
 
-use super::{Capture, Options, tick_count};
+use super::{
+    capture::{Capture, tick_count},
+    options::Options,
+};
 use crate::{report::Share, table, trace::printable};
 
-/// The dearest first. Unless some types are left out, they add up to all the ticks' bytes.
+/// The bytes by field, the largest first. Unless some types are left out, they add up to all the
+/// ticks' bytes.
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct Fields(Vec<Cost>);
+pub struct Fields(Vec<FieldCost>);
 
 #[derive(Serialize)]
-struct Cost {
+struct FieldCost {
     /// A type's name, "(calls)" or "(overhead)".
     r#type: String,
     field: String,
@@ -26,7 +30,7 @@ struct Cost {
 impl Fields {
     pub fn of(capture: &Capture, options: &Options) -> Self {
         let usage = capture.usage();
-        let cost = |group: &str, name: &str, changes, bytes: u64| Cost {
+        let cost = |group: &str, name: &str, changes, bytes: u64| FieldCost {
             r#type: group.into(),
             field: name.into(),
             changes,
@@ -51,7 +55,7 @@ impl Fields {
     }
 
     pub fn shares(&self) -> Vec<Share> {
-        let share = |cost: &Cost| Share {
+        let share = |cost: &FieldCost| Share {
             group: cost.r#type.clone(),
             name: cost.field.clone(),
             bytes_per_tick: cost.bytes_per_tick,

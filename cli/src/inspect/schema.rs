@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Capture, Options};
+use super::{capture::Capture, options::Options};
 use crate::{table, trace::printable};
 
 #[derive(Serialize)]
 pub struct Types {
     tick_rate: f64,
     types: Vec<Type>,
-    calls: Vec<Call>,
+    calls: Vec<Rpc>,
 }
 
 #[derive(Serialize)]
@@ -30,7 +30,7 @@ struct Field {
 }
 
 #[derive(Serialize)]
-struct Call {
+struct Rpc {
     name: String,
     layout: String,
 }
@@ -56,7 +56,7 @@ impl Types {
                 })
                 .collect(),
             calls: calls
-                .map(|(name, layout)| Call { name: name.into(), layout: layout.into() })
+                .map(|(name, layout)| Rpc { name: name.into(), layout: layout.into() })
                 .collect(),
         }
     }

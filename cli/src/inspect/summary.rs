@@ -6,28 +6,32 @@ use anyhow::Result;
 use serde::Serialize;
 use tickwire::{ClientEvent, Record};
 
-use super::{Capture, Options, tick_count};
+use super::{
+    capture::{Capture, tick_count},
+    options::Options,
+};
 use crate::{report::Fact, table, trace::printable};
 
 /// Counts objects as the capture is played.
 #[derive(Default, Serialize)]
-pub struct Census {
+pub struct ObjectCounts {
     /// The times that an object came into view.
     spawns: u64,
-    /// At the end of any one tick.
+    /// The most objects at the end of any one tick.
     most_objects: u64,
     spawns_by_type: BTreeMap<String, u64>,
     #[serde(skip)]
     objects: u64,
 }
 
-impl Census {
+impl ObjectCounts {
     pub fn count(&mut self, capture: &Capture, events: &[ClientEvent]) {
         for event in events {
             match *event {
                 ClientEvent::Spawned { id, .. } => {
                     (self.spawns, self.objects) = (self.spawns + 1, self.objects + 1);
-                    // An object may be gone again within its tick, but not before the start of time.
+                    // The object may have despawned in the same tick, so its type is read from its
+                    // oldest state.
                     let first = capture.client().sample_at::<Record>(id, tickwire::Tick::default());
                     if let Ok(record) = first {
                         *self.spawns_by_type.entry(record.schema().name().into()).or_default() += 1;
@@ -47,7 +51,7 @@ impl Census {
 pub struct Summary {
     pub file: String,
     format_version: u32,
-    /// Nothing for a spectator's view.
+    /// The recorded client, or `None` for a spectator's view.
     client: Option<u64>,
     tick_rate: f64,
     first_tick: Option<u64>,
@@ -55,23 +59,23 @@ pub struct Summary {
     ticks: u64,
     seconds: f64,
     file_bytes: u64,
-    /// Of the ticks, before compression.
+    /// The bytes of the ticks, before compression.
     unpacked_bytes: u64,
     key_frames: u64,
     key_frame_bytes: u64,
-    /// After the last whole chunk, if the capture was cut off.
+    /// The bytes after the last whole chunk, if the capture was cut off.
     unreadable_bytes: Option<u64>,
     #[serde(flatten)]
-    census: Census,
+    counts: ObjectCounts,
     calls: u64,
     notes: Vec<(String, String)>,
 }
 
 impl Summary {
-    /// The capture must have been played to its end.
-    pub fn new(capture: &Capture, mut census: Census, options: &Options) -> Result<Self> {
+    /// Summarises a capture that has been played to its end.
+    pub fn new(capture: &Capture, mut counts: ObjectCounts, options: &Options) -> Result<Self> {
         let (tick_rate, ticks) = (capture.client().protocol().tick_rate(), tick_count(capture));
-        census.spawns_by_type.retain(|name, _| options.shows(name));
+        counts.spawns_by_type.retain(|name, _| options.shows(name));
         Ok(Self {
             file: options.source(),
             format_version: capture.format_version(),
@@ -86,7 +90,7 @@ impl Summary {
             key_frames: capture.key_frames(),
             key_frame_bytes: capture.key_frame_bytes(),
             unreadable_bytes: capture.cut_off(),
-            census,
+            counts,
             calls: capture.usage().calls.iter().map(|used| used.calls).sum(),
             notes: capture.notes().map(|(name, text)| (name.into(), text.into())).collect(),
         })
@@ -127,8 +131,8 @@ impl Summary {
             ),
             fact(
                 "Spawns",
-                self.census.spawns.to_string(),
-                format!("at most {} objects at once", self.census.most_objects),
+                self.counts.spawns.to_string(),
+                format!("at most {} objects at once", self.counts.most_objects),
             ),
             fact("Calls", self.calls.to_string(), String::new()),
         ]
@@ -141,7 +145,7 @@ impl fmt::Display for Summary {
         let facts = self.facts().into_iter().map(|fact| [fact.name, fact.value, fact.detail]);
         f.write_str(&table::render(2, 0..0, facts))?;
         let types = self
-            .census
+            .counts
             .spawns_by_type
             .iter()
             .map(|(name, count)| [printable(name), count.to_string()]);

@@ -7,14 +7,14 @@ use serde::{Serialize, Serializer};
 use tickwire::{Client, NetId, Record, Role, Tick};
 
 use super::{
-    Capture, Options,
+    capture::{Capture, take_events},
     cells::{self, Cell},
-    take_events,
+    options::Options,
 };
 use crate::{table, trace::printable};
 
 #[derive(Serialize)]
-pub struct World {
+pub struct WorldAtTick {
     tick: u64,
     objects: Vec<Object>,
 }
@@ -44,7 +44,7 @@ fn as_map<S: Serializer>(
     serializer.collect_map(fields.iter().map(|(name, value)| (name, value)))
 }
 
-impl World {
+impl WorldAtTick {
     pub fn at(capture: &mut Capture, tick: Tick, options: &Options) -> Result<Self> {
         let ticks = capture.ticks().context("the capture has no ticks")?;
         ensure!(
@@ -87,7 +87,7 @@ impl Object {
     }
 }
 
-impl fmt::Display for World {
+impl fmt::Display for WorldAtTick {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "The world at tick {}: {} objects", self.tick, self.objects.len())?;
         for Object { id, r#type, parent, owned, autonomous, fields } in &self.objects {

@@ -4,35 +4,35 @@ use anyhow::{Result, bail};
 use tickwire::{Actor, ClientEvent, Record, Schema, Tick, Traffic};
 
 use super::{
-    flow::{self, Ends, Flow, fill},
-    screen::Screen,
+    render_stats::RenderStats,
+    scenario::{self, Endpoints, Scenario, fill},
 };
 use crate::trace::Row;
 
 pub struct Downstream {
-    ends: Ends,
+    endpoints: Endpoints,
     blank: Record,
-    /// By entity, for those that have appeared.
+    /// The actor of each entity that has appeared.
     actors: Vec<Actor<Record>>,
 }
 
 impl Downstream {
-    pub fn new(ends: Ends, schema: &Schema) -> Self {
-        Self { ends, blank: Record::new(schema), actors: Vec::new() }
+    pub fn new(endpoints: Endpoints, schema: &Schema) -> Self {
+        Self { endpoints, blank: Record::new(schema), actors: Vec::new() }
     }
 }
 
-impl Flow for Downstream {
-    fn ends(&self) -> &Ends {
-        &self.ends
+impl Scenario for Downstream {
+    fn endpoints(&self) -> &Endpoints {
+        &self.endpoints
     }
 
-    fn ends_mut(&mut self) -> &mut Ends {
-        &mut self.ends
+    fn endpoints_mut(&mut self) -> &mut Endpoints {
+        &mut self.endpoints
     }
 
-    fn perform(&mut self, row: &Row) -> Result<Actor<Record>> {
-        let server = self.ends.harness.server_mut();
+    fn apply_row(&mut self, row: &Row) -> Result<Actor<Record>> {
+        let server = self.endpoints.harness.server_mut();
         if row.entity == self.actors.len() {
             self.actors.push(server.spawn(self.blank.clone())?);
         }
@@ -40,16 +40,16 @@ impl Flow for Downstream {
         Ok(self.actors[row.entity])
     }
 
-    fn retire(&mut self, actor: Actor<Record>) -> Result<()> {
-        Ok(self.ends.harness.server_mut().despawn(actor)?)
+    fn end_entity(&mut self, actor: Actor<Record>) -> Result<()> {
+        Ok(self.endpoints.harness.server_mut().despawn(actor)?)
     }
 
-    fn tick(&mut self, screen: &mut Screen, received: flow::Receiver) -> Result<()> {
-        let Ends { harness, peer, .. } = &mut self.ends;
-        harness.tick_with_frames(screen.frame_rate(), |_, client, now| {
+    fn tick(&mut self, render_stats: &mut RenderStats, received: scenario::OnState) -> Result<()> {
+        let Endpoints { harness, peer, .. } = &mut self.endpoints;
+        harness.tick_with_frames(render_stats.frame_rate(), |_, client, now| {
             let motions =
                 client.drawn::<Record>(now).filter_map(|actor| client.motion(actor, now).ok());
-            screen.frame(now, client.render_time(now).unwrap_or_default(), motions);
+            render_stats.frame(now, client.render_time(now).unwrap_or_default(), motions);
         });
         let client = harness.client_mut(*peer);
         while let Some(event) = client.poll_event() {
@@ -65,23 +65,23 @@ impl Flow for Downstream {
     }
 
     fn packets(&self) -> (Vec<&[u8]>, usize) {
-        let Ends { harness, peer, .. } = &self.ends;
+        let Endpoints { harness, peer, .. } = &self.endpoints;
         (harness.sent_to(*peer).collect(), harness.sent_by(*peer).map(<[u8]>::len).sum())
     }
 
     fn traffic(&self) -> Result<Traffic> {
-        Ok(self.ends.harness.server().traffic(self.ends.client)?)
+        Ok(self.endpoints.harness.server().traffic(self.endpoints.client)?)
     }
 
     fn estimate(&self, actor: Actor<Record>, tick: Tick) -> Option<Record> {
-        self.ends.harness.client(self.ends.peer).estimate(actor, tick).ok()
+        self.endpoints.harness.client(self.endpoints.peer).estimate(actor, tick).ok()
     }
 
     fn has_caught_up(&mut self, end: Tick) -> bool {
-        self.ends.harness.client(self.ends.peer).complete_tick() >= Some(end)
+        self.endpoints.harness.client(self.endpoints.peer).complete_tick() >= Some(end)
     }
 
     fn newest(&self, actor: Actor<Record>) -> Option<Record> {
-        self.ends.harness.client(self.ends.peer).get(actor).ok()
+        self.endpoints.harness.client(self.endpoints.peer).get(actor).ok()
     }
 }

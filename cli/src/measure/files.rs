@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use tickwire::codec::lanes::Value;
 
-use super::shape;
+use super::trace_schema;
 use crate::{
     outputs::{Output, cannot_write},
     trace::{self, Role, Trace, TraceWriter},
@@ -30,7 +30,7 @@ impl Files {
             .transpose()?;
 
         let is_unsigned = |column: usize| {
-            let angles = || trace.rows().map(|row| shape::value(row.values[column]).real());
+            let angles = || trace.rows().map(|row| trace_schema::value(row.values[column]).real());
             matches!(trace.columns()[column].role, Role::Yaw | Role::Pitch)
                 && angles().all(|angle| angle >= 0.0)
                 && angles().any(|angle| angle > 180.0)

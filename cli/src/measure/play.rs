@@ -4,119 +4,124 @@ use anyhow::{Context, Result, ensure};
 use tickwire::{Protocol, Traffic};
 
 use super::{
-    Options,
-    audit::{Audit, Findings},
     downstream::Downstream,
     files::Files,
-    flow::{Ends, Flow},
-    options::Owner,
-    recording::Recording,
-    screen::Screen,
-    shape::Shape,
+    options::{Options, Owner},
+    render_stats::RenderStats,
+    report_writer::ReportWriter,
+    scenario::{Endpoints, Scenario},
+    trace_schema::TraceSchema,
     upstream::Upstream,
+    verifier::{Accuracy, Verifier},
 };
 use crate::{progress::Progress, trace::Trace};
 
 /// How many ticks the receiver gets, for each entity, to catch up after the trace.
 const CATCH_UP_TICKS: u64 = 100_000;
 
-/// The traffic is that of the end that owns the entities.
-pub struct Outcome {
+/// The raw results of a run. The traffic is that of the end that owns the entities.
+pub struct Measurement {
     pub handshake: Traffic,
-    /// Up to the trace's last tick, the handshake included.
+    /// The traffic up to the trace's last tick, the handshake included.
     pub total: Traffic,
     /// What the other end sent during the trace.
-    pub answer_bytes: u64,
+    pub ack_bytes: u64,
     pub max_tick_bytes: usize,
-    pub screen: Screen,
-    pub findings: Findings,
+    pub render_stats: RenderStats,
+    pub accuracy: Accuracy,
 }
 
 pub fn play(
     trace: &Trace,
-    shape: &Shape,
+    layout: &TraceSchema,
     options: &Options,
     files: &mut Files,
-    mut recording: Option<&mut Recording>,
-) -> Result<Outcome> {
-    let flow = &mut *connect(trace, shape, options)?;
-    let (handshake, lag, start) =
-        (flow.traffic()?, flow.ends().lag, flow.ends().harness.server().next_tick());
-    let (mut audit, mut screen) =
-        (Audit::new(trace, shape, start), Screen::new(start..start + trace.tick_count(), options));
+    mut report: Option<&mut ReportWriter>,
+) -> Result<Measurement> {
+    let scenario = &mut *connect(trace, layout, options)?;
+    let (handshake, lag, start) = (
+        scenario.traffic()?,
+        scenario.endpoints().lag,
+        scenario.endpoints().harness.server().next_tick(),
+    );
+    let (mut verifier, mut render_stats) = (
+        Verifier::new(trace, layout, start),
+        RenderStats::new(start..start + trace.tick_count(), options),
+    );
     let (mut rows, mut estimated_rows) = (trace.rows().peekable(), trace.rows().peekable());
-    let (mut total, mut answer_bytes, mut max_tick_bytes) = (None, 0, 0);
+    let (mut total, mut ack_bytes, mut max_tick_bytes) = (None, 0, 0);
     let (mut ended, mut progress) = (Vec::new(), Progress::new("measuring"));
 
     for tick in 0..trace.tick_count() + lag {
         let is_counted = tick < trace.tick_count();
-        ended.drain(..).filter(|_| is_counted).try_for_each(|actor| flow.retire(actor))?;
+        ended.drain(..).filter(|_| is_counted).try_for_each(|actor| scenario.end_entity(actor))?;
         while let Some(row) = rows.next_if(|row| row.tick == tick) {
-            let actor = flow.perform(&row)?;
-            audit.played(actor, row);
+            let actor = scenario.apply_row(&row)?;
+            verifier.played(actor, row);
             ended.extend((trace.entities()[row.entity].last_tick == tick).then_some(actor));
         }
-        advance(flow, &mut screen, &mut audit, files)?;
+        advance(scenario, &mut render_stats, &mut verifier, files)?;
 
         if is_counted {
-            let (packets, answer) = flow.packets();
+            let (packets, acks) = scenario.packets();
             let bytes = packets.iter().map(|packet| packet.len()).sum();
-            (max_tick_bytes, answer_bytes) =
-                (max_tick_bytes.max(bytes), answer_bytes + answer as u64);
+            (max_tick_bytes, ack_bytes) = (max_tick_bytes.max(bytes), ack_bytes + acks as u64);
             packets.into_iter().try_for_each(|packet| files.packet(packet))?;
-            recording.iter_mut().for_each(|recording| recording.bytes(bytes, answer as u64));
+            report.iter_mut().for_each(|report| report.bytes(bytes, acks as u64));
         }
         if tick + 1 == trace.tick_count() {
-            total = Some(flow.traffic()?);
+            total = Some(scenario.traffic()?);
         }
         while let Some(row) = estimated_rows.next_if(|row| row.tick + lag <= tick) {
-            audit.estimate(flow, &row);
+            verifier.estimate(scenario, &row);
         }
-        if let (Some(recording), Some(settled)) = (&mut recording, tick.checked_sub(lag)) {
-            recording.frame(settled, &audit, flow);
+        if let (Some(report), Some(complete)) = (&mut report, tick.checked_sub(lag)) {
+            report.frame(complete, &verifier, scenario);
         }
         progress.show(tick, trace.tick_count());
     }
 
-    let end = flow.ends().harness.server().next_tick();
-    let mut patience = 0..CATCH_UP_TICKS * trace.entities().len() as u64;
-    while !flow.has_caught_up(end) {
-        patience.next().context("the two ends never came to agree")?;
-        advance(flow, &mut screen, &mut audit, files)?;
+    let end = scenario.endpoints().harness.server().next_tick();
+    let mut ticks_left = 0..CATCH_UP_TICKS * trace.entities().len() as u64;
+    while !scenario.has_caught_up(end) {
+        ticks_left.next().context("the two ends never came to agree")?;
+        advance(scenario, &mut render_stats, &mut verifier, files)?;
     }
     ensure!(
-        flow.traffic()?.restarts == 0,
+        scenario.traffic()?.restarts == 0,
         "the two ends' histories differed; this is a bug in tickwire"
     );
     let total = total.context("the trace has no ticks")?;
-    Ok(Outcome {
+    Ok(Measurement {
         handshake,
         total,
-        answer_bytes,
+        ack_bytes,
         max_tick_bytes,
-        screen,
-        findings: audit.finish(flow)?,
+        render_stats,
+        accuracy: verifier.finish(scenario)?,
     })
 }
 
-fn connect(trace: &Trace, shape: &Shape, options: &Options) -> Result<Box<dyn Flow>> {
+fn connect(trace: &Trace, layout: &TraceSchema, options: &Options) -> Result<Box<dyn Scenario>> {
     let protocol =
-        Protocol::builder().tick_rate(options.tick_rate).schema(&shape.schema).build()?;
-    let ends = Ends::connect(&protocol, options)?;
-    let mut flow: Box<dyn Flow> = match options.owner {
-        Owner::Server => Box::new(Downstream::new(ends, &shape.schema)),
-        Owner::Client => Box::new(Upstream::new(ends, trace, &shape.schema, options)?),
+        Protocol::builder().tick_rate(options.tick_rate).schema(&layout.schema).build()?;
+    let endpoints = Endpoints::connect(&protocol, options)?;
+    let mut scenario: Box<dyn Scenario> = match options.owner {
+        Owner::Server => Box::new(Downstream::new(endpoints, &layout.schema)),
+        Owner::Client => Box::new(Upstream::new(endpoints, trace, &layout.schema, options)?),
     };
-    flow.ends_mut().start_losing(options);
-    Ok(flow)
+    scenario.endpoints_mut().start_losing(options);
+    Ok(scenario)
 }
 
 fn advance(
-    flow: &mut dyn Flow,
-    screen: &mut Screen,
-    audit: &mut Audit,
+    scenario: &mut dyn Scenario,
+    render_stats: &mut RenderStats,
+    verifier: &mut Verifier,
     files: &mut Files,
 ) -> Result<()> {
-    flow.tick(screen, &mut |actor, tick, state| audit.received(actor.id(), tick, state, files))?;
-    flow.ends().check()
+    scenario.tick(render_stats, &mut |actor, tick, state| {
+        verifier.received(actor.id(), tick, state, files)
+    })?;
+    scenario.endpoints().check()
 }

@@ -5,7 +5,12 @@ use std::{fmt, iter::once, path::is_separator};
 use serde::Serialize;
 use tickwire::Budget;
 
-use super::{Options, options::Owner, plain::Sizes, play::Outcome, shape::TYPE_NAME};
+use super::{
+    naive::NaiveSizes,
+    options::{Options, Owner},
+    play::Measurement,
+    trace_schema::TYPE_NAME,
+};
 use crate::{
     baselines::{Baselines, UpdateGaps},
     numbers::{budget_in_words, kbit_per_second, link_in_words, significant},
@@ -69,10 +74,10 @@ impl Summary {
         source: String,
         trace: &Trace,
         options: &Options,
-        outcome: &Outcome,
-        plain: Sizes,
+        measurement: &Measurement,
+        naive: NaiveSizes,
     ) -> Self {
-        let Outcome { handshake, total, findings, .. } = outcome;
+        let Measurement { handshake, total, accuracy, .. } = measurement;
         let per_tick = |bytes: u64| bytes as f64 / trace.tick_count() as f64;
         let kbit = |bytes: u64| kbit_per_second(per_tick(bytes), options.tick_rate);
         let (payload, packets) = (total.bytes - handshake.bytes, total.packets - handshake.packets);
@@ -89,13 +94,13 @@ impl Summary {
             share("fragments", false, total.fragment_bits),
             share("headers", false, total.header_bits - handshake.header_bits),
         ];
-        let errors = &findings.errors;
+        let errors = &accuracy.errors;
         Self {
             source,
             ticks: trace.tick_count(),
             tick_rate: options.tick_rate,
             entities: trace.entities().len(),
-            rows: errors.len() as u64 + findings.unknown_rows,
+            rows: errors.len() as u64 + accuracy.unknown_rows,
             rtt_ms: options.rtt,
             jitter_ms: options.jitter,
             loss_percent: options.loss,
@@ -109,15 +114,15 @@ impl Summary {
             payload_bytes: payload,
             payload_bytes_per_tick: per_tick(payload),
             wire_bytes_per_tick: per_tick(wire),
-            max_tick_bytes: outcome.max_tick_bytes,
+            max_tick_bytes: measurement.max_tick_bytes,
             payload_kbit_per_second: kbit(payload),
             wire_kbit_per_second: kbit(wire),
             handshake_bytes: handshake.bytes,
-            acknowledgement_bytes_per_tick: per_tick(outcome.answer_bytes),
+            acknowledgement_bytes_per_tick: per_tick(measurement.ack_bytes),
             shares: fields
                 .chain(overheads.into_iter().filter(|share| share.bytes_per_tick > 0.0))
                 .collect(),
-            states_checked: findings.states,
+            states_checked: accuracy.states,
             mean_position_error: errors
                 .last()
                 .map(|_| errors.iter().sum::<f64>() / errors.len() as f64),
@@ -125,12 +130,12 @@ impl Summary {
                 .last()
                 .map(|_| errors[(errors.len() * 99).div_ceil(100) - 1]),
             max_position_error: errors.last().copied(),
-            rows_before_spawn: findings.unknown_rows,
-            mean_back_time_ms: outcome.screen.mean_back_time_ms(),
-            extrapolated_share: outcome.screen.extrapolated_share(),
+            rows_before_spawn: accuracy.unknown_rows,
+            mean_back_time_ms: measurement.render_stats.mean_back_time_ms(),
+            extrapolated_share: measurement.render_stats.extrapolated_share(),
             gaps: UpdateGaps::default().with(total),
-            raw_float_bytes_per_tick: per_tick(plain.raw_floats),
-            bit_packed_bytes_per_tick: per_tick(plain.bit_packed),
+            raw_float_bytes_per_tick: per_tick(naive.raw_floats),
+            bit_packed_bytes_per_tick: per_tick(naive.bit_packed),
         }
     }
 

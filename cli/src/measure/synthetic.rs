@@ -19,7 +19,7 @@ struct Player {
     velocity: [f64; 3],
     /// Where it wants to go, in radians, and how fast.
     heading: f64,
-    pace: f64,
+    speed: f64,
     yaw: f64,
     health: i32,
 }
@@ -57,10 +57,10 @@ impl Player {
         let [x, y, z] = self.position;
         if changes_mind {
             let strayed = x.hypot(z) > ARENA_RADIUS;
-            (self.heading, self.pace) =
+            (self.heading, self.speed) =
                 (if strayed { (-z).atan2(-x) } else { random.f64() * TAU }, RUN_SPEED);
         } else if stops {
-            self.pace = 0.0;
+            self.speed = 0.0;
         }
         if is_hit {
             self.health = (self.health - random.i32(5..40) - 1).rem_euclid(100) + 1;
@@ -68,9 +68,9 @@ impl Player {
 
         let response = (8.0 * seconds).min(1.0);
         let off_course = (self.heading - self.yaw + TAU / 2.0).rem_euclid(TAU) - TAU / 2.0;
-        self.yaw += (off_course + (random.f64() - 0.5) * 0.02 * self.pace) * response;
-        self.velocity[0] += (self.heading.cos() * self.pace - self.velocity[0]) * response;
-        self.velocity[2] += (self.heading.sin() * self.pace - self.velocity[2]) * response;
+        self.yaw += (off_course + (random.f64() - 0.5) * 0.02 * self.speed) * response;
+        self.velocity[0] += (self.heading.cos() * self.speed - self.velocity[0]) * response;
+        self.velocity[2] += (self.heading.sin() * self.speed - self.velocity[2]) * response;
         self.velocity[1] = if y > 0.0 {
             self.velocity[1] - GRAVITY * seconds
         } else {

@@ -16,40 +16,47 @@ use tickwire::{
 };
 
 use super::{
-    Options,
-    flow::{self, Ends, Flow, fill},
-    screen::Screen,
+    options::Options,
+    render_stats::RenderStats,
+    scenario::{self, Endpoints, Scenario, fill},
 };
 use crate::trace::{Row, Trace};
 
-/// When a state was true by the client's ticks, and its date on the server's timeline.
-type Dates = (Tick, Moment);
+/// When a state was true by the client's ticks, and its timestamp on the server's timeline.
+type Timestamps = (Tick, Moment);
 
 pub struct Upstream {
-    ends: Ends,
+    endpoints: Endpoints,
     record: Record,
-    /// By entity.
+    /// The actor of each entity.
     actors: Vec<Actor<Record>>,
-    claims: Receiver<(NetId, Dates, Record)>,
-    /// Of each entity's recent states.
-    dates: BTreeMap<NetId, VecDeque<Dates>>,
-    /// How many ticks after its true time the newest state is dated.
+    claims: Receiver<(NetId, Timestamps, Record)>,
+    /// The timestamps of each entity's recent states.
+    timestamps: BTreeMap<NetId, VecDeque<Timestamps>>,
+    /// How many ticks the newest state's timestamp is after its true time.
     offset: f64,
     back_time: Option<Duration>,
     /// Entities that have ended, each with the tick from which nothing more is asked of it.
-    retired: VecDeque<(Actor<Record>, Tick)>,
-    /// Those that are past that tick.
+    ending: VecDeque<(Actor<Record>, Tick)>,
+    /// The entities in `ending` whose tick has passed.
     ended: BTreeSet<NetId>,
 }
 
 impl Upstream {
-    pub fn new(mut ends: Ends, trace: &Trace, schema: &Schema, options: &Options) -> Result<Self> {
+    pub fn new(
+        mut endpoints: Endpoints,
+        trace: &Trace,
+        schema: &Schema,
+        options: &Options,
+    ) -> Result<Self> {
         let (server, mut record, mut actors) =
-            (ends.harness.server_mut(), Record::new(schema), Vec::new());
+            (endpoints.harness.server_mut(), Record::new(schema), Vec::new());
         for row in trace.rows() {
             if row.entity == actors.len() {
                 fill(&mut record, &row);
-                actors.push(server.spawn_with(record.clone(), |entity| entity.owner(ends.client))?);
+                actors.push(
+                    server.spawn_with(record.clone(), |entity| entity.owner(endpoints.client))?,
+                );
                 server.set_authority(actors[row.entity], Authority::Owner)?;
             }
         }
@@ -59,68 +66,71 @@ impl Upstream {
                 .send((claim.id, (claim.owner_moment.tick(), claim.moment), claim.proposed.clone()))
                 .map_or(Verdict::Refuse, |()| Verdict::Accept)
         });
-        // Until both ends have fallen silent, so that none of this is counted.
-        let is_ready = ends.harness.settle(1000 * ends.lag + actors.len() as u64);
+        // Run until both ends have fallen silent, so that none of this is counted.
+        let is_ready = endpoints.harness.settle(1000 * endpoints.lag + actors.len() as u64);
         ensure!(is_ready, "the client never got its entities");
-        ends.harness.run(4 * ends.lag);
-        let (dates, retired, ended) = Default::default();
+        endpoints.harness.run(4 * endpoints.lag);
+        let (timestamps, ending, ended) = Default::default();
         Ok(Self {
-            ends,
+            endpoints,
             record,
             actors,
             claims,
-            dates,
+            timestamps,
             offset: 0.0,
             back_time: options.back_time.0,
-            retired,
+            ending,
             ended,
         })
     }
 }
 
-impl Flow for Upstream {
-    fn ends(&self) -> &Ends {
-        &self.ends
+impl Scenario for Upstream {
+    fn endpoints(&self) -> &Endpoints {
+        &self.endpoints
     }
 
-    fn ends_mut(&mut self) -> &mut Ends {
-        &mut self.ends
+    fn endpoints_mut(&mut self) -> &mut Endpoints {
+        &mut self.endpoints
     }
 
-    fn perform(&mut self, row: &Row) -> Result<Actor<Record>> {
+    fn apply_row(&mut self, row: &Row) -> Result<Actor<Record>> {
         fill(&mut self.record, row);
-        self.ends.harness.client_mut(self.ends.peer).set(self.actors[row.entity], &self.record)?;
+        self.endpoints
+            .harness
+            .client_mut(self.endpoints.peer)
+            .set(self.actors[row.entity], &self.record)?;
         Ok(self.actors[row.entity])
     }
 
-    fn retire(&mut self, actor: Actor<Record>) -> Result<()> {
-        self.retired.push_back((actor, self.ends.harness.server().next_tick() + self.ends.lag));
+    fn end_entity(&mut self, actor: Actor<Record>) -> Result<()> {
+        self.ending
+            .push_back((actor, self.endpoints.harness.server().next_tick() + self.endpoints.lag));
         Ok(())
     }
 
-    fn tick(&mut self, screen: &mut Screen, received: flow::Receiver) -> Result<()> {
-        let now = self.ends.harness.server().next_tick();
-        while let Some((actor, _)) = self.retired.front().copied().filter(|&(_, last)| last <= now)
-        {
-            self.dates.remove(&actor.id());
+    fn tick(&mut self, render_stats: &mut RenderStats, received: scenario::OnState) -> Result<()> {
+        let now = self.endpoints.harness.server().next_tick();
+        while let Some((actor, _)) = self.ending.front().copied().filter(|&(_, last)| last <= now) {
+            self.timestamps.remove(&actor.id());
             self.ended.insert(actor.id());
-            self.retired.pop_front();
+            self.ending.pop_front();
         }
         let (start, tick_rate) =
-            (self.ends.harness.now(), self.ends.harness.server().protocol().tick_rate());
-        let behind = self
-            .back_time
-            .map_or(1.0, |time| (time + screen.latency()).as_secs_f64() * tick_rate - self.offset);
-        self.ends.harness.tick_with_server(|server| {
-            let frames = screen.frames(start, start + server.protocol().duration_of(1));
-            for time in frames.filter(|_| !self.dates.is_empty()) {
+            (self.endpoints.harness.now(), self.endpoints.harness.server().protocol().tick_rate());
+        let behind = self.back_time.map_or(1.0, |time| {
+            (time + render_stats.latency()).as_secs_f64() * tick_rate - self.offset
+        });
+        self.endpoints.harness.tick_with_server(|server| {
+            let frames = render_stats.frames(start, start + server.protocol().duration_of(1));
+            for time in frames.filter(|_| !self.timestamps.is_empty()) {
                 let moment =
                     Moment::from(now).offset(time.since(start).as_secs_f64() * tick_rate - behind);
                 let samples = self
-                    .dates
+                    .timestamps
                     .keys()
                     .filter_map(|&id| server.sample_details::<Record>(id, moment).ok());
-                screen.frame(
+                render_stats.frame(
                     time,
                     moment.offset(-self.offset),
                     samples.map(|sample| sample.motion),
@@ -128,20 +138,24 @@ impl Flow for Upstream {
             }
         });
 
-        for (id, (tick, date), state) in self.claims.try_iter() {
+        for (id, (tick, timestamp), state) in self.claims.try_iter() {
             received(id.into(), tick, &state)?;
             if self.ended.contains(&id) {
                 continue;
             }
-            let dates = self.dates.entry(id).or_default();
-            while dates.get(1).is_some_and(|&(second, _)| second + self.ends.lag + 2 < now) {
-                dates.pop_front();
+            let timestamps = self.timestamps.entry(id).or_default();
+            while timestamps
+                .get(1)
+                .is_some_and(|&(second, _)| second + self.endpoints.lag + 2 < now)
+            {
+                timestamps.pop_front();
             }
-            dates.push_back((tick, date));
-            self.offset = date.ticks_since(tick);
+            timestamps.push_back((tick, timestamp));
+            self.offset = timestamp.ticks_since(tick);
         }
-        while self.ends.harness.server_mut().poll_event().is_some() {}
-        while let Some(event) = self.ends.harness.client_mut(self.ends.peer).poll_event() {
+        while self.endpoints.harness.server_mut().poll_event().is_some() {}
+        while let Some(event) = self.endpoints.harness.client_mut(self.endpoints.peer).poll_event()
+        {
             match event {
                 ClientEvent::Disconnected { reason, .. } if reason != DisconnectReason::Left => {
                     bail!("the connection ended: {reason}")
@@ -156,32 +170,32 @@ impl Flow for Upstream {
     }
 
     fn packets(&self) -> (Vec<&[u8]>, usize) {
-        let Ends { harness, peer, .. } = &self.ends;
+        let Endpoints { harness, peer, .. } = &self.endpoints;
         (harness.sent_by(*peer).collect(), harness.sent_to(*peer).map(<[u8]>::len).sum())
     }
 
     fn traffic(&self) -> Result<Traffic> {
-        Ok(self.ends.harness.client(self.ends.peer).traffic())
+        Ok(self.endpoints.harness.client(self.endpoints.peer).traffic())
     }
 
     fn estimate(&self, actor: Actor<Record>, tick: Tick) -> Option<Record> {
-        let dates = self.dates.get(&actor.id())?;
-        let count = dates.partition_point(|&(sent, _)| sent <= tick);
-        let (sent, date) = dates[count.checked_sub(1)?];
-        let before_next = dates.get(count).map(|&(_, next)| next.offset(-1e-6).max(date));
+        let timestamps = self.timestamps.get(&actor.id())?;
+        let count = timestamps.partition_point(|&(sent, _)| sent <= tick);
+        let (sent, timestamp) = timestamps[count.checked_sub(1)?];
+        let before_next = timestamps.get(count).map(|&(_, next)| next.offset(-1e-6).max(timestamp));
         let moment =
-            before_next.into_iter().fold(date.offset(tick.since(sent) as f64), Moment::min);
-        self.ends.harness.server().estimate(actor, moment).ok()
+            before_next.into_iter().fold(timestamp.offset(tick.since(sent) as f64), Moment::min);
+        self.endpoints.harness.server().estimate(actor, moment).ok()
     }
 
     /// A client that is leaving first delivers all that it has.
     fn has_caught_up(&mut self, _: Tick) -> bool {
-        self.ends.harness.client_mut(self.ends.peer).disconnect();
-        self.ends.harness.client_id(self.ends.peer).is_none()
+        self.endpoints.harness.client_mut(self.endpoints.peer).disconnect();
+        self.endpoints.harness.client_id(self.endpoints.peer).is_none()
     }
 
     fn newest(&self, actor: Actor<Record>) -> Option<Record> {
-        self.ends
+        self.endpoints
             .harness
             .server()
             .get(actor)

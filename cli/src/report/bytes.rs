@@ -16,20 +16,20 @@ impl Span {
     }
 }
 
-pub struct Bytes {
+pub struct BytesChart {
     budget: Option<u64>,
-    /// Down, then up.
+    /// Each span's bytes to the client, and from it.
     spans: Vec<[Span; 2]>,
     ticks_per_span: u64,
     ticks: u64,
     ticks_over_budget: u64,
     has_up: bool,
-    /// The largest tick on the way down, and the first time that it came.
+    /// The most bytes to the client in a tick, and the first tick with that many.
     peak: u64,
     peak_tick: u64,
 }
 
-impl Bytes {
+impl BytesChart {
     pub fn new(budget: Option<usize>) -> Self {
         Self {
             budget: budget.map(|bytes| bytes as u64),

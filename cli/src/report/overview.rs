@@ -13,7 +13,7 @@ pub struct Overview {
     /// A line on what was run.
     pub description: String,
     pub facts: Vec<Fact>,
-    /// In any order. They should add up to the payload.
+    /// The bytes by field, in any order. They should add up to the payload.
     pub shares: Vec<Share>,
 }
 

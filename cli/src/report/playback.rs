@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::{
-    crowd::{NEAR_ACTORS, thin_out},
     page::{self, clip},
+    sampling::{ActorSample, NEAR_ACTORS, Viewer, thin_out},
     stage::{self, Point, Stage},
 };
 
@@ -19,30 +19,9 @@ const MAX_PAGE_BYTES: usize = 4_000_000;
 /// Five `f32`s in base 64: a frame's heading, or one actor in it.
 const ROW_BYTES: usize = 27;
 
-/// One actor at one tick. A position that is not finite, or is beyond 10^15, is not drawn.
-#[derive(Clone, Copy)]
-pub struct Sighting {
-    /// The same in every frame, and never that of another actor.
-    pub id: u64,
-    /// Any number that stands for its type. A crowded frame shares its room among the types.
-    pub kind: usize,
-    /// Where the server has it, if it still does and that is known.
-    pub truth: Option<Point>,
-    /// Where the client has it, if it does.
-    pub seen: Option<Point>,
-}
-
-/// Where the client looks from.
-#[derive(Clone, Copy)]
-pub struct Viewer {
-    pub position: Point,
-    /// The distance within which actors are relevant to it.
-    pub range: Option<f64>,
-}
-
 /// What to call an actor.
 pub struct Label {
-    /// Gives its colour.
+    /// The actor's type, which decides its colour.
     pub type_name: String,
     pub name: String,
 }
@@ -50,8 +29,8 @@ pub struct Label {
 struct Frame {
     tick: u64,
     viewer: Option<Viewer>,
-    actors: Vec<Sighting>,
-    /// How many there were before thinning.
+    actors: Vec<ActorSample>,
+    /// How many actors there were before thinning.
     population: usize,
 }
 
@@ -76,7 +55,7 @@ impl Playback {
         &mut self,
         tick: u64,
         viewer: Option<Viewer>,
-        mut actors: Vec<Sighting>,
+        mut actors: Vec<ActorSample>,
         mut label: impl FnMut(u64) -> Label,
     ) {
         if !self.wants(tick) {
@@ -115,7 +94,7 @@ impl Playback {
         self.page_bytes = rows * ROW_BYTES + self.labels.values().map(label_bytes).sum::<usize>();
     }
 
-    /// Where the actors were. A client's wild guess does not count where the truth is known.
+    /// Where the actors were. The client's position counts only where the server's is not known.
     pub fn points(&self) -> impl Iterator<Item = Point> {
         self.frames.iter().flat_map(|frame| {
             let actors = frame.actors.iter().filter_map(|actor| actor.truth.or(actor.seen));

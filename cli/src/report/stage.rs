@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 pub const MAX_BLOCKS: usize = 4000;
 
-/// Beyond this, an `f64` no longer tells whole units apart for long.
+/// The largest coordinate that is drawn. Not far beyond it, an `f64` no longer tells whole units apart.
 const MAX_COORDINATE: f64 = 1e15;
 
 /// A position seen from above: to the right, then up the page.

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::*;
 
-fn setting() -> Setting {
-    Setting {
+fn report_config() -> ReportConfig {
+    ReportConfig {
         tick_rate: 30.0,
         first_tick: 0,
         budget: Some(400),
@@ -29,8 +29,8 @@ fn label(id: u64) -> Label {
     Label { type_name: "Thing".into(), name: format!("thing {id}") }
 }
 
-fn exact(id: u64, at: Point) -> Sighting {
-    Sighting { id, kind: 0, truth: Some(at), seen: Some(at) }
+fn exact(id: u64, at: Point) -> ActorSample {
+    ActorSample { id, kind: 0, truth: Some(at), seen: Some(at) }
 }
 
 struct Page {

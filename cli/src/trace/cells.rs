@@ -1,32 +1,33 @@
 //! Turns a table's text into ticks, ids and values.
 
-use super::column::KNOWN;
-use super::header::{Heading, Kind};
+use super::column::{KNOWN, Role, Value};
+use super::error::TraceError;
+use super::header::{ColumnKind, Heading};
 use super::ids::{self, Ids};
 use super::limits::Limits;
-use super::notation::{Evidence, Survey};
-use super::number::{self, Mark, Number};
+use super::model::ColumnRef;
+use super::notation::{ColumnSurvey, MarkEvidence};
+use super::number::{self, DecimalMark, Number};
 use super::printable::printable;
 use super::table::{Table, TextColumn};
-use super::{Role, Slot, TraceError, Value};
 
 /// The file's rows, still in the file's order.
 pub(super) struct Cells {
     pub lines: Vec<u64>,
     /// The lowest tick.
     pub origin: i64,
-    /// Offsets from `origin`.
+    /// Each row's tick, as an offset from `origin`.
     pub ticks: Vec<u64>,
     pub ids: Ids,
-    /// In canonical order.
+    /// The value columns, in canonical order.
     pub columns: Vec<ValueColumn>,
-    pub layout: Vec<Slot>,
+    pub layout: Vec<ColumnRef>,
 }
 
 pub(super) struct ValueColumn {
     pub heading: Heading,
     pub role: Role,
-    /// `None` for an empty cell.
+    /// Each row's value, or `None` for an empty cell.
     pub values: Vec<Option<Value>>,
 }
 
@@ -52,9 +53,10 @@ pub(super) fn interpret(
         .map(|column| read_values(column, &lines, mark, notes))
         .collect::<Result<Vec<_>, _>>()?;
 
-    let mut layout = vec![(tick.heading.column, Slot::Tick), (id.heading.column, Slot::Id)];
-    let value_slots = columns.iter().enumerate();
-    layout.extend(value_slots.map(|(index, c)| (c.heading.column, Slot::Value(index))));
+    let mut layout =
+        vec![(tick.heading.column, ColumnRef::Tick), (id.heading.column, ColumnRef::Id)];
+    let value_columns = columns.iter().enumerate();
+    layout.extend(value_columns.map(|(index, c)| (c.heading.column, ColumnRef::Value(index))));
     layout.sort_by_key(|&(column, _)| column);
     Ok(Cells {
         lines,
@@ -62,7 +64,7 @@ pub(super) fn interpret(
         ticks,
         ids,
         columns,
-        layout: layout.into_iter().map(|(_, slot)| slot).collect(),
+        layout: layout.into_iter().map(|(_, column_ref)| column_ref).collect(),
     })
 }
 
@@ -71,23 +73,23 @@ fn select(
     mut columns: Vec<TextColumn>,
     lines: &[u64],
     notes: &mut Vec<String>,
-) -> (Vec<TextColumn>, Evidence) {
+) -> (Vec<TextColumn>, MarkEvidence) {
     columns.sort_by_cached_key(|column| (column.heading.kind, column.heading.name.to_lowercase()));
-    let mut evidence = Evidence::default();
+    let mut evidence = MarkEvidence::default();
     columns.retain(|column| {
         let heading = &column.heading;
-        if heading.kind == Kind::Id {
+        if heading.kind == ColumnKind::Id {
             return true;
         }
-        let survey = Survey::of(column, lines);
+        let survey = ColumnSurvey::of(column, lines);
         let (name, at) = (printable(&heading.name), heading.column);
         notes.push(match heading.kind {
-            Kind::Unnamed if survey.filled == 0 => return false,
-            Kind::Unnamed => format!("ignored column {at}, which has no name"),
+            ColumnKind::Unnamed if survey.filled == 0 => return false,
+            ColumnKind::Unnamed => format!("ignored column {at}, which has no name"),
             _ if survey.filled == 0 && !heading.is_required() => {
                 format!("ignored column \"{name}\", which is empty")
             }
-            Kind::Extra if !survey.is_numeric() => {
+            ColumnKind::Extra if !survey.is_numeric() => {
                 let mostly = if survey.numbers > 0 { "mostly " } else { "" };
                 format!("ignored column \"{name}\", which holds {mostly}text")
             }
@@ -102,7 +104,7 @@ fn select(
 }
 
 fn check_rotation(columns: &[TextColumn], line: u64) -> Result<(), TraceError> {
-    let has = |role| columns.iter().any(|c| c.heading.kind == Kind::Known(role));
+    let has = |role| columns.iter().any(|c| c.heading.kind == ColumnKind::Known(role));
     let missing: Vec<_> = KNOWN
         .into_iter()
         .filter(|&(_, role)| matches!(role, Role::Rotation(_)) && !has(role))
@@ -118,19 +120,19 @@ fn check_rotation(columns: &[TextColumn], line: u64) -> Result<(), TraceError> {
 fn read_ticks(
     column: &TextColumn,
     lines: &[u64],
-    mark: Mark,
+    mark: DecimalMark,
     limits: &Limits,
 ) -> Result<(i64, Vec<u64>), TraceError> {
     let mut ticks = Vec::with_capacity(lines.len());
     let (mut lowest, mut highest) = ((i64::MAX, u64::MAX), (i64::MIN, 0));
     for (cell, &line) in column.cells().zip(lines) {
-        let place = || column.heading.place(line);
+        let location = || column.heading.location(line);
         if cell.is_empty() {
-            return Err(TraceError::EmptyCell(place()));
+            return Err(TraceError::EmptyCell(location()));
         }
         let whole = number::parse(cell, mark).and_then(|number| number.whole);
-        let tick =
-            whole.ok_or_else(|| TraceError::NotATick { place: place(), text: cell.to_owned() })?;
+        let tick = whole
+            .ok_or_else(|| TraceError::NotATick { location: location(), text: cell.to_owned() })?;
         lowest = lowest.min((tick, line));
         highest = highest.max((tick, line));
         if highest.0.abs_diff(lowest.0) > limits.tick_span {
@@ -152,15 +154,15 @@ fn read_ticks(
 fn read_values(
     column: TextColumn,
     lines: &[u64],
-    mark: Mark,
+    mark: DecimalMark,
     notes: &mut Vec<String>,
 ) -> Result<ValueColumn, TraceError> {
     let mut numbers = Vec::with_capacity(lines.len());
     for (cell, &line) in column.cells().zip(lines) {
         let number = number::parse(cell, mark);
         if number.is_none() && !cell.is_empty() {
-            let (place, text) = (column.heading.place(line), cell.to_owned());
-            return Err(TraceError::NotANumber { place, text });
+            let (location, text) = (column.heading.location(line), cell.to_owned());
+            return Err(TraceError::NotANumber { location, text });
         }
         numbers.push(number);
     }
@@ -168,7 +170,7 @@ fn read_values(
     let fits = |number: &Number| number.whole.is_some();
     let overflows = |number: &Number| number.real.abs() >= i64::MAX as f64;
     let role = match heading.kind {
-        Kind::Known(role) => role,
+        ColumnKind::Known(role) => role,
         _ if numbers.iter().flatten().all(fits) => Role::Integer,
         _ => {
             if numbers.iter().flatten().all(|n| fits(n) || overflows(n)) {

@@ -27,7 +27,7 @@ pub enum TraceError {
         "{0}: the text is not UTF-8; save the file as UTF-8, or name its encoding, \
          as with --encoding windows-1252"
     )]
-    NotUtf8(Place),
+    NotUtf8(Location),
     /// The file is past one of the reader's limits.
     #[error(
         "{}the trace has more than {most} {unit}, which is the limit",
@@ -56,8 +56,8 @@ pub enum TraceError {
     #[error("line {line}: missing or empty column {names}; a rotation needs qx, qy, qz and qw")]
     PartialRotation { line: u64, names: String },
     /// Two columns have the same name.
-    #[error("{place}: column {first} has the same name")]
-    DuplicateColumn { place: Place, first: usize },
+    #[error("{location}: column {first} has the same name")]
+    DuplicateColumn { location: Location, first: usize },
     /// Nothing follows the header.
     #[error("there are no rows below the header on line {0}")]
     NoRows(u64),
@@ -66,7 +66,7 @@ pub enum TraceError {
     OpenQuote(u64),
     /// A row ends before the header does.
     #[error("{0}: the row ends before this column")]
-    ShortRow(Place),
+    ShortRow(Location),
     /// A row has something past the header's last column.
     #[error(
         "line {line}, column {column}: \"{}\" is past the header's last column; \
@@ -76,37 +76,42 @@ pub enum TraceError {
     LongRow { line: u64, column: usize, text: String },
     /// A cell that needs a value has none.
     #[error("{0}: the cell is empty")]
-    EmptyCell(Place),
+    EmptyCell(Location),
     /// An empty cell has no earlier value to hold.
     #[error("{0}: the cell is empty, and this id has no earlier value to hold")]
-    NothingToHold(Place),
+    NothingToHold(Location),
     /// A cell of a numeric column is not a finite number.
-    #[error("{place}: \"{}\" is not a finite number", printable(text))]
-    NotANumber { place: Place, text: String },
+    #[error("{location}: \"{}\" is not a finite number", printable(text))]
+    NotANumber { location: Location, text: String },
     /// A tick has a fraction, or is too large.
-    #[error("{place}: \"{}\" is not a whole number that fits in 64 bits", printable(text))]
-    NotATick { place: Place, text: String },
+    #[error("{location}: \"{}\" is not a whole number that fits in 64 bits", printable(text))]
+    NotATick { location: Location, text: String },
     /// A number has two readings, and the file does not settle which.
     #[error(
-        "{place}: \"{}\" is ambiguous: its {mark} may mark decimals or thousands; \
+        "{location}: \"{}\" is ambiguous: its {mark} may mark decimals or thousands; \
          save the file with one decimal mark and no thousands separators",
         printable(text)
     )]
-    Ambiguous { place: Place, text: String, mark: &'static str },
+    Ambiguous { location: Location, text: String, mark: &'static str },
     /// The file has both decimal points and decimal commas.
     #[error(
-        "the decimal mark is ambiguous: \"{}\" at {point_place} implies a point, \
-         but \"{}\" at {comma_place} implies a comma; use one throughout",
+        "the decimal mark is ambiguous: \"{}\" at {point_location} implies a point, \
+         but \"{}\" at {comma_location} implies a comma; use one throughout",
         printable(point),
         printable(comma)
     )]
-    MixedMarks { point_place: Box<Place>, point: String, comma_place: Box<Place>, comma: String },
+    MixedMarks {
+        point_location: Box<Location>,
+        point: String,
+        comma_location: Box<Location>,
+        comma: String,
+    },
     /// Two rows for one tick and id differ.
     #[error(
-        "{place}: differs from line {other_line}, which is also for tick {tick} and id \"{}\"",
+        "{location}: differs from line {other_line}, which is also for tick {tick} and id \"{}\"",
         printable(id)
     )]
-    Conflict { place: Place, other_line: u64, tick: i64, id: String },
+    Conflict { location: Location, other_line: u64, tick: i64, id: String },
 }
 
 impl From<io::Error> for TraceError {
@@ -118,13 +123,13 @@ impl From<io::Error> for TraceError {
 
 /// A cell of the file. Lines and columns count from 1.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct Location {
     pub(super) line: u64,
     pub(super) column: usize,
     pub(super) name: String,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { line, column, name } = self;
         write!(f, "line {line}, column {column} ({})", printable(name))

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::column::KNOWN;
-use super::error::Place;
+use super::column::{KNOWN, Role};
+use super::error::{Location, TraceError};
 use super::formula::unguard;
 use super::limits::Limits;
 use super::lines::Lines;
 use super::records::Splitter;
-use super::{Role, TraceError};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const REQUIRED: [&str; 4] = ["tick", "id", "x", "y"];
@@ -22,7 +21,7 @@ pub(super) struct Header {
 
 /// One cell of the header.
 pub(super) struct Heading {
-    pub kind: Kind,
+    pub kind: ColumnKind,
     pub name: String,
     /// The column's position in the file, from 1.
     pub column: usize,
@@ -30,7 +29,7 @@ pub(super) struct Heading {
 
 /// What a column's name says about it, in canonical order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     Tick,
     Id,
     Known(Role),
@@ -45,11 +44,11 @@ impl Heading {
         let key: String = bare.filter(|c| !c.is_whitespace()).collect();
         let key = key.to_ascii_lowercase();
         let (kind, name) = match KNOWN.iter().find(|(name, _)| *name == key) {
-            Some(&(_, role)) => (Kind::Known(role), key),
-            None if key == "tick" => (Kind::Tick, key),
-            None if key == "id" => (Kind::Id, key),
-            None if cell.is_empty() => (Kind::Unnamed, key),
-            None => (Kind::Extra, unguard(cell)),
+            Some(&(_, role)) => (ColumnKind::Known(role), key),
+            None if key == "tick" => (ColumnKind::Tick, key),
+            None if key == "id" => (ColumnKind::Id, key),
+            None if cell.is_empty() => (ColumnKind::Unnamed, key),
+            None => (ColumnKind::Extra, unguard(cell)),
         };
         Self { kind, name, column }
     }
@@ -59,9 +58,9 @@ impl Heading {
     }
 
     /// This column's cell on `line`.
-    pub fn place(&self, line: u64) -> Place {
+    pub fn location(&self, line: u64) -> Location {
         let (column, name) = (self.column, self.name.clone());
-        Place { line, column, name }
+        Location { line, column, name }
     }
 }
 
@@ -129,14 +128,14 @@ fn read(
     splitter.read(lines, limits)?;
     let cells = splitter.cells().zip(1..);
     let mut headings: Vec<_> = cells.map(|(cell, at)| Heading::new(cell, at)).collect();
-    while headings.pop_if(|last| last.kind == Kind::Unnamed).is_some() {}
+    while headings.pop_if(|last| last.kind == ColumnKind::Unnamed).is_some() {}
     limits.columns.check(headings.len() as u64, Some(line))?;
 
     let mut seen = HashMap::new();
-    for heading in headings.iter().filter(|h| h.kind != Kind::Unnamed) {
+    for heading in headings.iter().filter(|h| h.kind != ColumnKind::Unnamed) {
         if let Some(first) = seen.insert(heading.name.to_lowercase(), heading.column) {
-            let place = heading.place(line);
-            return Err(TraceError::DuplicateColumn { place, first });
+            let location = heading.location(line);
+            return Err(TraceError::DuplicateColumn { location, first });
         }
     }
     Ok(Header { line, splitter, headings })

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::TraceError;
+use super::error::TraceError;
 use super::formula::unguard;
 use super::limits::Limits;
-use super::number::{self, Mark};
+use super::number::{self, DecimalMark};
 use super::printable::printable;
 use super::table::TextColumn;
 
-/// In bytes. Longer ids are not checked for look-alikes: normalising can make one far longer still.
+/// The longest id, in bytes, that is checked for look-alikes. Normalising can make an id far longer.
 const LONGEST_TYPED: usize = 100;
 
 pub(super) struct Ids {
@@ -24,7 +24,7 @@ pub(super) struct Ids {
 pub(super) fn read(
     column: &TextColumn,
     lines: &[u64],
-    mark: Mark,
+    mark: DecimalMark,
     limits: &Limits,
     notes: &mut Vec<String>,
 ) -> Result<Ids, TraceError> {
@@ -32,7 +32,7 @@ pub(super) fn read(
     let mut of_row = Vec::with_capacity(lines.len());
     for (cell, &line) in column.cells().zip(lines) {
         if cell.is_empty() {
-            return Err(TraceError::EmptyCell(column.heading.place(line)));
+            return Err(TraceError::EmptyCell(column.heading.location(line)));
         }
         let next = seen.len();
         of_row.push(*seen.entry(cell).or_insert(next));
@@ -87,7 +87,7 @@ fn look_alikes(names: &[String]) -> Option<(&String, &String)> {
     })
 }
 
-fn whole(id: &str, mark: Mark) -> Option<i64> {
+fn whole(id: &str, mark: DecimalMark) -> Option<i64> {
     // Ids have no say in the decimal mark, so `3.0` may sit in a file that has no other.
     let number = number::parse(id, mark).or_else(|| number::parse(id, mark.other()));
     number?.whole
@@ -99,7 +99,7 @@ fn is_padded(id: &str) -> bool {
 }
 
 /// Sorts names after numbers. The integer separates ids that are too close for an `f64`.
-fn numeric_key(name: &str, mark: Mark) -> (f64, Option<i128>) {
+fn numeric_key(name: &str, mark: DecimalMark) -> (f64, Option<i128>) {
     let real = number::parse(name, mark).map_or(f64::INFINITY, |number| number.real);
     (real, name.parse().ok())
 }

@@ -1,6 +1,6 @@
 //! Bounds on the time and memory that a file can take. `docs/traces.md` lists them.
 
-use super::TraceError;
+use super::error::TraceError;
 
 /// The most of something that a trace may have.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 
-use super::TraceError;
+use super::error::TraceError;
 use super::limits::Limits;
 
 /// Lines that end in LF, CRLF or CR. None of them contains a zero byte.

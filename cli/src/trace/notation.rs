@@ -1,8 +1,7 @@
 //! Works out which columns hold numbers, and which decimal mark the file uses.
 
-use super::TraceError;
-use super::error::Place;
-use super::number::{self, Form, Mark};
+use super::error::{Location, TraceError};
+use super::number::{self, DecimalMark, Form};
 use super::printable::printable;
 use super::table::TextColumn;
 
@@ -10,18 +9,19 @@ use super::table::TextColumn;
 const PLACEHOLDERS: [&str; 9] =
     ["", "nan", "nan(ind)", "inf", "infinity", "na", "n/a", "null", "none"];
 
-/// A census of one column's cells.
+/// Counts of the kinds of cell in one column.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct ColumnSurvey {
     pub filled: usize,
     pub numbers: usize,
     words: usize,
-    pub evidence: Evidence,
+    pub evidence: MarkEvidence,
 }
 
-/// The first cell of each telling form. Each array is indexed by [`Mark`].
+/// The first cell of each form that says something about the decimal mark. Each array is indexed by
+/// [`DecimalMark`].
 #[derive(Default)]
-pub(super) struct Evidence {
+pub(super) struct MarkEvidence {
     needs: [Option<Sample>; 2],
     ambiguous: [Option<Sample>; 2],
     /// Whether some number has a point or comma that can only separate thousands.
@@ -29,11 +29,11 @@ pub(super) struct Evidence {
 }
 
 struct Sample {
-    place: Place,
+    location: Location,
     text: String,
 }
 
-impl Survey {
+impl ColumnSurvey {
     pub fn of(column: &TextColumn, lines: &[u64]) -> Self {
         let mut survey = Self::default();
         for (cell, &line) in column.cells().zip(lines).filter(|(c, _)| !c.is_empty()) {
@@ -53,7 +53,7 @@ impl Survey {
                 }
             };
             first.get_or_insert_with(|| Sample {
-                place: column.heading.place(line),
+                location: column.heading.location(line),
                 text: cell.to_owned(),
             });
         }
@@ -72,7 +72,7 @@ fn is_placeholder(cell: &str) -> bool {
     is_spreadsheet_error || PLACEHOLDERS.iter().any(|p| bare.eq_ignore_ascii_case(p))
 }
 
-impl Evidence {
+impl MarkEvidence {
     pub fn merge(&mut self, other: Self) {
         let mine = self.needs.iter_mut().chain(&mut self.ambiguous);
         for (mine, theirs) in mine.zip(other.needs.into_iter().chain(other.ambiguous)) {
@@ -82,31 +82,35 @@ impl Evidence {
     }
 
     /// The file's decimal mark. Any reading of an ambiguous number that could surprise is noted.
-    pub fn decide(mut self, separator: u8, notes: &mut Vec<String>) -> Result<Mark, TraceError> {
+    pub fn decide(
+        mut self,
+        separator: u8,
+        notes: &mut Vec<String>,
+    ) -> Result<DecimalMark, TraceError> {
         let (mark, proven) = match self.needs {
             [Some(point), Some(comma)] => {
                 return Err(TraceError::MixedMarks {
-                    point_place: point.place.into(),
+                    point_location: point.location.into(),
                     point: point.text,
-                    comma_place: comma.place.into(),
+                    comma_location: comma.location.into(),
                     comma: comma.text,
                 });
             }
-            [Some(_), None] => (Mark::Point, true),
-            [None, Some(_)] => (Mark::Comma, true),
-            [None, None] if separator == b';' => (Mark::Comma, false),
-            [None, None] => (Mark::Point, false),
+            [Some(_), None] => (DecimalMark::Point, true),
+            [None, Some(_)] => (DecimalMark::Comma, true),
+            [None, None] if separator == b';' => (DecimalMark::Comma, false),
+            [None, None] => (DecimalMark::Point, false),
         };
-        let mut note = |Sample { place, text }, mark: Mark, meaning: &str| {
+        let mut note = |Sample { location, text }, mark: DecimalMark, meaning: &str| {
             let (text, mark) = (printable(&text), mark.name());
             notes.push(format!(
-                "{place}: \"{text}\" is ambiguous; the {mark} in such numbers is read as {meaning}"
+                "{location}: \"{text}\" is ambiguous; the {mark} in such numbers is read as {meaning}"
             ));
         };
         if let Some(sample) = self.ambiguous[mark.other() as usize].take() {
             if !self.has_thousands {
                 return Err(TraceError::Ambiguous {
-                    place: sample.place,
+                    location: sample.location,
                     text: sample.text,
                     mark: mark.other().name(),
                 });

@@ -7,12 +7,12 @@ const NEUTRAL_SEPARATORS: [char; 5] = ['\u{a0}', '\u{202f}', '\u{2009}', '\'', '
 
 /// A decimal mark. The other of the two may separate thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mark {
+pub(super) enum DecimalMark {
     Point,
     Comma,
 }
 
-impl Mark {
+impl DecimalMark {
     pub fn other(self) -> Self {
         match self {
             Self::Point => Self::Comma,
@@ -49,26 +49,26 @@ pub(super) enum Form {
     /// Nothing: `12`.
     Plain,
     /// It is a number only with this decimal mark: `1.5`, `1,234.5`.
-    Needs(Mark),
+    Needs(DecimalMark),
     /// It contains this mark, which may be for decimals or for thousands: `1.234`.
-    Ambiguous(Mark),
+    Ambiguous(DecimalMark),
 }
 
 /// The form of `text`, if it is a number with either mark.
 pub(super) fn form(text: &str) -> Option<Form> {
     let reads_with = |mark| standardise(text, mark).and_then(|text| finite(&text));
-    match (reads_with(Mark::Point), reads_with(Mark::Comma)) {
+    match (reads_with(DecimalMark::Point), reads_with(DecimalMark::Comma)) {
         (None, None) => None,
-        (Some(_), None) => Some(Form::Needs(Mark::Point)),
-        (None, Some(_)) => Some(Form::Needs(Mark::Comma)),
-        _ if text.contains('.') => Some(Form::Ambiguous(Mark::Point)),
-        _ if text.contains(',') => Some(Form::Ambiguous(Mark::Comma)),
+        (Some(_), None) => Some(Form::Needs(DecimalMark::Point)),
+        (None, Some(_)) => Some(Form::Needs(DecimalMark::Comma)),
+        _ if text.contains('.') => Some(Form::Ambiguous(DecimalMark::Point)),
+        _ if text.contains(',') => Some(Form::Ambiguous(DecimalMark::Comma)),
         _ => Some(Form::Plain),
     }
 }
 
 /// Reads `text` with `mark` as its decimal mark.
-pub(super) fn parse(text: &str, mark: Mark) -> Option<Number> {
+pub(super) fn parse(text: &str, mark: DecimalMark) -> Option<Number> {
     let text = standardise(text, mark)?;
     let real = finite(&text)?;
     let whole = (real.fract() == 0.0).then(|| exact(&text)).flatten();
@@ -82,9 +82,9 @@ fn finite(text: &str) -> Option<f64> {
 }
 
 /// Rewrites `text` in Rust's notation. Fails if its thousands are not in groups of three.
-fn standardise(text: &str, mark: Mark) -> Option<Cow<'_, str>> {
+fn standardise(text: &str, mark: DecimalMark) -> Option<Cow<'_, str>> {
     let is_standard = |b| match b {
-        b'.' => mark == Mark::Point,
+        b'.' => mark == DecimalMark::Point,
         _ => matches!(b, b'0'..=b'9' | b'-' | b'+' | b'e' | b'E'),
     };
     if text.bytes().all(is_standard) {
@@ -134,7 +134,7 @@ fn exact(text: &str) -> Option<i64> {
 
 #[cfg(test)]
 mod tests {
-    use super::Mark::{Comma, Point};
+    use super::DecimalMark::{Comma, Point};
     use super::*;
 
     #[test]

@@ -2,7 +2,7 @@
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
-use super::TraceError;
+use super::error::TraceError;
 use super::limits::Limits;
 use super::lines::Lines;
 
@@ -17,7 +17,7 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
-    /// `separator` must be ASCII, so that cells are valid UTF-8.
+    /// A splitter for one separator, which must be ASCII, so that cells are valid UTF-8.
     pub fn new(separator: u8) -> Self {
         Self {
             separator,
@@ -68,7 +68,8 @@ impl Splitter {
     fn feed(&mut self, mut input: &str) -> bool {
         // The parser takes empty input for the end of the file.
         while !input.is_empty() {
-            // A cell is never longer than its text, so the parser stops only at the end of one or the other.
+            // A cell is never longer than its text, so the parser stops only at the end of one or the
+            // other.
             self.bytes.resize(self.bytes.len().max(self.byte_count + input.len() + 1), 0);
             let (result, taken, written) =
                 self.parser.read_field(input.as_bytes(), &mut self.bytes[self.byte_count..]);

@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::TraceError;
+use super::error::TraceError;
 use super::limits::Limits;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";

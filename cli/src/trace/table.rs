@@ -5,8 +5,8 @@
 
 use std::char::REPLACEMENT_CHARACTER;
 
-use super::TraceError;
-use super::header::{Header, Heading, Kind};
+use super::error::TraceError;
+use super::header::{ColumnKind, Header, Heading};
 use super::limits::Limits;
 use super::lines::Lines;
 use super::number;
@@ -83,7 +83,7 @@ impl Table {
     pub fn check_decoded(&self) -> Result<(), TraceError> {
         for column @ TextColumn { heading, text } in &self.columns {
             if heading.name.contains(REPLACEMENT_CHARACTER) {
-                return Err(TraceError::NotUtf8(heading.place(self.header_line)));
+                return Err(TraceError::NotUtf8(heading.location(self.header_line)));
             }
             if !text.contains(REPLACEMENT_CHARACTER) {
                 continue;
@@ -92,10 +92,10 @@ impl Table {
                 |cell: &str| number::form(&cell.replace(REPLACEMENT_CHARACTER, "")).is_some();
             let matters = |cell: &str| {
                 cell.contains(REPLACEMENT_CHARACTER)
-                    && (heading.kind == Kind::Id || is_number(cell))
+                    && (heading.kind == ColumnKind::Id || is_number(cell))
             };
             if let Some(row) = column.cells().position(matters) {
-                return Err(TraceError::NotUtf8(heading.place(self.lines[row])));
+                return Err(TraceError::NotUtf8(heading.location(self.lines[row])));
             }
         }
         Ok(())
@@ -107,7 +107,8 @@ impl Table {
         self.columns.iter().all(|TextColumn { heading, .. }| {
             cells.next().is_some_and(|cell| {
                 // The first test spares nearly every row the second, which allocates.
-                (heading.kind == Kind::Extra || !cell.starts_with(|c: char| c.is_ascii_digit()))
+                (heading.kind == ColumnKind::Extra
+                    || !cell.starts_with(|c: char| c.is_ascii_digit()))
                     && Heading::new(cell, 0).name == heading.name
             })
         })
@@ -121,7 +122,7 @@ impl Table {
 
         let mut cells = record.cells();
         for column in &mut self.columns {
-            let short = || TraceError::ShortRow(column.heading.place(line));
+            let short = || TraceError::ShortRow(column.heading.location(line));
             column.text.push_str(cells.next().ok_or_else(short)?);
             column.text.push(CELL_END);
         }

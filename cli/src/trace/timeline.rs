@@ -1,8 +1,10 @@
 //! Puts rows in order, drops their duplicates and fills their empty cells.
 
 use super::cells::{Cells, ValueColumn};
+use super::column::{Column, Role, Value};
+use super::error::TraceError;
+use super::model::{Entity, RowKey, Trace};
 use super::printable::printable;
-use super::{Column, Entity, Role, RowKey, Trace, TraceError, Value};
 
 pub(super) fn arrange(mut cells: Cells, mut notes: Vec<String>) -> Result<Trace, TraceError> {
     let (entities, entity_of_id) = list_entities(&cells);
@@ -74,7 +76,7 @@ fn drop_duplicates(
             && let Some(column) = cells.columns.iter().find(|c| c.values[a] != c.values[b])
         {
             return Err(TraceError::Conflict {
-                place: column.heading.place(second.line),
+                location: column.heading.location(second.line),
                 other_line: first.line,
                 tick: cells.origin.saturating_add_unsigned(first.tick),
                 id: entities[first.entity].name.clone(),
@@ -105,7 +107,7 @@ fn check_first_rotations(
             continue;
         }
         if let Some(part) = parts.iter().find(|part| part.values[row].is_none()) {
-            return Err(TraceError::NothingToHold(part.heading.place(key.line)));
+            return Err(TraceError::NothingToHold(part.heading.location(key.line)));
         }
         has_rotation[key.entity] = true;
     }
@@ -132,7 +134,7 @@ fn fill(
     for &(key, row) in rows {
         let value = column.values[row].or(held[key.entity]);
         if value.is_none() {
-            return Err(TraceError::NothingToHold(column.heading.place(key.line)));
+            return Err(TraceError::NothingToHold(column.heading.location(key.line)));
         }
         (column.values[row], held[key.entity]) = (value, value);
     }

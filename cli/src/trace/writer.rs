@@ -2,15 +2,16 @@
 
 use std::io::{self, Write};
 
+use super::column::Value;
 use super::formula::guard;
-use super::{Slot, Trace, Value};
+use super::model::{ColumnRef, Trace};
 
 /// Writes comma-separated UTF-8 with a trace's own column order, tick numbers and ids.
 ///
 /// It buffers its output, so call [`finish`](Self::finish) to learn whether all of it arrived.
 pub struct TraceWriter<W: Write> {
     output: csv::Writer<W>,
-    layout: Vec<Slot>,
+    layout: Vec<ColumnRef>,
     origin: i64,
     /// Each entity's id, guarded for spreadsheets.
     ids: Vec<String>,
@@ -21,10 +22,10 @@ impl<W: Write> TraceWriter<W> {
     /// Starts a file with the header of `trace`, less the columns that the reader ignored.
     pub fn new(trace: &Trace, output: W) -> io::Result<Self> {
         let mut output = csv::Writer::from_writer(output);
-        let names = trace.layout.iter().map(|slot| match *slot {
-            Slot::Tick => "tick",
-            Slot::Id => "id",
-            Slot::Value(index) => &trace.columns[index].name,
+        let names = trace.layout.iter().map(|column_ref| match *column_ref {
+            ColumnRef::Tick => "tick",
+            ColumnRef::Id => "id",
+            ColumnRef::Value(index) => &trace.columns[index].name,
         });
         let names = names.map(guard);
         output.write_record(names).map_err(io_error)?;
@@ -45,12 +46,12 @@ impl<W: Write> TraceWriter<W> {
     /// If the trace has no such entity, or has more columns than there are `values`.
     pub fn write(&mut self, tick: u64, entity: usize, values: &[Value]) -> io::Result<()> {
         let tick = i128::from(self.origin) + i128::from(tick);
-        for slot in &self.layout {
+        for column_ref in &self.layout {
             self.cell.clear();
-            match *slot {
-                Slot::Tick => write!(self.cell, "{tick}")?,
-                Slot::Id => self.cell.extend(self.ids[entity].as_bytes()),
-                Slot::Value(index) => write!(self.cell, "{}", values[index])?,
+            match *column_ref {
+                ColumnRef::Tick => write!(self.cell, "{tick}")?,
+                ColumnRef::Id => self.cell.extend(self.ids[entity].as_bytes()),
+                ColumnRef::Value(index) => write!(self.cell, "{}", values[index])?,
             }
             self.output.write_field(&self.cell).map_err(io_error)?;
         }

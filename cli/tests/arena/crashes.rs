@@ -31,14 +31,14 @@ fn a_killed_server_is_noticed() {
     bot.await_line("bot-1 joined");
     server.process.kill();
 
-    let ending = bot.finish();
-    ending.assert_failed(&["bot-1: timed out"]);
-    assert!(ending.stdout.contains(r#""converged": false"#));
+    let exit = bot.finish();
+    exit.assert_failed(&["bot-1: timed out"]);
+    assert!(exit.stdout.contains(r#""converged": false"#));
 }
 
 #[test]
 fn a_match_with_nobody_to_compare_has_not_converged() {
-    let ending = Server::start("").process.finish();
-    ending.assert_failed(&["no client was there"]);
-    assert!(ending.stdout.contains(r#""converged": false"#));
+    let exit = Server::start("").process.finish();
+    exit.assert_failed(&["no client was there"]);
+    assert!(exit.stdout.contains(r#""converged": false"#));
 }

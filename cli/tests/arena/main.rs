@@ -4,8 +4,8 @@
 
 mod crashes;
 mod flags;
+mod hostile_traffic;
 mod one_process;
 mod process;
 mod relay;
-mod strangers;
 mod wire_bytes;

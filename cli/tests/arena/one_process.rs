@@ -42,12 +42,12 @@ fn optimistic_baselines_converge_under_loss_and_the_gaps_show_their_price() {
 
 #[test]
 fn the_least_match_prints_its_figures_in_words() {
-    let ending = Process::start("arena --players 1 --actors 0 --seconds 0.1 --budget 12").finish();
-    assert_eq!(ending.code, Some(0), "{}\n{}", ending.stdout, ending.stderr);
+    let exit = Process::start("arena --players 1 --actors 0 --seconds 0.1 --budget 12").finish();
+    assert_eq!(exit.code, Some(0), "{}\n{}", exit.stdout, exit.stderr);
     for words in
         ["1 player, 0 other actors, 3 ticks", "bytes of the 12", "Server tick", "Converged."]
     {
-        assert!(ending.stdout.contains(words), "no {words:?} in {}", ending.stdout);
+        assert!(exit.stdout.contains(words), "no {words:?} in {}", exit.stdout);
     }
-    assert!(!ending.stdout.contains("NaN"), "{}", ending.stdout);
+    assert!(!exit.stdout.contains("NaN"), "{}", exit.stdout);
 }

@@ -14,7 +14,7 @@ use std::{
 use serde_json::Value;
 
 /// Only a test that fails waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub const CLEAN_LINK: &str = "--rtt 0 --jitter 0 --loss 0";
 
@@ -24,7 +24,7 @@ pub struct Process {
     log: Vec<String>,
 }
 
-pub struct Ending {
+pub struct Exit {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
@@ -75,18 +75,18 @@ impl Process {
 
     /// Ends its input, and waits for it to exit.
     #[track_caller]
-    pub fn finish(mut self) -> Ending {
+    pub fn finish(mut self) -> Exit {
         drop(self.child.stdin.take());
         let stdout = self.child.stdout.take().unwrap();
         let stdout = thread::spawn(|| read_to_string(stdout).unwrap());
         while self.read_line() {}
         let code = self.child.wait().unwrap().code();
-        Ending { code, stdout: stdout.join().unwrap(), stderr: self.log.join("\n") }
+        Exit { code, stdout: stdout.join().unwrap(), stderr: self.log.join("\n") }
     }
 
     #[track_caller]
     fn read_line(&mut self) -> bool {
-        let line = self.lines.recv_timeout(PATIENCE);
+        let line = self.lines.recv_timeout(TIMEOUT);
         assert!(line != Err(RecvTimeoutError::Timeout), "it hangs: {:#?}", self.log);
         line.map(|line| self.log.push(line)).is_ok()
     }
@@ -114,7 +114,7 @@ impl Server {
     }
 }
 
-impl Ending {
+impl Exit {
     /// Standard output must be one JSON object, of a run that converged.
     #[track_caller]
     pub fn converged(&self) -> Json {

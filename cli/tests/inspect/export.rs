@@ -3,27 +3,27 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use tickwire::{Field, Record, Schema, codec::Lossless, prelude::*};
 
-use crate::harbour::*;
+use crate::fixture::*;
 
 fn rows(csv: &str) -> Vec<BTreeMap<String, String>> {
     csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 
-fn measure(harbour: &Harbour, flags: &str) -> Value {
-    let (succeeded, out, errors) = harbour.run(&format!("measure trace.csv --json {flags}"));
+fn measure(fixture: &Fixture, flags: &str) -> Value {
+    let (succeeded, out, errors) = fixture.run(&format!("measure trace.csv --json {flags}"));
     assert!(succeeded, "{errors}");
     serde_json::from_str(&out).unwrap()
 }
 
 #[test]
 fn measure_reads_the_export_and_its_client_gets_the_recorded_motion() {
-    let harbour = Harbour::new();
-    harbour.inspect("--csv trace.csv");
-    assert!(harbour.read("trace.csv").starts_with(
+    let fixture = Fixture::new();
+    fixture.inspect("--csv trace.csv");
+    assert!(fixture.read("trace.csv").starts_with(
         "tick,id,type,x,y,z,vx,vy,vz,qx,qy,qz,qw,yaw,id (2),health,ammo,name,target[0],target[1]\n"
     ));
-    measure(&harbour, "--decoded decoded.csv");
-    let decoded = rows(&harbour.read("decoded.csv"));
+    measure(&fixture, "--decoded decoded.csv");
+    let decoded = rows(&fixture.read("decoded.csv"));
     let ship: Vec<_> = decoded.iter().filter(|row| row["id"] == "#1").collect();
     assert_eq!(ship.len() as u64, TICKS);
     for row in ship {
@@ -37,9 +37,9 @@ fn measure_reads_the_export_and_its_client_gets_the_recorded_motion() {
 
 #[test]
 fn each_stay_of_an_object_is_an_entity_from_its_first_tick_to_its_last() {
-    let harbour = Harbour::new();
-    harbour.inspect("--csv trace.csv --type Buoy");
-    let rows = rows(&harbour.read("trace.csv"));
+    let fixture = Fixture::new();
+    fixture.inspect("--csv trace.csv --type Buoy");
+    let rows = rows(&fixture.read("trace.csv"));
     let stays: Vec<_> = rows.iter().map(|row| (&*row["id"], &*row["tick"], &*row["x"])).collect();
     assert_eq!(
         stays,
@@ -49,15 +49,15 @@ fn each_stay_of_an_object_is_an_entity_from_its_first_tick_to_its_last() {
 
 #[test]
 fn a_type_without_a_position_is_exported_only_by_name() {
-    let harbour = Harbour::new();
-    assert!(harbour.run("inspect match.twc --csv trace.csv").2.contains("only with --type: Score"));
+    let fixture = Fixture::new();
+    assert!(fixture.run("inspect match.twc --csv trace.csv").2.contains("only with --type: Score"));
     assert!(
-        harbour
+        fixture
             .run("inspect match.twc --csv trace.csv --type Score")
             .2
             .contains("cannot read rows without a position")
     );
-    assert_eq!(harbour.read("trace.csv"), "tick,id,type,points\n0,#3,Score,7\n149,#3,Score,7\n");
+    assert_eq!(fixture.read("trace.csv"), "tick,id,type,points\n0,#3,Score,7\n149,#3,Score,7\n");
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn names_and_strings_stay_text_in_a_spreadsheet_and_in_measure() {
         .fold(schema, |schema, name| schema.field(Field::of::<u8, _>(*name, &Lossless)))
         .build()
         .unwrap();
-    let harbour = Harbour::record(
+    let fixture = Fixture::record(
         &Protocol::builder().schema(&schema).build().unwrap(),
         3,
         |server, tick| {
@@ -87,8 +87,8 @@ fn names_and_strings_stay_text_in_a_spreadsheet_and_in_measure() {
             }
         },
     );
-    harbour.inspect("--csv trace.csv");
-    let csv = harbour.read("trace.csv");
+    fixture.inspect("--csv trace.csv");
+    let csv = fixture.read("trace.csv");
     for delimiter in [b',', b';', b'\t', b'|', b' '] {
         let mut reader = csv::ReaderBuilder::new()
             .delimiter(delimiter)
@@ -109,6 +109,6 @@ fn names_and_strings_stay_text_in_a_spreadsheet_and_in_measure() {
     }
     let labels: Vec<_> = rows(&csv).into_iter().map(|row| row["'-label"].clone()).collect();
     assert_eq!(labels[11..15], ["'007", "'1e5", "'1/2", "'12"]);
-    measure(&harbour, "--decoded decoded.csv");
-    assert_eq!(rows(&harbour.read("decoded.csv"))[0].len(), 4 + odd.len());
+    measure(&fixture, "--decoded decoded.csv");
+    assert_eq!(rows(&fixture.read("decoded.csv"))[0].len(), 4 + odd.len());
 }

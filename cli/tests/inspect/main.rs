@@ -2,5 +2,5 @@
 
 mod errors;
 mod export;
-mod harbour;
+mod fixture;
 mod printing;

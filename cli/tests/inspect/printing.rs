@@ -1,18 +1,18 @@
 use serde_json::json;
 
-use crate::harbour::*;
+use crate::fixture::*;
 
 #[test]
 fn the_summary_counts_what_was_recorded() {
-    let harbour = Harbour::new();
-    let summary = &harbour.json("")["summary"];
-    assert_eq!(summary["file_bytes"], harbour.path("match.twc").metadata().unwrap().len());
+    let fixture = Fixture::new();
+    let summary = &fixture.json("")["summary"];
+    assert_eq!(summary["file_bytes"], fixture.path("match.twc").metadata().unwrap().len());
     assert_eq!(summary["spawns_by_type"], json!({"Buoy": 2, "Score": 1, "Ship": 1}));
     let figures = ["ticks", "seconds", "spawns", "most_objects", "calls"]
         .map(|key| summary[key].as_f64().unwrap());
     assert_eq!(figures, [150.0, 5.0, 4.0, 3.0, 2.0]);
 
-    let text = harbour.inspect("");
+    let text = fixture.inspect("");
     assert_line(&text, "match.twc: a spectator's view, in format version 1");
     assert_line(&text, "Spawns 4 at most 3 objects at once");
     assert_line(&text, r"map harbour\u{1b}[2J");
@@ -20,12 +20,12 @@ fn the_summary_counts_what_was_recorded() {
 
 #[test]
 fn the_schema_has_each_fields_encoding_and_settings_and_the_calls() {
-    let harbour = Harbour::new();
-    let text = harbour.inspect("--schema");
+    let fixture = Fixture::new();
+    let text = fixture.inspect("--schema");
     assert_line(&text, "position 3 x step 0.1, the position, rate `velocity`");
     assert_line(&text, "ammo integer 0..=255, to owner");
     assert_line(&text, "Horn {u8}");
-    let types = &harbour.json("--schema --type Ship")["schema"]["types"];
+    let types = &fixture.json("--schema --type Ship")["schema"]["types"];
     assert_eq!(
         (types.as_array().unwrap().len(), &types[0]["fields"][0]["rate"]),
         (1, &json!("velocity"))
@@ -34,22 +34,22 @@ fn the_schema_has_each_fields_encoding_and_settings_and_the_calls() {
 
 #[test]
 fn the_bytes_by_field_add_up_to_the_ticks_bytes() {
-    let harbour = Harbour::new();
-    let fields = harbour.json("--fields")["fields"].as_array().unwrap().clone();
+    let fixture = Fixture::new();
+    let fields = fixture.json("--fields")["fields"].as_array().unwrap().clone();
     let total: u64 = fields.iter().map(|field| field["bytes"].as_u64().unwrap()).sum();
-    assert_eq!(harbour.json("")["summary"]["unpacked_bytes"], total);
+    assert_eq!(fixture.json("")["summary"]["unpacked_bytes"], total);
     // Three axes that each move by less than 64 steps take three bytes.
     let position = fields.iter().find(|field| field["field"] == "position").unwrap();
     assert_eq!((&position["changes"], &position["bytes"]), (&json!(149), &json!(447)));
-    assert!(harbour.inspect("--fields").lines().any(|line| {
+    assert!(fixture.inspect("--fields").lines().any(|line| {
         line.split_whitespace().take(5).eq(["Ship", "position", "149", "447", "2.98"])
     }));
 }
 
 #[test]
 fn the_world_at_a_tick_has_numbers_strings_references_and_subobjects() {
-    let harbour = Harbour::new();
-    let objects = &harbour.json("--tick 33")["world"]["objects"];
+    let fixture = Fixture::new();
+    let objects = &fixture.json("--tick 33")["world"]["objects"];
     let ship = json!({
         "position": [3.3, 0.0, 33.0], "velocity": [3.0, 0.0, 30.0], "yaw": objects[0]["fields"]["yaw"].as_f64().filter(|yaw| (yaw - 1.57).abs() < 0.01),
         "health": 90, "ammo": 0, "name": "Ada \"B\"", "target": [1, "#2"], "cargo": {"items": 2, "bytes": 4},
@@ -60,7 +60,7 @@ fn the_world_at_a_tick_has_numbers_strings_references_and_subobjects() {
         (&json!([0.3, -4.0]), &json!("NaN"))
     );
 
-    let text = harbour.inspect("--tick 50");
+    let text = fixture.inspect("--tick 50");
     assert_line(&text, "The world at tick 50: 2 objects");
     assert_line(&text, "#3 Score of #1");
     assert_line(&text, "position 5, 0, 50");
@@ -68,9 +68,9 @@ fn the_world_at_a_tick_has_numbers_strings_references_and_subobjects() {
 
 #[test]
 fn the_report_has_each_ticks_bytes_and_the_objects_seen_from_above() {
-    let harbour = Harbour::new();
-    let summary = &harbour.json("--report page.html")["summary"];
-    let page = harbour.read("page.html");
+    let fixture = Fixture::new();
+    let summary = &fixture.json("--report page.html")["summary"];
+    let page = fixture.read("page.html");
     let start = page.find("{\"axes\"").or(page.find("{\"overview\"")).unwrap();
     let data: serde_json::Value =
         serde_json::Deserializer::from_str(&page[start..]).into_iter().next().unwrap().unwrap();

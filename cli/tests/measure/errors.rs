@@ -1,6 +1,6 @@
 //! Input that cannot be measured.
 
-use crate::desk::*;
+use crate::workspace::*;
 
 #[test]
 fn a_bad_trace_is_refused_with_its_line_and_column() {
@@ -14,21 +14,21 @@ fn a_bad_trace_is_refused_with_its_line_and_column() {
         ("tick,id,x,y\n", &["trace.csv", "no rows"]),
         ("", &["trace.csv"]),
     ] {
-        Desk::with(trace).assert_fails("trace.csv", words);
+        Workspace::with(trace).assert_fails("trace.csv", words);
     }
 }
 
 #[test]
 fn a_file_that_cannot_be_read_is_named() {
-    Desk::with("").assert_fails("missing.csv", &["missing.csv"]);
-    Desk::with([0x1f, 0x8b, 8, 0, 0]).assert_fails("trace.csv", &["trace.csv"]);
+    Workspace::with("").assert_fails("missing.csv", &["missing.csv"]);
+    Workspace::with([0x1f, 0x8b, 8, 0, 0]).assert_fails("trace.csv", &["trace.csv"]);
 }
 
 #[test]
 fn a_flag_out_of_range_is_named() {
-    let desk = Desk::with(walkers());
+    let workspace = Workspace::with(walkers());
     for flag in ["--budget 11", "--loss 100", "--rtt -1", "--tick-rate 0", "--position-step nan"] {
-        desk.assert_fails(&format!("trace.csv {flag}"), &[flag.split(' ').next().unwrap()]);
+        workspace.assert_fails(&format!("trace.csv {flag}"), &[flag.split(' ').next().unwrap()]);
     }
-    desk.assert_fails("", &["TRACE"]);
+    workspace.assert_fails("", &["TRACE"]);
 }

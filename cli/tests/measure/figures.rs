@@ -1,10 +1,10 @@
 //! What the report says.
 
-use crate::desk::*;
+use crate::workspace::*;
 
 #[test]
 fn the_figures_agree_with_each_other_and_with_the_trace() {
-    let report = Desk::with(walkers()).report("");
+    let report = Workspace::with(walkers()).report("");
     let (ticks, payload) = (f64::from(TICKS), report.get("payload_bytes_per_tick"));
     assert_eq!([report.get("ticks"), report.get("entities")], [ticks, WALKERS.into()]);
     assert_eq!(report.get("states_checked"), f64::from(TICKS * WALKERS));
@@ -24,7 +24,7 @@ fn the_figures_agree_with_each_other_and_with_the_trace() {
 #[test]
 fn the_shares_add_up_to_the_payload() {
     for flags in ["", "--budget 12", "--loss 30 --jitter 40", "--owner client --loss 10"] {
-        let report = Desk::with(walkers()).report(flags);
+        let report = Workspace::with(walkers()).report(flags);
         let shares = report.0["shares"].as_array().unwrap().iter();
         let sum: f64 = shares.map(|share| share["bytes_per_tick"].as_f64().unwrap()).sum();
         assert!((sum - report.get("payload_bytes_per_tick")).abs() < 1e-6, "{flags}: {report:?}");
@@ -33,16 +33,16 @@ fn the_shares_add_up_to_the_payload() {
 
 #[test]
 fn a_budget_is_kept_and_paid_for_in_error() {
-    let desk = Desk::with(walkers());
-    let (free, tight) = (desk.report(""), desk.report("--budget 12 --loss 10"));
+    let workspace = Workspace::with(walkers());
+    let (free, tight) = (workspace.report(""), workspace.report("--budget 12 --loss 10"));
     assert!(free.get("payload_bytes_per_tick") > 12.0 && tight.get("max_tick_bytes") <= 12.0);
     assert!(tight.get("mean_position_error") > 2.0 * free.get("mean_position_error"));
 }
 
 #[test]
 fn loss_follows_the_seed() {
-    let desk = Desk::with(walkers());
-    let lossy = |seed| desk.report(&format!("--loss 20 --jitter 20 --seed {seed}"));
+    let workspace = Workspace::with(walkers());
+    let lossy = |seed| workspace.report(&format!("--loss 20 --jitter 20 --seed {seed}"));
     assert_eq!(lossy(1), lossy(1));
     assert_ne!(lossy(1), lossy(2));
     assert!((0.65..0.95).contains(&(lossy(1).get("states_checked") / f64::from(TICKS * WALKERS))));
@@ -50,8 +50,8 @@ fn loss_follows_the_seed() {
 
 #[test]
 fn coarser_steps_and_a_shorter_round_trip_cost_less() {
-    let desk = Desk::with(walkers());
-    let cost = |flags| desk.report(flags).get("payload_bytes_per_tick");
+    let workspace = Workspace::with(walkers());
+    let cost = |flags| workspace.report(flags).get("payload_bytes_per_tick");
     for flags in ["--position-step 1", "--angle-bits 3", "--rtt 0"] {
         assert!(cost(flags) < cost(""), "{flags}");
     }
@@ -59,9 +59,10 @@ fn coarser_steps_and_a_shorter_round_trip_cost_less() {
 
 #[test]
 fn optimistic_baselines_save_bytes_and_show_their_price_in_the_gaps() {
-    let desk = Desk::with(walkers());
+    let workspace = Workspace::with(walkers());
     let both = |link| {
-        ["acknowledged", "optimistic"].map(|to| desk.report(&format!("{link} --baselines {to}")))
+        ["acknowledged", "optimistic"]
+            .map(|to| workspace.report(&format!("{link} --baselines {to}")))
     };
     let [acknowledged, optimistic] = both("--rtt 200");
     assert_eq!(optimistic.0["baselines"], "optimistic");
@@ -78,7 +79,7 @@ fn optimistic_baselines_save_bytes_and_show_their_price_in_the_gaps() {
 
 #[test]
 fn every_link_that_the_flags_allow_can_be_measured() {
-    let desk = Desk::with(walkers());
+    let workspace = Workspace::with(walkers());
     for flags in [
         "--rtt 10000 --jitter 2000 --loss 90 --budget 12 --tick-rate 1",
         "--rtt 10000 --tick-rate 1000",
@@ -87,7 +88,7 @@ fn every_link_that_the_flags_allow_can_be_measured() {
     ] {
         for owner in ["server", "client"] {
             assert_eq!(
-                desk.report(&format!("{flags} --owner {owner}")).get("ticks"),
+                workspace.report(&format!("{flags} --owner {owner}")).get("ticks"),
                 f64::from(TICKS),
                 "{flags}"
             );
@@ -97,11 +98,11 @@ fn every_link_that_the_flags_allow_can_be_measured() {
 
 #[test]
 fn a_longer_back_time_buys_fewer_guesses_and_auto_finds_the_balance() {
-    let desk = Desk::with("");
+    let workspace = Workspace::with("");
     let seen = |flags: &str| {
         let report = Report(
             serde_json::from_str(
-                &desk.text(&format!("--synthetic --json --jitter 20 --loss 5 {flags}")),
+                &workspace.text(&format!("--synthetic --json --jitter 20 --loss 5 {flags}")),
             )
             .unwrap(),
         );
@@ -116,40 +117,40 @@ fn a_longer_back_time_buys_fewer_guesses_and_auto_finds_the_balance() {
         );
         assert!(short.1 > 0.1 && auto.1 < 0.01 && long.1 <= auto.1, "{short:?} {auto:?} {long:?}");
     }
-    desk.assert_fails("--synthetic --back-time soon", &["--back-time", "`auto`"]);
+    workspace.assert_fails("--synthetic --back-time soon", &["--back-time", "`auto`"]);
 }
 
 #[test]
 fn from_a_client_the_same_states_arrive_in_its_own_packets() {
-    let desk = Desk::with(walkers());
-    let down = desk.report("--decoded down.csv");
-    let up = desk.report("--owner client --decoded up.csv --packets up.hex");
-    assert_eq!(desk.read("up.csv"), desk.read("down.csv"));
+    let workspace = Workspace::with(walkers());
+    let down = workspace.report("--decoded down.csv");
+    let up = workspace.report("--owner client --decoded up.csv --packets up.hex");
+    assert_eq!(workspace.read("up.csv"), workspace.read("down.csv"));
     assert_eq!(up.get("max_position_error"), down.get("max_position_error"));
     assert_eq!(
-        desk.read("up.hex").lines().map(|line| line.len() / 2).sum::<usize>() as f64,
+        workspace.read("up.hex").lines().map(|line| line.len() / 2).sum::<usize>() as f64,
         up.get("payload_bytes")
     );
     assert!((up.get("payload_bytes") / down.get("payload_bytes") - 1.0).abs() < 0.1);
-    assert!(desk.report("--owner client --budget 12 --loss 10").get("max_tick_bytes") <= 12.0);
+    assert!(workspace.report("--owner client --budget 12 --loss 10").get("max_tick_bytes") <= 12.0);
 }
 
 #[test]
 fn the_text_names_each_field_and_says_when_the_motion_is_made_up() {
-    let desk = Desk::with(walkers());
-    let text = desk.text("trace.csv");
-    let payload = format!("{:.2}", desk.report("").get("payload_bytes_per_tick"));
+    let workspace = Workspace::with(walkers());
+    let text = workspace.text("trace.csv");
+    let payload = format!("{:.2}", workspace.report("").get("payload_bytes_per_tick"));
     for words in [&payload, "kbit/s", "position", "yaw", "health", "raw floats"] {
         assert!(text.contains(words), "no `{words}` in {text}");
     }
-    assert!(!text.contains("synthetic") && desk.text("--synthetic").starts_with("synthetic"));
+    assert!(!text.contains("synthetic") && workspace.text("--synthetic").starts_with("synthetic"));
 }
 
 #[test]
 fn the_librarys_budget_holds_unless_it_is_lifted_and_the_result_says_when_it_binds() {
     let crowd: String = (0..3000).map(|id| format!("0,{id},{id},0\n5,{id},0,{id}\n")).collect();
-    let desk = Desk::with(format!("tick,id,x,y\n{crowd}"));
-    let (default, unlimited) = (desk.report(""), desk.report("--budget unlimited"));
+    let workspace = Workspace::with(format!("tick,id,x,y\n{crowd}"));
+    let (default, unlimited) = (workspace.report(""), workspace.report("--budget unlimited"));
     assert!(
         default.get("max_tick_bytes") <= 125_000.0 / 30.0 && default.get("saturated_ticks") > 0.0
     );
@@ -157,7 +158,7 @@ fn the_librarys_budget_holds_unless_it_is_lifted_and_the_result_says_when_it_bin
         unlimited.get("max_tick_bytes") > 125_000.0 / 30.0
             && unlimited.get("saturated_ticks") == 0.0
     );
-    let text = desk.text("trace.csv");
+    let text = workspace.text("trace.csv");
     assert!(
         text.contains("a budget of 125000 bytes a second") && text.contains("held back"),
         "{text}"

@@ -6,16 +6,16 @@ use std::io::Write;
 use assert_cmd::{Command, cargo::cargo_bin};
 use flate2::{Compression, write::GzEncoder};
 
-use crate::desk::*;
+use crate::workspace::*;
 
 const KIBIBYTES: u32 = 256 * 1024;
 
 #[track_caller]
 fn assert_refused(trace: impl AsRef<[u8]>, words: &str) {
-    let desk = Desk::with(trace);
+    let workspace = Workspace::with(trace);
     let script = format!(r#"ulimit -v {KIBIBYTES} && exec "$0" measure "$1""#);
     let mut shell = Command::new("sh");
-    shell.arg("-c").arg(script).arg(cargo_bin!("tickwire")).arg(desk.path("trace.csv"));
+    shell.arg("-c").arg(script).arg(cargo_bin!("tickwire")).arg(workspace.path("trace.csv"));
     let run = shell.assert().failure();
     let message = String::from_utf8_lossy(&run.get_output().stderr);
     assert!(message.contains("error: ") && message.contains(words), "{message}");

@@ -1,6 +1,6 @@
 //! `tickwire measure`, run as a user runs it.
 
-mod desk;
+mod workspace;
 
 mod errors;
 mod figures;

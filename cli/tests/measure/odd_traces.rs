@@ -1,6 +1,6 @@
 //! Traces that are tiny, or saved in unusual ways.
 
-use crate::desk::*;
+use crate::workspace::*;
 
 #[test]
 fn tiny_traces_come_back_as_they_went_in() {
@@ -12,21 +12,22 @@ fn tiny_traces_come_back_as_they_went_in() {
         ("tick,id,x,y,vz,wy,pitch\n0,a,1,2,3,4,-90\n", 1.0),
         ("tick,id,x,y,z,vx,qx,qy,qz,qw\n0,a,1,2,3,0.25,0,0,0,1\n", 1.0),
     ] {
-        let desk = Desk::with(trace);
-        let report = desk.report("--decoded out.csv");
+        let workspace = Workspace::with(trace);
+        let report = workspace.report("--decoded out.csv");
         assert_eq!([report.get("ticks"), report.get("max_position_error")], [ticks, 0.0]);
-        assert_eq!(desk.read("out.csv"), trace);
+        assert_eq!(workspace.read("out.csv"), trace);
     }
 }
 
 #[test]
 fn a_trace_of_which_nothing_arrives_in_time_has_no_error_to_report() {
     let names: String = (0..100).map(|column| format!(",c{column}")).collect();
-    let desk = Desk::with(format!("tick,id,x,y{names}\n0,a,1,2{}\n", ",123456".repeat(100)));
-    let report = desk.report("--budget 12");
+    let workspace =
+        Workspace::with(format!("tick,id,x,y{names}\n0,a,1,2{}\n", ",123456".repeat(100)));
+    let report = workspace.report("--budget 12");
     assert!(report.0["mean_position_error"].is_null());
     assert_eq!(report.get("rows_before_spawn"), 1.0);
-    assert!(!desk.text("trace.csv --budget 12").contains("NaN"));
+    assert!(!workspace.text("trace.csv --budget 12").contains("NaN"));
 }
 
 #[test]
@@ -35,19 +36,19 @@ fn the_way_of_saving_makes_no_difference() {
     let (header, rows) = plain.split_once('\n').unwrap();
     let reversed: Vec<_> = rows.lines().rev().collect();
     let utf16 = format!("\u{feff}{}", plain.replace(',', "\t"));
-    let expected = Desk::with(&plain).report("");
+    let expected = Workspace::with(&plain).report("");
     for saved in [
         plain.replace(',', ";").replace('.', ",").replace('\n', "\r\n").into_bytes(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         format!("My match\n\n{header}\n{}", reversed.join("\n")).into_bytes(),
     ] {
-        assert_eq!(Desk::with(saved).report(""), expected);
+        assert_eq!(Workspace::with(saved).report(""), expected);
     }
 }
 
 #[test]
 fn a_text_column_is_noted_apart_from_the_json() {
-    let run = Desk::with("tick,id,x,y,team\n0,a,1,2,red\n").run("trace.csv --json").success();
+    let run = Workspace::with("tick,id,x,y,team\n0,a,1,2,red\n").run("trace.csv --json").success();
     let output = run.get_output();
     assert!(String::from_utf8_lossy(&output.stderr).contains("team"));
     assert!(serde_json::from_slice::<serde_json::Value>(&output.stdout).is_ok());
@@ -61,9 +62,10 @@ fn space_before_a_quoted_cell_makes_no_difference() {
             format!("{space}\"tick\",{space}id,{space}x,{space}y,{space}\"hp, max\"{space}\n");
         let row =
             |id| format!("{space}0,{space}{id}{space},{space}0,{space}\"0\",{space}1\n{space}\n");
-        let desk = Desk::with(header + &row("\"Smith, J\"") + &row("\"say \"\"a, \"\"b\""));
-        desk.report("--decoded out.csv");
-        assert_eq!(desk.read("out.csv"), clean, "{space:?}");
+        let workspace =
+            Workspace::with(header + &row("\"Smith, J\"") + &row("\"say \"\"a, \"\"b\""));
+        workspace.report("--decoded out.csv");
+        assert_eq!(workspace.read("out.csv"), clean, "{space:?}");
     }
 }
 
@@ -74,9 +76,9 @@ fn a_file_in_another_encoding_is_refused_with_the_flag_that_reads_it() {
         (clean.chars().map(|c| c as u8).collect::<Vec<_>>(), "windows-1252"),
         (clean.encode_utf16().flat_map(u16::to_le_bytes).collect(), "utf-16le"),
     ] {
-        let desk = Desk::with(bytes);
-        desk.assert_fails("trace.csv", &[&format!("--encoding {encoding}")]);
-        desk.report(&format!("--encoding {encoding} --decoded out.csv"));
-        assert_eq!(desk.read("out.csv"), clean);
+        let workspace = Workspace::with(bytes);
+        workspace.assert_fails("trace.csv", &[&format!("--encoding {encoding}")]);
+        workspace.report(&format!("--encoding {encoding} --decoded out.csv"));
+        assert_eq!(workspace.read("out.csv"), clean);
     }
 }

@@ -2,13 +2,13 @@
 
 use std::fs;
 
-use crate::desk::*;
+use crate::workspace::*;
 
 #[test]
 fn the_packets_add_up_to_the_payload() {
-    let desk = Desk::with(walkers());
-    let report = desk.report("--packets packets.txt --loss 10");
-    let packets = desk.read("packets.txt");
+    let workspace = Workspace::with(walkers());
+    let report = workspace.report("--packets packets.txt --loss 10");
+    let packets = workspace.read("packets.txt");
     let digits: String = packets.lines().collect();
     assert!(digits.chars().all(|digit| digit.is_ascii_hexdigit()));
     assert_eq!(packets.lines().count() as f64, report.get("packets"));
@@ -19,9 +19,9 @@ fn the_packets_add_up_to_the_payload() {
 #[test]
 fn each_decoded_row_is_within_half_a_step_of_the_source_at_its_tick() {
     for link in ["", "--loss 20 --jitter 30", "--budget 12"] {
-        let desk = Desk::with(walkers());
-        let report = desk.report(&format!("--decoded out.csv --position-step 0.1 {link}"));
-        let decoded = desk.read("out.csv");
+        let workspace = Workspace::with(walkers());
+        let report = workspace.report(&format!("--decoded out.csv --position-step 0.1 {link}"));
+        let decoded = workspace.read("out.csv");
         let (header, rows) = decoded.split_once('\n').unwrap();
         assert_eq!(header, "tick,id,x,y,yaw,health");
         assert_eq!(rows.lines().count() as f64, report.get("states_checked"));
@@ -39,34 +39,35 @@ fn each_decoded_row_is_within_half_a_step_of_the_source_at_its_tick() {
 
 #[test]
 fn the_trace_is_never_overwritten_under_any_of_its_names() {
-    let desk = Desk::with(walkers());
-    fs::hard_link(desk.path("trace.csv"), desk.path("twin.csv")).unwrap();
+    let workspace = Workspace::with(walkers());
+    fs::hard_link(workspace.path("trace.csv"), workspace.path("twin.csv")).unwrap();
     for flag in ["--decoded", "--packets", "--report"] {
         for name in ["trace.csv", "./trace.csv", "twin.csv"] {
-            desk.assert_fails(&format!("trace.csv {flag} {name}"), &[name, "name a new file"]);
-            assert_eq!(desk.read("trace.csv"), walkers());
+            workspace.assert_fails(&format!("trace.csv {flag} {name}"), &[name, "name a new file"]);
+            assert_eq!(workspace.read("trace.csv"), walkers());
         }
     }
 }
 
 #[test]
 fn an_output_is_left_alone_when_the_other_is_refused() {
-    let desk = Desk::with(walkers());
-    fs::write(desk.path("old.csv"), "kept").unwrap();
+    let workspace = Workspace::with(walkers());
+    fs::write(workspace.path("old.csv"), "kept").unwrap();
     for (packets, words) in
         [("./old.csv", "name a new"), ("trace.csv", "name a new"), ("no/p", "cannot write")]
     {
-        desk.assert_fails(&format!("trace.csv --decoded old.csv --packets {packets}"), &[words]);
-        assert_eq!(desk.read("old.csv"), "kept");
+        workspace
+            .assert_fails(&format!("trace.csv --decoded old.csv --packets {packets}"), &[words]);
+        assert_eq!(workspace.read("old.csv"), "kept");
     }
 }
 
 #[test]
 fn an_output_replaces_a_longer_file_whole() {
-    let desk = Desk::with("tick,id,x,y\n0,a,1,2\n");
-    fs::write(desk.path("out.csv"), walkers()).unwrap();
-    desk.report("--decoded out.csv");
-    assert_eq!(desk.read("out.csv"), "tick,id,x,y\n0,a,1,2\n");
+    let workspace = Workspace::with("tick,id,x,y\n0,a,1,2\n");
+    fs::write(workspace.path("out.csv"), walkers()).unwrap();
+    workspace.report("--decoded out.csv");
+    assert_eq!(workspace.read("out.csv"), "tick,id,x,y\n0,a,1,2\n");
 }
 
 #[test]
@@ -78,9 +79,9 @@ fn no_separator_finds_a_formula_in_the_decoded_names_and_they_read_back() {
     let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
     let header: String = names.iter().map(|name| format!(",{}", quoted(name))).collect();
     let rows = names.map(|name| format!("-1,{},0,0{}\n", quoted(name), ",0".repeat(names.len())));
-    let desk = Desk::with(format!("tick,id,x,y{header}\n{}", rows.concat()));
-    desk.report("--decoded out.csv");
-    let decoded = desk.read("out.csv");
+    let workspace = Workspace::with(format!("tick,id,x,y{header}\n{}", rows.concat()));
+    workspace.report("--decoded out.csv");
+    let decoded = workspace.read("out.csv");
     for separator in [',', ';', '\t', '|', ' '] {
         // A line starts with its tick, and the first text after that must not continue the number.
         let lines = decoded.lines().map(|line| line.strip_prefix("-1,").unwrap_or(line));
@@ -92,6 +93,6 @@ fn no_separator_finds_a_formula_in_the_decoded_names_and_they_read_back() {
             );
         }
     }
-    desk.text("out.csv --decoded again.csv");
-    assert_eq!(desk.read("again.csv"), decoded);
+    workspace.text("out.csv --decoded again.csv");
+    assert_eq!(workspace.read("again.csv"), decoded);
 }

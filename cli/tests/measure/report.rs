@@ -3,10 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::desk::*;
+use crate::workspace::*;
 
-fn page_data(desk: &Desk) -> Value {
-    let page = desk.read("out.html");
+fn page_data(workspace: &Workspace) -> Value {
+    let page = workspace.read("out.html");
     let (_, data) = page.split_once("application/json\">").unwrap();
     serde_json::from_str(data.split_once("</script>").unwrap().0).unwrap()
 }
@@ -26,10 +26,10 @@ fn frames(data: &Value) -> Vec<Vec<[f64; 4]>> {
 
 #[test]
 fn the_page_agrees_with_the_figures_and_does_not_change_them() {
-    let desk = Desk::with(walkers());
-    let figures = desk.report("--budget 16 --loss 10 --report out.html");
-    assert_eq!(figures, desk.report("--budget 16 --loss 10"));
-    let data = page_data(&desk);
+    let workspace = Workspace::with(walkers());
+    let figures = workspace.report("--budget 16 --loss 10 --report out.html");
+    assert_eq!(figures, workspace.report("--budget 16 --loss 10"));
+    let data = page_data(&workspace);
     let total = |list: &Value, at: usize| -> f64 {
         list.as_array().unwrap().iter().map(|row| row[at].as_f64().unwrap()).sum()
     };
@@ -59,9 +59,10 @@ fn the_page_agrees_with_the_figures_and_does_not_change_them() {
 
 #[test]
 fn an_entity_is_shown_from_its_first_row_to_its_last_and_holds_still_between_rows() {
-    let desk = Desk::with("tick,id,x,y\n-7,</script>,1,0\n-5,</script>,2,0\n-5,b,5,0\n-3,b,6,0\n");
-    desk.report("--report out.html");
-    let data = page_data(&desk);
+    let workspace =
+        Workspace::with("tick,id,x,y\n-7,</script>,1,0\n-5,</script>,2,0\n-5,b,5,0\n-3,b,6,0\n");
+    workspace.report("--report out.html");
+    let data = page_data(&workspace);
     let truths = |actors: Vec<[f64; 4]>| actors.iter().map(|[x, ..]| *x).collect::<Vec<_>>();
     let truths: Vec<_> = frames(&data).into_iter().map(truths).collect();
     assert_eq!(truths, [&[1.0][..], &[1.0], &[2.0, 5.0], &[5.0], &[6.0]]);
@@ -72,15 +73,16 @@ fn an_entity_is_shown_from_its_first_row_to_its_last_and_holds_still_between_row
 #[test]
 fn the_playback_looks_down_whichever_of_y_and_z_is_up() {
     for (header, axes) in [("x,y,z", ["x", "y"]), ("x,z,y", ["x", "z"])] {
-        let desk = Desk::with(format!("tick,id,{header}\n0,a,0,0,100\n1,a,9,9,101\n"));
-        desk.report("--report out.html");
-        assert_eq!(page_data(&desk)["axes"], json!(axes));
+        let workspace = Workspace::with(format!("tick,id,{header}\n0,a,0,0,100\n1,a,9,9,101\n"));
+        workspace.report("--report out.html");
+        assert_eq!(page_data(&workspace)["axes"], json!(axes));
     }
 }
 
 #[test]
 fn a_report_that_cannot_be_written_stops_the_run_before_it_starts() {
-    let desk = Desk::with(walkers());
-    desk.assert_fails("trace.csv --packets p.txt --report no/out.html", &["cannot write no/out"]);
-    assert_eq!(desk.read("p.txt"), "");
+    let workspace = Workspace::with(walkers());
+    workspace
+        .assert_fails("trace.csv --packets p.txt --report no/out.html", &["cannot write no/out"]);
+    assert_eq!(workspace.read("p.txt"), "");
 }

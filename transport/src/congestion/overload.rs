@@ -1,7 +1,8 @@
 //! Tells when a link may be full, without changing the rate.
 //!
 //! Loss alone does not show that, since a radio link loses packets at any rate. The signs are lasting
-//! delay, lasting loss that is heavy or comes with delay, and a rate of delivery that is steadier than random loss would leave it.
+//! delay, lasting loss that is heavy or comes with delay, and a rate of delivery that is steadier
+//! than random loss would leave it.
 
 use std::time::{Duration, Instant};
 

@@ -31,8 +31,8 @@ pub(super) enum Decision {
 pub(super) struct Admission {
     /// The host of each half-open connection, and when it became half open.
     half_open: HashMap<ConnectionHandle, (IpAddr, Instant)>,
-    /// The handshakes started in this `receive` for unvalidated and for validated addresses. They are counted
-    /// apart, so that forged addresses cannot use up the share of real ones.
+    /// The handshakes started in this `receive` for unvalidated and for validated addresses. They are
+    /// counted apart, so that forged addresses cannot use up the share of real ones.
     admitted: [usize; 2],
 }
 

@@ -85,7 +85,8 @@ impl Connections {
         }
     }
 
-    /// Sends each connection's packets, and drops the connections that have finished closing or are overdue.
+    /// Sends each connection's packets, and drops the connections that have finished closing or are
+    /// overdue.
     pub fn send(&mut self, context: &mut Context) {
         let endpoint = &mut self.endpoint;
         self.by_handle.retain(|&handle, connection| {
@@ -107,7 +108,8 @@ impl Connections {
         }
     }
 
-    /// Starts a handshake with a new peer, or declines to. Returns the reply to one that gets no connection.
+    /// Starts a handshake with a new peer, or declines to. Returns the reply to one that gets no
+    /// connection.
     fn accept(
         &mut self,
         context: &mut Context,

@@ -9,8 +9,8 @@ use tickwire::codec::lanes::Value;
 use super::precision::Precision;
 use crate::{
     cli::measure::{
-        shape::{self, Shape},
         synthetic,
+        trace_schema::{self, TraceSchema},
     },
     trace::{self, Row, Trace},
 };
@@ -21,7 +21,7 @@ const DEFAULT_TICK_RATE: f64 = 30.0;
 pub type Values = Vec<Value>;
 
 pub fn values(row: &Row) -> Values {
-    row.values.iter().copied().map(shape::value).collect()
+    row.values.iter().copied().map(trace_schema::value).collect()
 }
 
 pub struct Motion {
@@ -40,8 +40,8 @@ impl Motion {
     }
 
     /// The columns at game precision, with every step doubled so many times.
-    pub fn shape(&self, doublings: i32) -> Result<Shape> {
-        Shape::of(&self.trace, &Precision::game(self.centimetre, doublings))
+    pub fn shape(&self, doublings: i32) -> Result<TraceSchema> {
+        TraceSchema::of(&self.trace, &Precision::game(self.centimetre, doublings))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use tickwire::codec::lanes::{Encoding, Value};
 
-use crate::cli::measure::shape::Shape;
+use crate::cli::measure::trace_schema::TraceSchema;
 
 /// The settings of `tickwire measure` that decide a trace's schema, under the same names.
 pub struct Precision {
@@ -32,7 +32,7 @@ impl Precision {
 
 /// Whether every value of `copy` is within its stated bound of `source`. Nothing is quantised
 /// here, so a fault in a quantiser cannot hide itself.
-pub fn is_within(shape: &Shape, source: &[Value], copy: &[Value]) -> bool {
+pub fn is_within(shape: &TraceSchema, source: &[Value], copy: &[Value]) -> bool {
     shape.encodings.iter().all(|(columns, encoding)| {
         let (source, copy) = (&source[columns.clone()], &copy[columns.clone()]);
         let apart = (source[0].real() - copy[0].real()).abs();

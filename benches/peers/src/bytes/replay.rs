@@ -9,7 +9,7 @@ use super::{
     precision::is_within,
 };
 use crate::{
-    cli::measure::shape::Shape,
+    cli::measure::trace_schema::TraceSchema,
     ends::{Contestant, Setup},
     session::{Link, Session},
     trace::printable,
@@ -33,7 +33,7 @@ type History = Vec<(u64, Values)>;
 
 struct Replay<'a> {
     motion: &'a Motion,
-    shape: &'a Shape,
+    shape: &'a TraceSchema,
     session: Session<Values>,
     live: BTreeMap<usize, History>,
     /// The ticks of the despawns so far.
@@ -49,7 +49,11 @@ struct Tally {
     distances: Vec<f64>,
 }
 
-pub fn run(motion: &Motion, shape: &Shape, contestant: &dyn Contestant<Values>) -> Result<Outcome> {
+pub fn run(
+    motion: &Motion,
+    shape: &TraceSchema,
+    contestant: &dyn Contestant<Values>,
+) -> Result<Outcome> {
     let setup =
         Setup { tick_rate: motion.tick_rate, clients: 1, cull_distance: None, budget: None };
     let session = Session::join(contestant, setup, |_| Link::CLEAN)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use tickwire::codec::lanes::{Encoding, FloatWidth, Value};
 
-use crate::{bytes::motion::Values, cli::measure::shape::Shape};
+use crate::{bytes::motion::Values, cli::measure::trace_schema::TraceSchema};
 
 /// The peers' types are fixed at compile time, so there is one for each number up to this.
 pub const MAX_COLUMNS: usize = 16;
@@ -28,7 +28,7 @@ pub struct Coding {
 }
 
 impl Coding {
-    pub fn new(shape: &Shape, numbers: Numbers) -> Result<Self> {
+    pub fn new(shape: &TraceSchema, numbers: Numbers) -> Result<Self> {
         let mut encodings = shape.encodings.clone();
         let columns = encodings.last().map_or(0, |(columns, _)| columns.end);
         ensure!(columns <= MAX_COLUMNS, "the peers take {MAX_COLUMNS} columns, not {columns}");

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     bytes::motion::{Values, values},
-    cli::measure::shape::Shape,
+    cli::measure::trace_schema::TraceSchema,
     trace::Trace,
 };
 
@@ -41,7 +41,12 @@ pub struct Packing {
 }
 
 impl Packing {
-    pub fn fit(trace: &Trace, shape: &Shape, numbers: Numbers, split: Split) -> Result<Arc<Self>> {
+    pub fn fit(
+        trace: &Trace,
+        shape: &TraceSchema,
+        numbers: Numbers,
+        split: Split,
+    ) -> Result<Arc<Self>> {
         let coding = Coding::new(shape, numbers)?;
         let parts: Vec<_> = match split {
             Split::Axes => coding.encodings.iter().map(|(columns, _)| columns.clone()).collect(),

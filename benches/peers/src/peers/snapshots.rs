@@ -13,7 +13,7 @@ use zstd::{bulk::Compressor, zstd_safe::CParameter};
 use super::coding::{Coding, Numbers};
 use crate::{
     bytes::motion::Values,
-    cli::measure::shape::Shape,
+    cli::measure::trace_schema::TraceSchema,
     ends::{Channel, ClientEnd, Contestant, Outbox, Packet, ServerEnd, Setup, WireId},
 };
 use format::{Format, Snapshot};
@@ -34,7 +34,7 @@ pub struct Snapshots {
 }
 
 impl Snapshots {
-    pub fn new(shape: &Shape, numbers: Numbers, compression: Compression) -> Result<Self> {
+    pub fn new(shape: &TraceSchema, numbers: Numbers, compression: Compression) -> Result<Self> {
         let coding = Coding::new(shape, numbers)?;
         Ok(Self { format: Format::new(numbers, coding.columns), coding, compression })
     }

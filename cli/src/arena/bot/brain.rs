@@ -1,4 +1,4 @@
-//! What a bot wants, and the keys that it presses. It knows only what its client has been sent.
+//! A bot's AI: its goal, and the input that pursues it. It knows only what its client has been sent.
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -14,24 +14,24 @@ use tickwire::{
 
 use super::aim::{Aim, angles_of};
 use crate::arena::game::{
-    actors::{Gift, Inventory, Pickup, Player, WeaponKind},
-    calls::Say,
+    actors::{Inventory, Pickup, PickupKind, Player, WeaponKind},
     fighter::{CHEST, FighterInput},
-    figure::Figure,
     map::{Map, ground_distance},
+    player_pose::PlayerPose,
+    rpcs::Say,
 };
 
 const REMARKS: [&str; 6] =
     ["nice shot", "behind you", "anyone got rockets?", "lag!", "on the lift", "gg"];
 
-/// How far off it picks a fight, in metres.
+/// The distance within which a bot attacks, in metres.
 const FIGHT_RANGE: f64 = 25.0;
 
 enum Goal {
     Rest,
     Reach(DVec3),
     Ride(BodyId),
-    Fight(Box<Proxy<Figure>>),
+    Fight(Box<Proxy<PlayerPose>>),
 }
 
 pub struct Brain {
@@ -39,15 +39,15 @@ pub struct Brain {
     aim: Aim,
     goal: Goal,
     /// Where the goal was last seen.
-    mark: DVec3,
+    target: DVec3,
     /// The loaded weapon to use, while there is a clear shot.
     weapon: Option<WeaponKind>,
-    /// The seconds until it changes its mind.
-    resolve: f64,
-    /// The keys that it dodges with, forward and to the right, and the seconds until it changes them.
+    /// The seconds until the bot chooses a new goal.
+    time_to_rethink: f64,
+    /// The keys that the bot dodges with, forward and to the right, and the seconds until it changes them.
     dodge: (DVec2, f64),
     is_crouching: bool,
-    /// For how many seconds it has been running without getting anywhere.
+    /// For how many seconds the bot has been running without getting anywhere.
     stuck: f64,
 }
 
@@ -55,10 +55,10 @@ impl Brain {
     pub fn new(mut random: Rng) -> Self {
         Self {
             aim: Aim::new(&mut random),
-            resolve: 0.3 * random.f64(),
+            time_to_rethink: 0.3 * random.f64(),
             random,
             goal: Goal::Rest,
-            mark: DVec3::X,
+            target: DVec3::X,
             weapon: None,
             dodge: (DVec2::ZERO, 0.0),
             is_crouching: false,
@@ -66,7 +66,8 @@ impl Brain {
         }
     }
 
-    /// Once a frame: reads the screen, and perhaps thinks again.
+    /// Call once a frame. Follows the target as the client draws it, and chooses a new goal when that
+    /// is due.
     pub fn look(
         &mut self,
         client: &mut Client,
@@ -75,44 +76,44 @@ impl Brain {
         me: NetId,
         feet: DVec3,
     ) -> Result<()> {
-        if self.resolve <= 0.0 {
+        if self.time_to_rethink <= 0.0 {
             self.goal = self.choose(client, now, map, me, feet);
             let seconds = match self.goal {
                 Goal::Rest => 0.7,
                 Goal::Ride(_) => 4.5,
                 _ => 2.2,
             };
-            self.resolve = seconds * (0.4 + 1.2 * self.random.f64());
+            self.time_to_rethink = seconds * (0.4 + 1.2 * self.random.f64());
             self.aim.hesitate(&mut self.random);
             if self.random.u8(..15) == 0 {
                 client.send(&Say { text: REMARKS[self.random.usize(..REMARKS.len())].into() })?;
             }
         }
-        let mark = match &mut self.goal {
-            Goal::Rest => Some(self.mark),
+        let target = match &mut self.goal {
+            Goal::Rest => Some(self.target),
             Goal::Reach(spot) => Some(*spot).filter(|&spot| ground_distance(spot, feet) > 0.6),
             Goal::Ride(platform) => (client.server_tick(now))
                 .and_then(|tick| map.scene.pose(*platform, tick))
                 .map(|pose| pose.position().into()),
             Goal::Fight(enemy) => drawn(enemy, client, now, map),
         };
-        match mark {
-            Some(mark) => self.mark = mark,
-            None => (self.goal, self.resolve) = (Goal::Rest, 0.0),
+        match target {
+            Some(target) => self.target = target,
+            None => (self.goal, self.time_to_rethink) = (Goal::Rest, 0.0),
         }
-        let has_shot = matches!(self.goal, Goal::Fight(_)) && can_see(map, feet, self.mark);
-        let is_safe = |&kind: &_| kind == WeaponKind::Rifle || feet.distance(self.mark) > 5.0;
+        let has_shot = matches!(self.goal, Goal::Fight(_)) && can_see(map, feet, self.target);
+        let is_safe = |&kind: &_| kind == WeaponKind::Rifle || feet.distance(self.target) > 5.0;
         let mut weapons = [WeaponKind::Launcher, WeaponKind::Rifle].into_iter().filter(is_safe);
         self.weapon = weapons.find(|&kind| has_shot && ammunition(client, me, kind) > 0);
         Ok(())
     }
 
-    /// Once a move, which lasts `step` seconds.
+    /// The input for one move, which lasts `step` seconds.
     pub fn act(&mut self, view: &CharacterView, body: &CharacterState, step: f64) -> FighterInput {
-        let (way, is_fight) =
-            (self.mark - DVec3::from(view.position), matches!(self.goal, Goal::Fight(_)));
-        let distance = way.xz().length();
-        (self.resolve, self.dodge.1) = (self.resolve - step, self.dodge.1 - step);
+        let (to_target, is_fight) =
+            (self.target - DVec3::from(view.position), matches!(self.goal, Goal::Fight(_)));
+        let distance = to_target.xz().length();
+        (self.time_to_rethink, self.dodge.1) = (self.time_to_rethink - step, self.dodge.1 - step);
         if self.dodge.1 <= 0.0 {
             let mut key = || f64::from(self.random.i8(-1..=1));
             self.dodge = (dvec2(key(), key()), 0.3 + 0.9 * self.random.f64());
@@ -141,7 +142,8 @@ impl Brain {
         let jumps = keys != DVec2::ZERO && self.random.f64() < jumps_per_second * step;
 
         // The input's yaw is the mouse's own, to which a turning platform adds.
-        let wanted = angles_of(if is_fight { way } else { way.with_y(0.0) }) - DVec2::X * view.turn;
+        let wanted = angles_of(if is_fight { to_target } else { to_target.with_y(0.0) })
+            - DVec2::X * view.turn;
         let wanted = if keys == DVec2::ZERO && !is_fight { self.aim.angles } else { wanted };
         let off = self.aim.follow(wanted, is_fight, step, &mut self.random);
         let [yaw, pitch] = self.aim.angles.into();
@@ -153,21 +155,21 @@ impl Brain {
     }
 
     fn choose(&mut self, client: &Client, now: Time, map: &Map, me: NetId, feet: DVec3) -> Goal {
-        let is_astray = feet.xz().abs().max_element() > map.yard() + 5.0;
-        let whim = match self.random.u8(..20) {
+        let is_astray = feet.xz().abs().max_element() > map.play_area() + 5.0;
+        let choice = match self.random.u8(..20) {
             _ if is_astray => None,
             _ if ammunition(client, me, WeaponKind::Rifle) == 0 => {
-                pickup(client, feet, Gift::Bullets)
+                pickup(client, feet, PickupKind::Bullets)
             }
             0..8 => enemy(client, now, map, me, feet),
-            8..12 => pickup(client, feet, Gift::Launcher),
-            12 => pickup(client, feet, Gift::Health),
+            8..12 => pickup(client, feet, PickupKind::Launcher),
+            12 => pickup(client, feet, PickupKind::Health),
             13..16 => Some(Goal::Ride(Map::platform(map.cell_of(feet)))),
             16 => Some(Goal::Reach(map.doorways[map.cell_of(feet)])),
             17 => Some(Goal::Rest),
             _ => None,
         };
-        whim.unwrap_or_else(|| Goal::Reach(map.free_spot(map.yard(), &mut self.random)))
+        choice.unwrap_or_else(|| Goal::Reach(map.free_spot(map.play_area(), &mut self.random)))
     }
 }
 
@@ -183,24 +185,24 @@ fn enemy(client: &Client, now: Time, map: &Map, me: NetId, feet: DVec3) -> Optio
     seen.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, proxy)| Goal::Fight(Box::new(proxy)))
 }
 
-/// The nearest that gives this.
-fn pickup(client: &Client, feet: DVec3, gift: Gift) -> Option<Goal> {
+/// The nearest pickup of this kind that has not been taken.
+fn pickup(client: &Client, feet: DVec3, kind: PickupKind) -> Option<Goal> {
     let pickups = client.actors::<Pickup>().filter_map(|pickup| client.get(pickup).ok());
     let spots =
-        pickups.filter(|it| it.gift == gift && !it.is_taken).map(|it| DVec3::from(it.position));
+        pickups.filter(|it| it.kind == kind && !it.is_taken).map(|it| DVec3::from(it.position));
     spots.min_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet))).map(Goal::Reach)
 }
 
-/// Nothing for a player who has left the screen.
-fn drawn(player: &mut Proxy<Figure>, client: &Client, now: Time, map: &Map) -> Option<DVec3> {
+/// Where the client draws another player, if it still has them.
+fn drawn(player: &mut Proxy<PlayerPose>, client: &Client, now: Time, map: &Map) -> Option<DVec3> {
     player.update(now, client, &map.scene).ok()?.map(|shown| shown.drawn.position().into())
 }
 
 fn can_see(map: &Map, feet: DVec3, other_feet: DVec3) -> bool {
-    map.free_share(feet + CHEST * DVec3::Y, other_feet - feet, Among::Fixed) == 1.0
+    map.unblocked_fraction(feet + CHEST * DVec3::Y, other_feet - feet, Among::Fixed) == 1.0
 }
 
-/// Follows the inventory's reference to a weapon. Only its owner is sent this count.
+/// The rounds in one of the bot's own weapons. Only a weapon's owner is sent this count.
 fn ammunition(client: &Client, me: NetId, kind: WeaponKind) -> u8 {
     let inventory = client.subobject::<Inventory>(me).and_then(|inventory| client.get(inventory));
     let weapon = inventory.ok().and_then(|inventory| client.get(inventory.slot(kind)?).ok());

@@ -2,13 +2,13 @@
 
 use tickwire::prelude::*;
 
-use super::map::Plan;
+use super::map::MapConfig;
 
 /// The one actor that every client has.
 #[derive(Replicate, Clone, Copy, Debug)]
 pub struct Match {
     /// Each end builds the map from this.
-    pub plan: Plan,
+    pub config: MapConfig,
     pub phase: Phase,
 }
 
@@ -23,7 +23,8 @@ pub enum Phase {
     Settled(Tick),
 }
 
-/// Has a [`Figure`](super::figure::Figure) and an [`Inventory`] as subobjects.
+/// A player's actor. It has a [`PlayerPose`](super::player_pose::PlayerPose) and an [`Inventory`] as
+/// subobjects.
 #[derive(Replicate, Clone, Debug)]
 pub struct Player {
     #[wire(max_len = 32, to = initial)]
@@ -66,7 +67,7 @@ pub enum WeaponKind {
     Launcher,
 }
 
-/// It flies straight, so with a tolerance it costs nothing after its spawn.
+/// A rocket flies straight, so with a tolerance it costs nothing after its spawn.
 #[derive(Replicate, Clone, Debug)]
 pub struct Rocket {
     #[wire(position, step = 0.01, rate = velocity, tolerance = 0.05)]
@@ -99,12 +100,12 @@ pub struct Door {
 pub struct Pickup {
     #[wire(position, step = 0.1)]
     pub position: [f64; 3],
-    pub gift: Gift,
+    pub kind: PickupKind,
     pub is_taken: bool,
 }
 
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gift {
+pub enum PickupKind {
     Health,
     Bullets,
     Launcher,

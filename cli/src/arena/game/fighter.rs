@@ -18,11 +18,12 @@ pub struct Fighter {
     pub character: Character,
 }
 
-/// Ammunition is not here: a client cannot foresee its pickups, and each would be a correction.
+/// The predicted state. Ammunition is left out: a client cannot predict its pickups, so each would cause a
+/// correction.
 #[derive(Wire, Clone, Debug, PartialEq)]
 pub struct FighterState {
     pub body: CharacterState,
-    /// The moves until it can fire again.
+    /// The moves until the player can fire again.
     #[wire(varint)]
     reload: u16,
     /// The server sets this when the match is over.

@@ -16,44 +16,50 @@ use tickwire::{
 /// The side of a square cell, in metres. Each has a wall with a doorway, two crates and a platform.
 const CELL: f64 = 24.0;
 
-/// A larger world is no more crowded, so a client has about as many actors in range.
+/// The map grows with its actors, so that a client has about as many in range at any size.
 const SQUARE_METRES_PER_ACTOR: f64 = 25.0;
 
-/// Likewise for the players, in the yard.
+/// The play area grows with the players in the same way.
 const SQUARE_METRES_PER_PLAYER: f64 = 300.0;
 
+/// The numbers from which every end builds the same map.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Plan {
+pub struct MapConfig {
     seed: u64,
-    /// Along each side.
+    /// The number of cells along each side.
     #[wire(range = 3..=100)]
     cells: u8,
     /// The side of the square in the middle that the players keep to, in metres.
     #[wire(range = 40..=250)]
-    yard: u8,
+    play_area: u8,
 }
 
-impl Plan {
+impl MapConfig {
     pub fn new(seed: u64, players: usize, actors: usize) -> Self {
-        let yard = (players as f64 * SQUARE_METRES_PER_PLAYER).sqrt().clamp(40.0, 250.0);
-        let side = (actors as f64 * SQUARE_METRES_PER_ACTOR).sqrt().max(yard);
-        Self { seed, cells: (side / CELL).ceil().clamp(3.0, 100.0) as u8, yard: yard as u8 }
+        let play_area = (players as f64 * SQUARE_METRES_PER_PLAYER).sqrt().clamp(40.0, 250.0);
+        let side = (actors as f64 * SQUARE_METRES_PER_ACTOR).sqrt().max(play_area);
+        Self {
+            seed,
+            cells: (side / CELL).ceil().clamp(3.0, 100.0) as u8,
+            play_area: play_area as u8,
+        }
     }
 }
 
 pub struct Map {
-    pub plan: Plan,
+    pub config: MapConfig,
     pub scene: Scene,
     /// Two opposite corners of each wall and crate.
     pub blocks: Vec<[DVec3; 2]>,
-    /// One for each cell.
+    /// The position of each cell's doorway.
     pub doorways: Vec<DVec3>,
 }
 
 impl Map {
-    pub fn new(plan: Plan, tick_rate: f64) -> Result<Self> {
-        let mut map = Self { plan, scene: Scene::new(), blocks: Vec::new(), doorways: Vec::new() };
-        let (edge, mut random) = (map.edge(), Rng::with_seed(plan.seed));
+    pub fn new(config: MapConfig, tick_rate: f64) -> Result<Self> {
+        let mut map =
+            Self { config, scene: Scene::new(), blocks: Vec::new(), doorways: Vec::new() };
+        let (edge, mut random) = (map.edge(), Rng::with_seed(config.seed));
         let ground = Shape::cuboid([edge + 2.0, 0.5, edge + 2.0])?;
         map.scene.add_fixed(ground, Pose::at([0.0, -0.5, 0.0]))?;
         for side in [-edge - 0.5, edge + 0.5] {
@@ -61,24 +67,24 @@ impl Map {
             map.add_block(dvec3(0.0, 0.0, side), dvec3(2.0 * edge + 2.0, 12.0, 1.0))?;
         }
         for cell in 0..map.cell_count() {
-            map.furnish(cell, tick_rate, &mut random)?;
+            map.build_cell(cell, tick_rate, &mut random)?;
         }
         Ok(map)
     }
 
     pub fn cell_count(&self) -> usize {
-        usize::from(self.plan.cells).pow(2)
+        usize::from(self.config.cells).pow(2)
     }
 
     pub fn cell_of(&self, point: DVec3) -> usize {
-        self.line(point.z) * usize::from(self.plan.cells) + self.line(point.x)
+        self.line(point.z) * usize::from(self.config.cells) + self.line(point.x)
     }
 
-    /// Those that hold any point within `reach` of `point`.
+    /// The cells that hold any point within `reach` of `point`.
     pub fn cells_near(&self, point: DVec3, reach: f64) -> impl Iterator<Item = usize> + use<> {
         let lines =
             |at: f64| -> RangeInclusive<_> { self.line(at - reach)..=self.line(at + reach) };
-        let (columns, width) = (lines(point.x), usize::from(self.plan.cells));
+        let (columns, width) = (lines(point.x), usize::from(self.config.cells));
         lines(point.z).flat_map(move |row| columns.clone().map(move |column| row * width + column))
     }
 
@@ -86,14 +92,14 @@ impl Map {
         BodyId::new(cell as u32)
     }
 
-    /// How far the yard reaches from the middle.
-    pub fn yard(&self) -> f64 {
-        f64::from(self.plan.yard) / 2.0
+    /// How far the play area reaches from the middle.
+    pub fn play_area(&self) -> f64 {
+        f64::from(self.config.play_area) / 2.0
     }
 
     /// How far the map reaches from the middle.
     pub fn edge(&self) -> f64 {
-        f64::from(self.plan.cells) * CELL / 2.0
+        f64::from(self.config.cells) * CELL / 2.0
     }
 
     /// A point on the ground with room to stand, within `reach` of the middle along both axes.
@@ -110,16 +116,16 @@ impl Map {
     }
 
     /// The share of `motion` that a shot from `start` covers before it meets the map.
-    pub fn free_share(&self, start: DVec3, motion: DVec3, among: Among) -> f64 {
+    pub fn unblocked_fraction(&self, start: DVec3, motion: DVec3, among: Among) -> f64 {
         self.scene.sweep(&sphere(start, 0.02), motion.into(), among).map_or(1.0, |hit| hit.fraction)
     }
 
     fn line(&self, at: f64) -> usize {
-        (((at + self.edge()) / CELL) as usize).min(usize::from(self.plan.cells) - 1)
+        (((at + self.edge()) / CELL) as usize).min(usize::from(self.config.cells) - 1)
     }
 
-    fn furnish(&mut self, cell: usize, tick_rate: f64, random: &mut Rng) -> Result<()> {
-        let width = usize::from(self.plan.cells);
+    fn build_cell(&mut self, cell: usize, tick_rate: f64, random: &mut Rng) -> Result<()> {
+        let width = usize::from(self.config.cells);
         let [x, z] = [cell % width, cell / width].map(|at| (at as f64 + 0.5) * CELL - self.edge());
         let (is_turned, side) = (random.bool(), if random.bool() { 1.0 } else { -1.0 });
         let turn = |vector: DVec3| if is_turned { vector.zyx() } else { vector };
@@ -130,7 +136,7 @@ impl Map {
         for along in [door - 3.5, door + 3.5] {
             self.add_block(place(along, 7.0), turn(dvec3(4.0, 3.0, 0.5)))?;
         }
-        // One to jump on, and one to hide behind.
+        // One crate to jump on, and one to hide behind.
         self.add_block(place(-9.0 + 7.0 * random.f64(), 1.5), dvec3(2.0, 0.7, 2.0))?;
         self.add_block(place(2.0 + 7.0 * random.f64(), 1.5), dvec3(1.5, 2.0, 1.5))?;
 

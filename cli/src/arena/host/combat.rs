@@ -11,13 +11,13 @@ use tickwire::{
 use super::{
     balls::Balls,
     players::{Pawn, Players},
-    world::{Body, Kind, Turn},
+    step::{ActorKind, ActorPosition, StepContext},
 };
 use crate::arena::game::{
     RANGE,
     actors::{Rocket, WeaponKind},
-    calls::Tracer,
     fighter::{CHEST, Fighter},
+    rpcs::Tracer,
 };
 
 /// What a shot must hit: an upright cylinder, in metres.
@@ -37,7 +37,7 @@ struct Ray {
     motion: DVec3,
 }
 
-struct Flight {
+struct RocketState {
     rocket: Actor<Rocket>,
     position: DVec3,
     ends: Tick,
@@ -45,7 +45,7 @@ struct Flight {
 
 #[derive(Default)]
 pub struct Combat {
-    flights: Vec<Flight>,
+    rockets: Vec<RocketState>,
 }
 
 impl Combat {
@@ -54,111 +54,130 @@ impl Combat {
         kind: WeaponKind,
         shot: &MoveEvent<Fighter>,
         players: &mut Players,
-        turn: &mut Turn,
+        context: &mut StepContext,
     ) -> Result<()> {
         let Controller::Client(client) = shot.controller else { return Ok(()) };
-        let view = turn.game.character().view(&shot.state.body, &turn.map.scene, shot.tick);
+        let view = context.game.character().view(&shot.state.body, &context.map.scene, shot.tick);
         let Some((shooter, view)) = players.pawn_of(client).zip(view) else { return Ok(()) };
-        if !shooter.spend_round(kind, turn.server)? {
+        if !shooter.spend_round(kind, context.server)? {
             return Ok(());
         }
         let (start, aim) = (DVec3::from(view.position) + CHEST * DVec3::Y, DVec3::from(view.aim));
         if kind == WeaponKind::Rifle {
             let motion = aim * RANGE;
-            let motion = motion * turn.map.free_share(start, motion, Among::All(shot.tick));
-            return scan(shooter, Ray { start, motion }, shot.frame, players, turn);
+            let motion =
+                motion * context.map.unblocked_fraction(start, motion, Among::All(shot.tick));
+            return hitscan(shooter, Ray { start, motion }, shot.frame, players, context);
         }
         let (velocity, shooter) = ((aim * ROCKET_SPEED).into(), shooter.actor.id());
         let rocket = Rocket { position: start.into(), velocity, shooter };
-        let rocket = turn.server.spawn_with(rocket, |rocket| rocket.instigator(shooter))?;
-        let ends = turn.server.next_tick() + turn.game.ticks_in(ROCKET_SECONDS);
-        self.flights.push(Flight { rocket, position: start, ends });
-        turn.tally.rockets += 1;
+        let rocket = context.server.spawn_with(rocket, |rocket| rocket.instigator(shooter))?;
+        let ends = context.server.next_tick() + context.game.ticks_in(ROCKET_SECONDS);
+        self.rockets.push(RocketState { rocket, position: start, ends });
+        context.counts.rockets += 1;
         Ok(())
     }
 
-    pub fn fly(&mut self, players: &mut Players, balls: &mut Balls, turn: &mut Turn) -> Result<()> {
-        let tick = turn.server.next_tick();
-        for mut flight in std::mem::take(&mut self.flights) {
-            let Rocket { velocity, shooter, .. } = *turn.server.get(flight.rocket)?;
-            let motion = DVec3::from(velocity) * turn.game.step();
-            let ray = Ray { start: flight.position, motion };
+    pub fn fly(
+        &mut self,
+        players: &mut Players,
+        balls: &mut Balls,
+        context: &mut StepContext,
+    ) -> Result<()> {
+        let tick = context.server.next_tick();
+        for mut state in std::mem::take(&mut self.rockets) {
+            let Rocket { velocity, shooter, .. } = *context.server.get(state.rocket)?;
+            let motion = DVec3::from(velocity) * context.game.step();
+            let ray = Ray { start: state.position, motion };
             let share = (players.pawns().filter(|pawn| pawn.actor.id() != shooter))
-                .filter_map(|pawn| ray.meets(pawn.position))
-                .fold(turn.map.free_share(ray.start, motion, Among::All(tick)), f64::min);
-            flight.position += motion * share;
+                .filter_map(|pawn| ray.hit_fraction(pawn.position))
+                .fold(
+                    context.map.unblocked_fraction(ray.start, motion, Among::All(tick)),
+                    f64::min,
+                );
+            state.position += motion * share;
 
-            if share < 1.0 || tick >= flight.ends {
-                turn.server.despawn(flight.rocket)?;
-                explode(flight.position, shooter, players, turn)?;
-                balls.scatter(flight.position, BLAST_RADIUS, BLAST_SPEED, turn)?;
+            if share < 1.0 || tick >= state.ends {
+                context.server.despawn(state.rocket)?;
+                explode(state.position, shooter, players, context)?;
+                balls.scatter(state.position, BLAST_RADIUS, BLAST_SPEED, context)?;
             } else {
-                turn.server.get_mut(flight.rocket)?.position = flight.position.into();
-                self.flights.push(flight);
+                context.server.get_mut(state.rocket)?.position = state.position.into();
+                self.rockets.push(state);
             }
         }
         Ok(())
     }
 
-    pub fn cease(&mut self, server: &mut Server) -> Result<()> {
-        Ok(self.flights.drain(..).try_for_each(|flight| server.despawn(flight.rocket))?)
+    pub fn despawn_rockets(&mut self, server: &mut Server) -> Result<()> {
+        Ok(self.rockets.drain(..).try_for_each(|state| server.despawn(state.rocket))?)
     }
 
-    pub fn bodies(&self) -> impl Iterator<Item = Body> {
-        let body =
-            |it: &Flight| Body { id: it.rocket.id(), kind: Kind::Rocket, position: it.position };
-        self.flights.iter().map(body)
+    pub fn positions(&self) -> impl Iterator<Item = ActorPosition> {
+        let body = |it: &RocketState| ActorPosition {
+            id: it.rocket.id(),
+            kind: ActorKind::Rocket,
+            position: it.position,
+        };
+        self.rockets.iter().map(body)
     }
 }
 
 /// Tests a rifle's shot against the players as its shooter drew them in `frame`.
-fn scan(
+fn hitscan(
     shooter: Pawn,
     ray: Ray,
     frame: Option<Frame>,
     players: &mut Players,
-    turn: &mut Turn,
+    context: &mut StepContext,
 ) -> Result<()> {
-    let (server, scene) = (&*turn.server, &turn.map.scene);
+    let (server, scene) = (&*context.server, &context.map.scene);
     // A player that the client did not have, or a frame that is too old, gives no hit.
     let as_drawn = |target: &Pawn| {
         let frame = frame?;
-        rewind_pose(server, shooter.client, target.figure, frame, scene, frame.moment()).ok()?
+        rewind_pose(server, shooter.client, target.pose, frame, scene, frame.moment()).ok()?
     };
     let hit = (players.pawns().filter(|target| target.actor != shooter.actor))
-        .filter_map(|target| Some((ray.meets(as_drawn(&target)?.position().into())?, target)))
+        .filter_map(|target| {
+            Some((ray.hit_fraction(as_drawn(&target)?.position().into())?, target))
+        })
         .min_by(|a, b| a.0.total_cmp(&b.0));
 
     let length = ray.motion.length() * hit.map_or(1.0, |(share, _)| share);
-    turn.server.multicast(shooter.actor, &Tracer { length })?;
-    turn.tally.rifle_shots += 1;
+    context.server.multicast(shooter.actor, &Tracer { length })?;
+    context.counts.rifle_shots += 1;
     let Some((_, target)) = hit else { return Ok(()) };
-    turn.tally.rifle_hits += 1;
-    turn.tally.hits_owed_to_rewind += u64::from(ray.meets(target.position).is_none());
-    players.hurt(target, shooter.actor.id(), RIFLE_DAMAGE, turn)
+    context.counts.rifle_hits += 1;
+    context.counts.hits_owed_to_rewind += u64::from(ray.hit_fraction(target.position).is_none());
+    players.hurt(target, shooter.actor.id(), RIFLE_DAMAGE, context)
 }
 
-fn explode(centre: DVec3, shooter: NetId, players: &mut Players, turn: &mut Turn) -> Result<()> {
+fn explode(
+    centre: DVec3,
+    shooter: NetId,
+    players: &mut Players,
+    context: &mut StepContext,
+) -> Result<()> {
     for victim in players.pawns().collect::<Vec<_>>() {
         let away = victim.position + CHEST * DVec3::Y - centre;
         let force = 1.0 - away.length() / BLAST_RADIUS;
         if force > 0.0 {
             let push = (away.normalize_or_zero() + DVec3::Y) * BLAST_SPEED * force / 2.0;
             players.moves.edit(victim.actor, |state| state.body.launch(push.into()))?;
-            turn.tally.knock_backs += 1;
-            players.hurt(victim, shooter, (ROCKET_DAMAGE * force) as u8, turn)?;
+            context.counts.knock_backs += 1;
+            players.hurt(victim, shooter, (ROCKET_DAMAGE * force) as u8, context)?;
         }
     }
     Ok(())
 }
 
 impl Ray {
-    /// The share of the way at which it passes through a player who stands at `feet`, if it does.
-    fn meets(&self, feet: DVec3) -> Option<f64> {
+    /// How far along the ray, from 0 to 1, it hits a player who stands at `feet`, if it does.
+    fn hit_fraction(&self, feet: DVec3) -> Option<f64> {
         let (level, offset) = (self.motion.xz(), (feet - self.start).xz());
         let share = (offset.dot(level) / level.length_squared().max(1e-12)).clamp(0.0, 1.0);
-        let miss = self.start + self.motion * share - feet;
-        (miss.xz().length() < TARGET_RADIUS && (0.0..TARGET_HEIGHT).contains(&miss.y))
+        let apart = self.start + self.motion * share - feet;
+        (apart.xz().length() < TARGET_RADIUS && (0.0..TARGET_HEIGHT).contains(&apart.y))
             .then_some(share)
     }
 }

@@ -2,17 +2,21 @@
 
 use anyhow::Result;
 use fastrand::Rng;
-use glam::DVec3;
-use serde::Serialize;
 use tickwire::{Dormancy, Relevancy, movement::CharacterEvent, prelude::*};
 
-use super::{balls::Balls, combat::Combat, fixtures::Fixtures, players::Players};
+use super::{
+    balls::Balls,
+    combat::Combat,
+    players::Players,
+    props::Props,
+    step::{ActorPosition, EventCounts, StepContext},
+};
 use crate::arena::{
     game::{
         Game, RANGE,
         actors::{Ball, Door, Match, Phase, Pickup, Player, Rocket},
         fighter::FighterEvent,
-        map::{Map, Plan},
+        map::{Map, MapConfig},
     },
     options::PlayOptions,
 };
@@ -20,62 +24,15 @@ use crate::arena::{
 /// The share of `--actors` that are balls. Each cell has a door, and the rest are pickups.
 const BALL_SHARE: f64 = 0.4;
 
-/// What happened in the play.
-#[derive(Clone, Default, Serialize)]
-pub struct Tally {
-    pub late_joiners: u64,
-    pub leavers: u64,
-    pub returns: u64,
-    pub jumps: u64,
-    pub seconds_on_platforms: f64,
-    pub rifle_shots: u64,
-    pub rifle_hits: u64,
-    /// The hits that would have missed the target where it was when the shot arrived.
-    pub hits_owed_to_rewind: u64,
-    pub rockets: u64,
-    pub knock_backs: u64,
-    pub respawns: u64,
-    pub pickups_taken: u64,
-    pub doors_opened: u64,
-    pub balls_kicked: u64,
-    pub chat_messages: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Player,
-    Rocket,
-    Ball,
-    Door,
-    Pickup,
-}
-
-/// An actor that is somewhere.
-#[derive(Clone, Copy)]
-pub struct Body {
-    pub id: NetId,
-    pub kind: Kind,
-    pub position: DVec3,
-}
-
-/// What each part of the game works with in a step.
-pub struct Turn<'a> {
-    pub server: &'a mut Server,
-    pub game: &'a Game,
-    pub map: &'a Map,
-    pub random: &'a mut Rng,
-    pub tally: &'a mut Tally,
-}
-
 pub struct World {
     pub map: Map,
     pub players: Players,
-    pub tally: Tally,
-    pub contest: Actor<Match>,
+    pub counts: EventCounts,
+    pub match_actor: Actor<Match>,
     game: Game,
     phase: Phase,
     random: Rng,
-    fixtures: Fixtures,
+    props: Props,
     balls: Balls,
     combat: Combat,
 }
@@ -90,57 +47,61 @@ impl World {
         let near = || ActorConfig::new().cull_distance(RANGE);
         server.set_defaults::<Player>(near().priority(4.0))?;
         server.set_defaults::<Rocket>(near().priority(4.0))?;
-        // They extrapolate well, and each look at one costs the server time for every client near it.
+        // Balls extrapolate well, and each update of one costs the server time for every client near it.
         server.set_defaults::<Ball>(near().physics(true).update_rate(10.0))?;
         server.set_defaults::<Door>(near().dormancy(Dormancy::All))?;
         server.set_defaults::<Pickup>(near().dormancy(Dormancy::All))?;
 
-        let plan = Plan::new(options.seed, options.players, actors);
-        let (map, phase) = (Map::new(plan, game.protocol.tick_rate())?, Phase::Lobby);
-        let contest = server.spawn_with(Match { plan, phase }, |contest| {
-            contest.relevancy(Relevancy::Always).priority(100.0)
+        let config = MapConfig::new(options.seed, options.players, actors);
+        let (map, phase) = (Map::new(config, game.protocol.tick_rate())?, Phase::Lobby);
+        let match_actor = server.spawn_with(Match { config, phase }, |match_actor| {
+            match_actor.relevancy(Relevancy::Always).priority(100.0)
         })?;
 
-        let (mut random, mut tally) = (Rng::with_seed(options.seed).fork(), Tally::default());
-        let turn = &mut Turn { server, game, map: &map, random: &mut random, tally: &mut tally };
+        let (mut random, mut counts) =
+            (Rng::with_seed(options.seed).fork(), EventCounts::default());
+        let context =
+            &mut StepContext { server, game, map: &map, random: &mut random, counts: &mut counts };
         let balls = (actors as f64 * BALL_SHARE) as usize;
         Ok(Self {
-            fixtures: Fixtures::new(actors - balls, turn)?,
-            balls: Balls::new(balls, turn)?,
+            props: Props::new(actors - balls, context)?,
+            balls: Balls::new(balls, context)?,
             players: Players::new(game)?,
             combat: Combat::default(),
             game: game.clone(),
             map,
-            tally,
-            contest,
+            counts,
+            match_actor,
             phase,
             random,
         })
     }
 
     pub fn step(&mut self, server: &mut Server, now: Time) -> Result<()> {
-        let Self { game, map, random, tally, players, fixtures, balls, combat, phase, .. } = self;
-        let (turn, is_play) =
-            (&mut Turn { server, game, map, random, tally }, *phase == Phase::Play);
+        let Self { game, map, random, counts, players, props, balls, combat, phase, .. } = self;
+        let (context, is_play) =
+            (&mut StepContext { server, game, map, random, counts }, *phase == Phase::Play);
 
-        players.moves.update(now, turn.server, &map.scene)?;
+        players.moves.update(now, context.server, &map.scene)?;
         while let Some(made) = players.moves.poll_event() {
             match made.event {
-                FighterEvent::Fired(kind) if is_play => combat.fire(kind, &made, players, turn)?,
-                FighterEvent::Body(CharacterEvent::Jumped) => turn.tally.jumps += 1,
+                FighterEvent::Fired(kind) if is_play => {
+                    combat.fire(kind, &made, players, context)?
+                }
+                FighterEvent::Body(CharacterEvent::Jumped) => context.counts.jumps += 1,
                 _ => {}
             }
         }
         if is_play {
-            combat.fly(players, balls, turn)?;
-            fixtures.serve(players, turn)?;
-            balls.disturb(players, turn)?;
-            turn.tally.seconds_on_platforms += players.riders() as f64 * game.step();
+            combat.fly(players, balls, context)?;
+            props.step(players, context)?;
+            balls.disturb(players, context)?;
+            context.counts.seconds_on_platforms += players.riders() as f64 * game.step();
         }
         if matches!(phase, Phase::Lobby | Phase::Play) {
-            players.publish(turn)?;
+            players.publish(context)?;
         }
-        balls.roll(is_play, turn)
+        balls.roll(is_play, context)
     }
 
     pub fn phase(&self) -> Phase {
@@ -157,48 +118,48 @@ impl World {
 
     pub fn enter(&mut self, phase: Phase, server: &mut Server) -> Result<()> {
         self.phase = phase;
-        server.get_mut(self.contest)?.phase = phase;
+        server.get_mut(self.match_actor)?.phase = phase;
         if phase == Phase::Over {
-            self.combat.cease(server)?;
-            let (players, mut turn) = self.turn(server);
-            players.freeze(&mut turn)?;
+            self.combat.despawn_rockets(server)?;
+            let (players, mut context) = self.context(server);
+            players.freeze(&mut context)?;
         }
         Ok(())
     }
 
-    pub fn seat(&mut self, client: ClientId, name: String) {
-        self.tally.late_joiners += u64::from(self.phase == Phase::Play);
-        self.players.seat(client, name);
+    pub fn add_player(&mut self, client: ClientId, name: String) {
+        self.counts.late_joiners += u64::from(self.phase == Phase::Play);
+        self.players.add(client, name);
     }
 
     pub fn spawn_player(&mut self, client: ClientId, server: &mut Server) -> Result<()> {
         if self.is_over() {
             return Ok(());
         }
-        let (players, mut turn) = self.turn(server);
-        players.spawn(client, &mut turn)
+        let (players, mut context) = self.context(server);
+        players.spawn(client, &mut context)
     }
 
     /// After the play a leaver's character stays, since the world must not change under comparison.
-    pub fn unseat(&mut self, client: ClientId, server: &mut Server) -> Result<()> {
-        if !self.is_over() && self.players.unseat(client, server)? {
-            self.tally.leavers += 1;
+    pub fn remove_player(&mut self, client: ClientId, server: &mut Server) -> Result<()> {
+        if !self.is_over() && self.players.remove(client, server)? {
+            self.counts.leavers += 1;
         }
         Ok(())
     }
 
-    pub fn bodies(&self) -> impl Iterator<Item = Body> {
-        let still = self.fixtures.bodies().chain(self.balls.bodies());
-        self.players.bodies().chain(self.combat.bodies()).chain(still)
+    pub fn positions(&self) -> impl Iterator<Item = ActorPosition> {
+        let still = self.props.positions().chain(self.balls.positions());
+        self.players.positions().chain(self.combat.positions()).chain(still)
     }
 
-    /// Those that may have moved in the last step.
-    pub fn movers(&self) -> impl Iterator<Item = Body> {
-        self.players.bodies().chain(self.combat.bodies()).chain(self.balls.movers())
+    /// The actors that may have moved in the last step.
+    pub fn moved_positions(&self) -> impl Iterator<Item = ActorPosition> {
+        self.players.positions().chain(self.combat.positions()).chain(self.balls.moved_positions())
     }
 
-    fn turn<'a>(&'a mut self, server: &'a mut Server) -> (&'a mut Players, Turn<'a>) {
-        let Self { game, map, random, tally, players, .. } = self;
-        (players, Turn { server, game, map, random, tally })
+    fn context<'a>(&'a mut self, server: &'a mut Server) -> (&'a mut Players, StepContext<'a>) {
+        let Self { game, map, random, counts, players, .. } = self;
+        (players, StepContext { server, game, map, random, counts })
     }
 }

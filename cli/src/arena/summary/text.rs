@@ -87,13 +87,13 @@ impl Summary {
         let Self { max_tick_bytes, budget, .. } = self;
         writeln!(
             f,
-            "The largest tick took {max_tick_bytes} bytes of the {budget}. Something waited for room in {:.1}% of the ticks.",
+            "The largest tick took {max_tick_bytes} bytes of the {budget}. It held back updates in {:.1}% of the ticks.",
             100.0 * self.saturated_share
         )?;
         writeln!(f, "{}", self.gaps)
     }
 
-    /// A row for each group, with its dearer fields beside it.
+    /// A row for each group, with its larger fields beside it.
     fn write_shares(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut groups: Vec<(&str, f64, Vec<String>)> = Vec::new();
         for Share { group, name, bytes_per_tick } in &self.shares {

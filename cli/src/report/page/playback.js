@@ -111,7 +111,7 @@ class Playback {
     byId("play").textContent = "Play";
   }
 
-  /** Those of the last moments, and all that no other frame would show. */
+  /** The corrections of the last moments, and all that no other frame would show. */
   recentCorrections() {
     const { frames, index, frame } = this;
     const since = Math.min(frame.tick - CORRECTION_SECONDS * data.tickRate, frames[index - 1]?.tick ?? -1);
@@ -131,7 +131,7 @@ class Playback {
     const worst = furthestOff(actors);
     const outside = actors.filter(({ truth, seen }) => !this.camera.shows(truth ?? seen)).length;
     const jump = largest(corrections.map(([, from, to]) => apart(from, to)));
-    setNote("census", [
+    setNote("population", [
       `${population > actors.length ? `${number(actors.length)} of ` : ""}${counted(population, "actor")}.`,
       this.hasTruth && this.hasView && `The client has ${number(actors.filter((actor) => actor.seen).length)} of these.`,
       outside > 0 && `Out of view: ${number(outside)}.`,

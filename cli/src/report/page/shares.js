@@ -1,4 +1,4 @@
-// The table of bytes by type and field, the dearest first.
+// The table of bytes by type and field, the largest first.
 
 function showShares() {
   const groups = new Map();

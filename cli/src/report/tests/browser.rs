@@ -22,11 +22,12 @@ const OFFLINE: [&str; 8] = [
 /// Opens the page, checks that it is sound, and gives the value of a JavaScript expression that
 /// uses the functions of `driver.js`.
 #[track_caller]
-fn ask(page: &Page, question: &str) -> Value {
+fn evaluate(page: &Page, expression: &str) -> Value {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("report.html");
     let driver = format!("<script>{}</script></body>", include_str!("driver.js"));
-    fs::write(&path, page.html.replace("</body>", &driver.replace("QUESTION", question))).unwrap();
+    fs::write(&path, page.html.replace("</body>", &driver.replace("QUESTION", expression)))
+        .unwrap();
 
     let chromium = env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .flat_map(|folder| ["chromium", "chromium-browser"].map(|name| folder.join(name)))
@@ -66,7 +67,7 @@ fn assert_says(text: &Value, words: &str) {
 #[test]
 #[ignore = "needs chromium"]
 fn a_game_is_drawn_and_its_controls_move_the_playback() {
-    let seen = ask(
+    let seen = evaluate(
         &runs::game(100),
         "{
             painted: ['--type-0', '--type-1', '--type-2', '--type-3', '--alarm'].map(isPainted),
@@ -103,7 +104,7 @@ fn a_game_is_drawn_and_its_controls_move_the_playback() {
     assert_eq!([&seen["ended"]["slider"], &seen["ended"]["button"]], ["299", "Play"]);
 
     assert_eq!(seen["corrected"]["slider"], "51");
-    assert_says(&seen["corrected"]["census"], "Corrected by 5 m");
+    assert_says(&seen["corrected"]["population"], "Corrected by 5 m");
     assert_eq!(seen["alarm"], true);
     assert_eq!(seen["clicked"]["slider"], "77");
     assert_says(&seen["hover"], "thing 0 (Player)");
@@ -117,12 +118,12 @@ fn a_game_is_drawn_and_its_controls_move_the_playback() {
 fn a_thinned_page_says_so_and_still_draws_the_peak() {
     let crowd = runs::game(20_000);
     assert!(crowd.html.len() < 4_200_000);
-    let seen = ask(&crowd, "texts('#playback-note, #census').join()");
+    let seen = evaluate(&crowd, "texts('#playback-note, #population').join()");
     for words in ["1,000 of 20,000 actors", "one tick in 4", "the 50 nearest the client"] {
         assert_says(&seen, words);
     }
 
-    let seen = ask(
+    let seen = evaluate(
         &runs::long_capture(),
         "[topOf('.down-peak') - topOf('.peak'), isDrawn('#errors'), texts('#marks-legend li')]",
     );
@@ -133,7 +134,7 @@ fn a_thinned_page_says_so_and_still_draws_the_peak() {
 #[test]
 #[ignore = "needs chromium"]
 fn names_are_shown_as_text() {
-    let seen = ask(
+    let seen = evaluate(
         &runs::markup(),
         "[texts('h1, #description, dt, dd, #types-legend li, tbody td:first-child'),
           hoverOverCentre(), document.images.length]",
@@ -146,10 +147,10 @@ fn names_are_shown_as_text() {
 #[test]
 #[ignore = "needs chromium"]
 fn empty_runs_and_wild_numbers_give_a_sound_page() {
-    let empty = Page::of(&Report::new(setting()), &overview());
-    let seen = ask(&empty, "[texts('#bytes-note')[0], isDrawn('#playback')]");
+    let empty = Page::of(&Report::new(report_config()), &overview());
+    let seen = evaluate(&empty, "[texts('#bytes-note')[0], isDrawn('#playback')]");
     assert_eq!(seen, json!(["The run has no ticks.", false]));
 
-    let seen = ask(&runs::wild_numbers(), "[slide(3).clock, isPainted('--type-0')]");
+    let seen = evaluate(&runs::wild_numbers(), "[slide(3).clock, isPainted('--type-0')]");
     assert_eq!(seen, json!(["3.00 s, tick 9223372036854775810", true]));
 }

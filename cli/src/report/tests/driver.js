@@ -24,7 +24,7 @@
     clock: one("#clock").textContent,
     slider: one("#slider").value,
     button: one("#play").textContent,
-    census: one("#census").textContent,
+    population: one("#population").textContent,
     cursor: one(".cursor").getAttribute("d"),
     picture: pixels().reduce((hash, byte) => (hash * 31 + byte) | 0, 0),
   });

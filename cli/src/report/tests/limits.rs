@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::*;
 use crate::report::{
-    bytes::MAX_SPANS, corrections::MAX_CORRECTIONS, crowd::MAX_ACTORS, overview::MAX_SHARES,
-    playback::MAX_FRAMES, stage::MAX_BLOCKS,
+    bytes::MAX_SPANS, corrections::MAX_CORRECTIONS, overview::MAX_SHARES, playback::MAX_FRAMES,
+    sampling::MAX_ACTORS, stage::MAX_BLOCKS,
 };
 
 #[test]
@@ -30,13 +30,13 @@ fn a_long_run_has_evenly_spaced_frames_from_start_to_end() {
 
 #[test]
 fn a_crowded_frame_keeps_the_near_the_rare_the_worst_and_a_steady_sample_of_the_rest() {
-    let mut report = Report::new(setting());
+    let mut report = Report::new(report_config());
     let viewer = Some(Viewer { position: [0.0, 0.0], range: None });
     let actors = (0..20_000).map(|id| {
         let actor = exact(id, [id as f64, 0.0]);
         match id {
-            5000..5064 => Sighting { kind: 1, ..actor },
-            12_345 => Sighting { seen: Some([0.0, 9.0]), ..actor },
+            5000..5064 => ActorSample { kind: 1, ..actor },
+            12_345 => ActorSample { seen: Some([0.0, 9.0]), ..actor },
             _ => actor,
         }
     });
@@ -54,7 +54,7 @@ fn a_page_with_too_much_of_everything_stays_under_six_megabytes() {
     let long = || "<".repeat(500);
     let corner = [-1.234_567_8e14, -1.234_567_8e-9];
     let scenery = vec![Block(corner, corner.map(f64::abs)); 2 * MAX_BLOCKS];
-    let mut report = Report::new(Setting { scenery, ..setting() });
+    let mut report = Report::new(ReportConfig { scenery, ..report_config() });
     for tick in 0..40 {
         // Each actor lives for one tick, so the labels outweigh the frames.
         let actors = (0..300).map(|id| exact(tick * 300 + id, [0.0, 0.0])).collect();
@@ -76,7 +76,7 @@ fn a_page_with_too_much_of_everything_stays_under_six_megabytes() {
 
 #[test]
 fn of_too_many_corrections_the_largest_are_kept_in_the_order_of_time() {
-    let mut report = Report::new(setting());
+    let mut report = Report::new(report_config());
     for tick in 0..5 * MAX_CORRECTIONS as u64 {
         let size = if tick % 5 == 3 { 100.0 + tick as f64 } else { 1.0 };
         report.correction(Correction { tick, from: [0.0, 0.0], to: [size, 0.0] });
@@ -89,7 +89,7 @@ fn of_too_many_corrections_the_largest_are_kept_in_the_order_of_time() {
 
 #[test]
 fn only_ticks_past_the_budget_count_as_over_it() {
-    let mut report = Report::new(setting());
+    let mut report = Report::new(report_config());
     [399, 400, 401].into_iter().for_each(|bytes| report.bytes(bytes, Some(999)));
     assert_eq!(Page::of(&report, &overview()).data["bytes"]["ticksOverBudget"], 1);
 }
@@ -107,7 +107,7 @@ fn wild_numbers_are_counted_and_leave_the_others_sharp() {
 
 #[test]
 fn names_that_look_like_markup_add_none() {
-    let (page, plain) = (runs::markup(), Page::of(&Report::new(setting()), &overview()));
+    let (page, plain) = (runs::markup(), Page::of(&Report::new(report_config()), &overview()));
     assert_eq!(page.html.matches('<').count(), plain.html.matches('<').count());
     assert!(!page.html.contains(['\u{2028}', '\u{2029}']));
     assert_eq!(page.data["overview"]["title"], runs::MARKUP);

@@ -1,4 +1,4 @@
-//! A trace's way from the end that owns its entities to the other.
+//! The two directions in which a trace can be played, behind one trait, and the simulated link.
 
 use anyhow::{Result, bail};
 use std::time::Duration;
@@ -8,29 +8,34 @@ use tickwire::{
     harness::{Conditions, Harness, Peer},
 };
 
-use super::{Options, options, screen::Screen, shape};
+use super::{
+    options::{self, Options},
+    render_stats::RenderStats,
+    trace_schema,
+};
 use crate::trace::Row;
 
 /// The longest that a packet is held for an earlier one, and a little more.
 const LONGEST_HOLD: Duration = Duration::from_millis(600);
 
-/// Takes a state that has come, with its tick.
-pub type Receiver<'a> = &'a mut dyn FnMut(Actor<Record>, Tick, &Record) -> Result<()>;
+/// Takes a state that the receiver has decoded, with its tick.
+pub type OnState<'a> = &'a mut dyn FnMut(Actor<Record>, Tick, &Record) -> Result<()>;
 
-/// What differs between the two directions. Ticks are the server's.
-pub trait Flow {
-    fn ends(&self) -> &Ends;
+/// One end owns the trace's entities and sends their states, and the other receives them. Ticks are the
+/// server's.
+pub trait Scenario {
+    fn endpoints(&self) -> &Endpoints;
 
-    fn ends_mut(&mut self) -> &mut Ends;
+    fn endpoints_mut(&mut self) -> &mut Endpoints;
 
     /// Has the owner give an entity the values of a row, and returns its actor.
-    fn perform(&mut self, row: &Row) -> Result<Actor<Record>>;
+    fn apply_row(&mut self, row: &Row) -> Result<Actor<Record>>;
 
     /// Ends an entity whose last row has just been sent.
-    fn retire(&mut self, actor: Actor<Record>) -> Result<()>;
+    fn end_entity(&mut self, actor: Actor<Record>) -> Result<()>;
 
     /// Runs a tick and its frames, and gives `received` each state that came, with its tick.
-    fn tick(&mut self, screen: &mut Screen, received: Receiver) -> Result<()>;
+    fn tick(&mut self, render_stats: &mut RenderStats, received: OnState) -> Result<()>;
 
     /// The owner's packets in the last tick, and the bytes of the other end's.
     fn packets(&self) -> (Vec<&[u8]>, usize);
@@ -49,7 +54,7 @@ pub trait Flow {
 }
 
 /// A server and its one client.
-pub struct Ends {
+pub struct Endpoints {
     pub harness: Harness,
     pub peer: Peer,
     pub client: ClientId,
@@ -57,7 +62,7 @@ pub struct Ends {
     pub lag: u64,
 }
 
-impl Ends {
+impl Endpoints {
     /// Joins over the link without its loss: the handshake is not what is measured, and on the worst
     /// links it would take too long.
     pub fn connect(protocol: &Protocol, options: &Options) -> Result<Self> {
@@ -67,12 +72,12 @@ impl Ends {
             options::Priority::Error => Priority::Error,
             options::Priority::Age => Priority::Age,
         };
-        // A bad link is there to be measured, not to be given up on.
-        let patient = ConnectionConfig::new()
+        // The connection must not time out, however bad the link that is being measured.
+        let long_timeout = ConnectionConfig::new()
             .timeout(Duration::from_secs(3600))
             .baselines(options.baselines.into());
         let (mut down, mut up, mut server) =
-            (patient.clone(), patient, ServerConfig::new().priority(priority));
+            (long_timeout.clone(), long_timeout, ServerConfig::new().priority(priority));
         let with_budget =
             |config| options.budget.into_iter().fold(config, ConnectionConfig::budget);
         match options.owner {
@@ -122,5 +127,5 @@ pub fn fill(record: &mut Record, row: &Row) {
         .values_mut()
         .iter_mut()
         .zip(row.values)
-        .for_each(|(value, &cell)| *value = shape::value(cell));
+        .for_each(|(value, &cell)| *value = trace_schema::value(cell));
 }

@@ -1,4 +1,4 @@
-//! Keeps a loop to its rate, and knows how well that went.
+//! Keeps a loop to its rate, and counts the ticks that were late.
 
 use std::{
     thread,
@@ -6,18 +6,18 @@ use std::{
 };
 
 /// A late tick is never skipped: those after it follow at once, until the loop has caught up.
-pub struct Pace {
+pub struct Ticker {
     interval: Duration,
     start: Instant,
     due: Instant,
     pub ticks: u64,
-    /// Those that began more than a whole tick after they were due.
+    /// The ticks that began more than a whole tick after they were due.
     pub late_ticks: u64,
-    /// From the start to the beginning of the last tick.
+    /// The time from the start to the beginning of the last tick.
     pub elapsed: Duration,
 }
 
-impl Pace {
+impl Ticker {
     pub fn new(interval: Duration) -> Self {
         let start = Instant::now();
         Self { interval, start, due: start, ticks: 0, late_ticks: 0, elapsed: Duration::ZERO }
@@ -44,11 +44,11 @@ mod tests {
 
     #[test]
     fn a_loop_that_takes_longer_than_its_ticks_does_not_hold_its_rate() {
-        let mut pace = Pace::new(Duration::from_millis(1));
+        let mut ticker = Ticker::new(Duration::from_millis(1));
         for _ in 0..5 {
             thread::sleep(Duration::from_millis(3));
-            pace.wait();
+            ticker.wait();
         }
-        assert_eq!((pace.ticks, pace.late_ticks, pace.has_held()), (5, 5, false));
+        assert_eq!((ticker.ticks, ticker.late_ticks, ticker.has_held()), (5, 5, false));
     }
 }

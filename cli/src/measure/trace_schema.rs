@@ -11,7 +11,7 @@ use tickwire::{
     },
 };
 
-use super::Options;
+use super::options::Options;
 use crate::trace::{self, Column, Role, Trace, printable};
 
 pub const TYPE_NAME: &str = "Entity";
@@ -19,7 +19,7 @@ pub const TYPE_NAME: &str = "Entity";
 /// The precision of a column of reals that has no flag of its own.
 const OTHER_STEP: f64 = 0.01;
 
-pub struct Shape {
+pub struct TraceSchema {
     pub schema: Schema,
     /// Each encoding, with the columns that it covers.
     pub encodings: Vec<(Range<usize>, Encoding)>,
@@ -27,7 +27,7 @@ pub struct Shape {
     pub fields: Vec<Range<usize>>,
 }
 
-impl Shape {
+impl TraceSchema {
     /// Fails if a value of the trace cannot be replicated at the precision asked for.
     pub fn of(trace: &Trace, options: &Options) -> Result<Self> {
         let groups: Vec<_> = trace
@@ -58,22 +58,22 @@ impl Shape {
                 _ => field,
             });
         }
-        let shape = Self { schema: builder.build()?, encodings, fields };
-        shape.check(trace)?;
-        Ok(shape)
+        let layout = Self { schema: builder.build()?, encodings, fields };
+        layout.check(trace)?;
+        Ok(layout)
     }
 
     /// Quantises a row into `lanes`, and returns the columns of the first value that did not fit.
     pub fn quantise(&self, row: &[trace::Value], lanes: &mut [i64]) -> Option<Range<usize>> {
-        let mut misfit = None;
+        let mut out_of_range = None;
         for (columns, encoding) in &self.encodings {
             let values: [_; 4] =
                 std::array::from_fn(|at| value(row[(columns.start + at).min(columns.end - 1)]));
             if !encoding.quantise(&values, &mut lanes[columns.clone()]) {
-                misfit.get_or_insert(columns.clone());
+                out_of_range.get_or_insert(columns.clone());
             }
         }
-        misfit
+        out_of_range
     }
 
     fn check(&self, trace: &Trace) -> Result<()> {
@@ -134,7 +134,7 @@ fn encoding(role: Role, options: &Options) -> Result<Encoding> {
     })
 }
 
-/// A column of the user's may be called `position`, or something too long for a field.
+/// A field's name for a column. The column's own may be taken, as `position` is, or too long.
 fn unique_name(column: &Column, taken: &mut Vec<String>) -> String {
     let wanted: String = vector_name(column)
         .map_or_else(|| printable(&column.name).chars().take(30).collect(), Into::into);

@@ -2,14 +2,19 @@
 
 use anyhow::{Context, Result};
 
-use super::{Options, audit::Audit, flow::Flow, options::Owner, shape};
+use super::{
+    options::{Options, Owner},
+    scenario::Scenario,
+    trace_schema,
+    verifier::Verifier,
+};
 use crate::{
     outputs::{Output, cannot_write},
-    report::{Label, Overview, Point, Report, Setting, Sighting},
+    report::{ActorSample, Label, Overview, Point, Report, ReportConfig},
     trace::{Role, Trace, printable},
 };
 
-pub struct Recording<'a> {
+pub struct ReportWriter<'a> {
     trace: &'a Trace,
     output: Output,
     report: Report,
@@ -22,10 +27,10 @@ pub struct Recording<'a> {
     appeared: usize,
 }
 
-impl<'a> Recording<'a> {
+impl<'a> ReportWriter<'a> {
     pub fn new(trace: &'a Trace, options: &Options, output: Output) -> Self {
         let ground = ground(trace);
-        let report = Report::new(Setting {
+        let report = Report::new(ReportConfig {
             tick_rate: options.tick_rate,
             first_tick: trace.origin(),
             budget: options.bytes_per_tick(),
@@ -45,13 +50,13 @@ impl<'a> Recording<'a> {
         }
     }
 
-    pub fn bytes(&mut self, owner: usize, answer: u64) {
+    pub fn bytes(&mut self, owner: usize, acks: u64) {
         // The page holds its first series against the budget, and calls its second upstream.
-        self.report.bytes(owner as u64, (self.owner == Owner::Server).then_some(answer));
+        self.report.bytes(owner as u64, (self.owner == Owner::Server).then_some(acks));
     }
 
-    /// The client must have applied all that was sent up to `tick`.
-    pub fn frame(&mut self, tick: u64, audit: &Audit, flow: &dyn Flow) {
+    /// Adds a frame to the playback. The client must have applied all that was sent up to `tick`.
+    pub fn frame(&mut self, tick: u64, verifier: &Verifier, scenario: &dyn Scenario) {
         if !self.report.wants_frame(tick) {
             return;
         }
@@ -62,16 +67,16 @@ impl<'a> Recording<'a> {
 
         let mut actors = Vec::new();
         self.present.retain(|&entity| {
-            let truth = (tick <= entities[entity].last_tick).then(|| audit.source(entity, tick));
+            let truth = (tick <= entities[entity].last_tick).then(|| verifier.source(entity, tick));
             let truth: Option<Point> =
-                truth.map(|row| self.ground.map(|at| shape::value(row[at]).real()));
-            let seen = audit.seen(flow, entity, tick);
+                truth.map(|row| self.ground.map(|at| trace_schema::value(row[at]).real()));
+            let seen = verifier.seen(scenario, entity, tick);
             let seen = seen.map(|state| self.ground.map(|at| state.values()[at].real()));
-            actors.push(Sighting { id: entity as u64, kind: 0, truth, seen });
+            actors.push(ActorSample { id: entity as u64, kind: 0, truth, seen });
             truth.or(seen).is_some()
         });
         self.report.frame(tick, None, actors, |id| Label {
-            type_name: shape::TYPE_NAME.into(),
+            type_name: trace_schema::TYPE_NAME.into(),
             name: printable(&entities[id as usize].name),
         });
     }
@@ -83,10 +88,11 @@ impl<'a> Recording<'a> {
     }
 }
 
-/// A trace does not say which way is up. It is y if things spread less along it than along z.
+/// The two axes of the ground plane. A trace does not say which way is up, so y is taken for up
+/// if things spread less along it than along z.
 fn ground(trace: &Trace) -> [usize; 2] {
     let spread = |column: usize| {
-        let values = || trace.rows().map(|row| shape::value(row.values[column]).real());
+        let values = || trace.rows().map(|row| trace_schema::value(row.values[column]).real());
         let mean = values().sum::<f64>() / values().count() as f64;
         values().map(|value| (value - mean).abs()).sum::<f64>()
     };

@@ -9,13 +9,13 @@ use tempfile::TempDir;
 pub const TICKS: u32 = 120;
 pub const WALKERS: u32 = 6;
 
-pub struct Desk(TempDir);
+pub struct Workspace(TempDir);
 
-impl Desk {
+impl Workspace {
     pub fn with(trace: impl AsRef<[u8]>) -> Self {
-        let desk = Self(TempDir::new().unwrap());
-        fs::write(desk.path("trace.csv"), trace).unwrap();
-        desk
+        let workspace = Self(TempDir::new().unwrap());
+        fs::write(workspace.path("trace.csv"), trace).unwrap();
+        workspace
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

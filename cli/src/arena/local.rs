@@ -18,15 +18,15 @@ use tickwire::{
 };
 
 use super::{
-    bot::Route,
-    conclude,
-    crowd::Crowd,
+    bot::BotConfig,
+    bot_pool::BotPool,
     game::{Game, actors::Phase},
-    host::{Host, Venue},
+    host::{Host, HostConfig},
+    observer::{self, Observer, ServerTick},
     options::Options,
+    print::print_and_return,
     session::Session,
-    summary::{BotFigures, Summary},
-    witness::{self, Truth, Witness},
+    summary::{BotResults, Summary},
 };
 use crate::{
     histogram::Histogram,
@@ -34,7 +34,7 @@ use crate::{
     progress::Progress,
 };
 
-/// Long enough for the worst link that the flags allow.
+/// The connections' time-out, which is long enough for the worst link that the flags allow.
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// How long the bots have to join, by the match's clock.
@@ -45,48 +45,48 @@ pub fn run(options: &Options) -> Result<()> {
     let [page, record] = outputs::open(None, [&options.report, &world.record])?;
     let (game, identity) = (Game::new(play.tick_rate)?, Identity::generate()?);
     let (address, password) = ("127.0.0.1:0", String::new());
-    let venue =
-        Venue { address, identity: &identity, password: password.clone(), timeout: TIMEOUT };
-    let host = Host::open(&game, play, world, venue)?;
+    let host_config =
+        HostConfig { address, identity: &identity, password: password.clone(), timeout: TIMEOUT };
+    let host = Host::open(&game, play, world, host_config)?;
 
     let server = ConnectConfig::new(host.transport.local_address(), Trust::pinned(identity.hash()));
-    let route = Route { server, password, timeout: TIMEOUT, link: link.conditions() };
-    let mut crowd = Crowd::new(&game, route, play);
-    crowd.is_insistent = true;
-    let report = page.as_ref().map(|_| witness::new_report(&game, &host.world.map, world.budget));
-    let mut witness = Witness::new(&game, report);
+    let bot_config = BotConfig { server, password, timeout: TIMEOUT, link: link.conditions() };
+    let mut pool = BotPool::new(&game, bot_config, play);
+    pool.retries_handshakes = true;
+    let report = page.as_ref().map(|_| observer::new_report(&game, &host.world.map, world.budget));
+    let mut observer = Observer::new(&game, report);
     let mut session = Session::new(&game, host, Some(world.seconds), record)?;
 
     // With no room in the channel, the server gets one tick ahead of the bots at most.
     let (sender, receiver) = sync_channel(0);
     let frame_ms = thread::scope(|scope| {
-        let bots = scope.spawn(|| run_bots(&game, &mut crowd, &mut witness, receiver));
+        let bots = scope.spawn(|| run_bots(&game, &mut pool, &mut observer, receiver));
         let served = run_server(&game, &mut session, sender);
         served.and(bots.join().unwrap_or_else(|panic| resume_unwind(panic)))
     })?;
     session.finish_recording()?;
 
-    let bots = BotFigures {
+    let bots = BotResults {
         link: *link,
-        position_error: witness.errors.statistics(),
+        position_error: observer.errors.statistics(),
         bots_frame_ms: frame_ms.statistics(),
-        cut_off: crowd.fates.failures,
+        cut_off: pool.totals.failures,
     };
     let summary = Summary::new(play, world, &session, Some(bots));
-    if let Some(((path, file), report)) = page.zip(witness.report) {
+    if let Some(((path, file), report)) = page.zip(observer.report) {
         report.write(&summary.overview(), file).with_context(|| cannot_write(&path))?;
     }
-    conclude(&summary, play.json, summary.verdict())
+    print_and_return(&summary, play.json, summary.check())
 }
 
-fn run_server(game: &Game, session: &mut Session, bots: SyncSender<Truth>) -> Result<()> {
+fn run_server(game: &Game, session: &mut Session, bots: SyncSender<ServerTick>) -> Result<()> {
     let mut wait = None;
     for count in 0.. {
         let (elapsed, is_play) = (game.protocol.duration_of(count), session.is_play());
         let is_lobby = session.host.world.phase() == Phase::Lobby;
         ensure!(!is_lobby || elapsed < LOBBY, "not all the bots could join over this link");
         if is_play {
-            session.pace.wait();
+            session.ticker.wait();
         }
         let (now, tick) = (Time::from(elapsed), session.host.server.next_tick());
         session.tick(now)?;
@@ -94,12 +94,22 @@ fn run_server(game: &Game, session: &mut Session, bots: SyncSender<Truth>) -> Re
         show_wait(&mut wait, &session.host);
 
         let world = &session.host.world;
-        let moved = if count == 0 { world.bodies().collect() } else { world.movers().collect() };
+        let moved = if count == 0 {
+            world.positions().collect()
+        } else {
+            world.moved_positions().collect()
+        };
         let names = world.players.names().collect();
-        let truth =
-            Truth { now, tick, is_play, moved, names, exchanged: session.meter.last_tick.clone() };
-        // Bots that have stopped have an error to tell.
-        if bots.send(truth).is_err() || session.host.is_closed() {
+        let server_tick = ServerTick {
+            now,
+            tick,
+            is_play,
+            moved,
+            names,
+            traffic: session.meter.last_tick.clone(),
+        };
+        // The channel closes if the bots' thread has failed, and that thread returns the error.
+        if bots.send(server_tick).is_err() || session.host.is_closed() {
             break;
         }
     }
@@ -109,9 +119,9 @@ fn run_server(game: &Game, session: &mut Session, bots: SyncSender<Truth>) -> Re
 /// Shows how far the players are with joining, or with being compared. The play shows its own.
 fn show_wait(wait: &mut Option<Progress>, host: &Host) {
     let (task, done, total) = match host.world.phase() {
-        Phase::Lobby => ("joining", host.world.players.pawns().count(), host.quorum),
+        Phase::Lobby => ("joining", host.world.players.pawns().count(), host.required_players),
         Phase::Play => return *wait = None,
-        _ => ("comparing", host.findings().clients, host.world.players.pawns().count()),
+        _ => ("comparing", host.comparison().clients, host.world.players.pawns().count()),
     };
     wait.get_or_insert_with(|| Progress::new(task)).show(done as u64, total as u64);
 }
@@ -119,25 +129,25 @@ fn show_wait(wait: &mut Option<Progress>, host: &Host) {
 /// Returns the time that a frame of all the bots took.
 fn run_bots(
     game: &Game,
-    crowd: &mut Crowd,
-    witness: &mut Witness,
-    server: Receiver<Truth>,
+    pool: &mut BotPool,
+    observer: &mut Observer,
+    server: Receiver<ServerTick>,
 ) -> Result<Histogram> {
     let mut frame_ms = Histogram::new(1e-6);
-    for truth in server {
+    for server_tick in server {
         let start = Instant::now();
-        crowd.frame(truth.now)?;
+        pool.frame(server_tick.now)?;
         // What would arrive by the server's next tick must be in its socket by then.
-        let next = truth.now + game.protocol.duration_of(1);
-        crowd.bots().for_each(|bot| bot.release(next));
-        if truth.is_play {
+        let next = server_tick.now + game.protocol.duration_of(1);
+        pool.bots().for_each(|bot| bot.release(next));
+        if server_tick.is_play {
             frame_ms.record(start.elapsed().as_secs_f64() * 1000.0);
         }
-        // After the play there are figures to show, and the summary tells of it.
-        if let Some(failure) = crowd.fates.failures.first().filter(|_| !crowd.is_match_over) {
+        // A failure after the play is left to the summary, so that the measurements are still shown.
+        if let Some(failure) = pool.totals.failures.first().filter(|_| !pool.is_match_over) {
             bail!("a bot did not get to the end of the match ({failure})");
         }
-        witness.watch(&truth, crowd);
+        observer.observe(&server_tick, pool);
     }
     Ok(frame_ms)
 }

@@ -1,24 +1,24 @@
-//! What a player would see: how late, and how much of it is guessed.
+//! What a player would see: how far behind it is drawn, and how much of it is extrapolated.
 
 use std::{ops::Range, time::Duration};
 
 use tickwire::{Moment, Motion, Tick, Time};
 
-use super::Options;
+use super::options::Options;
 
-pub struct Screen {
+pub struct RenderStats {
     /// The ticks of the trace. Frames that show any other do not count.
     ticks: Range<Tick>,
     tick_rate: f64,
     latency: Duration,
     frames: u64,
     back_seconds: f64,
-    /// Frames of single entities.
+    /// The times that an entity was drawn moving, and of those the times that it was extrapolated.
     moving: u64,
     extrapolated: u64,
 }
 
-impl Screen {
+impl RenderStats {
     pub fn new(ticks: Range<Tick>, options: &Options) -> Self {
         let (frames, back_seconds, moving, extrapolated) = Default::default();
         Self {
@@ -32,7 +32,7 @@ impl Screen {
         }
     }
 
-    /// No multiple of the tick rate, so that frames fall on all parts of a tick.
+    /// The frame rate. It is no multiple of the tick rate, so that frames fall on all parts of a tick.
     pub fn frame_rate(&self) -> f64 {
         2.4 * self.tick_rate
     }

@@ -5,41 +5,46 @@ use std::{collections::HashMap, path::is_separator};
 use anyhow::{Context, Result, ensure};
 use tickwire::{Client, NetId, Record, Tick, Time};
 
-use super::{Capture, Options, fields::Fields, summary::Summary, take_events, tick_count};
+use super::{
+    capture::{Capture, take_events, tick_count},
+    fields::Fields,
+    options::Options,
+    summary::Summary,
+};
 use crate::{
     outputs::{Output, cannot_write},
-    report::{Label, Overview, Report, Setting, Sighting},
+    report::{ActorSample, Label, Overview, Report, ReportConfig},
 };
 
-/// The chart takes each tick in turn, recorded or not. This is 38 days at 30 a second.
+/// The most ticks in a report, whose chart visits each one, recorded or not. It is 38 days at 30 Hz.
 const MAX_TICKS: u64 = 100_000_000;
 
 /// What is known before the capture is played.
-pub struct Start {
-    setting: Setting,
+pub struct ReportSetup {
+    report_config: ReportConfig,
     first: Tick,
     /// The two axes of a position that the playback shows.
     ground: [usize; 2],
 }
 
-pub struct Page {
+pub struct ReportWriter {
     report: Report,
     output: Output,
     first: Tick,
     ground: [usize; 2],
     /// The ticks and the bytes that the report has been told of.
-    told: (u64, u64),
+    reported: (u64, u64),
 }
 
-/// Looks at a few ticks, and leaves the capture anywhere.
-pub fn start(capture: &mut Capture) -> Result<Start> {
-    const LOOKS: u64 = 4;
+/// Samples a few ticks to choose the playback's axes. The capture is left at any position.
+pub fn start(capture: &mut Capture) -> Result<ReportSetup> {
+    const SAMPLES: u64 = 4;
     let (first, ticks) = (capture.position().tick(), tick_count(capture));
     ensure!(ticks <= MAX_TICKS, "a report shows at most {MAX_TICKS} ticks, and this has {ticks}");
     let mut points = Vec::new();
-    for look in 1..=LOOKS {
+    for sample in 1..=SAMPLES {
         take_events(capture);
-        capture.seek(first + ticks * look / LOOKS)?;
+        capture.seek(first + ticks * sample / SAMPLES)?;
         points.extend(positions(capture.client()).map(|(_, _, point)| point));
     }
     points.retain(|point| point.iter().all(|coordinate| coordinate.is_finite()));
@@ -49,7 +54,7 @@ pub fn start(capture: &mut Capture) -> Result<Start> {
         points.iter().map(|point| (point[axis] - mean).abs()).sum::<f64>()
     });
     let ground = [0, if y < z { 2 } else { 1 }];
-    let setting = Setting {
+    let report_config = ReportConfig {
         tick_rate: capture.client().protocol().tick_rate(),
         first_tick: first
             .get()
@@ -62,7 +67,7 @@ pub fn start(capture: &mut Capture) -> Result<Start> {
         axes: ground.map(|axis| ["x", "y", "z"][axis]),
         scenery: Vec::new(),
     };
-    Ok(Start { setting, first, ground })
+    Ok(ReportSetup { report_config, first, ground })
 }
 
 /// Each object that is drawn and has a position, with the index of its type.
@@ -82,31 +87,31 @@ fn positions(client: &Client) -> impl Iterator<Item = (NetId, usize, [f64; 3])> 
     })
 }
 
-impl Page {
-    pub fn new(Start { setting, first, ground }: Start, output: Output) -> Self {
-        Self { report: Report::new(setting), output, first, ground, told: (0, 0) }
+impl ReportWriter {
+    pub fn new(ReportSetup { report_config, first, ground }: ReportSetup, output: Output) -> Self {
+        Self { report: Report::new(report_config), output, first, ground, reported: (0, 0) }
     }
 
     pub fn tick(&mut self, capture: &Capture, options: &Options) {
         let tick = capture.position().tick().since(self.first);
-        (self.told.0..tick).for_each(|_| self.report.bytes(0, None));
-        self.report.bytes(capture.usage_bytes() - self.told.1, None);
-        self.told = (tick + 1, capture.usage_bytes());
+        (self.reported.0..tick).for_each(|_| self.report.bytes(0, None));
+        self.report.bytes(capture.usage_bytes() - self.reported.1, None);
+        self.reported = (tick + 1, capture.usage_bytes());
         if !self.report.wants_frame(tick) {
             return;
         }
         let (schemas, mut labels) = (capture.client().protocol().schemas(), HashMap::new());
         let shown =
             positions(capture.client()).filter(|&(_, kind, _)| options.shows(schemas[kind].name()));
-        let sightings = shown.map(|(id, kind, point)| {
+        let samples = shown.map(|(id, kind, point)| {
             labels.insert(id.to_bits(), (id, kind));
             let point = Some(self.ground.map(|axis| point[axis]));
             let (truth, seen) =
                 if capture.recorded_client().is_some() { (None, point) } else { (point, None) };
-            Sighting { id: id.to_bits(), kind, truth, seen }
+            ActorSample { id: id.to_bits(), kind, truth, seen }
         });
-        let sightings = sightings.collect();
-        self.report.frame(tick, None, sightings, |bits| {
+        let samples = samples.collect();
+        self.report.frame(tick, None, samples, |bits| {
             let (id, kind) = labels[&bits];
             Label { type_name: schemas[kind].name().into(), name: id.to_string() }
         });

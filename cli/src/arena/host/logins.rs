@@ -3,23 +3,23 @@
 use anyhow::Result;
 use tickwire::{codec::decode, prelude::*};
 
-use super::World;
+use super::world::World;
 use crate::{
-    arena::game::calls::{Login, MATCH_IS_OVER},
+    arena::game::rpcs::{Login, MATCH_IS_OVER},
     trace::printable,
 };
 
-pub struct Entrance {
+pub struct Logins {
     password: String,
 }
 
-impl Entrance {
+impl Logins {
     pub fn new(password: String) -> Self {
         Self { password }
     }
 
-    /// Returns a line for the log.
-    pub fn answer(
+    /// Handles a client's arrival or departure. Returns a line for the log.
+    pub fn handle_event(
         &self,
         event: ServerEvent,
         world: &mut World,
@@ -42,19 +42,19 @@ impl Entrance {
                 }
                 let is_new = world.players.name_of(client).is_none();
                 if is_new {
-                    world.seat(client, name);
+                    world.add_player(client, name);
                 } else {
-                    world.tally.returns += 1;
+                    world.counts.returns += 1;
                 }
-                let deed = if is_new { "joined" } else { "came back" };
-                world.players.name_of(client).map(|name| format!("{name} {deed}"))
+                let verb = if is_new { "joined" } else { "came back" };
+                world.players.name_of(client).map(|name| format!("{name} {verb}"))
             }
             ServerEvent::Suspended { client, reason, .. } => {
                 world.players.name_of(client).map(|name| format!("{name} dropped out: {reason}"))
             }
             ServerEvent::Disconnected { client, .. } => {
                 let name = world.players.name_of(client);
-                world.unseat(client, server)?;
+                world.remove_player(client, server)?;
                 name.map(|name| format!("{name} left"))
             }
             _ => None,

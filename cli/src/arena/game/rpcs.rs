@@ -1,4 +1,4 @@
-//! The login, and the remote calls.
+//! The login, and the RPCs.
 
 use tickwire::prelude::*;
 
@@ -38,8 +38,8 @@ pub struct Chat {
     pub text: String,
 }
 
-/// The answer to a client's [`Holdings`](super::holdings::Holdings).
+/// The answer to a client's [`WorldDump`](super::world_dump::WorldDump).
 #[derive(Wire)]
-pub struct Verdict {
+pub struct ComparisonResult {
     pub differences: u32,
 }

@@ -5,9 +5,9 @@ use crate::{
 
 /// Ends the match, in which its one player must have noticed nothing.
 fn finish_undisturbed(server: Server, player: Process) -> [Json; 2] {
-    let ending = server.process.finish();
-    let (result, player) = (ending.converged(), player.finish().converged());
-    assert!(!ending.stderr.contains("dropped out"), "{}", ending.stderr);
+    let exit = server.process.finish();
+    let (result, player) = (exit.converged(), player.finish().converged());
+    assert!(!exit.stderr.contains("dropped out"), "{}", exit.stderr);
     for nothing in ["events/late_joiners", "events/leavers", "events/returns"] {
         assert_eq!(result.get(nothing), 0.0, "{nothing}");
     }
@@ -23,13 +23,13 @@ fn a_wrong_certificate_password_or_protocol_is_refused_and_the_player_plays_on()
     let player = Process::start(&honest);
     server.process.await_line("the match has begun");
 
-    let strangers = [
+    let outsiders = [
         (honest.replace(&server.hash, &"0".repeat(64)), "the server is not trusted", "turned away"),
         (honest.replace("sesame", "barley"), "refused: wrong password", "refused a login"),
         (format!("{honest} --tick-rate 60"), "the protocols differ", "refused bot-1"),
     ];
-    for (stranger, error, log) in strangers.map(|it| (Process::start(&it.0), it.1, it.2)) {
-        stranger.finish().assert_failed(&["cannot join the match", error]);
+    for (outsider, error, log) in outsiders.map(|it| (Process::start(&it.0), it.1, it.2)) {
+        outsider.finish().assert_failed(&["cannot join the match", error]);
         server.process.await_line(log);
     }
     finish_undisturbed(server, player);
@@ -65,6 +65,6 @@ fn replayed_datagrams_and_garbage_change_nothing_for_the_player() {
 fn a_port_in_use_is_named() {
     let taken = relay::socket();
     let address = taken.local_addr().unwrap().to_string();
-    let ending = Process::start(&format!("arena serve --listen {address}")).finish();
-    ending.assert_failed(&[&address, "the port is in use"]);
+    let exit = Process::start(&format!("arena serve --listen {address}")).finish();
+    exit.assert_failed(&[&address, "the port is in use"]);
 }

@@ -1,6 +1,6 @@
-//! Holds what the bots draw against the server's truth, which only one process with both can do.
+//! Compares what the bots draw with the server's positions. That needs both in one process.
 
-mod tracks;
+mod history;
 
 use glam::DVec3;
 use tickwire::{
@@ -10,24 +10,24 @@ use tickwire::{
 
 use super::{
     bot::Bot,
-    crowd::Crowd,
+    bot_pool::BotPool,
     game::{
         Game, RANGE,
         actors::{Ball, Door, Pickup, Rocket},
-        figure::Figure,
         map::{Map, ground_distance},
+        player_pose::PlayerPose,
     },
-    host::{Body, Kind},
-    meter::Exchange,
+    host::{ActorKind, ActorPosition},
+    meter::SocketTraffic,
 };
 use crate::{
     histogram::Histogram,
-    report::{Block, Correction, Label, Point, Report, Setting, Sighting, Viewer},
+    report::{ActorSample, Block, Correction, Label, Point, Report, ReportConfig, Viewer},
 };
-use tracks::Tracks;
+use history::PositionHistory;
 
-/// Longer than any client draws behind the server.
-const MEMORY_SECONDS: f64 = 5.0;
+/// How long the server's positions are kept, which is longer than any client draws behind it.
+const HISTORY_SECONDS: f64 = 5.0;
 
 /// An actor at rest that is drawn within this, in metres, is left out of the error.
 const EXACT: f64 = 0.01;
@@ -39,49 +39,49 @@ const SURROUNDINGS: f64 = RANGE * 1.4;
 const FIRST_PLATFORM: u64 = u64::MAX;
 
 /// What the server did in one tick.
-pub struct Truth {
+pub struct ServerTick {
     pub now: Time,
     pub tick: Tick,
     pub is_play: bool,
-    /// In the first tick, all of them.
-    pub moved: Vec<Body>,
+    /// The actors that may have moved; in the first tick, all of them.
+    pub moved: Vec<ActorPosition>,
     /// The name of each player's actor. A client may not have been sent it yet.
     pub names: Vec<(NetId, String)>,
-    pub exchanged: Vec<(ClientId, Exchange)>,
+    pub traffic: Vec<(ClientId, SocketTraffic)>,
 }
 
-pub struct Witness {
+pub struct Observer {
     pub errors: Histogram,
-    /// It follows the first bot.
+    /// The report, which follows the first bot.
     pub report: Option<Report>,
-    tracks: Tracks,
-    /// Those of the play so far.
+    history: PositionHistory,
+    /// The ticks of the play so far.
     ticks: u64,
 }
 
-impl Witness {
+impl Observer {
     pub fn new(game: &Game, report: Option<Report>) -> Self {
-        let tracks = Tracks::new(game.ticks_in(MEMORY_SECONDS));
-        Self { errors: Histogram::new(1e-9), report, tracks, ticks: 0 }
+        let history = PositionHistory::new(game.ticks_in(HISTORY_SECONDS));
+        Self { errors: Histogram::new(1e-9), report, history, ticks: 0 }
     }
 
-    /// After the bots' frame for that tick.
-    pub fn watch(&mut self, truth: &Truth, crowd: &Crowd) {
-        self.tracks.extend(truth.tick, &truth.moved);
-        let Some(map) = crowd.map.as_deref().filter(|_| truth.is_play) else { return };
+    /// Measures one tick. Call it after the bots' frame for that tick.
+    pub fn observe(&mut self, server: &ServerTick, pool: &BotPool) {
+        self.history.extend(server.tick, &server.moved);
+        let Some(map) = pool.map.as_deref().filter(|_| server.is_play) else { return };
         // One bot a tick, in turn: drawing all of them would cost more than the match.
-        if let Some(bot) = crowd.player(self.ticks as usize) {
-            self.measure_error(bot, truth.now, map);
+        if let Some(bot) = pool.player(self.ticks as usize) {
+            self.measure_error(bot, server.now, map);
         }
-        if let Some((report, bot)) = self.report.as_mut().zip(crowd.player(0)) {
-            let own = truth.exchanged.iter().find(|(client, _)| Some(*client) == bot.client.id());
-            let Exchange { sent, received } = own.map(|own| own.1).unwrap_or_default();
+        if let Some((report, bot)) = self.report.as_mut().zip(pool.player(0)) {
+            let own = server.traffic.iter().find(|(client, _)| Some(*client) == bot.client.id());
+            let SocketTraffic { sent, received } = own.map(|own| own.1).unwrap_or_default();
             report.bytes(sent.payload_bytes, Some(received.payload_bytes));
             if let Some([from, to]) = bot.correction.map(|ends| ends.map(from_above)) {
                 report.correction(Correction { tick: self.ticks, from, to });
             }
             if report.wants_frame(self.ticks) {
-                film(report, self.ticks, bot, truth, map, &self.tracks);
+                record_frame(report, self.ticks, bot, server, map, &self.history);
             }
         }
         self.ticks += 1;
@@ -90,9 +90,9 @@ impl Witness {
     fn measure_error(&mut self, bot: &Bot, now: Time, map: &Map) {
         let Some(moment) = bot.client.render_time(now) else { return };
         for id in bot.client.ids().filter(|&id| !bot.client.owns(id)) {
-            let Some(track) = self.tracks.by_id.get(&id) else { continue };
+            let Some(actor) = self.history.by_id.get(&id) else { continue };
             let Some(((truth, is_moving), seen)) =
-                track.at(moment).zip(drawn(&bot.client, id, track.kind, now, map))
+                actor.at(moment).zip(drawn(&bot.client, id, actor.kind, now, map))
             else {
                 continue;
             };
@@ -106,11 +106,11 @@ impl Witness {
 }
 
 pub fn new_report(game: &Game, map: &Map, budget: usize) -> Report {
-    let reach = map.yard() + RANGE / 2.0;
+    let reach = map.play_area() + RANGE / 2.0;
     let is_near =
         |block: &&[DVec3; 2]| block.iter().all(|corner| corner.x.abs().max(corner.z.abs()) < reach);
     let blocks = map.blocks.iter().filter(is_near);
-    Report::new(Setting {
+    Report::new(ReportConfig {
         tick_rate: game.protocol.tick_rate(),
         first_tick: 0,
         budget: Some(budget),
@@ -122,23 +122,30 @@ pub fn new_report(game: &Game, map: &Map, budget: usize) -> Report {
 }
 
 /// Adds a frame: what the bot draws, and where the server had that at the moment which is drawn.
-fn film(report: &mut Report, tick: u64, bot: &Bot, server: &Truth, map: &Map, tracks: &Tracks) {
+fn record_frame(
+    report: &mut Report,
+    tick: u64,
+    bot: &Bot,
+    server: &ServerTick,
+    map: &Map,
+    history: &PositionHistory,
+) {
     let (client, predictor, now) = (&bot.client, &bot.predictor, server.now);
     let Some((moment, eye)) = client.render_time(now).zip(predictor.drawn(now)) else { return };
-    let (eye, mut sightings) = (DVec3::from(eye.position()), Vec::new());
-    for (&id, track) in &tracks.by_id {
-        let is_near = track.newest().is_some_and(|at| ground_distance(at, eye) < SURROUNDINGS);
+    let (eye, mut samples) = (DVec3::from(eye.position()), Vec::new());
+    for (&id, actor) in &history.by_id {
+        let is_near = actor.newest().is_some_and(|at| ground_distance(at, eye) < SURROUNDINGS);
         let (truth, seen) = if client.owns(id) {
             // The bot's own character is ahead of the server, not behind it.
-            (track.newest(), Some(eye))
+            (actor.newest(), Some(eye))
         } else if is_near || client.contains(id) {
-            (track.at(moment).map(|at| at.0), drawn(client, id, track.kind, now, map))
+            (actor.at(moment).map(|at| at.0), drawn(client, id, actor.kind, now, map))
         } else {
             continue;
         };
         if truth.or(seen).is_some() {
             let (truth, seen) = (truth.map(from_above), seen.map(from_above));
-            sightings.push(Sighting { id: id.to_bits(), kind: track.kind as usize, truth, seen });
+            samples.push(ActorSample { id: id.to_bits(), kind: actor.kind as usize, truth, seen });
         }
     }
     for cell in map.cells_near(eye, RANGE) {
@@ -147,11 +154,11 @@ fn film(report: &mut Report, tick: u64, bot: &Bot, server: &Truth, map: &Map, tr
         let Some(at) = at.filter(|&at| ground_distance(at, eye) < RANGE) else { continue };
         let at = Some(from_above(at));
         let id = FIRST_PLATFORM - cell as u64;
-        sightings.push(Sighting { id, kind: usize::MAX, truth: at, seen: at });
+        samples.push(ActorSample { id, kind: usize::MAX, truth: at, seen: at });
     }
     let viewer = Viewer { position: from_above(eye), range: Some(RANGE) };
-    report.frame(tick, Some(viewer), sightings, |bits| {
-        let found = NetId::from_bits(bits).and_then(|id| Some((id, tracks.by_id.get(&id)?.kind)));
+    report.frame(tick, Some(viewer), samples, |bits| {
+        let found = NetId::from_bits(bits).and_then(|id| Some((id, history.by_id.get(&id)?.kind)));
         let Some((id, kind)) = found else {
             return Label {
                 type_name: "Platform".into(),
@@ -165,16 +172,16 @@ fn film(report: &mut Report, tick: u64, bot: &Bot, server: &Truth, map: &Map, tr
 }
 
 /// Where a client draws an actor that it does not predict.
-fn drawn(client: &Client, id: NetId, kind: Kind, now: Time, map: &Map) -> Option<DVec3> {
+fn drawn(client: &Client, id: NetId, kind: ActorKind, now: Time, map: &Map) -> Option<DVec3> {
     Some(DVec3::from(match kind {
-        Kind::Player => {
-            let mut proxy = Proxy::<Figure>::new(client.subobject(id).ok()?);
+        ActorKind::Player => {
+            let mut proxy = Proxy::<PlayerPose>::new(client.subobject(id).ok()?);
             proxy.update(now, client, &map.scene).ok()??.drawn.position()
         }
-        Kind::Rocket => client.sample::<Rocket>(id, now).ok()?.position,
-        Kind::Ball => client.sample::<Ball>(id, now).ok()?.position,
-        Kind::Door => client.sample::<Door>(id, now).ok()?.position,
-        Kind::Pickup => client.sample::<Pickup>(id, now).ok()?.position,
+        ActorKind::Rocket => client.sample::<Rocket>(id, now).ok()?.position,
+        ActorKind::Ball => client.sample::<Ball>(id, now).ok()?.position,
+        ActorKind::Door => client.sample::<Door>(id, now).ok()?.position,
+        ActorKind::Pickup => client.sample::<Pickup>(id, now).ok()?.position,
     }))
 }
 

@@ -46,12 +46,12 @@ pub const TICKS: u64 = 150;
 pub const SHIP: NetId = NetId::dynamic(1);
 pub const BUOY: NetId = NetId::dynamic(2);
 
-pub struct Harbour(TempDir);
+pub struct Fixture(TempDir);
 
-impl Harbour {
+impl Fixture {
     pub fn record(protocol: &Protocol, ticks: u64, mut play: impl FnMut(&mut Server, u64)) -> Self {
-        let (harbour, mut server) = (Self(TempDir::new().unwrap()), Server::new(protocol));
-        let file = fs::File::create(harbour.path("match.twc")).unwrap();
+        let (fixture, mut server) = (Self(TempDir::new().unwrap()), Server::new(protocol));
+        let file = fs::File::create(fixture.path("match.twc")).unwrap();
         let recorder =
             server.record(file, RecorderConfig::new().note("map", "harbour\x1b[2J")).unwrap();
         for _ in 0..ticks {
@@ -60,7 +60,7 @@ impl Harbour {
             server.tick(Time::ZERO).unwrap();
         }
         recorder.finish().unwrap();
-        harbour
+        fixture
     }
 
     /// A ship sails along x and z from the first tick. A buoy is hidden from tick 40 to 59, and sinks at 100.

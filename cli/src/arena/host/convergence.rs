@@ -8,111 +8,120 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use tickwire::prelude::*;
 
-use super::{Kind, LINGER, World};
+use super::{step::ActorKind, world::World};
 use crate::arena::game::{
-    Game, RANGE,
+    Game, LINGER, RANGE,
     actors::Phase,
-    calls::Verdict,
-    holdings::{Blanks, Holdings, Object},
     map::ground_distance,
+    rpcs::ComparisonResult,
+    world_dump::{ObjectDump, Redaction, WorldDump},
 };
 
-/// Covers the next recheck of relevancy, and the half second after which a resting actor is exact.
-const QUIET_SECONDS: f64 = 0.75;
+/// How long the world must rest before the comparison. It covers the next recheck of relevancy, and the
+/// half second after which a resting actor is exact.
+const REST_SECONDS: f64 = 0.75;
 
-/// So near the edge of the range, quantisation decides whether a client has an actor.
+/// Within this many metres of the edge of the range, quantisation decides whether a client has an actor.
 const EDGE: f64 = 0.1;
 
 /// The server waits for a client this long, and for the ticks in which its budget lets through
-/// [`PATIENCE_BYTES`].
-const PATIENCE_SECONDS: f64 = 30.0;
-const PATIENCE_BYTES: usize = 400_000;
+/// [`TIMEOUT_BYTES`].
+const TIMEOUT_SECONDS: f64 = 30.0;
+const TIMEOUT_BYTES: usize = 400_000;
 
 /// The most differences that are described.
 pub const MAX_EXAMPLES: usize = 10;
 
+/// How many clients and objects were compared, and how they differed from the server.
 #[derive(Clone, Default)]
-pub struct Findings {
+pub struct Comparison {
     pub clients: usize,
     pub objects: usize,
     pub differences: usize,
     pub examples: Vec<String>,
 }
 
-pub struct Referee {
-    pub findings: Findings,
-    judged: BTreeSet<ClientId>,
+pub struct ConvergenceCheck {
+    pub comparison: Comparison,
+    compared: BTreeSet<ClientId>,
     /// The ticks for which the world must still rest.
-    quiet: u64,
+    rest_ticks_left: u64,
     /// The ticks for which the clients are still awaited.
-    patience: u64,
+    wait_ticks_left: u64,
 }
 
 /// What one client should have of an object.
 struct Expectation {
-    object: Object,
+    object: ObjectDump,
     is_optional: bool,
 }
 
-impl Referee {
+impl ConvergenceCheck {
     pub fn new(game: &Game, budget: usize) -> Self {
         Self {
-            findings: Findings::default(),
-            judged: BTreeSet::new(),
-            quiet: game.ticks_in(LINGER.as_secs_f64() + QUIET_SECONDS),
-            patience: game.ticks_in(PATIENCE_SECONDS) + (PATIENCE_BYTES / budget) as u64,
+            comparison: Comparison::default(),
+            compared: BTreeSet::new(),
+            rest_ticks_left: game.ticks_in(LINGER.as_secs_f64() + REST_SECONDS),
+            wait_ticks_left: game.ticks_in(TIMEOUT_SECONDS) + (TIMEOUT_BYTES / budget) as u64,
         }
     }
 
-    /// Asked once a tick after the play.
+    /// Whether the world has rested long enough. Call it once a tick after the play.
     pub fn has_rested(&mut self, world: &World) -> bool {
-        self.quiet = self.quiet.saturating_sub(world.is_at_rest().into());
-        self.quiet == 0
+        self.rest_ticks_left = self.rest_ticks_left.saturating_sub(world.is_at_rest().into());
+        self.rest_ticks_left == 0
     }
 
-    /// Asked once a tick from then on. A client leaves when it has its verdict.
+    /// Whether every client has left, as each does once it has its result, or the wait has timed out.
+    /// Call it once a tick after the world has settled.
     pub fn has_finished(&mut self, world: &World, server: &Server) -> bool {
-        self.patience = self.patience.saturating_sub(1);
-        if self.patience == 0 {
-            for client in server.clients().filter(|&client| self.judged.insert(client)) {
-                self.findings.note(client, world, "never came to have the settled world");
+        self.wait_ticks_left = self.wait_ticks_left.saturating_sub(1);
+        if self.wait_ticks_left == 0 {
+            for client in server.clients().filter(|&client| self.compared.insert(client)) {
+                self.comparison.add_difference(
+                    client,
+                    world,
+                    "never came to have the settled world",
+                );
             }
         }
-        self.patience == 0 || server.clients().next().is_none()
+        self.wait_ticks_left == 0 || server.clients().next().is_none()
     }
 
-    pub fn judge(
+    pub fn compare_client(
         &mut self,
         client: ClientId,
-        holdings: &Holdings,
+        dump: &WorldDump,
         world: &World,
         server: &mut Server,
     ) -> Result<()> {
         if !matches!(world.phase(), Phase::Settled(_)) {
             return Ok(());
         }
-        let mut differences = compare(expectations(client, world, server)?, &holdings.objects);
+        let mut differences = compare(expectations(client, world, server)?, &dump.objects);
         let pawn = world.players.pawn_of(client);
         let truth = pawn.and_then(|pawn| world.players.moves.state(pawn.actor).ok());
-        if holdings.predicted.as_ref() != truth {
-            differences.push(format!("predicts {:?}, not {truth:?}", holdings.predicted));
+        if dump.predicted.as_ref() != truth {
+            differences.push(format!("predicts {:?}, not {truth:?}", dump.predicted));
         }
-        // One that dropped out before its verdict came asks again, and counts once.
-        if self.judged.insert(client) {
-            self.findings.clients += 1;
-            self.findings.objects += holdings.objects.len();
-            differences.iter().for_each(|difference| self.findings.note(client, world, difference));
+        // A client that dropped out before its result came sends its dump again, and counts once.
+        if self.compared.insert(client) {
+            self.comparison.clients += 1;
+            self.comparison.objects += dump.objects.len();
+            differences
+                .iter()
+                .for_each(|difference| self.comparison.add_difference(client, world, difference));
         }
-        match server.send(client, &Verdict { differences: differences.len() as u32 }) {
-            // It asks without end, and reads no answer.
-            Err(tickwire::Error::QueueFull { .. }) => Ok(server.kick(client, "too many calls")?),
+        match server.send(client, &ComparisonResult { differences: differences.len() as u32 }) {
+            // The client keeps sending dumps, and acks no result.
+            Err(tickwire::Error::QueueFull { .. }) => Ok(server.kick(client, "too many RPCs")?),
             sent => Ok(sent?),
         }
     }
 }
 
-impl Findings {
-    fn note(&mut self, client: ClientId, world: &World, difference: &str) {
+impl Comparison {
+    fn add_difference(&mut self, client: ClientId, world: &World, difference: &str) {
         self.differences += 1;
         if self.examples.len() < MAX_EXAMPLES {
             let name = world.players.name_of(client).unwrap_or_default();
@@ -132,20 +141,21 @@ fn expectations(
     let mut expected = BTreeMap::new();
     let mut expect = |id, is_owner, distance: f64| -> Result<()> {
         if distance <= RANGE + EDGE {
-            let blanks = if is_owner { Blanks::ForOwner } else { Blanks::ForOthers };
-            let object = Object::of(server, id, blanks).context("an object is of no known type")?;
+            let redaction = if is_owner { Redaction::ForOwner } else { Redaction::ForOthers };
+            let object =
+                ObjectDump::of(server, id, redaction).context("an object is of no known type")?;
             let is_optional = distance >= RANGE - EDGE;
             expected.insert(id, Expectation { object, is_optional });
         }
         Ok(())
     };
-    expect(world.contest.id(), false, 0.0)?;
-    for body in world.bodies().filter(|body| body.kind != Kind::Player) {
-        expect(body.id, false, distance(body.position))?;
+    expect(world.match_actor.id(), false, 0.0)?;
+    for actor in world.positions().filter(|actor| actor.kind != ActorKind::Player) {
+        expect(actor.id, false, distance(actor.position))?;
     }
     for pawn in world.players.pawns() {
         let inventory = server.get(pawn.inventory)?;
-        let parts = [pawn.actor.id(), pawn.figure.id(), pawn.inventory.id()];
+        let parts = [pawn.actor.id(), pawn.pose.id(), pawn.inventory.id()];
         for id in parts.into_iter().chain(inventory.rifle).chain(inventory.launcher) {
             expect(id, pawn.client == client, distance(pawn.position))?;
         }
@@ -153,7 +163,10 @@ fn expectations(
     Ok(expected)
 }
 
-fn compare(mut expected: BTreeMap<NetId, Expectation>, held: &[(NetId, Object)]) -> Vec<String> {
+fn compare(
+    mut expected: BTreeMap<NetId, Expectation>,
+    held: &[(NetId, ObjectDump)],
+) -> Vec<String> {
     let mut differences = Vec::new();
     for (id, object) in held {
         match expected.remove(id).map(|expectation| expectation.object) {
@@ -172,22 +185,26 @@ mod tests {
     use super::*;
     use crate::arena::game::actors::{Ball, Door, Weapon, WeaponKind};
 
-    fn object(value: impl Replicate, blanks: Blanks) -> Object {
+    fn object(value: impl Replicate, redaction: Redaction) -> ObjectDump {
         let mut server = Server::new(&Game::new(30.0).unwrap().protocol);
         let actor = server.spawn(value).unwrap();
-        Object::of(&server, actor.id(), blanks).unwrap()
+        ObjectDump::of(&server, actor.id(), redaction).unwrap()
     }
 
-    fn door(is_open: bool) -> Object {
-        object(Door { position: [0.0; 3], is_open }, Blanks::None)
+    fn door(is_open: bool) -> ObjectDump {
+        object(Door { position: [0.0; 3], is_open }, Redaction::None)
     }
 
-    fn ball(x: f64, rotation: [f64; 4]) -> Object {
+    fn ball(x: f64, rotation: [f64; 4]) -> ObjectDump {
         let (position, still) = ([x, 0.0, 0.0], [0.0; 3]);
-        object(Ball { position, rotation, velocity: still, spin: still }, Blanks::None)
+        object(Ball { position, rotation, velocity: still, spin: still }, Redaction::None)
     }
 
-    fn differences(truth: Option<Object>, is_optional: bool, held: Option<Object>) -> Vec<String> {
+    fn differences(
+        truth: Option<ObjectDump>,
+        is_optional: bool,
+        held: Option<ObjectDump>,
+    ) -> Vec<String> {
         let id = NetId::dynamic(1);
         let expected = truth.map(|object| (id, Expectation { object, is_optional }));
         compare(expected.into_iter().collect(), &Vec::from_iter(held.map(|object| (id, object))))
@@ -217,8 +234,9 @@ mod tests {
 
     #[test]
     fn ammunition_that_reached_another_player_is_a_difference() {
-        let rifle = |blanks| object(Weapon { kind: WeaponKind::Rifle, ammunition: 7 }, blanks);
-        assert!(rifle(Blanks::ForOwner).matches(&rifle(Blanks::None)));
-        assert!(!rifle(Blanks::ForOthers).matches(&rifle(Blanks::None)));
+        let rifle =
+            |redaction| object(Weapon { kind: WeaponKind::Rifle, ammunition: 7 }, redaction);
+        assert!(rifle(Redaction::ForOwner).matches(&rifle(Redaction::None)));
+        assert!(!rifle(Redaction::ForOthers).matches(&rifle(Redaction::None)));
     }
 }

@@ -13,8 +13,9 @@ const UP: [f64; 3] = [0.0, 1.0, 0.0];
 /// The library's `Placement` and `Posture` would do. But these characters stay upright and play no
 /// clips, so half the numbers are enough, and a server's time goes by the numbers that it sends.
 #[derive(Replicate, Clone, Copy, Default)]
-pub struct Figure {
-    /// For relevancy. Sending it would make a rider at rest cost bytes.
+pub struct PlayerPose {
+    /// The position that relevancy uses. It is not sent, or a player at rest on a platform would cost
+    /// bytes.
     #[wire(position, step = 0.01, to = nobody)]
     pub in_world: [f64; 3],
     /// The platform that the position, the velocity and the yaw are relative to.
@@ -32,8 +33,8 @@ pub struct Figure {
     pub is_crouched: bool,
 }
 
-impl Figure {
-    /// Nothing if it stands on a platform that the scene lacks.
+impl PlayerPose {
+    /// The pose of a character, or `None` if it stands on a platform that the scene lacks.
     pub fn of(
         character: &Character,
         body: &CharacterState,
@@ -55,8 +56,8 @@ impl Figure {
     }
 }
 
-/// So that a `Proxy` can draw it, and the server rewind it.
-impl Placed for Figure {
+/// Lets a `Proxy` draw the pose, and the server rewind it.
+impl Placed for PlayerPose {
     fn placement(&self) -> Placement {
         let base = self.base.map_or(Base::World, Base::Body);
         let local = Pose::at(self.position).turned(UP, self.yaw);

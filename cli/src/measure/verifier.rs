@@ -1,4 +1,4 @@
-//! Checks what the receiver decodes against the trace itself, and takes the error.
+//! Checks what the receiver decodes against the trace itself, and measures the position error.
 
 use std::collections::HashMap;
 
@@ -10,12 +10,12 @@ use tickwire::{
 
 use super::{
     files::Files,
-    flow::Flow,
-    shape::{self, Shape},
+    scenario::Scenario,
+    trace_schema::{self, TraceSchema},
 };
 use crate::trace::{self, Row, Trace, printable};
 
-pub struct Findings {
+pub struct Accuracy {
     /// States that the receiver received during the trace.
     pub states: u64,
     /// The distance from each row's position to the receiver's estimate of it, in rising order.
@@ -25,37 +25,37 @@ pub struct Findings {
 }
 
 /// An entity's actor, and the tick and the values of each of its rows so far.
-struct Played<'a> {
+struct EntityRows<'a> {
     actor: Actor<Record>,
     rows: Vec<(u64, &'a [trace::Value])>,
 }
 
-pub struct Audit<'a> {
+pub struct Verifier<'a> {
     trace: &'a Trace,
-    shape: &'a Shape,
+    layout: &'a TraceSchema,
     /// The server's tick for the trace's first.
     start: Tick,
     /// Entities are numbered in the order in which they appear.
-    played: Vec<Played<'a>>,
+    played: Vec<EntityRows<'a>>,
     entities: HashMap<NetId, usize>,
-    findings: Findings,
+    accuracy: Accuracy,
 }
 
-impl<'a> Audit<'a> {
-    pub fn new(trace: &'a Trace, shape: &'a Shape, start: Tick) -> Self {
-        let findings = Findings { states: 0, errors: Vec::new(), unknown_rows: 0 };
-        Self { trace, shape, start, played: Vec::new(), entities: HashMap::new(), findings }
+impl<'a> Verifier<'a> {
+    pub fn new(trace: &'a Trace, layout: &'a TraceSchema, start: Tick) -> Self {
+        let accuracy = Accuracy { states: 0, errors: Vec::new(), unknown_rows: 0 };
+        Self { trace, layout, start, played: Vec::new(), entities: HashMap::new(), accuracy }
     }
 
     pub fn played(&mut self, actor: Actor<Record>, row: Row<'a>) {
         if row.entity == self.played.len() {
             self.entities.insert(actor.id(), row.entity);
-            self.played.push(Played { actor, rows: Vec::new() });
+            self.played.push(EntityRows { actor, rows: Vec::new() });
         }
         self.played[row.entity].rows.push((row.tick, row.values));
     }
 
-    /// The receiver received `state` as that of actor `id` at `tick`.
+    /// Checks the `state` that the receiver decoded for actor `id` at `tick`.
     pub fn received(
         &mut self,
         id: NetId,
@@ -66,11 +66,11 @@ impl<'a> Audit<'a> {
         let entity =
             *self.entities.get(&id).context("the receiver has an actor that was never spawned")?;
         let tick = tick.since(self.start);
-        // An owner may go on telling its last state until it hears of the end.
+        // An owner may go on sending its last state until it hears of the end.
         let last_tick = self.trace.entities()[entity].last_tick;
         self.compare(entity, tick.min(last_tick), state)?;
         if tick <= last_tick {
-            self.findings.states += 1;
+            self.accuracy.states += 1;
             files.state(tick, entity, state.values())?;
         }
         Ok(())
@@ -83,28 +83,31 @@ impl<'a> Audit<'a> {
     }
 
     /// The receiver's estimate of an entity at `tick`, if it had the entity then.
-    pub fn seen(&self, flow: &dyn Flow, entity: usize, tick: u64) -> Option<Record> {
-        flow.estimate(self.played[entity].actor, self.start + tick)
+    pub fn seen(&self, scenario: &dyn Scenario, entity: usize, tick: u64) -> Option<Record> {
+        scenario.estimate(self.played[entity].actor, self.start + tick)
     }
 
-    /// Takes the error at a row. The receiver must have applied all that was sent up to its tick.
-    pub fn estimate(&mut self, flow: &dyn Flow, row: &Row) {
-        let Some(estimate) = self.seen(flow, row.entity, row.tick) else {
-            self.findings.unknown_rows += 1;
+    /// Measures the position error at a row. The receiver must have applied all that was sent up to
+    /// its tick.
+    pub fn estimate(&mut self, scenario: &dyn Scenario, row: &Row) {
+        let Some(estimate) = self.seen(scenario, row.entity, row.tick) else {
+            self.accuracy.unknown_rows += 1;
             return;
         };
-        let miss = |column: usize| {
-            estimate.values()[column].real() - shape::value(row.values[column]).real()
+        let difference = |column: usize| {
+            estimate.values()[column].real() - trace_schema::value(row.values[column]).real()
         };
-        self.findings.errors.push(self.shape.fields[0].clone().map(miss).fold(0.0, f64::hypot));
+        self.accuracy
+            .errors
+            .push(self.layout.fields[0].clone().map(difference).fold(0.0, f64::hypot));
     }
 
     /// Checks that a receiver that has caught up holds exactly the entities of the last tick.
-    pub fn finish(mut self, flow: &dyn Flow) -> Result<Findings> {
+    pub fn finish(mut self, scenario: &dyn Scenario) -> Result<Accuracy> {
         let last_tick = self.trace.tick_count() - 1;
         for (index, (entity, played)) in self.trace.entities().iter().zip(&self.played).enumerate()
         {
-            let state = flow.newest(played.actor);
+            let state = scenario.newest(played.actor);
             let name = || printable(&entity.name);
             ensure!(
                 state.is_some() == (entity.last_tick == last_tick),
@@ -113,8 +116,8 @@ impl<'a> Audit<'a> {
             );
             state.map_or(Ok(()), |state| self.compare(index, last_tick, &state))?;
         }
-        self.findings.errors.sort_unstable_by(f64::total_cmp);
-        Ok(self.findings)
+        self.accuracy.errors.sort_unstable_by(f64::total_cmp);
+        Ok(self.accuracy)
     }
 
     fn compare(&self, entity: usize, tick: u64, state: &Record) -> Result<()> {
@@ -127,7 +130,7 @@ impl<'a> Audit<'a> {
         );
 
         let source = self.source(entity, tick);
-        for (columns, encoding) in &self.shape.encodings {
+        for (columns, encoding) in &self.layout.encodings {
             let (source, decoded) = (&source[columns.clone()], &state.values()[columns.clone()]);
             ensure!(
                 is_within_bound(encoding, source, decoded),
@@ -140,9 +143,10 @@ impl<'a> Audit<'a> {
     }
 }
 
-/// Judges by the stated bound, without quantising anything itself.
+/// Whether decoded values are within the encoding's stated error. It quantises nothing itself, so that a
+/// fault in a quantiser cannot cancel out.
 fn is_within_bound(encoding: &Encoding, source: &[trace::Value], decoded: &[Value]) -> bool {
-    let real = |at: usize| shape::value(source[at]).real();
+    let real = |at: usize| trace_schema::value(source[at]).real();
     let allowed = |bound: f64| bound * (1.0 + 1e-9) + real(0).abs() * 4.0 * f64::EPSILON;
     match encoding {
         Encoding::Scalar(quantiser) => {
@@ -159,7 +163,7 @@ fn is_within_bound(encoding: &Encoding, source: &[trace::Value], decoded: &[Valu
             };
             4.0 * (chord(1.0).min(chord(-1.0)) / 2.0).asin() <= quantiser.max_error()
         }
-        _ => decoded[0] == shape::value(source[0]),
+        _ => decoded[0] == trace_schema::value(source[0]),
     }
 }
 
