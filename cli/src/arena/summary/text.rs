@@ -87,7 +87,7 @@ impl Summary {
         let Self { max_tick_bytes, budget, .. } = self;
         writeln!(
             f,
-            "The largest tick took {max_tick_bytes} bytes of the {budget}. It held back updates in {:.1}% of the ticks.",
+            "The largest tick took {max_tick_bytes} bytes of the {budget}. The budget held back updates in {:.1}% of the ticks.",
             100.0 * self.saturated_share
         )?;
         writeln!(f, "{}", self.gaps)
