@@ -1,5 +1,6 @@
 //! The bytes that each contestant takes for the same motion.
 
+mod error_bounds;
 pub mod motion;
 #[cfg(feature = "plot")]
 pub mod plot;

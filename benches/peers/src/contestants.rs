@@ -7,20 +7,12 @@ use anyhow::{Result, ensure};
 
 use self::tickwire::{Bodies, Model, Records, Tickwire};
 use crate::{
-    bytes::motion::Values, cli::measure::trace_schema::TraceSchema, ends::Contestant,
-    load::body::Body, peers, trace::Trace,
+    bytes::motion::Values, cli::measure::trace_schema::TraceSchema, ends::Entry, load::body::Body,
+    peers, trace::Trace,
 };
 
-pub struct Entry<S> {
-    /// A peer's is that of its library, a dash, and how it is set up.
-    pub name: &'static str,
-    /// Whether it is another library than tickwire.
-    pub is_peer: bool,
-    pub contestant: Box<dyn Contestant<S>>,
-}
-
 /// Each of these is a row in every table. The first is tickwire as it comes.
-fn tickwire_connections() -> Vec<(&'static str, ConnectionConfig)> {
+pub fn tickwire_connections() -> Vec<(&'static str, ConnectionConfig)> {
     vec![
         ("tickwire", ConnectionConfig::new()),
         ("tickwire-optimistic", ConnectionConfig::new().baselines(Baselines::Optimistic)),
@@ -45,11 +37,15 @@ pub fn for_trace(trace: &Trace, shape: &TraceSchema) -> Result<Vec<Entry<Values>
 }
 
 /// The entries with these names, or all of them if there are no names.
-pub fn choose<S>(mut entries: Vec<Entry<S>>, names: &[String]) -> Result<Vec<Entry<S>>> {
-    let known: Vec<_> = entries.iter().map(|entry| entry.name).collect();
+pub fn choose<T>(
+    mut entries: Vec<T>,
+    names: &[String],
+    name_of: fn(&T) -> &'static str,
+) -> Result<Vec<T>> {
+    let known: Vec<_> = entries.iter().map(name_of).collect();
     for name in names {
         ensure!(known.contains(&&**name), "`{name}` is none of {}", known.join(", "));
     }
-    entries.retain(|entry| names.is_empty() || names.iter().any(|name| name == entry.name));
+    entries.retain(|entry| names.is_empty() || names.iter().any(|name| name == name_of(entry)));
     Ok(entries)
 }

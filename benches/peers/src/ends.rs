@@ -2,9 +2,12 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
-use crate::heap;
+use crate::{
+    gameplay::{Gear, Rpc},
+    heap,
+};
 
 /// What both ends are made for.
 #[derive(Clone, Copy)]
@@ -15,11 +18,21 @@ pub struct Setup {
     pub cull_distance: Option<f32>,
     /// The most bytes for a client in a tick.
     pub budget: Option<usize>,
+    /// Whether the protocol has [`Gear`] and RPCs. Without, nobody pays for registering them.
+    pub has_gameplay: bool,
 }
 
 /// The id by which a contestant's packets name an actor to a client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct WireId(pub u64);
+
+/// A client's copy of an actor.
+#[derive(Clone)]
+pub struct Replica<S> {
+    pub state: S,
+    /// Only a player has any.
+    pub gear: Option<Gear>,
+}
 
 /// Actors are numbered from zero in the order of their spawns.
 pub trait ServerEnd<S>: Send {
@@ -29,8 +42,27 @@ pub trait ServerEnd<S>: Send {
 
     fn despawn(&mut self, actor: usize) -> Result<()>;
 
-    /// With a cull distance, an actor is relevant to nobody until this says so. A server that
-    /// finds that out for itself ignores it.
+    /// Writes a player's subobjects or components. The first call adds them.
+    fn set_gear(&mut self, _player: usize, _gear: &Gear) -> Result<()> {
+        bail!("this server has no gameplay")
+    }
+
+    /// Sends an RPC about a player to `clients`. A server may work those out for itself.
+    fn send(&mut self, _player: usize, _rpc: Rpc, _clients: &[usize]) -> Result<()> {
+        bail!("this server has no gameplay")
+    }
+
+    /// The next RPC that a tick has decoded, with the client that sent it.
+    fn poll_rpc(&mut self) -> Option<(usize, Rpc)> {
+        None
+    }
+
+    /// Whether the server culls by distance itself, with no need of `set_relevant`.
+    fn finds_relevancy(&self) -> bool {
+        false
+    }
+
+    /// With a cull distance, an actor is relevant to nobody until this says so.
     fn set_relevant(&mut self, _client: usize, _actor: usize, _is_relevant: bool) {}
 
     fn receive(&mut self, arrival: Duration, packet: &Packet) -> Result<()>;
@@ -46,7 +78,16 @@ pub trait ClientEnd<S>: Send {
     /// Takes the packets of one tick, and answers at once.
     fn frame(&mut self, now: Duration, packets: &[Packet], outbox: &mut Outbox) -> Result<()>;
 
-    fn actors(&self) -> Result<HashMap<WireId, S>>;
+    fn actors(&self) -> Result<HashMap<WireId, Replica<S>>>;
+
+    /// Sends an RPC in the next frame.
+    fn send(&mut self, _rpc: Rpc) -> Result<()> {
+        bail!("this client has no gameplay")
+    }
+
+    fn poll_rpc(&mut self) -> Option<Rpc> {
+        None
+    }
 }
 
 /// Makes the ends of one library, set up in one way.
@@ -54,6 +95,15 @@ pub trait Contestant<S>: Sync {
     fn server(&self, setup: Setup) -> Result<Box<dyn ServerEnd<S>>>;
 
     fn client(&self, setup: Setup, client: usize) -> Result<Box<dyn ClientEnd<S>>>;
+}
+
+/// A contestant as the tables list it.
+pub struct Entry<S> {
+    /// A peer's is that of its library, a dash, and how it is set up.
+    pub name: &'static str,
+    /// Whether it is another library than tickwire.
+    pub is_peer: bool,
+    pub contestant: Box<dyn Contestant<S>>,
 }
 
 pub struct Packet {

@@ -1,8 +1,10 @@
 //! The time and the memory that servers take, side by side.
 
 pub mod body;
+mod game;
 mod play;
 mod race;
+mod rpc_log;
 pub mod scaling;
 mod scene;
 
@@ -57,7 +59,8 @@ impl Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let entries = contestants::choose(contestants::for_scenes(), &options.contestant)?;
+    let entries =
+        contestants::choose(contestants::for_scenes(), &options.contestant, |entry| entry.name)?;
     let scenes = options.scenes()?;
     markdown::print_head([
         "Scene",

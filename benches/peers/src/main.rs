@@ -1,10 +1,12 @@
 //! Compares tickwire with other libraries. `README.md` has the method.
 
 mod bytes;
+mod client;
 mod contestants;
 mod ends;
 #[cfg(test)]
 mod faulty;
+mod gameplay;
 mod heap;
 mod load;
 mod markdown;
@@ -53,6 +55,8 @@ enum Command {
     Load(load::Options),
     /// tickwire's server with more actors, clients and threads
     Scaling(load::scaling::Options),
+    /// The time that tickwire's client takes to decode an update
+    Client(client::Options),
     /// Bytes against error, as SVG
     #[cfg(feature = "plot")]
     Plot(bytes::plot::Options),
@@ -64,6 +68,7 @@ fn main() -> Result<()> {
         Some(Command::Bytes(sources)) => bytes::run(&sources),
         Some(Command::Load(options)) => load::run(&options),
         Some(Command::Scaling(options)) => load::scaling::run(&options),
+        Some(Command::Client(options)) => client::run(&options),
         #[cfg(feature = "plot")]
         Some(Command::Plot(options)) => bytes::plot::run(&options),
         None => {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use crate::{
-    bytes::motion::Values, cli::measure::trace_schema::TraceSchema, contestants::Entry,
-    load::body::Body, trace::Trace,
+    bytes::motion::Values, cli::measure::trace_schema::TraceSchema, ends::Entry, load::body::Body,
+    trace::Trace,
 };
 
 pub fn for_scenes() -> Vec<Entry<Body>> {

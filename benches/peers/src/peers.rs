@@ -12,8 +12,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::{
-    bytes::motion::Values, cli::measure::trace_schema::TraceSchema, contestants::Entry,
-    ends::Contestant, load::body::Body, trace::Trace,
+    bytes::motion::Values,
+    cli::measure::trace_schema::TraceSchema,
+    ends::{Contestant, Entry},
+    load::body::Body,
+    trace::Trace,
 };
 use coding::Numbers::{Floats, Quantised};
 use naia::Naia;

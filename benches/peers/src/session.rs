@@ -10,6 +10,7 @@ use fastrand::Rng;
 
 use crate::{
     ends::{ClientEnd, Contestant, Outbox, Packet, ServerEnd, Setup},
+    gameplay::Rpc,
     heap,
 };
 
@@ -104,6 +105,22 @@ impl<S> Session<S> {
 
     pub fn client(&self, number: usize) -> &dyn ClientEnd<S> {
         &*self.seats[number].client
+    }
+
+    pub fn client_mut(&mut self, number: usize) -> &mut dyn ClientEnd<S> {
+        &mut *self.seats[number].client
+    }
+
+    /// Hands over the RPCs that have arrived at any end, each with the client that sent or got it.
+    pub fn take_rpcs(&mut self, mut take: impl FnMut(usize, Rpc)) {
+        while let Some((client, rpc)) = self.server.poll_rpc() {
+            take(client, rpc);
+        }
+        for (number, seat) in self.seats.iter_mut().enumerate() {
+            while let Some(rpc) = seat.client.poll_rpc() {
+                take(number, rpc);
+            }
+        }
     }
 
     /// Changes the server's world at the server's cost, since some libraries replicate on a write.

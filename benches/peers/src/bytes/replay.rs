@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 
 use super::{
+    error_bounds::is_within,
     motion::{Motion, Values, values},
-    precision::is_within,
 };
 use crate::{
     cli::measure::trace_schema::TraceSchema,
@@ -54,8 +54,13 @@ pub fn run(
     shape: &TraceSchema,
     contestant: &dyn Contestant<Values>,
 ) -> Result<Outcome> {
-    let setup =
-        Setup { tick_rate: motion.tick_rate, clients: 1, cull_distance: None, budget: None };
+    let setup = Setup {
+        tick_rate: motion.tick_rate,
+        clients: 1,
+        cull_distance: None,
+        budget: None,
+        has_gameplay: false,
+    };
     let session = Session::join(contestant, setup, |_| Link::CLEAN)?;
     let handshake = session.cost().sent;
     let (live, despawns, tally) = Default::default();
@@ -112,7 +117,7 @@ impl Replay<'_> {
         for (&entity, history) in &self.live {
             let name = || printable(&self.motion.trace.entities()[entity].name);
             let id = self.session.server().wire_id(0, entity);
-            let Some(copy) = id.and_then(|id| copies.remove(&id)) else {
+            let Some(copy) = id.and_then(|id| copies.remove(&id)).map(|copy| copy.state) else {
                 ensure!(is_recent(history[0].0), "the client lacks `{}` at tick {tick}", name());
                 self.tally.missing += 1;
                 continue;

@@ -7,11 +7,15 @@ use tickwire::Replicate;
 
 pub const TICK_RATE: f32 = 30.0;
 
+/// The side of the square in a scene without culling.
+pub const ARENA_SIDE: f32 = 200.0;
+
 /// The precision that the attributes below give tickwire, for the others to match.
 pub const LENGTH_STEP: f32 = 0.01;
 pub const YAW_STEP: f32 = TAU / 1024.0;
 
 const RUN_SPEED: f32 = 6.0;
+const GRAVITY: f32 = 9.8;
 
 #[derive(Replicate, Clone, Copy, Debug, PartialEq)]
 pub struct Body {
@@ -48,6 +52,19 @@ impl Body {
             self.velocity[axis] += (wanted - self.velocity[axis]) / 4.0;
             self.position[axis] += self.velocity[axis] / TICK_RATE;
         }
+    }
+
+    /// A projectile that leaves this body in the direction that it faces, aimed slightly upward.
+    pub fn launch(&self, speed: f32) -> Self {
+        let [x, y, z] = self.position;
+        let velocity = [self.yaw.cos(), 0.05, self.yaw.sin()].map(|part| part * speed);
+        Self { position: [x, y + 1.5, z], velocity, ..*self }
+    }
+
+    /// A tick of a projectile's flight.
+    pub fn fly(&mut self) {
+        self.velocity[1] -= GRAVITY / TICK_RATE;
+        (0..3).for_each(|axis| self.position[axis] += self.velocity[axis] / TICK_RATE);
     }
 
     pub fn distance(&self, other: &Self) -> f32 {

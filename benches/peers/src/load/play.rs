@@ -1,11 +1,16 @@
 //! A scene that is under way on one contestant's server.
 
 use anyhow::Result;
-use fastrand::Rng;
 
-use super::{body::Body, scene::Scene};
+use super::{
+    body::Body,
+    game::{Change, Game},
+    rpc_log::RpcLog,
+    scene::Scene,
+};
 use crate::{
     ends::Contestant,
+    gameplay::Rpc,
     session::{Cost, Session},
 };
 
@@ -14,6 +19,10 @@ const RECHECK_TICKS: usize = 8;
 
 /// A client may have or lack an actor this near the cull distance, as positions are quantised.
 const CULL_MARGIN: f32 = 0.05;
+
+/// A client this far beyond the cull distance may get a [`Rpc::Shot`]: it still has the shooter
+/// until its next recheck, and two players part by under 4 m in that time.
+const SHOT_MARGIN: f32 = 5.0;
 
 const SETTLE_TICKS: usize = 1000;
 
@@ -25,27 +34,27 @@ pub struct Agreement {
     pub wrong: usize,
 }
 
+/// A client, an actor, and whether the actor is now relevant to the client.
+type RelevancyChange = (usize, usize, bool);
+
 pub struct Play {
     scene: Scene,
     session: Session<Body>,
-    bodies: Vec<Body>,
-    /// By client and then by actor, what the server was last told. Empty without culling.
+    game: Game,
+    /// By client and then by actor, what the server was last told. Empty unless it needs telling.
     relevant: Vec<Vec<bool>>,
-    random: Rng,
+    rpcs: RpcLog,
     ticks: usize,
 }
 
 impl Play {
     /// Returns once the clients have as much of the world as they will get.
     pub fn start(scene: Scene, contestant: &dyn Contestant<Body>) -> Result<Self> {
-        let mut session = Session::join(contestant, scene.setup, |client| scene.link(client))?;
-        let mut random = Rng::with_seed(1);
-        let bodies: Vec<_> =
-            (0..scene.actors).map(|_| Body::scattered(scene.side(), &mut random)).collect();
-        session.edit(|server| bodies.iter().try_for_each(|body| server.spawn(body)))?;
-        let culled_clients = scene.setup.cull_distance.map_or(0, |_| scene.setup.clients);
-        let relevant = vec![vec![false; scene.actors]; culled_clients];
-        let mut play = Self { scene, session, bodies, relevant, random, ticks: 0 };
+        let session = Session::join(contestant, scene.setup, |client| scene.link(client))?;
+        let is_told = scene.setup.cull_distance.is_some() && !session.server().finds_relevancy();
+        let relevant = vec![Vec::new(); if is_told { scene.setup.clients } else { 0 }];
+        let (game, rpcs) = (Game::new(scene), RpcLog::default());
+        let mut play = Self { scene, session, game, relevant, rpcs, ticks: 0 };
         play.rest()?;
         Ok(play)
     }
@@ -54,40 +63,44 @@ impl Play {
         self.session.cost()
     }
 
-    /// Moves the movers, and replicates.
+    /// Advances the game by a tick, and replicates.
     pub fn step(&mut self) -> Result<()> {
-        let (side, movers) = (self.scene.side(), &mut self.bodies[..self.scene.movers]);
-        movers.iter_mut().for_each(|body| body.run(side, &mut self.random));
-        self.session.edit(|server| {
-            movers.iter().enumerate().try_for_each(|(actor, body)| server.set(actor, body))
-        })?;
+        self.game.step();
         self.replicate()
     }
 
-    /// Holds the world still until every client agrees with it, and returns how many copies never do.
+    /// Holds the world still until every client agrees with it and the RPCs have arrived. Returns
+    /// how many copies and RPCs stay wrong.
     pub fn rest(&mut self) -> Result<usize> {
+        let mut wrong = 0;
         for _ in 0..SETTLE_TICKS / RECHECK_TICKS {
             (0..RECHECK_TICKS).try_for_each(|_| self.replicate())?;
-            if self.agreement()?.wrong == 0 {
-                return Ok(0);
+            wrong = self.agreement()?.wrong + self.rpcs.wrong();
+            if wrong == 0 {
+                break;
             }
         }
-        Ok(self.agreement()?.wrong)
+        Ok(wrong)
     }
 
     pub fn agreement(&self) -> Result<Agreement> {
-        let (mut agreement, reach) = (Agreement::default(), self.scene.setup.cull_distance);
+        let mut agreement = Agreement::default();
         for client in 0..self.scene.setup.clients {
             let mut copies = self.session.client(client).actors()?;
-            for (actor, body) in self.bodies.iter().enumerate() {
-                let beyond = reach
-                    .map_or(f32::NEG_INFINITY, |reach| body.distance(&self.bodies[client]) - reach);
+            let view = self.scene.setup.cull_distance.map(|reach| (self.game.body(client), reach));
+            for (actor, body) in self.game.bodies_from(0) {
+                let beyond =
+                    view.map_or(f32::NEG_INFINITY, |(from, reach)| body.distance(&from) - reach);
                 if beyond > CULL_MARGIN {
                     continue;
                 }
                 let id = self.session.server().wire_id(client, actor);
                 match id.and_then(|id| copies.remove(&id)) {
-                    Some(copy) if body.matches(&copy) => agreement.matching += 1,
+                    Some(copy)
+                        if body.matches(&copy.state) && copy.gear == self.game.gear(actor) =>
+                    {
+                        agreement.matching += 1;
+                    }
                     None if beyond > -CULL_MARGIN => {}
                     _ => agreement.wrong += 1,
                 }
@@ -98,30 +111,64 @@ impl Play {
     }
 
     fn replicate(&mut self) -> Result<()> {
-        let changes = self.recheck_relevancy();
+        let changes = self.game.take_changes();
+        let relevancy = self.recheck_relevancy();
         self.session.edit(|server| {
-            for &(client, actor) in &changes {
-                server.set_relevant(client, actor, self.relevant[client][actor]);
+            changes.iter().try_for_each(|change| match change {
+                Change::Spawn(body) => server.spawn(body),
+                Change::Move(actor, body) => server.set(*actor, body),
+                Change::Despawn(actor) => server.despawn(*actor),
+                Change::Gear(player, gear) => server.set_gear(*player, gear),
+                Change::ToClients(player, rpc, clients) => server.send(*player, *rpc, clients),
+                Change::ToServer(..) => Ok(()),
+            })?;
+            for &(client, actor, is_relevant) in &relevancy {
+                server.set_relevant(client, actor, is_relevant);
             }
             Ok(())
         })?;
+        for change in changes {
+            match change {
+                Change::ToServer(client, rpc) => {
+                    self.session.client_mut(client).send(rpc)?;
+                    self.rpcs.on_sent(client, rpc);
+                }
+                Change::ToClients(player, rpc, clients) => self.log_sent(player, rpc, &clients),
+                _ => {}
+            }
+        }
         self.ticks += 1;
-        self.session.tick()
+        self.session.tick()?;
+        self.session.take_rpcs(|client, rpc| self.rpcs.on_received(client, rpc));
+        Ok(())
     }
 
-    /// The clients and actors whose relevancy has changed. No server is charged for this search.
-    fn recheck_relevancy(&mut self) -> Vec<(usize, usize)> {
-        let mut changes = Vec::new();
-        let Some(reach) = self.scene.setup.cull_distance else { return changes };
-        for client in (self.ticks % RECHECK_TICKS..self.relevant.len()).step_by(RECHECK_TICKS) {
-            for (actor, was_relevant) in self.relevant[client].iter_mut().enumerate() {
-                let is_relevant = self.bodies[actor].distance(&self.bodies[client]) <= reach;
-                if std::mem::replace(was_relevant, is_relevant) != is_relevant {
-                    changes.push((client, actor));
+    fn log_sent(&mut self, player: usize, rpc: Rpc, clients: &[usize]) {
+        clients.iter().for_each(|&client| self.rpcs.on_sent(client, rpc));
+        if let (Rpc::Shot(_), Some(reach)) = (rpc, self.scene.setup.cull_distance) {
+            let near = self.game.clients_near(self.game.body(player), reach + SHOT_MARGIN);
+            near.filter(|it| !clients.contains(it)).for_each(|it| self.rpcs.allow(it, rpc));
+        }
+    }
+
+    /// Checks every actor for the clients whose turn it is, and new actors for all clients. No
+    /// server is charged for this search.
+    fn recheck_relevancy(&mut self) -> Vec<RelevancyChange> {
+        let mut found = Vec::new();
+        let Some(reach) = self.scene.setup.cull_distance else { return found };
+        for (client, relevant) in self.relevant.iter_mut().enumerate() {
+            let is_due = client % RECHECK_TICKS == self.ticks % RECHECK_TICKS;
+            let first = if is_due { 0 } else { relevant.len() };
+            relevant.resize(self.game.spawn_count(), false);
+            let from = self.game.body(client);
+            for (actor, body) in self.game.bodies_from(first) {
+                let is_relevant = body.distance(&from) <= reach;
+                if std::mem::replace(&mut relevant[actor], is_relevant) != is_relevant {
+                    found.push((client, actor, is_relevant));
                 }
             }
         }
-        changes
+        found
     }
 }
 
@@ -134,21 +181,38 @@ mod tests {
         load::scene::Preset,
     };
 
-    fn play(preset: Preset, contestant: &dyn Contestant<Body>) -> Result<()> {
-        let actors = if matches!(preset, Preset::Royale) { 1000 } else { 20 };
-        let scene = Scene::of(preset).with_actors(actors).with_clients(2);
+    fn small(preset: Preset) -> Scene {
+        match preset {
+            Preset::Royale => Scene::of(preset).with_actors(1000).with_clients(2),
+            Preset::RoyaleMixed => Scene::of(preset).with_actors(1000).with_clients(8),
+            _ => Scene::of(preset).with_actors(20).with_clients(2),
+        }
+    }
+
+    fn play(scene: Scene, contestant: &dyn Contestant<Body>) -> Result<()> {
         let mut play = Play::start(scene, contestant)?;
-        (0..30).try_for_each(|_| play.step())?;
+        let ticks = if scene.setup.has_gameplay { 600 } else { 30 };
+        (0..ticks).try_for_each(|_| play.step())?;
         let stuck = play.rest()?;
-        anyhow::ensure!(stuck == 0, "{stuck} copies stay wrong");
+        anyhow::ensure!(stuck == 0, "{stuck} copies or RPCs stay wrong");
         Ok(())
     }
 
+    fn assert_found_out(preset: Preset, fault: Fault<Body>) {
+        let faulty = Faulty { honest: contestants::for_scenes().remove(0).contestant, fault };
+        let error = play(small(preset), &faulty).unwrap_err().to_string();
+        assert!(error.contains("stay wrong"), "{error}");
+    }
+
     #[test]
-    fn every_contestant_converges_under_loss_and_under_culling() {
+    fn every_contestant_converges_under_loss_under_culling_and_in_a_game() {
         for entry in contestants::for_scenes() {
-            play(Preset::BusyMixed, &*entry.contestant).expect(entry.name);
-            play(Preset::Royale, &*entry.contestant).expect(entry.name);
+            // On slow links naia keeps some actors that leave and come back within a round trip.
+            let has_mixed_links = !entry.name.starts_with("naia");
+            let game = Scene { has_mixed_links, ..small(Preset::RoyaleMixed) };
+            for scene in [small(Preset::BusyMixed), small(Preset::Royale), game] {
+                play(scene, &*entry.contestant).expect(entry.name);
+            }
         }
     }
 
@@ -156,9 +220,21 @@ mod tests {
     fn a_client_that_is_wrong_is_found_out() {
         let a_step_off = Fault::Skew(|body: &mut Body| body.position[1] += 0.01);
         for fault in [a_step_off, Fault::LacksOne, Fault::HasOneTooMany] {
-            let faulty = Faulty { honest: contestants::for_scenes().remove(0).contestant, fault };
-            let error = play(Preset::Busy, &faulty).unwrap_err().to_string();
-            assert!(error.contains("stay wrong"), "{error}");
+            assert_found_out(Preset::Busy, fault);
+        }
+    }
+
+    #[test]
+    fn wrong_gear_and_wrong_rpcs_are_found_out() {
+        for fault in [
+            Fault::LacksGear,
+            Fault::Sends(|rpc| if rpc.is_reliable() { 0 } else { 1 }),
+            Fault::Sends(|rpc| if rpc.is_reliable() { 1 } else { 0 }),
+            Fault::Sends(|rpc| if rpc.is_reliable() { 2 } else { 1 }),
+            Fault::Sends(|rpc| if rpc.is_reliable() { 1 } else { 2 }),
+            Fault::GetsNoRpcs,
+        ] {
+            assert_found_out(Preset::RoyaleMixed, fault);
         }
     }
 }

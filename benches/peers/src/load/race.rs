@@ -1,4 +1,4 @@
-//! Times several servers in turns, so that a slow spell of the machine hits them all.
+//! Times several servers in turns, so that a slow period of the machine hits them all.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{body::Body, play::Play, scene::Scene};
-use crate::{contestants::Entry, session::Cost};
+use crate::{ends::Entry, session::Cost};
 
 /// Ticks in a turn: enough to hold the work that a server does only a few times a second.
 const LAP_TICKS: u32 = 15;
@@ -28,7 +28,7 @@ pub struct Figures {
     pub bytes_per_client_tick: f64,
     /// The share of the clients' copies that was up to date just after the last timed tick.
     pub current: f64,
-    /// The copies that were still wrong long after the world had come to rest.
+    /// The copies and RPCs that were still wrong long after the world had come to rest.
     pub stuck: usize,
 }
 
@@ -79,7 +79,7 @@ impl Track {
             play.rest().map(|stuck| (agreement, stuck))
         })?;
         // A peer's failure is a result. tickwire's is a bug.
-        ensure!(stuck == 0 || runner.entry.is_peer, "{stuck} copies stay wrong");
+        ensure!(stuck == 0 || runner.entry.is_peer, "{stuck} copies or RPCs stay wrong");
         let mut times: Vec<_> =
             costs.windows(2).map(|lap| (lap[1].time - lap[0].time) / LAP_TICKS).collect();
         times.sort();

@@ -9,10 +9,7 @@ use super::{
     race::{self, Runner},
     scene::{Preset, Scene},
 };
-use crate::{
-    contestants::{self, Entry},
-    markdown,
-};
+use crate::{contestants, ends::Entry, markdown};
 
 /// Fewer than the scene's own, so that ten times as many real clients still run in good time.
 const BASE_CLIENTS: usize = 8;

@@ -4,10 +4,9 @@ use std::{f32::consts::PI, time::Duration};
 
 use clap::ValueEnum;
 
-use super::body::TICK_RATE;
+use super::body::{ARENA_SIDE, TICK_RATE};
 use crate::{ends::Setup, session::Link};
 
-const ARENA_SIDE: f32 = 200.0;
 const CULL_DISTANCE: f32 = 150.0;
 const RELEVANT_ACTORS: f32 = 500.0;
 
@@ -21,6 +20,8 @@ pub enum Preset {
     Quiet,
     /// 100 moving clients, 50,000 actors of which 2,000 move, about 500 relevant to each
     Royale,
+    /// The same on the links of busy-mixed, with projectiles, loot, players' gear and RPCs
+    RoyaleMixed,
 }
 
 #[derive(Clone, Copy)]
@@ -35,8 +36,13 @@ pub struct Scene {
 
 impl Scene {
     pub fn of(preset: Preset) -> Self {
-        let setup =
-            Setup { tick_rate: TICK_RATE.into(), clients: 32, cull_distance: None, budget: None };
+        let setup = Setup {
+            tick_rate: TICK_RATE.into(),
+            clients: 32,
+            cull_distance: None,
+            budget: None,
+            has_gameplay: false,
+        };
         let busy = Self { name: "busy", actors: 1000, movers: 1000, setup, has_mixed_links: false };
         match preset {
             Preset::Busy => busy,
@@ -46,6 +52,11 @@ impl Scene {
                 let (cull_distance, budget) = (Some(CULL_DISTANCE), Some(1200));
                 let setup = Setup { clients: 100, cull_distance, budget, ..setup };
                 Self { name: "royale", actors: 50_000, movers: 2000, setup, ..busy }
+            }
+            Preset::RoyaleMixed => {
+                let royale = Self::of(Preset::Royale);
+                let setup = Setup { has_gameplay: true, ..royale.setup };
+                Self { name: "royale-mixed", has_mixed_links: true, setup, ..royale }
             }
         }
     }

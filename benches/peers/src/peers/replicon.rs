@@ -1,6 +1,7 @@
 //! bevy_replicon's two ends, each an app with no plugins but those that it needs.
 
 mod bodies;
+mod gameplay;
 mod parts;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
@@ -19,7 +20,10 @@ use bevy_replicon::{
     shared::{replication::registry::ReplicationRegistry, server_entity_map::ServerEntityMap},
 };
 
-use crate::ends::{self, ClientEnd, Contestant, Outbox, Packet, ServerEnd, Setup, WireId};
+use crate::{
+    ends::{self, ClientEnd, Contestant, Outbox, Packet, Replica, ServerEnd, Setup, WireId},
+    gameplay::{Gear, Rpc},
+};
 pub use bodies::{FloatBodies, QuantisedBodies};
 pub use parts::Parts;
 
@@ -48,6 +52,9 @@ impl<S> Replicon<S> {
         app.add_plugins((TimePlugin, StatesPlugin, replicon))
             .insert_resource(TimeUpdateStrategy::ManualDuration(tick));
         self.0.register(&mut app);
+        if setup.has_gameplay {
+            gameplay::register(&mut app);
+        }
         app.finish();
         std::mem::take(app.main_mut())
     }
@@ -65,14 +72,22 @@ impl<S: 'static> Contestant<S> for Replicon<S> {
         let in_range = setup.cull_distance.map(|_| visibility_bit(world));
         let channels = channels(world.resource::<RepliconChannels>().server_channels());
         let model = self.0.clone();
-        Ok(Box::new(Host { model, app, channels, clients, numbers, in_range, actors: Vec::new() }))
+        Ok(Box::new(RepliconServer {
+            model,
+            app,
+            channels,
+            clients,
+            numbers,
+            in_range,
+            actors: Vec::new(),
+        }))
     }
 
     fn client(&self, setup: Setup, number: usize) -> Result<Box<dyn ClientEnd<S>>> {
         let mut app = self.app(setup);
         app.world_mut().resource_mut::<NextState<ClientState>>().set(ClientState::Connected);
         let channels = channels(app.world().resource::<RepliconChannels>().client_channels());
-        Ok(Box::new(Guest { model: self.0.clone(), app, channels, number }))
+        Ok(Box::new(RepliconClient { model: self.0.clone(), app, channels, number }))
     }
 }
 
@@ -91,7 +106,7 @@ fn visibility_bit(world: &mut World) -> FilterBit {
     })
 }
 
-struct Host<S> {
+struct RepliconServer<S> {
     model: Arc<dyn Model<S>>,
     app: SubApp,
     channels: Vec<ends::Channel>,
@@ -101,7 +116,7 @@ struct Host<S> {
     actors: Vec<Entity>,
 }
 
-impl<S> ServerEnd<S> for Host<S> {
+impl<S> ServerEnd<S> for RepliconServer<S> {
     fn spawn(&mut self, state: &S) -> Result<()> {
         let mut entity = self.app.world_mut().spawn(Replicated);
         self.model.insert(state, &mut entity);
@@ -118,6 +133,26 @@ impl<S> ServerEnd<S> for Host<S> {
 
     fn despawn(&mut self, actor: usize) -> Result<()> {
         Ok(self.app.world_mut().try_despawn(self.actors[actor])?)
+    }
+
+    fn set_gear(&mut self, player: usize, gear: &Gear) -> Result<()> {
+        gameplay::set_gear(self.app.world_mut().entity_mut(self.actors[player]), gear);
+        Ok(())
+    }
+
+    fn send(&mut self, _: usize, rpc: Rpc, clients: &[usize]) -> Result<()> {
+        let world = self.app.world_mut();
+        if clients.len() == self.clients.len() {
+            return gameplay::send_to_clients(world, SendTargets::CLIENTS_ONLY, rpc);
+        }
+        clients.iter().try_for_each(|&client| {
+            gameplay::send_to_clients(world, SendTargets::Single(self.clients[client].into()), rpc)
+        })
+    }
+
+    fn poll_rpc(&mut self) -> Option<(usize, Rpc)> {
+        let (client, rpc) = gameplay::poll_rpc(self.app.world_mut())?;
+        Some((self.numbers[&client?], rpc))
     }
 
     fn set_relevant(&mut self, client: usize, actor: usize, is_relevant: bool) {
@@ -151,14 +186,14 @@ impl<S> ServerEnd<S> for Host<S> {
     }
 }
 
-struct Guest<S> {
+struct RepliconClient<S> {
     model: Arc<dyn Model<S>>,
     app: SubApp,
     channels: Vec<ends::Channel>,
     number: usize,
 }
 
-impl<S> ClientEnd<S> for Guest<S> {
+impl<S> ClientEnd<S> for RepliconClient<S> {
     fn frame(&mut self, _: Duration, packets: &[Packet], outbox: &mut Outbox) -> Result<()> {
         let mut messages = self.app.world_mut().resource_mut::<ClientMessages>();
         for Packet { channel, bytes, .. } in packets {
@@ -171,12 +206,21 @@ impl<S> ClientEnd<S> for Guest<S> {
         Ok(())
     }
 
-    fn actors(&self) -> Result<HashMap<WireId, S>> {
+    fn actors(&self) -> Result<HashMap<WireId, Replica<S>>> {
         let world = self.app.world();
         let copy = |(on_server, &here): (&Entity, &Entity)| {
-            let state = self.model.read(world.get_entity(here)?);
-            Ok((WireId(on_server.to_bits()), state.context("a copy lacks a component")?))
+            let entity = world.get_entity(here)?;
+            let state = self.model.read(entity).context("a copy lacks a component")?;
+            Ok((WireId(on_server.to_bits()), Replica { state, gear: gameplay::gear(entity) }))
         };
         world.resource::<ServerEntityMap>().to_client().iter().map(copy).collect()
+    }
+
+    fn send(&mut self, rpc: Rpc) -> Result<()> {
+        gameplay::send_to_server(self.app.world_mut(), rpc)
+    }
+
+    fn poll_rpc(&mut self) -> Option<Rpc> {
+        gameplay::poll_rpc(self.app.world_mut()).map(|(_, rpc)| rpc)
     }
 }

@@ -14,7 +14,7 @@ use super::coding::{Coding, Numbers};
 use crate::{
     bytes::motion::Values,
     cli::measure::trace_schema::TraceSchema,
-    ends::{Channel, ClientEnd, Contestant, Outbox, Packet, ServerEnd, Setup, WireId},
+    ends::{Channel, ClientEnd, Contestant, Outbox, Packet, Replica, ServerEnd, Setup, WireId},
 };
 use format::{Format, Snapshot};
 
@@ -122,8 +122,9 @@ impl ClientEnd<Values> for Guest {
         Ok(())
     }
 
-    fn actors(&self) -> Result<HashMap<WireId, Values>> {
+    fn actors(&self) -> Result<HashMap<WireId, Replica<Values>>> {
         let coding = &self.scheme.coding;
-        Ok(self.actors.iter().map(|(&id, codes)| (WireId(id), coding.decode(codes))).collect())
+        let copy = |codes| Replica { state: coding.decode(codes), gear: None };
+        Ok(self.actors.iter().map(|(&id, codes)| (WireId(id), copy(codes))).collect())
     }
 }

@@ -5,7 +5,7 @@
 
 use naia_shared::{Property, Protocol, Replicate, SignedInteger, UnsignedInteger};
 
-use super::{Model, NewEntity, set_if_changed};
+use super::model::{Model, NewEntity, set_if_changed};
 use crate::load::body::{Body, LENGTH_STEP, YAW_STEP};
 
 #[derive(Replicate)]
@@ -44,56 +44,98 @@ impl Model<Body> for FloatBodies {
 
 /// Up to 5 km, which holds ten times the actors of the largest scene.
 type Coordinate = SignedInteger<19>;
-type Speed = SignedInteger<10>;
 type Yaw = UnsignedInteger<10>;
 
-#[derive(Replicate)]
-pub struct Steps {
-    x: Property<Coordinate>,
-    y: Property<Coordinate>,
-    z: Property<Coordinate>,
-    vx: Property<Speed>,
-    vy: Property<Speed>,
-    vz: Property<Speed>,
-    yaw: Property<Yaw>,
-    health: Property<u8>,
+/// Up to 10 m/s.
+type Speed = SignedInteger<10>;
+/// Up to 81 m/s.
+type ProjectileSpeed = SignedInteger<13>;
+
+fn steps(length: f32) -> i32 {
+    (length / LENGTH_STEP).round() as i32
 }
 
-fn quantise(body: &Body) -> ([Coordinate; 3], [Speed; 3], Yaw) {
-    let steps = |length: f32| (length / LENGTH_STEP).round() as i32;
-    let yaw = Yaw::new((body.yaw / YAW_STEP).round() as u16 % 1024);
-    (body.position.map(steps).map(Coordinate::new), body.velocity.map(steps).map(Speed::new), yaw)
+fn yaw(body: &Body) -> Yaw {
+    Yaw::new((body.yaw / YAW_STEP).round() as u16 % 1024)
 }
 
+macro_rules! quantised {
+    ($component:ident, $speed:ident) => {
+        #[derive(Replicate)]
+        pub struct $component {
+            x: Property<Coordinate>,
+            y: Property<Coordinate>,
+            z: Property<Coordinate>,
+            vx: Property<$speed>,
+            vy: Property<$speed>,
+            vz: Property<$speed>,
+            yaw: Property<Yaw>,
+            health: Property<u8>,
+        }
+
+        impl $component {
+            fn of(body: &Body) -> Self {
+                let [x, y, z] = body.position.map(steps).map(Coordinate::new);
+                let [vx, vy, vz] = body.velocity.map(steps).map($speed::new);
+                Self::new_complete(x, y, z, vx, vy, vz, yaw(body), body.health)
+            }
+
+            fn set(&mut self, body: &Body) {
+                let Self { x, y, z, vx, vy, vz, .. } = self;
+                for (axis, new) in [x, y, z].into_iter().zip(body.position) {
+                    set_if_changed(axis, Coordinate::new(steps(new)));
+                }
+                for (axis, new) in [vx, vy, vz].into_iter().zip(body.velocity) {
+                    set_if_changed(axis, $speed::new(steps(new)));
+                }
+                set_if_changed(&mut self.yaw, yaw(body));
+                set_if_changed(&mut self.health, body.health);
+            }
+
+            fn body(&self) -> Body {
+                let Self { x, y, z, vx, vy, vz, yaw, health } = self;
+                Body {
+                    position: [x, y, z].map(|axis| axis.get() as f32 * LENGTH_STEP),
+                    velocity: [vx, vy, vz].map(|axis| axis.get() as f32 * LENGTH_STEP),
+                    yaw: yaw.get() as f32 * YAW_STEP,
+                    health: **health,
+                }
+            }
+        }
+    };
+}
+
+quantised!(Steps, Speed);
+quantised!(ProjectileSteps, ProjectileSpeed);
+
+/// A projectile has a component of its own, so that other actors do not pay for its speed's width.
 pub struct QuantisedBodies;
 
 impl Model<Body> for QuantisedBodies {
     fn register(&self, protocol: &mut Protocol) {
-        protocol.add_component::<Steps>();
+        protocol.add_component::<Steps>().add_component::<ProjectileSteps>();
     }
 
     fn insert(&self, body: &Body, entity: &mut NewEntity) {
-        let ([x, y, z], [vx, vy, vz], yaw) = quantise(body);
-        entity.insert_component(Steps::new_complete(x, y, z, vx, vy, vz, yaw, body.health));
+        // Only a projectile is moving when it spawns.
+        match body.velocity == [0.0; 3] {
+            true => entity.insert_component(Steps::of(body)),
+            false => entity.insert_component(ProjectileSteps::of(body)),
+        };
     }
 
     fn write(&self, body: &Body, component: &mut dyn Replicate) -> Option<()> {
-        let Steps { x, y, z, vx, vy, vz, yaw, health } = component.to_any_mut().downcast_mut()?;
-        let (position, velocity, heading) = quantise(body);
-        [x, y, z].into_iter().zip(position).for_each(|(axis, new)| set_if_changed(axis, new));
-        [vx, vy, vz].into_iter().zip(velocity).for_each(|(axis, new)| set_if_changed(axis, new));
-        set_if_changed(yaw, heading);
-        set_if_changed(health, body.health);
+        let component = component.to_any_mut();
+        match component.downcast_mut::<Steps>() {
+            Some(steps) => steps.set(body),
+            None => component.downcast_mut::<ProjectileSteps>()?.set(body),
+        }
         Some(())
     }
 
     fn read(&self, component: &dyn Replicate) -> Option<Body> {
-        let Steps { x, y, z, vx, vy, vz, yaw, health } = component.to_any().downcast_ref()?;
-        Some(Body {
-            position: [x, y, z].map(|axis| axis.get() as f32 * LENGTH_STEP),
-            velocity: [vx, vy, vz].map(|axis| axis.get() as f32 * LENGTH_STEP),
-            yaw: yaw.get() as f32 * YAW_STEP,
-            health: **health,
-        })
+        let component = component.to_any();
+        let projectile = || component.downcast_ref().map(ProjectileSteps::body);
+        component.downcast_ref().map(Steps::body).or_else(projectile)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use naia_shared::{BitReader, BitWrite, Property, Protocol, Replicate, Serde, SerdeErr};
 
-use super::{Model, NewEntity, set_if_changed};
+use super::model::{Model, NewEntity, set_if_changed};
 use crate::{
     bytes::motion::Values,
     peers::{

@@ -1,6 +1,6 @@
 //! naia's server.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use naia_server::{
@@ -10,14 +10,18 @@ use naia_server::{
 use naia_shared::Protocol;
 
 use super::{
-    Model, set_clock,
+    clock::set_clock,
+    gameplay,
+    model::{Model, wire_id},
     socket::{Queues, client_at},
-    wire_id,
     world::{Entity, World},
 };
-use crate::ends::{Outbox, Packet, ServerEnd, Setup, WireId};
+use crate::{
+    ends::{Outbox, Packet, ServerEnd, Setup, WireId},
+    gameplay::{Gear, Rpc},
+};
 
-pub struct Host<S> {
+pub struct NaiaServer<S> {
     model: Arc<dyn Model<S>>,
     server: Server<Entity>,
     world: World,
@@ -27,9 +31,10 @@ pub struct Host<S> {
     room: RoomKey,
     is_culling: bool,
     users: Vec<Option<UserKey>>,
+    rpcs: VecDeque<(UserKey, Rpc)>,
 }
 
-impl<S> Host<S> {
+impl<S> NaiaServer<S> {
     pub fn new(model: Arc<dyn Model<S>>, protocol: Protocol, setup: Setup) -> Self {
         let mut config = ServerConfig { require_auth: false, ..ServerConfig::default() };
         config.connection.bandwidth.target_bytes_per_sec =
@@ -44,6 +49,7 @@ impl<S> Host<S> {
             socket,
             is_culling: setup.cull_distance.is_some(),
             users: vec![None; setup.clients],
+            rpcs: VecDeque::new(),
         }
     }
 
@@ -61,11 +67,12 @@ impl<S> Host<S> {
                 self.server.room_mut(&self.room).add_user(&user);
             }
         }
+        gameplay::read_from_clients(&mut events, &mut self.rpcs);
         Ok(())
     }
 }
 
-impl<S> ServerEnd<S> for Host<S> {
+impl<S> ServerEnd<S> for NaiaServer<S> {
     fn spawn(&mut self, state: &S) -> Result<()> {
         let mut entity = self.server.spawn_entity(&mut self.world);
         self.model.insert(state, &mut entity);
@@ -74,13 +81,28 @@ impl<S> ServerEnd<S> for Host<S> {
     }
 
     fn set(&mut self, actor: usize, state: &S) -> Result<()> {
-        let component = self.world.get_mut(Entity::nth(actor));
+        let component = self.world.state_mut(Entity::nth(actor));
         component.and_then(|it| self.model.write(state, it)).context("an entity has no component")
     }
 
     fn despawn(&mut self, actor: usize) -> Result<()> {
         self.server.entity_mut(&mut self.world, &Entity::nth(actor)).despawn();
         Ok(())
+    }
+
+    fn set_gear(&mut self, player: usize, gear: &Gear) -> Result<()> {
+        gameplay::set_gear(self.server.entity_mut(&mut self.world, &Entity::nth(player)), gear);
+        Ok(())
+    }
+
+    fn send(&mut self, _: usize, rpc: Rpc, clients: &[usize]) -> Result<()> {
+        let users = clients.iter().filter_map(|&client| self.users[client]);
+        gameplay::send_to_clients(&mut self.server, users, rpc)
+    }
+
+    fn poll_rpc(&mut self) -> Option<(usize, Rpc)> {
+        let (user, rpc) = self.rpcs.pop_front()?;
+        Some((client_at(&self.server.user(&user).address()), rpc))
     }
 
     fn set_relevant(&mut self, client: usize, actor: usize, is_relevant: bool) {
