@@ -11,6 +11,7 @@ mod writer;
 
 pub use reader::BitReader;
 pub use writer::BitWriter;
+pub(crate) use writer::write_to_vec;
 
 /// How deeply boxes and collections may lie within each other.
 pub const MAX_DEPTH: u32 = 64;
@@ -31,4 +32,10 @@ pub(crate) const fn bit_len(value: u64) -> u32 {
 #[inline(always)]
 pub(crate) const fn sign_extend(field: u64, count: u32) -> i64 {
     (field << (64 - count)) as i64 >> (64 - count)
+}
+
+/// The width of the tag of an enum with this many variants.
+#[inline(always)]
+pub(crate) const fn tag_bits(variants: u32) -> u32 {
+    bit_len(variants.saturating_sub(1) as u64)
 }

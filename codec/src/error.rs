@@ -195,3 +195,8 @@ macro_rules! located {
     )*};
 }
 located!(EncodeError, DecodeError);
+
+#[cfg(feature = "serde")]
+pub(crate) type EncodeResult = Result<(), EncodeError>;
+#[cfg(feature = "serde")]
+pub(crate) type DecodeResult<T> = Result<T, DecodeError>;

@@ -3,12 +3,17 @@
 //! [`Lanes`] lowers a field to its plain numbers and raises it again. It does not quantise: the
 //! field's [`Encoding`]s say how, and one piece of non-generic code then serves every type.
 
+mod array;
+#[cfg(feature = "bitvec")]
+mod bit_set;
+mod collection;
 mod encoding;
 mod items;
 mod option;
 pub(crate) mod parts;
 mod primitives;
 mod reader;
+mod tuple;
 mod writer;
 
 use alloc::vec::Vec;

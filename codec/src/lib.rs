@@ -11,6 +11,7 @@ mod forward;
 mod bits;
 mod checks;
 mod components;
+mod converted;
 mod error;
 pub mod format;
 #[cfg(feature = "arbitrary")]

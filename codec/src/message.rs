@@ -2,12 +2,12 @@
 
 use alloc::vec::Vec;
 
-use crate::{BitReader, BitWriter, DecodeError, EncodeError, Lossless, Wire};
+use crate::{BitReader, BitWriter, DecodeError, EncodeError, Lossless, Wire, bits::write_to_vec};
 
 /// Encodes `value`. Fails if a number is out of its range, or a length over its limit.
 #[inline]
 pub fn encode<T: Wire>(value: &T) -> Result<Vec<u8>, EncodeError> {
-    to_vec(|writer| value.write_wire(&Lossless, writer))
+    write_to_vec(|writer| value.write_wire(&Lossless, writer))
 }
 
 /// Encodes `value` at the start of `buffer` without allocating, and returns those bytes.
@@ -54,7 +54,7 @@ pub fn decode_prefix<T: Wire>(bytes: &[u8]) -> Result<(T, &[u8]), DecodeError> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn encode_delta<T: Wire>(value: &T, baseline: &T) -> Result<Vec<u8>, EncodeError> {
-    to_vec(|writer| writer.write_delta(value, baseline, &Lossless))
+    write_to_vec(|writer| writer.write_delta(value, baseline, &Lossless))
 }
 
 /// Decodes what [`encode_delta`] wrote against the same baseline.
@@ -63,16 +63,4 @@ pub fn decode_delta<T: Wire + Clone>(bytes: &[u8], baseline: &T) -> Result<T, De
     reader.read_delta(&mut value, &Lossless)?;
     reader.finish()?;
     Ok(value)
-}
-
-#[inline]
-pub(crate) fn to_vec(
-    write: impl FnOnce(&mut BitWriter<'_>) -> Result<(), EncodeError>,
-) -> Result<Vec<u8>, EncodeError> {
-    // Most messages then need one allocation.
-    let mut bytes = Vec::with_capacity(64);
-    let mut writer = BitWriter::appending(&mut bytes);
-    write(&mut writer)?;
-    writer.finish()?;
-    Ok(bytes)
 }

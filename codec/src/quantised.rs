@@ -45,7 +45,7 @@ macro_rules! quantised {
         }
 
         #[cfg(feature = "serde")]
-        crate::serde_bits::reserved::implement!($kind [$ty $(, const $constant: $int)*] $name<$ty $(, $constant)*>, $ty, $parameters);
+        crate::serde_bits::quantised_name::implement!($kind [$ty $(, const $constant: $int)*] $name<$ty $(, $constant)*>, $ty, $parameters);
     )*};
 }
 

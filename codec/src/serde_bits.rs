@@ -17,13 +17,13 @@
 //! One that would arrive as another value either way is refused.
 
 mod encode;
+mod fingerprint;
 mod named;
 mod order;
 mod positional;
-pub(crate) mod reserved;
-mod trace;
+pub(crate) mod quantised_name;
+mod read_back;
 mod tree;
-mod trial;
 
 use alloc::{format, string::String, vec::Vec};
 
@@ -31,27 +31,23 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwn
 
 use self::{
     encode::Encoder,
-    named::NodeReader,
-    positional::Unpacker,
+    named::NodeDeserializer,
+    positional::PositionalDeserializer,
+    read_back::{FromInput, Placeholders, StringSource},
     tree::Builder,
-    trial::{FromInput, Lend, StandIns},
 };
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, NetId, Wire,
-    format::DEFAULT_MAX_LEN, message,
+    bits::write_to_vec, error::DecodeResult, format::DEFAULT_MAX_LEN,
 };
-
-type Read<T> = Result<T, DecodeError>;
-/// The names of a struct's fields or an enum's variants, with their aliases.
-type Names = &'static [&'static str];
 
 /// Encodes `value`, with the default limit on lengths.
 ///
-/// A `&str` cannot borrow from the encoder's buffer, so it is read back as a stand-in. If the type
+/// A `&str` cannot borrow from the encoder's buffer, so it is read back as a placeholder. If the type
 /// needs the real string, as a tagged enum that borrows does, the value is written with its names and
 /// is not checked further. An untagged enum that borrows needs [`to_vec_as`] with an owned type.
 pub fn to_vec<'de, T: RoundTrip<'de> + ?Sized>(value: &T) -> Result<Vec<u8>, EncodeError> {
-    message::to_vec(|writer| Serde::new().write(value, writer))
+    write_to_vec(|writer| Serde::new().write(value, writer))
 }
 
 /// Encodes a value that has no `Deserialize` of its own, for a reader that takes it as a `T`.
@@ -66,7 +62,7 @@ pub fn to_vec<'de, T: RoundTrip<'de> + ?Sized>(value: &T) -> Result<Vec<u8>, Enc
 pub fn to_vec_as<'de, T: Serialize + Deserialize<'de>>(
     value: &(impl Serialize + ?Sized),
 ) -> Result<Vec<u8>, EncodeError> {
-    message::to_vec(|writer| Serde::new().write_as::<T>(value, writer))
+    write_to_vec(|writer| Serde::new().write_as::<T>(value, writer))
 }
 
 /// A type that the encoder can read back: any with `Serialize` and `Deserialize`, `str`, and slices.
@@ -157,7 +153,7 @@ impl Serde {
         &self,
         reader: &mut BitReader<'a>,
     ) -> Result<T, DecodeError> {
-        self.read_lending(reader, FromInput(None))
+        self.read_with(reader, FromInput(None))
     }
 
     /// Writes a value whose reader may borrow from its input.
@@ -169,25 +165,26 @@ impl Serde {
     ) -> Result<(), EncodeError> {
         Encoder {
             limit: self.max_len,
-            read: &|reader, trial| self.read_lending(reader, StandIns(trial)),
+            read: &|reader, log| self.read_with(reader, Placeholders(log)),
             original,
         }
         .write(value, writer)
     }
 
-    fn read_lending<'a, 'de, T: Deserialize<'de>>(
+    fn read_with<'a, 'de, T: Deserialize<'de>>(
         &self,
         reader: &mut BitReader<'a>,
-        lender: impl Lend<'a, 'de>,
-    ) -> Read<T> {
+        strings: impl StringSource<'a, 'de>,
+    ) -> DecodeResult<T> {
         let (start, limit) = (reader.position(), self.max_len);
-        let positional = |reader: &mut _| T::deserialize(Unpacker { reader, limit, lender });
+        let positional =
+            |reader: &mut _| T::deserialize(PositionalDeserializer { reader, limit, strings });
         if !named::is_next(reader) {
             return positional(reader).map_err(|error| error.or_at(start));
         }
         let mut ahead = reader.clone();
         let node = named::read(&mut ahead, limit);
-        match node.and_then(|node| T::deserialize(NodeReader { node, limit, lender })) {
+        match node.and_then(|node| T::deserialize(NodeDeserializer { node, limit, strings })) {
             Ok(value) => {
                 *reader = ahead;
                 Ok(value)
@@ -211,7 +208,7 @@ impl<T: Serialize + DeserializeOwned> Wire<Serde> for T {
     fn write_wire(&self, format: &Serde, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         Encoder {
             limit: format.max_len,
-            read: &|reader, trial| format.read_lending(reader, FromInput(Some(trial))),
+            read: &|reader, log| format.read_with(reader, FromInput(Some(log))),
             original: Some(self),
         }
         .write(self, writer)
@@ -233,9 +230,9 @@ impl<T: Serialize + DeserializeOwned> Wire<Serde> for T {
 
     fn wire_layout(format: &Serde, nesting: &mut Nesting) -> Layout {
         let shape = if nesting.is_former {
-            trace::former_fingerprint::<T>()
+            fingerprint::former::<T>()
         } else {
-            trace::fingerprint::<T>()
+            fingerprint::current::<T>()
         };
         let Serde { version, max_len } = format;
         Layout::new(

@@ -1,31 +1,33 @@
 //! The bit-packed form of each type.
 
-mod array;
+pub(crate) mod array;
 #[cfg(feature = "bitvec")]
-mod bit_set;
+pub(crate) mod bit_set;
 mod boolean;
-mod collection;
-mod converted;
-pub(crate) mod delta;
-mod entries;
+pub(crate) mod collection;
+mod delta;
+pub(crate) mod entries;
 mod float;
 pub(crate) mod integer;
 mod layout;
 pub(crate) mod length;
 pub(crate) mod list;
 pub(crate) mod option;
-mod real;
+pub(crate) mod real;
 mod reference;
+mod schema_text;
 #[cfg(feature = "std")]
 mod sorted;
 pub(crate) mod text;
-mod tuple;
+pub(crate) mod tuple;
 
 use alloc::vec::Vec;
 
 pub use layout::{Layout, Nesting};
 
-use crate::{BitReader, BitWriter, DecodeError, EncodeError, Lossless, format::Leaf};
+use crate::{
+    BitReader, BitWriter, DecodeError, EncodeError, Lossless, bits::write_to_vec, format::Leaf,
+};
 
 /// A type with a bit-packed form, in the format `F` that a field's `#[wire]` attribute names.
 ///
@@ -86,7 +88,7 @@ pub trait Wire<F = Lossless>: Sized {
     /// Whether both values give the same bits, so that the delta form can leave this one out.
     /// False is always safe. The default encodes both, and allocates beyond 256 bytes.
     fn wire_eq(&self, other: &Self, format: &F) -> bool {
-        delta::same_bits(self, other, format)
+        same_bits(self, other, format)
     }
 
     /// Writes the value for a reader that has `baseline`, which it does not
@@ -123,4 +125,34 @@ pub trait Wire<F = Lossless>: Sized {
 
     #[doc(hidden)]
     fn extend_from_byte_string(_: &mut Vec<Self>, _: &[u8]) {}
+}
+
+impl Layout {
+    /// The layout of `T`. This allocates, so keep what you need of it.
+    pub fn of<T: Wire>() -> Self {
+        Self::in_format::<T, _>(&Lossless)
+    }
+
+    /// The layout of a `T` in the format that a field's attributes name.
+    pub fn in_format<T: Wire<F>, F>(format: &F) -> Self {
+        T::wire_layout(format, &mut Nesting::new(false))
+    }
+}
+
+/// Compares two encodings, on the stack if they are short.
+fn same_bits<T: Wire<F>, F>(a: &T, b: &T, format: &F) -> bool {
+    const ROOM: usize = 256;
+    let short = |value: &T| {
+        let mut bytes = [0; ROOM];
+        let mut writer = BitWriter::new(&mut bytes);
+        value.write_wire(format, &mut writer).ok()?;
+        let bits = writer.position();
+        if bits <= ROOM * 8 {
+            writer.finish().ok()?;
+        }
+        Some((bits, bytes))
+    };
+    let long = |value: &T| write_to_vec(|writer| value.write_wire(format, writer));
+    short(a)
+        .is_some_and(|start| Some(start) == short(b) && (start.0 <= ROOM * 8 || long(a) == long(b)))
 }

@@ -22,13 +22,13 @@ enum Kind {
 
 #[derive(Default)]
 pub struct Format {
-    /// Of the first option, where errors about their combination point.
+    /// The span of the first option, at which errors about their combination point.
     span: Option<Span>,
     kind: Option<Kind>,
     step: Option<Expr>,
     bits: Option<Expr>,
     range: Option<(Expr, Expr)>,
-    /// From the outermost collection inward.
+    /// The length limits, from the outermost collection inward.
     max_len: Vec<Expr>,
     serde_version: Option<LitStr>,
     pub adapter: Option<Type>,
@@ -45,7 +45,7 @@ impl Format {
     pub const OPTIONS: &str = "`step`, `range`, `bits`, `angle`, `degrees`, `rotation`, `unit`, \
         `half`, `varint`, `byte_varint`, `max_len`, `with`, `serde`";
 
-    /// Takes `option` if it is one of these.
+    /// Takes `option` if it is one that chooses an encoding.
     pub fn parse(&mut self, option: &ParseNestedMeta) -> Result<bool> {
         match option.path.get_ident().map(ToString::to_string).as_deref() {
             Some("step") => self.step = Some(value(option, "step = 0.01")?),

@@ -17,13 +17,13 @@ pub fn implement(
 ) -> TokenStream {
     let (codec, count) = (quote!(#root::__derive), shape.count());
     let width_of = |variants: &[Variant]| {
-        let widths = variants.iter().flat_map(Variant::sent).map(|field| {
+        let widths = variants.iter().flat_map(Variant::encoded_fields).map(|field| {
             let (lanes, format) = (field.as_trait("Lanes"), field.format());
             quote!(#lanes::width(#format))
         });
         quote!(<#codec::RowWidth as ::core::default::Default>::default() #(+ #widths)*)
     };
-    let described = shape.variants.iter().flat_map(Variant::sent).map(|field| {
+    let described = shape.variants.iter().flat_map(Variant::encoded_fields).map(|field| {
         let (lanes, format) = (field.as_trait("Lanes"), field.format());
         quote!(#lanes::describe(#format, __encodings);)
     });

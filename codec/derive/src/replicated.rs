@@ -21,7 +21,7 @@ impl Replicated {
     pub const OPTIONS: &str =
         "`position`, `rate`, `to`, `on_request`, `tolerance`, `discrete`, `blend`";
 
-    /// Takes `option` if it is one of these.
+    /// Takes `option` if it is one of replication's.
     pub fn parse(&mut self, option: &ParseNestedMeta) -> Result<bool> {
         match option.path.get_ident().map(ToString::to_string).as_deref() {
             Some("position") => self.position = true,

@@ -67,13 +67,13 @@ impl<'a> Shape<'a> {
 
 impl<'a> Variant<'a> {
     /// The fields that are not skipped.
-    pub fn sent(&self) -> impl Iterator<Item = &Field<'a>> {
+    pub fn encoded_fields(&self) -> impl Iterator<Item = &Field<'a>> {
         self.fields.iter().filter(|field| !field.attributes.skip)
     }
 
-    /// Those fields, each with the name that a [pattern](Self::pattern) with `stem` gives it.
+    /// The encoded fields, each with the name that a [pattern](Self::pattern) with `stem` gives it.
     pub fn bound(&self, stem: &'static str) -> impl Iterator<Item = (&Field<'a>, Ident)> {
-        self.sent()
+        self.encoded_fields()
             .enumerate()
             .map(move |(index, field)| (field, format_ident!("__{stem}_{index}")))
     }

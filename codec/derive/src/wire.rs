@@ -167,7 +167,7 @@ impl Methods<'_> {
     fn layout(&self) -> TokenStream {
         let codec = self.codec;
         let mut variants = self.shape.variants.iter().map(|variant| {
-            let fields = variant.sent().map(|field| {
+            let fields = variant.encoded_fields().map(|field| {
                 let unnamed =
                     matches!(field.member, Member::Unnamed(_)) && field.attributes.name.is_none();
                 let name = if unnamed { String::new() } else { field.wire_name() };

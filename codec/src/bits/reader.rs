@@ -18,7 +18,7 @@ pub(super) const WINDOW: u32 = 57;
 pub struct BitReader<'a> {
     /// The input's whole bytes.
     bytes: &'a [u8],
-    /// In bits, as `end` is; never beyond it.
+    /// The next bit to read, which is never beyond `end`.
     position: usize,
     end: usize,
     /// Everything from bit `tail_start` on, where no eight bytes are left to load.
@@ -213,7 +213,7 @@ fn load_short(bytes: &[u8]) -> u64 {
     }
 }
 
-// These take numbers, not the reader, which can then stay in registers.
+// The functions that build errors take numbers, not the reader, which can then stay in registers.
 
 #[cold]
 fn ended(position: usize, needed: u64, end: usize) -> DecodeError {

@@ -208,3 +208,16 @@ fn copy_if_room(buffer: &mut [u8], at: usize, bytes: &[u8]) {
         slot.copy_from_slice(bytes);
     }
 }
+
+/// The bytes that `write` writes.
+#[inline]
+pub(crate) fn write_to_vec(
+    write: impl FnOnce(&mut BitWriter<'_>) -> Result<(), EncodeError>,
+) -> Result<Vec<u8>, EncodeError> {
+    // Most messages then need one allocation.
+    let mut bytes = Vec::with_capacity(64);
+    let mut writer = BitWriter::appending(&mut bytes);
+    write(&mut writer)?;
+    writer.finish()?;
+    Ok(bytes)
+}

@@ -51,7 +51,7 @@ pub trait Adapter<T> {
 /// around the adapted type, from where `A` has an implementation.
 #[doc(hidden)]
 #[derive(Debug)]
-pub struct With<A, F, P>(F, PhantomData<fn() -> (A, P)>);
+pub struct With<A, F, P>(pub(crate) F, PhantomData<fn() -> (A, P)>);
 
 #[doc(hidden)]
 #[derive(Debug)]
@@ -96,11 +96,4 @@ impl<A, F: Format, P> Format for With<A, F, Inside<P>> {
     fn max_len(&self) -> usize {
         self.0.max_len()
     }
-}
-
-forward! {
-    [T, A: Adapter<T>, F] T, With<A, F, Here> => A::Repr, F;
-    format = |format| &format.0,
-    to = A::to_repr,
-    from = A::from_repr,
 }

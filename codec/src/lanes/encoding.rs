@@ -9,7 +9,7 @@ use half::f16;
 
 use crate::{
     AngleQuantiser, HalfQuantiser, IntegerRange, Layout, Problem, RotationQuantiser,
-    ScalarQuantiser,
+    ScalarQuantiser, wire::real::quantisers::Quantiser,
 };
 
 /// One number of a field, before quantising.
@@ -85,7 +85,7 @@ impl FloatWidth {
 
     /// Whether `value` is not too large for this width. NaN and the infinities fit every width.
     #[inline]
-    fn holds(self, value: f64) -> bool {
+    fn fits(self, value: f64) -> bool {
         match self {
             Self::Half => HalfQuantiser.fits(value),
             Self::Single => (value as f32).is_finite() || !value.is_finite(),
@@ -187,7 +187,7 @@ impl Encoding {
             }
             Self::Float(width) | Self::Quaternion(width) => {
                 (0..self.lanes()).for_each(|at| lanes[at] = width.code(values[at].real()));
-                values[..self.lanes()].iter().all(|value| width.holds(value.real()))
+                values[..self.lanes()].iter().all(|value| width.fits(value.real()))
             }
             Self::Scalar(quantiser) => {
                 lanes[0] = quantiser.quantise(values[0].real());
@@ -262,14 +262,9 @@ impl fmt::Display for Encoding {
             Self::Reference => write!(f, "reference"),
             Self::Float(width) => write!(f, "f{}", width.codes().bits()),
             Self::Quaternion(width) => write!(f, "f{} quaternion", width.codes().bits()),
-            Self::Scalar(quantiser) => match quantiser.range() {
-                Some((min, max)) => write!(f, "{min}..={max} at step {}", quantiser.step()),
-                None => write!(f, "step {}", quantiser.step()),
-            },
-            Self::Angle(quantiser) => {
-                write!(f, "{}-bit angle with a turn of {}", quantiser.bits(), quantiser.turn())
-            }
-            Self::Rotation(quantiser) => write!(f, "{}-bit rotation", quantiser.bits()),
+            Self::Scalar(quantiser) => f.write_str(&quantiser.text()),
+            Self::Angle(quantiser) => f.write_str(&quantiser.text()),
+            Self::Rotation(quantiser) => f.write_str(&quantiser.text()),
             Self::Items(format) => f.write_str(Layout::current_text(format)),
         }
     }

@@ -62,7 +62,7 @@ impl Items {
     }
 
     /// Decodes every item, of which there may be `limit`.
-    pub(crate) fn decode_each<T>(
+    pub(super) fn decode_each<T>(
         &self,
         limit: usize,
         mut read: impl FnMut(&mut BitReader<'_>) -> Result<T, DecodeError>,
@@ -74,7 +74,7 @@ impl Items {
         self.iter().enumerate().map(decode).collect()
     }
 
-    pub(crate) fn decode_item<T>(
+    pub(super) fn decode_item<T>(
         item: &[u8],
         read: impl FnOnce(&mut BitReader<'_>) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {
@@ -84,7 +84,7 @@ impl Items {
     }
 
     /// The item of a part that may have one at most.
-    pub(crate) fn only(&self) -> Result<Option<&[u8]>, DecodeError> {
+    pub(super) fn only(&self) -> Result<Option<&[u8]>, DecodeError> {
         within_limit(0, self.len() as u64, 1).map(|_| self.get(0))
     }
 

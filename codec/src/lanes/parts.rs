@@ -11,10 +11,10 @@ use crate::{
 
 /// Byte strings and bit sets are cut into items of this many bytes, so that a change to a long one
 /// does not send it all.
-pub(crate) const CHUNK: usize = 64;
+pub(super) const CHUNK: usize = 64;
 
 /// Describes a part whose items are the pieces of a `T`.
-pub(crate) fn describe<T: Wire<F>, F>(format: &F, encodings: &mut Vec<Encoding>) {
+pub(super) fn describe<T: Wire<F>, F>(format: &F, encodings: &mut Vec<Encoding>) {
     encodings.push(Encoding::Items(Layout::schema_text::<T, F>("", format)));
 }
 
@@ -158,7 +158,7 @@ impl<T: Wire<F::Element>, F: Format> Lanes<F> for Vec<T> {
 }
 
 /// Every chunk is `full` but the last, which is not empty.
-pub(crate) fn check_chunk(
+pub(super) fn check_chunk(
     len: usize,
     full: usize,
     index: usize,

@@ -65,7 +65,8 @@ impl AngleQuantiser {
     /// The code of the nearest direction, below `2^bits`.
     #[inline]
     pub fn quantise(&self, angle: f64) -> u32 {
-        let within_turn = if angle.abs() <= self.turn { angle } else { unwind(angle, self.turn) };
+        let within_turn =
+            if angle.abs() <= self.turn { angle } else { within_one_turn(angle, self.turn) };
         round(within_turn * (1.0 / self.step())) as u32 & (u32::MAX >> (32 - self.bits))
     }
 
@@ -78,7 +79,7 @@ impl AngleQuantiser {
 }
 
 #[cold]
-fn unwind(angle: f64, turn: f64) -> f64 {
+fn within_one_turn(angle: f64, turn: f64) -> f64 {
     if angle.is_finite() { libm::fmod(angle, turn) } else { 0.0 }
 }
 

@@ -8,7 +8,7 @@ use crate::Components;
 
 /// Runs `work`, which must be inlined, with AVX2 if it is there.
 #[inline(always)]
-fn widest(work: impl FnOnce()) {
+fn with_vector_instructions(work: impl FnOnce()) {
     #[cfg(all(feature = "std", target_arch = "x86_64"))]
     if std::is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
@@ -30,10 +30,10 @@ impl ScalarQuantiser {
     /// Unless `codes` has one place for each component.
     pub fn quantise_slice<T: Components>(&self, values: &[T], codes: &mut [i64]) {
         assert_eq!(values.len() * T::LEN, codes.len(), "each component needs a place for its code");
-        widest(
+        with_vector_instructions(
             #[inline(always)]
             || {
-                // A copy, which the stores below cannot be suspected of changing.
+                // A copy, so that the compiler knows that the stores below do not change it.
                 let quantiser = *self;
                 for (value, codes) in values.iter().zip(codes.chunks_exact_mut(T::LEN.max(1))) {
                     for (at, code) in codes.iter_mut().enumerate() {
@@ -47,7 +47,7 @@ impl ScalarQuantiser {
     /// The reverse of [`quantise_slice`](Self::quantise_slice), with the same panic.
     pub fn dequantise_slice<T: Components>(&self, codes: &[i64], values: &mut [T]) {
         assert_eq!(values.len() * T::LEN, codes.len(), "each component needs its code");
-        widest(
+        with_vector_instructions(
             #[inline(always)]
             || {
                 let quantiser = *self;

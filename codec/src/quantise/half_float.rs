@@ -26,7 +26,7 @@ impl HalfQuantiser {
     #[inline]
     pub fn quantise(&self, value: f64) -> f16 {
         let value = if self.fits(value) { value as f32 } else { MAX.copysign(value as f32) };
-        f16::from_f32(tamed(value))
+        f16::from_f32(clamp_to_half(value))
     }
 
     /// [Quantises](Self::quantise) every value, with F16C or NEON where the processor has them.
@@ -38,7 +38,7 @@ impl HalfQuantiser {
         let mut batch = [0.0; 256];
         for (values, halves) in values.chunks(batch.len()).zip(halves.chunks_mut(batch.len())) {
             let batch = &mut batch[..values.len()];
-            batch.iter_mut().zip(values).for_each(|(slot, &value)| *slot = tamed(value));
+            batch.iter_mut().zip(values).for_each(|(slot, &value)| *slot = clamp_to_half(value));
             halves.convert_from_f32_slice(batch);
         }
     }
@@ -50,7 +50,7 @@ impl HalfQuantiser {
 }
 
 #[inline(always)]
-fn tamed(value: f32) -> f32 {
+fn clamp_to_half(value: f32) -> f32 {
     if value.is_nan() {
         f32::from_bits(0x7fc0_0000)
     } else if value.is_finite() {
@@ -75,7 +75,7 @@ mod tests {
         let mut back = vec![0.0; values.len()];
         HalfQuantiser.dequantise_slice(&halves, &mut back);
         for ((value, half), back) in values.into_iter().zip(halves).zip(back) {
-            assert_eq!(half.to_bits(), f16::from_f32_const(tamed(value)).to_bits());
+            assert_eq!(half.to_bits(), f16::from_f32_const(clamp_to_half(value)).to_bits());
             assert_eq!(half.to_bits(), HalfQuantiser.quantise(value.into()).to_bits());
             assert_eq!(back.to_bits(), half.to_f32_const().to_bits());
         }

@@ -116,19 +116,19 @@ impl RotationQuantiser {
 
     /// The components that are the largest, or nearly so.
     #[inline]
-    fn contenders(&self, unit: [f64; 4]) -> impl Iterator<Item = usize> {
+    fn candidates(&self, unit: [f64; 4]) -> impl Iterator<Item = usize> {
         let near = unit[largest(unit)].abs() - 2.0 * self.tie_margin();
         (0..4).filter(move |&index| unit[index].abs() >= near)
     }
 
     /// Rounding can make another component the largest, and quantising the result would then give
-    /// another code. So near a tie every contender is tried and the closest wins: a value that
+    /// another code. So near a tie every candidate is tried and the closest wins: a value that
     /// came from a code finds that code again, with no error at all.
     #[cold]
     fn break_tie(&self, unit: [f64; 4]) -> (usize, [i64; 3]) {
         let first = largest(unit);
         let mut best = (f64::INFINITY, first, self.project(unit, first));
-        for index in self.contenders(unit) {
+        for index in self.candidates(unit) {
             let codes = self.project(unit, index);
             let back = self.dequantise(index, codes);
             let findable =

@@ -40,7 +40,7 @@ impl UnitQuantiser {
     /// Whether `vector` is finite.
     #[inline]
     pub fn fits(&self, vector: [f64; 3]) -> bool {
-        taxicab(vector).is_finite()
+        l1_norm(vector).is_finite()
     }
 
     /// The codes of a direction in space.
@@ -102,7 +102,7 @@ impl UnitQuantiser {
     /// The `x` and `y` of the grid point where `vector` meets the octahedron.
     #[inline]
     fn project(&self, vector: [f64; 3]) -> Option<[i64; 2]> {
-        let size = taxicab(vector);
+        let size = l1_norm(vector);
         let steps = |component: f64| round(component / size * self.radius() as f64);
         (size > 0.0 && size.is_finite()).then(|| {
             let x = steps(vector[0]);
@@ -121,7 +121,7 @@ impl UnitQuantiser {
 }
 
 #[inline]
-fn taxicab([x, y, z]: [f64; 3]) -> f64 {
+fn l1_norm([x, y, z]: [f64; 3]) -> f64 {
     x.abs() + y.abs() + z.abs()
 }
 

@@ -10,13 +10,14 @@ use core::{any::type_name, mem::discriminant};
 use serde::Serialize;
 
 use super::{
-    Names, Read, named, order, positional,
+    named, order, positional,
+    read_back::{Names, ReadBackLog, is_placeholder},
     tree::{Builder, Node, changed},
-    trial::{Trial, is_stand_in},
 };
-use crate::{BitReader, BitWriter, DecodeError, EncodeError};
-
-type Written = Result<(), EncodeError>;
+use crate::{
+    BitReader, BitWriter, DecodeError, EncodeError,
+    error::{DecodeResult, EncodeResult},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
@@ -25,7 +26,7 @@ enum Form {
 }
 
 impl Form {
-    fn write(self, tree: &Node<'_>, writer: &mut BitWriter<'_>) -> Written {
+    fn write(self, tree: &Node<'_>, writer: &mut BitWriter<'_>) -> EncodeResult {
         match self {
             Self::Positional => positional::write(tree, writer),
             Self::Named => named::write(tree, writer),
@@ -34,9 +35,9 @@ impl Form {
 }
 
 /// Why a form is not known to give a value back.
-enum Doubt {
+enum ReadBackError {
     Wrong(EncodeError),
-    /// The type needs strings that it can borrow, and stand-ins would not do.
+    /// The type needs strings that it can borrow, and placeholders would not do.
     Unchecked,
 }
 
@@ -44,18 +45,22 @@ enum Doubt {
 pub(super) struct Encoder<'a, T> {
     pub limit: usize,
     /// The type's real decoder.
-    pub read: &'a dyn Fn(&mut BitReader<'_>, &Trial) -> Read<T>,
+    pub read: &'a dyn Fn(&mut BitReader<'_>, &ReadBackLog) -> DecodeResult<T>,
     /// The value that is being written, if it is a `T` itself.
     pub original: Option<&'a T>,
 }
 
 impl<T: Serialize> Encoder<'_, T> {
-    pub fn write<V: Serialize + ?Sized>(&self, value: &V, writer: &mut BitWriter<'_>) -> Written {
-        // A string is padded to a whole byte, so a trial starts at the same bit of one.
+    pub fn write<V: Serialize + ?Sized>(
+        &self,
+        value: &V,
+        writer: &mut BitWriter<'_>,
+    ) -> EncodeResult {
+        // A string is padded to a whole byte, so the copy that is read back starts at the same bit of one.
         let offset = writer.position() as u32 % 8;
         let (form, mut tree) = self.choose(value, offset, writer)?;
         order::sort_unordered_maps(&mut tree, |reordered| {
-            let read = self.read_back(reordered, form, offset, &Trial::default()).ok()?;
+            let read = self.read_back(reordered, form, offset, &ReadBackLog::default()).ok()?;
             self.tree_of(&read, form).ok()
         });
         form.write(&tree, writer)
@@ -67,21 +72,21 @@ impl<T: Serialize> Encoder<'_, T> {
         offset: u32,
         writer: &mut BitWriter<'_>,
     ) -> Result<(Form, Node<'static>), EncodeError> {
-        let (mut positional, trial) =
-            (Builder::build(value, self.limit, false, writer)?, Trial::default());
-        let comes_back = self.check(&positional, Form::Positional, offset, &trial).is_ok();
-        if comes_back && has_expected_names(&mut positional, &trial) {
+        let (mut positional, log) =
+            (Builder::build(value, self.limit, false, writer)?, ReadBackLog::default());
+        let round_trips = self.check(&positional, Form::Positional, offset, &log).is_ok();
+        if round_trips && has_expected_names(&mut positional, &log) {
             return Ok((Form::Positional, positional));
         }
         let named = Builder::build(value, self.limit, true, writer)
-            .map(|named| (self.check(&named, Form::Named, offset, &Trial::default()), named));
+            .map(|named| (self.check(&named, Form::Named, offset, &ReadBackLog::default()), named));
         match named {
             Ok((Ok(()), named)) => Ok((Form::Named, named)),
-            // Its fields have other names in each direction.
-            _ if comes_back => Ok((Form::Positional, positional)),
+            // The type's fields have other names for `Serialize` than for `Deserialize`.
+            _ if round_trips => Ok((Form::Positional, positional)),
             // With names no value can land in another's place, even if that cannot be checked.
-            Ok((Err(Doubt::Unchecked), named)) => Ok((Form::Named, named)),
-            Ok((Err(Doubt::Wrong(error)), _)) | Err(error) => Err(error),
+            Ok((Err(ReadBackError::Unchecked), named)) => Ok((Form::Named, named)),
+            Ok((Err(ReadBackError::Wrong(error)), _)) | Err(error) => Err(error),
         }
     }
 
@@ -90,19 +95,23 @@ impl<T: Serialize> Encoder<'_, T> {
         tree: &Node<'static>,
         form: Form,
         offset: u32,
-        trial: &Trial,
-    ) -> Result<(), Doubt> {
-        let value = self.read_back(tree, form, offset, trial)?;
-        let mut read = self.tree_of(&value, form).map_err(Doubt::Wrong)?;
+        log: &ReadBackLog,
+    ) -> Result<(), ReadBackError> {
+        let value = self.read_back(tree, form, offset, log)?;
+        let mut read = self.tree_of(&value, form).map_err(ReadBackError::Wrong)?;
         tree.compare(&read).map_err(|error| {
-            // A stand-in that is gone was parsed, or merged with another as a map's key.
+            // A placeholder that is gone was parsed, or merged with another as a map's key.
             let mut kept = 0;
-            read.walk(&mut |node| kept += usize::from(is_stand_in(node)));
-            if kept < trial.stand_ins.get() { Doubt::Unchecked } else { Doubt::Wrong(error) }
+            read.walk(&mut |node| kept += usize::from(is_placeholder(node)));
+            if kept < log.placeholders.get() {
+                ReadBackError::Unchecked
+            } else {
+                ReadBackError::Wrong(error)
+            }
         })?;
         let may_be_untagged = form == Form::Named || *tree == Node::Unit;
         if may_be_untagged && self.is_another_variant(&value) {
-            return changed().map_err(Doubt::Wrong);
+            return changed().map_err(ReadBackError::Wrong);
         }
         Ok(())
     }
@@ -112,20 +121,20 @@ impl<T: Serialize> Encoder<'_, T> {
         tree: &Node<'_>,
         form: Form,
         offset: u32,
-        trial: &Trial,
-    ) -> Result<T, Doubt> {
+        log: &ReadBackLog,
+    ) -> Result<T, ReadBackError> {
         let mut bytes = Vec::new();
         let mut writer = BitWriter::appending(&mut bytes);
         writer.write_bits(0, offset);
-        form.write(tree, &mut writer).map_err(Doubt::Wrong)?;
+        form.write(tree, &mut writer).map_err(ReadBackError::Wrong)?;
         let end = writer.position();
-        writer.finish().map_err(Doubt::Wrong)?;
+        writer.finish().map_err(ReadBackError::Wrong)?;
 
         let mut reader = BitReader::new(&bytes);
-        let value = reader.skip(offset).and_then(|()| (self.read)(&mut reader, trial));
-        let value = value.map_err(|error| unreadable(&error, trial.stand_ins.get() > 0))?;
+        let value = reader.skip(offset).and_then(|()| (self.read)(&mut reader, log));
+        let value = value.map_err(|error| unreadable(&error, log.placeholders.get() > 0))?;
         if reader.position() != end {
-            changed().map_err(Doubt::Wrong)?;
+            changed().map_err(ReadBackError::Wrong)?;
         }
         Ok(value)
     }
@@ -144,8 +153,8 @@ impl<T: Serialize> Encoder<'_, T> {
 
 /// Whether the reader knows each field that is written. If not, a field with `skip_deserializing` may
 /// have filled the place of one with `skip_serializing`, which no comparison shows.
-fn has_expected_names(tree: &mut Node<'_>, trial: &Trial) -> bool {
-    let (structs, mut is_expected) = (trial.structs.borrow(), true);
+fn has_expected_names(tree: &mut Node<'_>, log: &ReadBackLog) -> bool {
+    let (structs, mut is_expected) = (log.structs.borrow(), true);
     tree.walk(&mut |node| {
         if let Node::Struct(fields) = node {
             let has_all = |names: &Names| fields.iter().all(|(name, _)| names.contains(name));
@@ -155,15 +164,15 @@ fn has_expected_names(tree: &mut Node<'_>, trial: &Trial) -> bool {
     is_expected
 }
 
-/// Tells the errors that may be due to stand-ins from the others, by serde's own wording.
-fn unreadable(error: &DecodeError, has_stand_ins: bool) -> Doubt {
+/// Tells the errors that may be due to placeholders from the others, by serde's own wording.
+fn unreadable(error: &DecodeError, has_placeholders: bool) -> ReadBackError {
     let problem = error.problem().to_string();
     let is_about_names = ["missing field", "unknown field", "duplicate field", "unknown variant"]
         .iter()
         .any(|start| problem.starts_with(start));
-    if problem.contains("expected a borrowed") || (has_stand_ins && !is_about_names) {
-        return Doubt::Unchecked;
+    if problem.contains("expected a borrowed") || (has_placeholders && !is_about_names) {
+        return ReadBackError::Unchecked;
     }
     let text = format!("the type's `Deserialize` refuses what its `Serialize` writes: {problem}");
-    Doubt::Wrong(EncodeError::new(text).in_field("", &error.field()))
+    ReadBackError::Wrong(EncodeError::new(text).in_field("", &error.field()))
 }

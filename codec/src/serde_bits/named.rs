@@ -5,20 +5,18 @@ mod de;
 
 use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
 
-pub(super) use de::NodeReader;
+pub(super) use de::NodeDeserializer;
 
 use super::{
-    Read,
     positional::{write_bytes, write_primitive},
     tree::{Map, Node, Primitive, Variant},
 };
 use crate::{
-    BitReader, BitWriter, DecodeError, EncodeError, Lossless, Wire,
+    BitReader, BitWriter, DecodeError, Lossless, Wire,
+    error::{DecodeResult, EncodeResult},
     format::{DEFAULT_MAX_LEN, Varint},
     wire::length::within_limit,
 };
-
-type Written = Result<(), EncodeError>;
 
 /// What the named form starts with. The positional form has no spare bit to tell them apart, so this
 /// is long enough never to occur by chance. It starts with 24 zeros, which no varint does.
@@ -49,7 +47,7 @@ macro_rules! primitives {
             }
         }
 
-        fn read_primitive(kind: u64, reader: &mut BitReader<'_>) -> Option<Read<Primitive>> {
+        fn read_primitive(kind: u64, reader: &mut BitReader<'_>) -> Option<DecodeResult<Primitive>> {
             match kind {
                 $($kind => Some($read(reader).map(Primitive::$name)),)*
                 _ => None,
@@ -74,17 +72,17 @@ primitives! {
     24 F64 |reader| lossless(reader).map(f64::to_bits),
 }
 
-fn lossless<T: Wire>(reader: &mut BitReader<'_>) -> Read<T> {
+fn lossless<T: Wire>(reader: &mut BitReader<'_>) -> DecodeResult<T> {
     T::read_wire(&Lossless, reader)
 }
 
-fn varint<T: Wire<Varint>>(reader: &mut BitReader<'_>) -> Read<T> {
+fn varint<T: Wire<Varint>>(reader: &mut BitReader<'_>) -> DecodeResult<T> {
     T::read_wire(&Varint, reader)
 }
 
-pub(super) fn write(node: &Node<'_>, writer: &mut BitWriter<'_>) -> Written {
+pub(super) fn write(node: &Node<'_>, writer: &mut BitWriter<'_>) -> EncodeResult {
     writer.write_bits(MARK, MARK_BITS);
-    Speller::default().node(node, writer)
+    NodeWriter::default().node(node, writer)
 }
 
 /// Whether the input goes on with the named form's mark.
@@ -92,17 +90,17 @@ pub(super) fn is_next(reader: &BitReader<'_>) -> bool {
     reader.remaining() >= MARK_BITS as usize && reader.clone().read_bits(MARK_BITS) == Ok(MARK)
 }
 
-pub(super) fn read<'a>(reader: &mut BitReader<'a>, limit: usize) -> Read<Node<'a>> {
+pub(super) fn read<'a>(reader: &mut BitReader<'a>, limit: usize) -> DecodeResult<Node<'a>> {
     reader.skip(MARK_BITS)?;
-    Parser { strings: Vec::new(), limit }.node(reader)
+    NodeReader { strings: Vec::new(), limit }.node(reader)
 }
 
 /// Writes nodes, and remembers the number of each short string that it has spelled out.
 #[derive(Default)]
-struct Speller<'a>(BTreeMap<&'a str, u64>);
+struct NodeWriter<'a>(BTreeMap<&'a str, u64>);
 
-impl<'a> Speller<'a> {
-    fn node(&mut self, node: &'a Node<'_>, writer: &mut BitWriter<'_>) -> Written {
+impl<'a> NodeWriter<'a> {
+    fn node(&mut self, node: &'a Node<'_>, writer: &mut BitWriter<'_>) -> EncodeResult {
         let mut start = |kind, len: Option<usize>| {
             writer.write_bits(kind, KIND_BITS);
             len.into_iter().for_each(|len| writer.write_varint(len as u64));
@@ -153,7 +151,7 @@ impl<'a> Speller<'a> {
         Ok(())
     }
 
-    fn member(&mut self, node: &'a Node<'_>, writer: &mut BitWriter<'_>) -> Written {
+    fn member(&mut self, node: &'a Node<'_>, writer: &mut BitWriter<'_>) -> EncodeResult {
         writer.nested(|writer| self.node(node, writer))
     }
 
@@ -170,14 +168,14 @@ impl<'a> Speller<'a> {
     }
 }
 
-struct Parser<'a> {
+struct NodeReader<'a> {
     /// The short strings that have been spelled out, in order.
     strings: Vec<&'a str>,
     limit: usize,
 }
 
-impl<'a> Parser<'a> {
-    fn node(&mut self, reader: &mut BitReader<'a>) -> Read<Node<'a>> {
+impl<'a> NodeReader<'a> {
+    fn node(&mut self, reader: &mut BitReader<'a>) -> DecodeResult<Node<'a>> {
         let (start, limit) = (reader.position(), self.limit);
         Ok(match reader.read_bits(KIND_BITS)? {
             UNIT => Node::Unit,
@@ -195,7 +193,7 @@ impl<'a> Parser<'a> {
                 Node::Map(Box::new(Map {
                     entries,
                     is_counted: true,
-                    undecided: (0, 0),
+                    unknown_order: (0, 0),
                     source: "",
                 }))
             }
@@ -214,11 +212,11 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn member(&mut self, reader: &mut BitReader<'a>) -> Read<Node<'a>> {
+    fn member(&mut self, reader: &mut BitReader<'a>) -> DecodeResult<Node<'a>> {
         reader.nested(|reader| self.node(reader))
     }
 
-    fn string(&mut self, limit: usize, reader: &mut BitReader<'a>) -> Read<&'a str> {
+    fn string(&mut self, limit: usize, reader: &mut BitReader<'a>) -> DecodeResult<&'a str> {
         let start = reader.position();
         if reader.read_bit()? {
             let number = usize::try_from(reader.read_varint()?).ok();
@@ -238,7 +236,7 @@ impl<'a> Parser<'a> {
 fn counted<'a, T>(
     limit: usize,
     reader: &mut BitReader<'a>,
-    mut item: impl FnMut(&mut BitReader<'a>) -> Read<T>,
-) -> Read<Vec<T>> {
+    mut item: impl FnMut(&mut BitReader<'a>) -> DecodeResult<T>,
+) -> DecodeResult<Vec<T>> {
     (0..reader.read_len(limit)?).map(|_| item(reader)).collect()
 }

@@ -42,9 +42,9 @@ impl Order {
     }
 }
 
-/// A hash table of two entries returns them in the order given about half of the time, and each
-/// further entry at least halves that. Trials go on until this many such chances have been taken.
-const CHANCES: usize = 32;
+/// A hash table passes for an ordered map with a probability of about 2 to the minus this. One of `n`
+/// entries keeps a given order at most once in `2^(n - 1)` trials, which sets the number of trials.
+const CERTAINTY_BITS: usize = 32;
 
 /// Sorts the maps in `tree` that are of [unknown](Order::Unknown) order and prove to have none.
 /// `read_back` gives the tree of the value that a tree is read as.
@@ -53,10 +53,10 @@ pub(super) fn sort_unordered_maps(
     read_back: impl Fn(&Node<'static>) -> Option<Node<'static>>,
 ) {
     let (mut unsorted, mut trials) = (Vec::new(), 0);
-    for_each_undecided(tree, |source, entries| {
+    for_each_map_of_unknown_order(tree, |source, entries| {
         if !entries.is_sorted() {
             unsorted.push(source);
-            trials = trials.max(CHANCES / (entries.len() - 1)).max(2);
+            trials = trials.max(CERTAINTY_BITS / (entries.len() - 1)).max(2);
         }
     });
     let mut unordered = Vec::new();
@@ -64,9 +64,9 @@ pub(super) fn sort_unordered_maps(
         let in_order =
             |a: &Entry, b: &Entry| if is_descending { b.0.cmp(&a.0) } else { a.0.cmp(&b.0) };
         let mut trial = tree.clone();
-        for_each_undecided(&mut trial, |_, entries| entries.sort_by(in_order));
+        for_each_map_of_unknown_order(&mut trial, |_, entries| entries.sort_by(in_order));
         let Some(mut read) = read_back(&trial) else { return };
-        for_each_undecided(&mut read, |source, entries| {
+        for_each_map_of_unknown_order(&mut read, |source, entries| {
             if !unordered.contains(&source) && !entries.is_sorted_by(|a, b| in_order(a, b).is_le())
             {
                 unordered.push(source);
@@ -77,7 +77,7 @@ pub(super) fn sort_unordered_maps(
         }
     }
     if !unordered.is_empty() {
-        for_each_undecided(tree, |source, entries| {
+        for_each_map_of_unknown_order(tree, |source, entries| {
             if unordered.contains(&source) {
                 entries.sort_unstable();
             }
@@ -88,10 +88,13 @@ pub(super) fn sort_unordered_maps(
 type Entry = (Node<'static>, Node<'static>);
 
 /// Calls `visit` with each map's type and those of its entries whose order is not known to matter.
-fn for_each_undecided(tree: &mut Node<'static>, mut visit: impl FnMut(&'static str, &mut [Entry])) {
+fn for_each_map_of_unknown_order(
+    tree: &mut Node<'static>,
+    mut visit: impl FnMut(&'static str, &mut [Entry]),
+) {
     tree.walk(&mut |node| {
         if let Node::Map(map) = node {
-            visit(map.source, &mut map.entries[map.undecided.0..map.undecided.1]);
+            visit(map.source, &mut map.entries[map.unknown_order.0..map.unknown_order.1]);
         }
     });
 }

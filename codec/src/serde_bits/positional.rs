@@ -2,14 +2,12 @@
 
 mod de;
 
-pub(super) use de::Unpacker;
+pub(super) use de::PositionalDeserializer;
 
 use super::tree::{Node, Primitive};
-use crate::{BitWriter, EncodeError, Lossless, Wire, format::Varint};
+use crate::{BitWriter, Lossless, Wire, error::EncodeResult, format::Varint};
 
-type Written = Result<(), EncodeError>;
-
-pub(super) fn write(node: &Node<'_>, writer: &mut BitWriter<'_>) -> Written {
+pub(super) fn write(node: &Node<'_>, writer: &mut BitWriter<'_>) -> EncodeResult {
     match node {
         Node::Primitive(primitive) => return write_primitive(*primitive, writer),
         Node::Text(text) => write_bytes(text.as_bytes(), writer),
@@ -46,7 +44,7 @@ pub(super) fn write(node: &Node<'_>, writer: &mut BitWriter<'_>) -> Written {
     Ok(())
 }
 
-pub(super) fn write_primitive(primitive: Primitive, writer: &mut BitWriter<'_>) -> Written {
+pub(super) fn write_primitive(primitive: Primitive, writer: &mut BitWriter<'_>) -> EncodeResult {
     match primitive {
         Primitive::Bool(value) => value.write_wire(&Lossless, writer),
         Primitive::Char(value) => value.write_wire(&Lossless, writer),
@@ -75,8 +73,8 @@ fn write_elements<T>(
     elements: &[T],
     is_counted: bool,
     writer: &mut BitWriter<'_>,
-    write: impl Fn(&T, &mut BitWriter<'_>) -> Written,
-) -> Written {
+    write: impl Fn(&T, &mut BitWriter<'_>) -> EncodeResult,
+) -> EncodeResult {
     writer.write_varint(if is_counted { elements.len() as u64 + 1 } else { 0 });
     for (index, element) in elements.iter().enumerate() {
         if !is_counted {

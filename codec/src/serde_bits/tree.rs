@@ -1,14 +1,15 @@
 //! What a value's `Serialize` gives, held in memory so that it can be sorted, compared and written
 //! in either form.
 
+mod builder;
 mod compare;
 mod members;
 mod ser;
 
 use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 
+pub(super) use builder::Builder;
 pub(super) use compare::changed;
-pub(super) use ser::Builder;
 
 /// A value in serde's data model. A newtype is the same as its content.
 ///
@@ -56,7 +57,7 @@ pub(super) enum Primitive {
 /// A type of the [`quantised`](crate::quantised) module.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Quantised<'a> {
-    /// The [name](super::reserved) that spells out its format.
+    /// The [name](super::quantised_name) that spells out its format.
     pub name: &'static str,
     /// Its encoding in that format, which is `bit_len` bits long.
     pub bits: Vec<u8>,
@@ -72,7 +73,7 @@ pub(super) struct Map<'a> {
     pub is_counted: bool,
     /// The start and end of the entries whose order may or may not matter, which is for
     /// [`order`](super::order) to find out.
-    pub undecided: (usize, usize),
+    pub unknown_order: (usize, usize),
     /// The name of the Rust type that gave the map.
     pub source: &'static str,
 }

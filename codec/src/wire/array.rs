@@ -1,17 +1,15 @@
 //! Arrays whose elements go one by one. A quantised array of floats is a vector instead.
 
-use alloc::{format, vec::Vec};
+use alloc::format;
 
 use crate::{
-    AngleQuantiser, BitReader, BitWriter, DecodeError, EncodeError, HalfQuantiser, Layout, Nesting,
-    RotationQuantiser, ScalarQuantiser, UnitQuantiser, Wire,
-    format::{Elementwise, Format, Leaf},
-    lanes::{Encoding, Lanes, RaiseError, RowReader, RowWidth, RowWriter},
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, Wire,
+    format::{Format, Leaf},
 };
 
 /// `core::array::try_from_fn`, which is not stable yet.
 #[inline(always)]
-fn try_array<T, E, const N: usize>(
+pub(crate) fn try_array<T, E, const N: usize>(
     mut next: impl FnMut(usize) -> Result<T, E>,
 ) -> Result<[T; N], E> {
     let mut slots = [const { None }; N];
@@ -66,39 +64,21 @@ macro_rules! array {
                 reader.read_deltas(self, &format.member())
             }
         }
-
-        impl<$($generics)*, const N: usize> Lanes<$format> for [$element; N]
-        where
-            $element: Lanes<<$format as Format>::Member>,
-        {
-            fn describe(format: &$format, encodings: &mut Vec<Encoding>) {
-                (0..N).for_each(|_| <$element>::describe(&format.member(), encodings));
-            }
-
-            #[inline]
-            fn width(format: &$format) -> RowWidth {
-                <$element>::width(&format.member()).times(N)
-            }
-
-            #[inline]
-            fn lower(&self, format: &$format, row: &mut RowWriter) {
-                self.iter().for_each(|element| element.lower(&format.member(), row));
-            }
-
-            #[inline]
-            fn raise(format: &$format, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
-                try_array(|_| Lanes::raise(&format.member(), row))
-            }
-        }
     };
 }
-array!([T, F: Elementwise] T, F);
 
-// One implementation for every quantised array would overlap with the one for vectors.
-macro_rules! quantised {
-    ($($format:ty),*) => {$(
-        array!([T] Option<T>, $format);
-        array!([T] Vec<T>, $format);
+/// Calls `$implement!([generics] element, format)` for every kind of array that goes element by
+/// element. One implementation for every quantised array would overlap with the one for vectors.
+macro_rules! for_each_array {
+    ($implement:ident) => {
+        $implement!([T, F: $crate::format::Elementwise] T, F);
+        for_each_array!($implement: ScalarQuantiser, AngleQuantiser, RotationQuantiser, UnitQuantiser, HalfQuantiser);
+    };
+    ($implement:ident: $($quantiser:ident),*) => {$(
+        $implement!([T] Option<T>, $crate::$quantiser);
+        $implement!([T] alloc::vec::Vec<T>, $crate::$quantiser);
     )*};
 }
-quantised!(ScalarQuantiser, AngleQuantiser, RotationQuantiser, UnitQuantiser, HalfQuantiser);
+pub(crate) use for_each_array;
+
+for_each_array!(array);

@@ -1,20 +1,16 @@
 //! The bit sets of `bitvec`. Bits travel in the order of their indices, whatever the store.
 
-use alloc::{format, vec::Vec};
+use alloc::format;
 
 use bitvec::{
     array::BitArray, order::BitOrder, slice::BitSlice, store::BitStore, vec::BitVec,
     view::BitViewSized,
 };
 
-use super::length::{self, within_limit};
+use super::length;
 use crate::{
-    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
-    format::Format,
-    lanes::{Encoding, Items, Lanes, RaiseError, RowReader, RowWidth, RowWriter, parts},
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire, format::Format,
 };
-
-const CHUNK_BITS: usize = 8 * parts::CHUNK;
 
 impl BitWriter<'_> {
     /// Writes each of `bits`, and no length. Needs the `bitvec` feature.
@@ -44,7 +40,7 @@ impl BitReader<'_> {
     }
 
     /// Reads a length and that many bits onto the end of `bits`, and returns the length.
-    fn append_bits<T: BitStore, O: BitOrder>(
+    pub(crate) fn append_bits<T: BitStore, O: BitOrder>(
         &mut self,
         bits: &mut BitVec<T, O>,
         limit: usize,
@@ -56,7 +52,7 @@ impl BitReader<'_> {
     }
 }
 
-fn write_counted<T: BitStore, O: BitOrder>(
+pub(crate) fn write_counted<T: BitStore, O: BitOrder>(
     bits: &BitSlice<T, O>,
     limit: usize,
     writer: &mut BitWriter<'_>,
@@ -64,33 +60,6 @@ fn write_counted<T: BitStore, O: BitOrder>(
     let len = writer.write_len(bits.len(), limit)?;
     writer.write_bit_slice(&bits[..len]);
     Ok(())
-}
-
-fn lower<T: BitStore, O: BitOrder>(bits: &BitSlice<T, O>, limit: usize, row: &mut RowWriter) {
-    row.part(|items| {
-        let mut chunks = bits[..items.fit_len(bits.len(), limit)?].chunks(CHUNK_BITS);
-        chunks.try_for_each(|chunk| {
-            items.push_encoded(|writer| write_counted(chunk, CHUNK_BITS, writer))
-        })
-    });
-}
-
-fn raise<T: BitStore, O: BitOrder>(
-    items: &Items,
-    limit: usize,
-) -> Result<BitVec<T, O>, DecodeError> {
-    let mut bits = BitVec::new();
-    for (index, item) in items.iter().enumerate() {
-        let len = Items::decode_item(item, |reader| reader.append_bits(&mut bits, CHUNK_BITS));
-        parts::check_chunk(
-            len.map_err(|error| error.in_element(index))?,
-            CHUNK_BITS,
-            index,
-            items,
-        )?;
-        within_limit(0, bits.len() as u64, limit)?;
-    }
-    Ok(bits)
 }
 
 impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Wire<F> for BitVec<T, O> {
@@ -109,24 +78,6 @@ impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Wire<F> for BitVec
 
     fn wire_eq(&self, other: &Self, format: &F) -> bool {
         self == other && self.len() <= format.max_len()
-    }
-}
-
-impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Lanes<F> for BitVec<T, O> {
-    fn describe(format: &F, encodings: &mut Vec<Encoding>) {
-        parts::describe::<Self, F>(format, encodings);
-    }
-
-    fn width(_: &F) -> RowWidth {
-        RowWidth::PART
-    }
-
-    fn lower(&self, format: &F, row: &mut RowWriter) {
-        lower(self, format.max_len(), row);
-    }
-
-    fn raise(format: &F, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
-        Ok(raise(row.part()?, format.max_len())?)
     }
 }
 
@@ -163,26 +114,5 @@ impl<A: BitViewSized<Store: BitStore<Mem: PortableWord>>, O: BitOrder> Wire for 
 
     fn wire_eq(&self, other: &Self, _: &Lossless) -> bool {
         self.as_bitslice() == other.as_bitslice()
-    }
-}
-
-impl<A: BitViewSized<Store: BitStore<Mem: PortableWord>>, O: BitOrder> Lanes for BitArray<A, O> {
-    fn describe(format: &Lossless, encodings: &mut Vec<Encoding>) {
-        parts::describe::<Self, _>(format, encodings);
-    }
-
-    fn width(_: &Lossless) -> RowWidth {
-        RowWidth::PART
-    }
-
-    fn lower(&self, _: &Lossless, row: &mut RowWriter) {
-        lower(self.as_bitslice(), self.len(), row);
-    }
-
-    fn raise(_: &Lossless, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
-        let mut bits = Self::ZERO;
-        let found = raise::<A::Store, O>(row.part()?, bits.len())?;
-        bits[..found.len()].copy_from_bitslice(&found);
-        Ok(bits)
     }
 }

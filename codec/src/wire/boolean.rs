@@ -21,7 +21,7 @@ impl Wire for bool {
         self == other
     }
 
-    /// That it changed says it all.
+    /// A `bool` that has changed is the opposite of its baseline, so this takes no bits.
     #[inline]
     fn write_wire_change(
         &self,

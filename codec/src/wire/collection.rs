@@ -1,24 +1,14 @@
 //! Maps, sets and queues. A map's keys are lossless, and its values take the field's format.
 
-use alloc::{
-    collections::{BTreeMap, BTreeSet, VecDeque},
-    format,
-    vec::Vec,
-};
-#[cfg(feature = "std")]
-use {
-    core::hash::{BuildHasher, Hash},
-    std::collections::{HashMap, HashSet},
-};
+use alloc::{format, vec::Vec};
 
 use super::{entries::Entries, length};
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
     format::{Format, Leaf},
-    lanes::{Encoding, Lanes, RaiseError, RowReader, RowWidth, RowWriter, parts},
 };
 
-fn write_entry<K: Wire, V: Wire<F>, F>(
+pub(crate) fn write_entry<K: Wire, V: Wire<F>, F>(
     key: &K,
     value: &V,
     format: &F,
@@ -28,7 +18,7 @@ fn write_entry<K: Wire, V: Wire<F>, F>(
     value.write_wire(format, writer)
 }
 
-fn read_entry<K: Wire, V: Wire<F>, F>(
+pub(crate) fn read_entry<K: Wire, V: Wire<F>, F>(
     format: &F,
     reader: &mut BitReader<'_>,
 ) -> Result<(K, V), DecodeError> {
@@ -36,7 +26,7 @@ fn read_entry<K: Wire, V: Wire<F>, F>(
 }
 
 /// Calls `visit` with the index, the key and the value of the first `len` entries.
-fn visit_first<K, V, E>(
+pub(crate) fn visit_first<K, V, E>(
     entries: &impl Entries<K, V>,
     len: usize,
     mut visit: impl FnMut(usize, &K, &V) -> Result<(), E>,
@@ -83,37 +73,29 @@ macro_rules! collection {
                     && self.matches(other, |a, b| a.wire_eq(b, &format.element()))
             }
         }
-
-        impl<V: Wire<F::Element>, F: Format, $($generics)*> Lanes<F> for $ty where $($bounds)* {
-            fn describe(format: &F, encodings: &mut Vec<Encoding>) {
-                parts::describe::<Self, F>(format, encodings);
-            }
-
-            fn width(_: &F) -> RowWidth {
-                RowWidth::PART
-            }
-
-            fn lower(&self, format: &F, row: &mut RowWriter) {
-                row.part(|items| {
-                    visit_first(self, items.fit_len(self.len(), format.max_len())?, |index, key, value| {
-                        let pushed = items.push_encoded(|writer| write_entry(key, value, &format.element(), writer));
-                        pushed.map_err(|error| error.in_element(index))
-                    })
-                });
-            }
-
-            fn raise(format: &F, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
-                let entries = row.part()?.decode_each(format.max_len(), |reader| read_entry(&format.element(), reader));
-                Ok(Self::from_entries(entries?))
-            }
-        }
     };
 }
 
-collection!("list", [] VecDeque<V>, (), where);
-collection!("set", [] BTreeSet<V>, (), where V: Ord);
-collection!("map", [K] BTreeMap<K, V>, K, where K: Wire + Ord);
-#[cfg(feature = "std")]
-collection!("set", [S] HashSet<V, S>, (), where V: Ord + Hash, S: BuildHasher + Default);
-#[cfg(feature = "std")]
-collection!("map", [K, S] HashMap<K, V, S>, K, where K: Wire + Ord + Hash, S: BuildHasher + Default);
+/// Calls `$implement!(kind, [generics] type, key, where bounds)` for every collection of `V`s.
+macro_rules! for_each_collection {
+    ($implement:ident) => {
+        const _: () = {
+            use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
+
+            $implement!("list", [] VecDeque<V>, (), where);
+            $implement!("set", [] BTreeSet<V>, (), where V: Ord);
+            $implement!("map", [K] BTreeMap<K, V>, K, where K: Wire + Ord);
+        };
+        #[cfg(feature = "std")]
+        const _: () = {
+            use core::hash::{BuildHasher, Hash};
+            use std::collections::{HashMap, HashSet};
+
+            $implement!("set", [S] HashSet<V, S>, (), where V: Ord + Hash, S: BuildHasher + Default);
+            $implement!("map", [K, S] HashMap<K, V, S>, K, where K: Wire + Ord + Hash, S: BuildHasher + Default);
+        };
+    };
+}
+pub(crate) use for_each_collection;
+
+for_each_collection!(collection);

@@ -3,10 +3,9 @@
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Wire,
     bits::{mask, sign_extend, varint},
-    message,
 };
 
-/// A field this narrow is written whole: a flag and the shortest varint would save next to nothing.
+/// A bit field this narrow is written whole: a flag and the shortest varint would save next to nothing.
 const ALWAYS_WHOLE: u32 = 8;
 
 impl BitWriter<'_> {
@@ -37,7 +36,7 @@ impl BitWriter<'_> {
         })
     }
 
-    /// Writes a field of `width` bits whole, or as its wrapping distance from `base` if that is
+    /// Writes a bit field of `width` bits whole, or as its wrapping distance from `base` if that is
     /// shorter.
     #[inline]
     pub(crate) fn write_near(&mut self, field: u64, base: u64, width: u32) {
@@ -84,22 +83,4 @@ impl BitReader<'_> {
             self.read_bits(width)
         }
     }
-}
-
-/// Compares two encodings, on the stack if they are short.
-pub(super) fn same_bits<T: Wire<F>, F>(a: &T, b: &T, format: &F) -> bool {
-    const ROOM: usize = 256;
-    let short = |value: &T| {
-        let mut bytes = [0; ROOM];
-        let mut writer = BitWriter::new(&mut bytes);
-        value.write_wire(format, &mut writer).ok()?;
-        let bits = writer.position();
-        if bits <= ROOM * 8 {
-            writer.finish().ok()?;
-        }
-        Some((bits, bytes))
-    };
-    let long = |value: &T| message::to_vec(|writer| value.write_wire(format, writer));
-    short(a)
-        .is_some_and(|start| Some(start) == short(b) && (start.0 <= ROOM * 8 || long(a) == long(b)))
 }

@@ -10,7 +10,7 @@ use {
 };
 
 /// A collection seen as keys and values. A set or a queue has `()` for its keys.
-pub(super) trait Entries<K, V> {
+pub(crate) trait Entries<K, V> {
     /// Visits the entries in an order that depends on them alone.
     fn visit<E>(&self, visit: impl FnMut(&K, &V) -> Result<(), E>) -> Result<(), E>;
 

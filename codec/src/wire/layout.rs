@@ -1,9 +1,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::{any::type_name, fmt};
 
-use crate::{Lossless, Wire};
-
-const FORMERLY: &str = "; in release 0.1.0: ";
+use crate::bits::tag_bits;
 
 /// A type's encoding in words, and its largest size.
 ///
@@ -30,40 +28,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The layout of `T`. This allocates, so keep what you need of it.
-    pub fn of<T: Wire>() -> Self {
-        Self::in_format::<T, _>(&Lossless)
-    }
-
-    /// The layout of a `T` in the format that a field's attributes name.
-    pub fn in_format<T: Wire<F>, F>(format: &F) -> Self {
-        T::wire_layout(format, &mut Nesting { within: Vec::new(), is_former: false })
-    }
-
-    /// What a schema keeps of a layout: `prefix` and its text. Where release 0.1.0 gave another text,
-    /// as it did for a serde type with an alias, that follows, so that captures which hold it open.
-    #[doc(hidden)]
-    pub fn schema_text<T: Wire<F>, F>(prefix: &str, format: &F) -> String {
-        let current = Self::in_format::<T, F>(format);
-        let former = T::wire_layout(format, &mut Nesting { within: Vec::new(), is_former: true });
-        if former == current {
-            return format!("{prefix}{current}");
-        }
-        format!("{prefix}{current}{FORMERLY}{prefix}{former}")
-    }
-
-    /// The part of a [schema's text](Self::schema_text) that two ends compare.
-    #[doc(hidden)]
-    pub fn current_text(schema_text: &str) -> &str {
-        schema_text.split_once(FORMERLY).map_or(schema_text, |(current, _)| current)
-    }
-
-    /// Whether a type with this [schema text](Self::schema_text) reads what was stored with `stored`.
-    #[doc(hidden)]
-    pub fn text_reads(schema_text: &str, stored: &str) -> bool {
-        schema_text.split(FORMERLY).any(|text| text == Self::current_text(stored))
-    }
-
     /// The layout of a hand-written encoding. Change `text` whenever the encoding changes.
     pub fn new(text: impl Into<String>, max_bits: Option<u64>) -> Self {
         Self { text: text.into(), max_bits }
@@ -92,7 +56,7 @@ impl Layout {
     pub fn variants(variants: &[(&str, Self)]) -> Self {
         let largest =
             variants.iter().try_fold(0, |most, (_, variant)| Some(variant.max_bits?.max(most)));
-        let tag = super::option::tag_bits(variants.len() as u32);
+        let tag = tag_bits(variants.len() as u32);
         let max_bits = largest.and_then(|bits| bits.checked_add(tag.into()));
         Self::new(format!("one of {{{}}}", listed(variants)), max_bits)
     }
@@ -116,12 +80,16 @@ impl fmt::Display for Layout {
 #[derive(Debug)]
 pub struct Nesting {
     within: Vec<&'static str>,
-    /// Whether the text of release 0.1.0 is wanted.
+    /// Whether to give the text of release 0.1.0, for [`Layout::schema_text`].
     #[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only serde's text has changed"))]
     pub(crate) is_former: bool,
 }
 
 impl Nesting {
+    pub(super) fn new(is_former: bool) -> Self {
+        Self { within: Vec::new(), is_former }
+    }
+
     /// Calls `describe` for the layout of `T`, unless that is under way further out. A type that
     /// can contain itself describes its contents through this.
     pub fn enter<T>(&mut self, describe: impl FnOnce(&mut Self) -> Layout) -> Layout {

@@ -4,14 +4,9 @@ use alloc::{boxed::Box, format};
 
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, Problem, Wire,
-    bits::bit_len,
+    bits::tag_bits,
     format::{Elementwise, Format, Leaf},
 };
-
-#[inline(always)]
-pub(super) const fn tag_bits(variants: u32) -> u32 {
-    bit_len(variants.saturating_sub(1) as u64)
-}
 
 #[doc(hidden)]
 impl BitWriter<'_> {

@@ -1,21 +1,22 @@
 //! Quantised floats, vectors, angles and rotations.
 //!
-//! A value's components go in groups of up to four. A quantiser turns a group into unsigned fields,
+//! A value's components go in groups of up to four. A quantiser turns a group into unsigned bit fields,
 //! and the code here writes those, whichever quantiser made them.
 
-mod fields;
-mod quantisers;
+mod packing;
+pub(crate) mod quantisers;
 
 use alloc::format;
 
-use self::{fields::Packing, quantisers::Quantiser};
+use self::{
+    packing::{GROUP, Packing},
+    quantisers::Quantiser,
+};
 use crate::{
     AngleQuantiser, BitReader, BitWriter, Components, DecodeError, EncodeError, HalfQuantiser,
     Layout, Nesting, Problem, RotationQuantiser, ScalarQuantiser, UnitQuantiser, Wire,
     format::Leaf,
 };
-
-const GROUP: usize = 4;
 
 /// The size of the group that starts at the component `first`.
 #[inline(always)]
@@ -30,10 +31,10 @@ fn group<T: Components>(value: &T, first: usize) -> [f64; GROUP] {
     [at(0), at(1), at(2), at(3)]
 }
 
-/// The fields of the group that starts at the component `first`.
+/// The bit fields of the group that starts at the component `first`.
 #[inline(always)]
-fn fields<T: Components>(value: &T, first: usize, format: &impl Quantiser) -> [u64; GROUP] {
-    format.fields(group(value, first), group_len::<T>(first))
+fn bit_fields<T: Components>(value: &T, first: usize, format: &impl Quantiser) -> [u64; GROUP] {
+    format.bit_fields(group(value, first), group_len::<T>(first))
 }
 
 #[inline(always)]
@@ -45,21 +46,23 @@ fn encode<T: Components, Q: Quantiser>(
 ) -> Result<(), EncodeError> {
     for first in (0..T::LEN.div_ceil(GROUP)).map(|number| number * GROUP) {
         let (group, len) = (group(value, first), group_len::<T>(first));
-        let new = match format.shortcut(group, len) {
+        let new = match format.fast_bit_fields(group, len) {
             Some(new) => new,
-            None if format.holds(group, len) => {
+            None if format.group_fits(group, len) => {
                 // A half float holds NaN and the infinities.
                 group.iter().try_for_each(|&component| writer.check_float(component))?;
-                format.fields(group, len)
+                format.bit_fields(group, len)
             }
             None => {
                 writer.misfit(|| format.problem(self::group(value, first), len))?;
-                format.fields(group, len)
+                format.bit_fields(group, len)
             }
         };
         let packing = format.packing(len);
         match baseline {
-            Some(baseline) => packing.write_change(new, fields(baseline, first, format), writer),
+            Some(baseline) => {
+                packing.write_change(new, bit_fields(baseline, first, format), writer)
+            }
             None => packing.write(new, writer),
         }
     }
@@ -76,10 +79,10 @@ fn read_group<T: Components, Q: Quantiser>(
     let (start, len) = (reader.position(), group_len::<T>(first));
     let packing: Packing = format.packing(len);
     let read = match baseline {
-        Some(baseline) => packing.read_change(fields(baseline, first, format), reader)?,
+        Some(baseline) => packing.read_change(bit_fields(baseline, first, format), reader)?,
         None => packing.read(reader)?,
     };
-    let last = format.last_field();
+    let last = format.max_bit_field();
     for field in read {
         if field > last {
             return Err(no_such_code(start, field, last));
@@ -143,8 +146,8 @@ macro_rules! real {
             #[inline]
             fn wire_eq(&self, other: &Self, format: &$format) -> bool {
                 (0..T::LEN).step_by(GROUP).all(|first| {
-                    format.holds(group(self, first), group_len::<T>(first))
-                        && fields(self, first, format) == fields(other, first, format)
+                    format.group_fits(group(self, first), group_len::<T>(first))
+                        && bit_fields(self, first, format) == bit_fields(other, first, format)
                 })
             }
 

@@ -1,11 +1,8 @@
 //! Tuples of up to twelve members, which all take the field's format.
 
-use alloc::vec::Vec;
-
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, Wire,
     format::{Format, Leaf},
-    lanes::{Encoding, Lanes, RaiseError, RowReader, RowWidth, RowWriter},
 };
 
 macro_rules! tuple {
@@ -46,36 +43,20 @@ macro_rules! tuple {
                 Ok(())
             }
         }
-
-        #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
-        impl<$($ty: Lanes<Fm::Member>,)* Fm: Format> Lanes<Fm> for ($($ty,)*) {
-            fn describe(format: &Fm, encodings: &mut Vec<Encoding>) {
-                $($ty::describe(&format.member(), encodings);)*
-            }
-
-            #[inline]
-            fn width(format: &Fm) -> RowWidth {
-                RowWidth::default() $(+ $ty::width(&format.member()))*
-            }
-
-            #[inline]
-            fn lower(&self, format: &Fm, row: &mut RowWriter) {
-                $(self.$at.lower(&format.member(), row);)*
-            }
-
-            #[inline]
-            fn raise(format: &Fm, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
-                Ok(($($ty::raise(&format.member(), row)?,)*))
-            }
-        }
     };
 }
 
-macro_rules! every_prefix {
-    ([$($done:tt)*]) => { tuple!($($done)*); };
-    ([$($done:tt)*] $ty:ident $at:tt $($rest:tt)*) => {
-        tuple!($($done)*);
-        every_prefix!([$($done)* $ty $at] $($rest)*);
+/// Calls `$implement!(A 0 B 1 ..)` with the type parameters and indices of each length of tuple.
+macro_rules! for_each_tuple {
+    ($implement:ident) => {
+        for_each_tuple!($implement [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($implement:ident [$($done:tt)*]) => { $implement!($($done)*); };
+    ($implement:ident [$($done:tt)*] $ty:ident $at:tt $($rest:tt)*) => {
+        $implement!($($done)*);
+        for_each_tuple!($implement [$($done)* $ty $at] $($rest)*);
     };
 }
-every_prefix!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+pub(crate) use for_each_tuple;
+
+for_each_tuple!(tuple);

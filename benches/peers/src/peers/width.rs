@@ -1,5 +1,7 @@
 //! The bits of one integer, in the two forms that a game would write by hand.
 
+use tickwire::codec::{unzigzag, zigzag};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
     /// The distance from `least`, in so many bits.
@@ -55,14 +57,10 @@ impl Width {
                         break;
                     }
                 }
-                Some((number >> 1).cast_signed() ^ -(number & 1).cast_signed())
+                Some(unzigzag(number))
             }
         }
     }
-}
-
-fn zigzag(code: i64) -> u64 {
-    (code << 1 ^ code >> 63).cast_unsigned()
 }
 
 fn significant_bits(number: u64) -> u32 {

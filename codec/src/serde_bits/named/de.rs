@@ -9,30 +9,30 @@ use serde::de::{
 
 use crate::{
     BitWriter, DecodeError, Problem,
+    error::DecodeResult,
     serde_bits::{
-        Read,
-        reserved::Reserved,
+        quantised_name::QuantisedFormat,
+        read_back::StringSource,
         tree::{Node, Primitive},
-        trial::Lend,
     },
 };
 
-/// It is human-readable, as serde's own buffer for tagged, untagged and flattened types says it is.
-pub(in crate::serde_bits) struct NodeReader<'a, L> {
+/// Deserializes one node. It is human-readable, as serde's own buffer for tagged, untagged and flattened types says it is.
+pub(in crate::serde_bits) struct NodeDeserializer<'a, L> {
     pub node: Node<'a>,
     pub limit: usize,
-    pub lender: L,
+    pub strings: L,
 }
 
-impl<'a, L: Copy> NodeReader<'a, L> {
+impl<'a, L: Copy> NodeDeserializer<'a, L> {
     /// Makes readers like this one for other nodes.
     fn others(&self) -> impl Fn(Node<'a>) -> Self + Copy + use<'a, L> {
-        let (limit, lender) = (self.limit, self.lender);
-        move |node| Self { node, limit, lender }
+        let (limit, strings) = (self.limit, self.strings);
+        move |node| Self { node, limit, strings }
     }
 
     /// Tuples, structs and names are not read under the limit, so they must not pass for collections.
-    fn limited(self) -> Read<Self> {
+    fn limited(self) -> DecodeResult<Self> {
         let len = match &self.node {
             Node::Tuple(fields) => fields.len(),
             Node::Struct(fields) => fields.len(),
@@ -52,13 +52,13 @@ impl<'a, L: Copy> NodeReader<'a, L> {
 
 macro_rules! limited {
     ($($method:ident)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
             self.limited()?.deserialize_any(visitor)
         }
     )*};
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> Deserializer<'de> for NodeDeserializer<'a, L> {
     type Error = DecodeError;
 
     limited!(deserialize_str deserialize_string deserialize_bytes deserialize_byte_buf);
@@ -67,13 +67,13 @@ impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
         bool char u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64 unit unit_struct struct identifier
     }
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         let reader = self.others();
         let entries: Vec<_> = match self.node {
             Node::Primitive(primitive) => return visit_primitive(primitive, visitor),
-            Node::Text(Cow::Borrowed(text)) => return self.lender.text(text, visitor),
+            Node::Text(Cow::Borrowed(text)) => return self.strings.text(text, visitor),
             Node::Text(Cow::Owned(text)) => return visitor.visit_string(text),
-            Node::Bytes(Cow::Borrowed(bytes)) => return self.lender.bytes(bytes, visitor),
+            Node::Bytes(Cow::Borrowed(bytes)) => return self.strings.bytes(bytes, visitor),
             Node::Bytes(Cow::Owned(bytes)) => return visitor.visit_byte_buf(bytes),
             Node::Unit | Node::Skipped => return visitor.visit_unit(),
             Node::Option(None) => return visitor.visit_none(),
@@ -92,19 +92,19 @@ impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
             // As in JSON, which is how serde's buffer takes an enum.
             Node::Variant(variant) => match variant.content {
                 Some(content) => alloc::vec![(Node::Text(variant.name.into()), content)],
-                None => return self.lender.text(variant.name, visitor),
+                None => return self.strings.text(variant.name, visitor),
             },
         };
         let entries = entries.into_iter().map(|(key, value)| (reader(key), reader(value)));
         MapDeserializer::new(entries).deserialize_any(visitor)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         visitor.visit_unit()
     }
 
     /// Taking any node as `Some` would never end for a type that holds an option of itself.
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         match self.node {
             Node::Option(_) => self.deserialize_any(visitor),
             _ => Err(Error::custom("the value is not an option")),
@@ -115,8 +115,8 @@ impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Read<V::Value> {
-        let Some(format) = Reserved::parse(name) else {
+    ) -> DecodeResult<V::Value> {
+        let Some(format) = QuantisedFormat::parse(name) else {
             return visitor.visit_newtype_struct(self);
         };
         let reader = self.others();
@@ -126,7 +126,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
     }
 
     /// A tuple's fields have no names, so nothing would say which of them a shorter one lacks.
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Read<V::Value> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> DecodeResult<V::Value> {
         match &self.node {
             Node::Tuple(fields) if fields.len() < len => {
                 Err(Error::custom("a tuple lacks a field: only one with a name can be left out"))
@@ -140,7 +140,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
         owner: &'static str,
         len: usize,
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         self.deserialize_tuple(len, visitor).map_err(|error| error.in_field(owner, ""))
     }
 
@@ -149,7 +149,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
         owner: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         let reader = self.others();
         let (name, content) = match self.node {
             Node::Variant(variant) => (Node::Text(variant.name.into()), variant.content),
@@ -161,7 +161,9 @@ impl<'a, 'de, L: Lend<'a, 'de>> Deserializer<'de> for NodeReader<'a, L> {
     }
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> IntoDeserializer<'de, DecodeError> for NodeReader<'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> IntoDeserializer<'de, DecodeError>
+    for NodeDeserializer<'a, L>
+{
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -169,7 +171,10 @@ impl<'a, 'de, L: Lend<'a, 'de>> IntoDeserializer<'de, DecodeError> for NodeReade
     }
 }
 
-fn visit_primitive<'de, V: Visitor<'de>>(primitive: Primitive, visitor: V) -> Read<V::Value> {
+fn visit_primitive<'de, V: Visitor<'de>>(
+    primitive: Primitive,
+    visitor: V,
+) -> DecodeResult<V::Value> {
     match primitive {
         Primitive::Bool(value) => visitor.visit_bool(value),
         Primitive::Char(value) => visitor.visit_char(value),
@@ -193,27 +198,30 @@ struct Variant<R> {
     content: R,
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> de::EnumAccess<'de> for Variant<NodeReader<'a, L>> {
+impl<'a, 'de, L: StringSource<'a, 'de>> de::EnumAccess<'de> for Variant<NodeDeserializer<'a, L>> {
     type Error = DecodeError;
-    type Variant = NodeReader<'a, L>;
+    type Variant = NodeDeserializer<'a, L>;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<(S::Value, Self::Variant)> {
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> DecodeResult<(S::Value, Self::Variant)> {
         Ok((seed.deserialize(self.name)?, self.content))
     }
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> de::VariantAccess<'de> for NodeReader<'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> de::VariantAccess<'de> for NodeDeserializer<'a, L> {
     type Error = DecodeError;
 
-    fn unit_variant(self) -> Read<()> {
+    fn unit_variant(self) -> DecodeResult<()> {
         de::Deserialize::deserialize(self)
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<S::Value> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> DecodeResult<S::Value> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Read<V::Value> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> DecodeResult<V::Value> {
         self.deserialize_tuple(len, visitor)
     }
 
@@ -221,7 +229,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::VariantAccess<'de> for NodeReader<'a, L> {
         self,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         self.deserialize_any(visitor)
     }
 }

@@ -6,8 +6,9 @@ use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor, value::SeqDese
 
 use crate::{
     BitReader, DecodeError, Lossless, Wire,
+    error::DecodeResult,
     format::Varint,
-    serde_bits::{Read, reserved::Reserved, trial::Lend},
+    serde_bits::{quantised_name::QuantisedFormat, read_back::StringSource},
     wire::{length::within_limit, option::no_such_variant},
 };
 
@@ -17,17 +18,20 @@ impl de::Error for DecodeError {
     }
 }
 
-pub(in crate::serde_bits) struct Unpacker<'r, 'a, L> {
+pub(in crate::serde_bits) struct PositionalDeserializer<'r, 'a, L> {
     pub reader: &'r mut BitReader<'a>,
     pub limit: usize,
-    pub lender: L,
+    pub strings: L,
 }
 
-impl<'r, 'a, 'de, L: Lend<'a, 'de>> Unpacker<'r, 'a, L> {
-    fn member<T>(&mut self, read: impl FnOnce(Unpacker<'_, 'a, L>) -> Read<T>) -> Read<T> {
-        let (start, limit, lender) = (self.reader.position(), self.limit, self.lender);
+impl<'r, 'a, 'de, L: StringSource<'a, 'de>> PositionalDeserializer<'r, 'a, L> {
+    fn member<T>(
+        &mut self,
+        read: impl FnOnce(PositionalDeserializer<'_, 'a, L>) -> DecodeResult<T>,
+    ) -> DecodeResult<T> {
+        let (start, limit, strings) = (self.reader.position(), self.limit, self.strings);
         self.reader
-            .nested(|reader| read(Unpacker { reader, limit, lender }))
+            .nested(|reader| read(PositionalDeserializer { reader, limit, strings }))
             .map_err(|error| error.or_at(start))
     }
 
@@ -36,16 +40,19 @@ impl<'r, 'a, 'de, L: Lend<'a, 'de>> Unpacker<'r, 'a, L> {
         len: usize,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Read<V::Value> {
-        self.lender.note_struct(names);
-        visitor.visit_seq(Fields { unpacker: self, indices: 0..len, names })
+    ) -> DecodeResult<V::Value> {
+        self.strings.log_struct(names);
+        visitor.visit_seq(Fields { deserializer: self, indices: 0..len, names })
     }
 
-    fn elements<T>(self, visit: impl FnOnce(&mut Elements<'r, 'a, L>) -> Read<T>) -> Read<T> {
+    fn elements<T>(
+        self,
+        visit: impl FnOnce(&mut Elements<'r, 'a, L>) -> DecodeResult<T>,
+    ) -> DecodeResult<T> {
         let start = self.reader.position();
         let len = self.reader.read_varint()?.checked_sub(1);
         let len = len.map(|len| self.reader.check_len(start, len, self.limit)).transpose()?;
-        let mut elements = Elements { unpacker: self, len, index: 0, start };
+        let mut elements = Elements { deserializer: self, len, index: 0, start };
         let value = visit(&mut elements)?;
         if elements.has_next()? {
             return Err(DecodeError::new(start, "there are more elements than the type takes"));
@@ -56,13 +63,15 @@ impl<'r, 'a, 'de, L: Lend<'a, 'de>> Unpacker<'r, 'a, L> {
 
 macro_rules! primitives {
     ($format:ident: $($method:ident $visit:ident),*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
             visitor.$visit(Wire::read_wire(&$format, self.reader)?)
         }
     )*};
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> de::Deserializer<'de>
+    for PositionalDeserializer<'_, 'a, L>
+{
     type Error = DecodeError;
 
     primitives!(Lossless: deserialize_bool visit_bool, deserialize_char visit_char);
@@ -77,36 +86,36 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
     }
 
     /// This form has no kinds, so of a type that asks for one it can hold only the unit value.
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         visitor.visit_unit()
     }
 
     /// The tag of an adjacently tagged enum, which is written as a unit variant.
-    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         self.deserialize_u32(visitor)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         self.deserialize_any(visitor)
     }
 
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        self.lender.text(self.reader.read_str(self.limit)?, visitor)
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
+        self.strings.text(self.reader.read_str(self.limit)?, visitor)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
-        self.lender.bytes(self.reader.read_byte_string(self.limit)?, visitor)
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
+        self.strings.bytes(self.reader.read_byte_string(self.limit)?, visitor)
     }
 
-    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         self.deserialize_bytes(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Read<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> DecodeResult<V::Value> {
         if self.reader.read_bit()? {
             self.member(|inner| visitor.visit_some(inner))
         } else {
@@ -114,7 +123,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
         }
     }
 
-    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         visitor.visit_unit()
     }
 
@@ -122,7 +131,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
         self,
         _: &'static str,
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         visitor.visit_unit()
     }
 
@@ -130,8 +139,8 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
         mut self,
         name: &'static str,
         visitor: V,
-    ) -> Read<V::Value> {
-        let Some(format) = Reserved::parse(name) else {
+    ) -> DecodeResult<V::Value> {
+        let Some(format) = QuantisedFormat::parse(name) else {
             return self.member(|inner| visitor.visit_newtype_struct(inner));
         };
         let numbers = format.read(self.reader)?;
@@ -144,15 +153,15 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
         }
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         self.elements(|elements| visitor.visit_seq(elements))
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
         self.elements(|elements| visitor.visit_map(elements))
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Read<V::Value> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> DecodeResult<V::Value> {
         self.fields(len, &[], visitor)
     }
 
@@ -161,7 +170,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
         owner: &'static str,
         len: usize,
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         self.fields(len, &[], visitor).map_err(|error| error.in_field(owner, ""))
     }
 
@@ -170,7 +179,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
         owner: &'static str,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         self.fields(names.len(), names, visitor).map_err(|error| error.in_field(owner, ""))
     }
 
@@ -179,7 +188,7 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
         owner: &'static str,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         let start = self.reader.position();
         let read = || {
             let tag = u32::read_wire(&Varint, self.reader)?;
@@ -192,29 +201,34 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::Deserializer<'de> for Unpacker<'_, 'a, L> {
     }
 }
 
-struct Variant<'r, 'a, L>(Unpacker<'r, 'a, L>, u32);
+struct Variant<'r, 'a, L>(PositionalDeserializer<'r, 'a, L>, u32);
 
-impl<'r, 'a, 'de, L: Lend<'a, 'de>> de::EnumAccess<'de> for Variant<'r, 'a, L> {
+impl<'r, 'a, 'de, L: StringSource<'a, 'de>> de::EnumAccess<'de> for Variant<'r, 'a, L> {
     type Error = DecodeError;
-    type Variant = Unpacker<'r, 'a, L>;
+    type Variant = PositionalDeserializer<'r, 'a, L>;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Read<(S::Value, Self::Variant)> {
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> DecodeResult<(S::Value, Self::Variant)> {
         seed.deserialize(self.1.into_deserializer()).map(|variant| (variant, self.0))
     }
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> de::VariantAccess<'de> for Unpacker<'_, 'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> de::VariantAccess<'de>
+    for PositionalDeserializer<'_, 'a, L>
+{
     type Error = DecodeError;
 
-    fn unit_variant(self) -> Read<()> {
+    fn unit_variant(self) -> DecodeResult<()> {
         Ok(())
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Read<S::Value> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> DecodeResult<S::Value> {
         self.member(|inner| seed.deserialize(inner))
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Read<V::Value> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> DecodeResult<V::Value> {
         self.fields(len, &[], visitor)
     }
 
@@ -222,37 +236,39 @@ impl<'a, 'de, L: Lend<'a, 'de>> de::VariantAccess<'de> for Unpacker<'_, 'a, L> {
         self,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Read<V::Value> {
+    ) -> DecodeResult<V::Value> {
         self.fields(names.len(), names, visitor)
     }
 }
 
 struct Fields<'r, 'a, L> {
-    unpacker: Unpacker<'r, 'a, L>,
+    deserializer: PositionalDeserializer<'r, 'a, L>,
     indices: core::ops::Range<usize>,
     names: &'static [&'static str],
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> de::SeqAccess<'de> for Fields<'_, 'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> de::SeqAccess<'de> for Fields<'_, 'a, L> {
     type Error = DecodeError;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> DecodeResult<Option<S::Value>> {
         let Some(index) = self.indices.next() else {
             return Ok(None);
         };
-        self.unpacker.member(|inner| seed.deserialize(inner)).map(Some).map_err(|error| match self
-            .names
-            .get(index)
-        {
-            Some(name) => error.in_field("", name),
-            None => error.in_field("", &index.to_string()),
+        self.deserializer.member(|inner| seed.deserialize(inner)).map(Some).map_err(|error| {
+            match self.names.get(index) {
+                Some(name) => error.in_field("", name),
+                None => error.in_field("", &index.to_string()),
+            }
         })
     }
 }
 
-/// It gives no size hint, so that memory is taken only for elements that prove to be there.
+/// The elements of a sequence or a map. It gives no size hint, so that memory is taken only for elements that prove to be there.
 struct Elements<'r, 'a, L> {
-    unpacker: Unpacker<'r, 'a, L>,
+    deserializer: PositionalDeserializer<'r, 'a, L>,
     /// Unknown until the end, if each element is announced by a bit.
     len: Option<usize>,
     index: usize,
@@ -260,9 +276,9 @@ struct Elements<'r, 'a, L> {
     start: usize,
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> Elements<'_, 'a, L> {
-    fn has_next(&mut self) -> Read<bool> {
-        let Unpacker { reader, limit, .. } = &mut self.unpacker;
+impl<'a, 'de, L: StringSource<'a, 'de>> Elements<'_, 'a, L> {
+    fn has_next(&mut self) -> DecodeResult<bool> {
+        let PositionalDeserializer { reader, limit, .. } = &mut self.deserializer;
         if self.len.is_none() {
             if reader.read_bit()? {
                 within_limit(reader.position() - 1, self.index as u64 + 1, *limit)?;
@@ -274,38 +290,44 @@ impl<'a, 'de, L: Lend<'a, 'de>> Elements<'_, 'a, L> {
         Ok(self.len != Some(self.index))
     }
 
-    fn piece<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
-        self.unpacker
+    fn next_member<S: DeserializeSeed<'de>>(&mut self, seed: S) -> DecodeResult<S::Value> {
+        self.deserializer
             .member(|inner| seed.deserialize(inner))
             .map_err(|error| error.in_element(self.index))
     }
 
-    fn last_piece<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
-        let value = self.piece(seed)?;
-        if self.unpacker.reader.position() == self.start {
-            self.unpacker.reader.read_filler()?;
+    fn last_member<S: DeserializeSeed<'de>>(&mut self, seed: S) -> DecodeResult<S::Value> {
+        let value = self.next_member(seed)?;
+        if self.deserializer.reader.position() == self.start {
+            self.deserializer.reader.read_filler()?;
         }
         self.index += 1;
         Ok(value)
     }
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> de::SeqAccess<'de> for Elements<'_, 'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> de::SeqAccess<'de> for Elements<'_, 'a, L> {
     type Error = DecodeError;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
-        self.has_next()?.then(|| self.last_piece(seed)).transpose()
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> DecodeResult<Option<S::Value>> {
+        self.has_next()?.then(|| self.last_member(seed)).transpose()
     }
 }
 
-impl<'a, 'de, L: Lend<'a, 'de>> de::MapAccess<'de> for Elements<'_, 'a, L> {
+impl<'a, 'de, L: StringSource<'a, 'de>> de::MapAccess<'de> for Elements<'_, 'a, L> {
     type Error = DecodeError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<Option<S::Value>> {
-        self.has_next()?.then(|| self.piece(seed)).transpose()
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> DecodeResult<Option<S::Value>> {
+        self.has_next()?.then(|| self.next_member(seed)).transpose()
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
-        self.last_piece(seed)
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> DecodeResult<S::Value> {
+        self.last_member(seed)
     }
 }

@@ -6,10 +6,9 @@ use core::{mem::discriminant, ptr};
 use super::{Node, Primitive};
 use crate::{
     EncodeError,
-    serde_bits::{reserved::Reserved, trial::is_stand_in},
+    error::EncodeResult,
+    serde_bits::{quantised_name::QuantisedFormat, read_back::is_placeholder},
 };
-
-type Compared = Result<(), EncodeError>;
 
 /// How far a type's own conversions, such as degrees to radians and back, may move a float: by this
 /// share of itself, or of 1 if it is smaller.
@@ -17,19 +16,19 @@ const FLOAT_ROUNDING: f64 = 1e-5;
 
 impl Node<'_> {
     /// Fails, naming the place, unless `read` is the same value as this one.
-    pub fn compare(&self, read: &Self) -> Compared {
+    pub fn compare(&self, read: &Self) -> EncodeResult {
         let is_same = match (self, read) {
             (Self::Primitive(written), Self::Primitive(read)) => written.may_become(*read),
             (Self::Text(_), Self::Text(_)) | (Self::Bytes(_), Self::Bytes(_)) => {
-                self == read || is_stand_in(read)
+                self == read || is_placeholder(read)
             }
             (Self::Option(Some(written)), Self::Option(Some(read))) => {
                 return written.compare(read);
             }
             (Self::Quantised(written), Self::Quantised(read)) if written.name == read.name => {
                 // A rotation or a direction has several codes, and may be given another the second time.
-                let format = Reserved::parse(written.name);
-                matches!(format, Some(Reserved::Rotation(_) | Reserved::Unit(..)))
+                let format = QuantisedFormat::parse(written.name);
+                matches!(format, Some(QuantisedFormat::Rotation(_) | QuantisedFormat::Unit(..)))
                     || written.rounded.compare(&read.rounded).is_ok()
             }
             (Self::Sequence { elements: written, .. }, Self::Sequence { elements: read, .. }) => {
@@ -90,8 +89,8 @@ impl Primitive {
 fn in_order<T>(
     written: impl ExactSizeIterator<Item = T>,
     read: impl ExactSizeIterator<Item = T>,
-    compare: impl Fn(usize, T, T) -> Compared,
-) -> Compared {
+    compare: impl Fn(usize, T, T) -> EncodeResult,
+) -> EncodeResult {
     if written.len() != read.len() {
         return changed();
     }
@@ -102,8 +101,8 @@ fn in_order<T>(
 fn in_any_order<T: Ord>(
     written: &[T],
     read: &[T],
-    compare: impl Fn(&T, &T) -> Compared,
-) -> Compared {
+    compare: impl Fn(&T, &T) -> EncodeResult,
+) -> EncodeResult {
     let mut pairs = written.iter().zip(read).enumerate();
     let first = pairs.find_map(|(at, (written, read))| Some((at, compare(written, read).err()?)));
     let (at, error) = match first {
@@ -124,6 +123,6 @@ fn in_any_order<T: Ord>(
     Err(error.in_element(at))
 }
 
-pub(in crate::serde_bits) fn changed() -> Compared {
+pub(in crate::serde_bits) fn changed() -> EncodeResult {
     Err(EncodeError::new("the type's `Deserialize` would read this as another value"))
 }

@@ -7,11 +7,9 @@ use serde::ser::{self, Serialize};
 
 use super::{
     Map, Node,
-    ser::{Builder, Built, variant},
+    builder::{Builder, Built, variant},
 };
-use crate::{EncodeError, serde_bits::order::Order};
-
-type Added = Result<(), EncodeError>;
+use crate::{EncodeError, error::EncodeResult, serde_bits::order::Order};
 
 /// Collects the elements of a sequence, or the entries of a map.
 pub(in crate::serde_bits) struct Elements<'a, 'w, T> {
@@ -19,8 +17,8 @@ pub(in crate::serde_bits) struct Elements<'a, 'w, T> {
     pub(super) elements: Vec<T>,
     pub(super) is_counted: bool,
     pub(super) order: Order,
-    /// See [`Map::undecided`].
-    pub(super) undecided: Range<usize>,
+    /// See [`Map::unknown_order`].
+    pub(super) unknown_order: Range<usize>,
 }
 
 impl<T: Ord> Elements<'_, '_, T> {
@@ -29,7 +27,7 @@ impl<T: Ord> Elements<'_, '_, T> {
     }
 
     /// Sorts before it cuts, so that equal tables are cut alike.
-    fn finish(&mut self) -> Added {
+    fn finish(&mut self) -> EncodeResult {
         if self.order == Order::Arbitrary {
             self.elements.sort_unstable();
         }
@@ -43,7 +41,7 @@ impl ser::SerializeSeq for Elements<'_, '_, Node<'static>> {
     type Ok = Node<'static>;
     type Error = EncodeError;
 
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Added {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> EncodeResult {
         self.element(self.elements.len(), value).map(|element| self.elements.push(element))
     }
 
@@ -57,17 +55,18 @@ impl ser::SerializeMap for Elements<'_, '_, (Node<'static>, Node<'static>)> {
     type Ok = Node<'static>;
     type Error = EncodeError;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Added {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> EncodeResult {
         let index = self.elements.len();
         // The fields beside a flattened map come as entries too, with a bare `str` as their key.
         if self.order == Order::Unknown && type_name::<T>() != type_name::<str>() {
-            let start = if self.undecided.is_empty() { index } else { self.undecided.start };
-            self.undecided = start..index + 1;
+            let start =
+                if self.unknown_order.is_empty() { index } else { self.unknown_order.start };
+            self.unknown_order = start..index + 1;
         }
         self.element(index, key).map(|key| self.elements.push((key, Node::Unit)))
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Added {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> EncodeResult {
         let index = self.elements.len().checked_sub(1);
         let index = index.ok_or_else(|| EncodeError::new("a map's value came before its key"))?;
         self.elements[index].1 = self.element(index, value)?;
@@ -76,9 +75,10 @@ impl ser::SerializeMap for Elements<'_, '_, (Node<'static>, Node<'static>)> {
 
     fn end(mut self) -> Built {
         self.finish()?;
-        let Self { builder, elements: entries, is_counted, undecided, .. } = self;
-        let undecided = (undecided.start.min(entries.len()), undecided.end.min(entries.len()));
-        Ok(Node::Map(Box::new(Map { entries, is_counted, undecided, source: builder.source })))
+        let Self { builder, elements: entries, is_counted, unknown_order, .. } = self;
+        let unknown_order =
+            (unknown_order.start.min(entries.len()), unknown_order.end.min(entries.len()));
+        Ok(Node::Map(Box::new(Map { entries, is_counted, unknown_order, source: builder.source })))
     }
 }
 
@@ -110,7 +110,7 @@ impl<T> Fields<'_, '_, T> {
 macro_rules! fields {
     (numbered $trait:ident $method:ident) => {
         fields!($trait, Node<'static>, Tuple {
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Added {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> EncodeResult {
                 self.field(self.fields.len(), value).map(|field| self.fields.push(field))
             }
         });
@@ -121,11 +121,11 @@ macro_rules! fields {
                 &mut self,
                 name: &'static str,
                 value: &T,
-            ) -> Added {
+            ) -> EncodeResult {
                 self.field(name, value).map(|field| self.fields.push((name, field)))
             }
 
-            fn skip_field(&mut self, name: &'static str) -> Added {
+            fn skip_field(&mut self, name: &'static str) -> EncodeResult {
                 self.fields.push((name, Node::Skipped));
                 Ok(())
             }

@@ -1,4 +1,4 @@
-//! The serializer, which builds a [`Node`] and holds the value to its limits.
+//! The [`Builder`] as a serde serializer. It checks lengths, depth and floats as it goes.
 
 use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::any::type_name;
@@ -6,16 +6,15 @@ use core::any::type_name;
 use serde::ser::{self, Serialize};
 
 use super::{
-    Node, Primitive, Variant,
+    Node, Primitive,
+    builder::{Builder, Built, variant},
     members::{Elements, Fields},
 };
 use crate::{
-    BitWriter, EncodeError, NetId,
-    serde_bits::{order::Order, reserved::Reserved},
+    EncodeError, NetId,
+    serde_bits::{order::Order, quantised_name::QuantisedFormat},
     wire::text::cut,
 };
-
-pub(super) type Built = Result<Node<'static>, EncodeError>;
 
 impl ser::Error for EncodeError {
     fn custom<T: core::fmt::Display>(message: T) -> Self {
@@ -23,35 +22,7 @@ impl ser::Error for EncodeError {
     }
 }
 
-pub(in crate::serde_bits) struct Builder<'a, 'w> {
-    /// Nothing is written to it. It knows the depth, and whether what does not fit is clamped.
-    pub(super) writer: &'a mut BitWriter<'w>,
-    pub(super) limit: usize,
-    is_human_readable: bool,
-    /// The name of the Rust type that is being serialized.
-    pub(super) source: &'static str,
-}
-
 impl<'a, 'w> Builder<'a, 'w> {
-    /// The tree of a value that is to go to `writer`, with `limit` on its lengths.
-    pub fn build<T: Serialize + ?Sized>(
-        value: &T,
-        limit: usize,
-        is_human_readable: bool,
-        writer: &'a mut BitWriter<'w>,
-    ) -> Built {
-        value.serialize(Self { writer, limit, is_human_readable, source: type_name::<T>() })
-    }
-
-    pub(super) fn member<T: Serialize + ?Sized>(&mut self, value: &T) -> Built {
-        let mut node = Node::Unit;
-        self.writer.nested(|writer| {
-            node = Builder::build(value, self.limit, self.is_human_readable, writer)?;
-            Ok(())
-        })?;
-        Ok(node)
-    }
-
     fn fields<T>(
         self,
         owner: &'static str,
@@ -68,17 +39,8 @@ impl<'a, 'w> Builder<'a, 'w> {
         // Refuses a value that is far too long before it takes memory.
         let room = self.writer.fit_len(len.unwrap_or(0), self.limit)?;
         let (elements, is_counted) = (Vec::with_capacity(room), len.is_some());
-        Ok(Elements { builder: self, elements, is_counted, order, undecided: 0..0 })
+        Ok(Elements { builder: self, elements, is_counted, order, unknown_order: 0..0 })
     }
-}
-
-pub(super) fn variant(
-    owner: &'static str,
-    index: u32,
-    name: &'static str,
-    content: Option<Node<'static>>,
-) -> Node<'static> {
-    Node::Variant(Box::new(Variant { index, name, owner, content }))
 }
 
 /// The length of an iterator that knows it.
@@ -173,7 +135,7 @@ impl<'a, 'w> ser::Serializer for Builder<'a, 'w> {
             });
             return Ok(node);
         }
-        let Some(format) = Reserved::parse(name) else {
+        let Some(format) = QuantisedFormat::parse(name) else {
             return self.member(value);
         };
         let numbers = Builder::build(value, self.limit, false, self.writer)?;

@@ -1,4 +1,4 @@
-//! Each quantiser's codes as the unsigned fields of a group.
+//! Each quantiser's codes as the unsigned bit fields of a group.
 
 use alloc::{
     format,
@@ -7,52 +7,49 @@ use alloc::{
 
 use half::f16;
 
-use super::{
-    GROUP,
-    fields::{Packing, first},
-};
+use super::packing::{GROUP, Packing, fill_first};
 use crate::{
     AngleQuantiser, HalfQuantiser, Problem, RotationQuantiser, ScalarQuantiser, UnitQuantiser,
-    lanes::Encoding,
 };
 
-/// Each method takes the first `len` places of a group.
-pub(super) trait Quantiser {
+/// Turns a group of components into bit fields and back. Only the first `len` of each count.
+pub(crate) trait Quantiser {
     fn packing(&self, len: usize) -> Packing;
 
-    /// The highest field that stands for anything, where the widths allow higher ones.
+    /// The highest bit field that stands for anything, where the widths allow higher ones.
     #[inline(always)]
-    fn last_field(&self) -> u64 {
+    fn max_bit_field(&self) -> u64 {
         u64::MAX
     }
 
-    fn holds(&self, group: [f64; GROUP], len: usize) -> bool;
+    fn group_fits(&self, group: [f64; GROUP], len: usize) -> bool;
 
-    /// The [fields](Self::fields), if one quick test shows that the group is held and is no special
+    /// The [bit fields](Self::bit_fields), if one quick test shows that the group fits and is no special
     /// case.
     #[inline(always)]
-    fn shortcut(&self, _: [f64; GROUP], _: usize) -> Option<[u64; GROUP]> {
+    fn fast_bit_fields(&self, _: [f64; GROUP], _: usize) -> Option<[u64; GROUP]> {
         None
     }
 
-    /// Why the quantiser does not [hold](Self::holds) the group.
+    /// Why the group does not [fit](Self::group_fits).
     fn problem(&self, group: [f64; GROUP], len: usize) -> Problem;
 
-    fn fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP];
+    fn bit_fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP];
 
     fn components(&self, fields: [u64; GROUP], len: usize) -> [f64; GROUP];
 
+    /// The format as a [`Layout`](crate::Layout) spells it. Captures store this text.
     fn text(&self) -> String;
 }
 
 #[inline(always)]
 fn all(group: [f64; GROUP], len: usize, fits: impl Fn(f64) -> bool) -> bool {
-    let [a, b, c, d] = first(len, |at| !fits(group[at]));
+    let [a, b, c, d] = fill_first(len, |at| !fits(group[at]));
     !(a | b | c | d)
 }
 
 /// The first component that does not fit, printed as the `f32` that it probably was.
-fn culprit(group: &[f64], fits: impl Fn(f64) -> bool) -> String {
+fn first_misfit(group: &[f64], fits: impl Fn(f64) -> bool) -> String {
     match group.iter().copied().find(|&value| !fits(value)).unwrap_or(f64::NAN) {
         value if f64::from(value as f32) == value => (value as f32).to_string(),
         value => value.to_string(),
@@ -69,41 +66,44 @@ impl Quantiser for ScalarQuantiser {
     }
 
     #[inline(always)]
-    fn last_field(&self) -> u64 {
+    fn max_bit_field(&self) -> u64 {
         self.codes().max().abs_diff(self.codes().min())
     }
 
     #[inline(always)]
-    fn holds(&self, group: [f64; GROUP], len: usize) -> bool {
+    fn group_fits(&self, group: [f64; GROUP], len: usize) -> bool {
         all(group, len, |value| self.fits(value))
     }
 
     #[inline(always)]
-    fn shortcut(&self, group: [f64; GROUP], len: usize) -> Option<[u64; GROUP]> {
+    fn fast_bit_fields(&self, group: [f64; GROUP], len: usize) -> Option<[u64; GROUP]> {
         if !all(group, len, |value| self.is_inner(value)) {
             return None;
         }
-        Some(first(len, |at| (self.quantise_inner(group[at]) - self.codes().min()) as u64))
+        Some(fill_first(len, |at| (self.quantise_inner(group[at]) - self.codes().min()) as u64))
     }
 
     #[cold]
     fn problem(&self, group: [f64; GROUP], len: usize) -> Problem {
         let [min, max] = [i64::MIN, i64::MAX].map(|code| self.dequantise(code));
-        Problem::out_of_range(culprit(&group[..len], |value| self.fits(value)), min, max)
+        Problem::out_of_range(first_misfit(&group[..len], |value| self.fits(value)), min, max)
     }
 
     #[inline(always)]
-    fn fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP] {
-        first(len, |at| (self.quantise(group[at]) - self.codes().min()) as u64)
+    fn bit_fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP] {
+        fill_first(len, |at| (self.quantise(group[at]) - self.codes().min()) as u64)
     }
 
     #[inline(always)]
     fn components(&self, fields: [u64; GROUP], len: usize) -> [f64; GROUP] {
-        first(len, |at| self.dequantise_in_range(fields[at] as i64 + self.codes().min()))
+        fill_first(len, |at| self.dequantise_in_range(fields[at] as i64 + self.codes().min()))
     }
 
     fn text(&self) -> String {
-        Encoding::Scalar(*self).to_string()
+        match self.range() {
+            Some((min, max)) => format!("{min}..={max} at step {}", self.step()),
+            None => format!("step {}", self.step()),
+        }
     }
 }
 
@@ -114,27 +114,27 @@ impl Quantiser for AngleQuantiser {
     }
 
     #[inline(always)]
-    fn holds(&self, group: [f64; GROUP], len: usize) -> bool {
+    fn group_fits(&self, group: [f64; GROUP], len: usize) -> bool {
         all(group, len, |angle| self.fits(angle))
     }
 
     #[cold]
     fn problem(&self, group: [f64; GROUP], len: usize) -> Problem {
-        format!("{} is not an angle", culprit(&group[..len], |angle| self.fits(angle))).into()
+        format!("{} is not an angle", first_misfit(&group[..len], |angle| self.fits(angle))).into()
     }
 
     #[inline(always)]
-    fn fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP] {
-        first(len, |at| self.quantise(group[at]).into())
+    fn bit_fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP] {
+        fill_first(len, |at| self.quantise(group[at]).into())
     }
 
     #[inline(always)]
     fn components(&self, fields: [u64; GROUP], len: usize) -> [f64; GROUP] {
-        first(len, |at| self.dequantise(fields[at] as u32))
+        fill_first(len, |at| self.dequantise(fields[at] as u32))
     }
 
     fn text(&self) -> String {
-        Encoding::Angle(*self).to_string()
+        format!("{}-bit angle with a turn of {}", self.bits(), self.turn())
     }
 }
 
@@ -145,23 +145,27 @@ impl Quantiser for HalfQuantiser {
     }
 
     #[inline(always)]
-    fn holds(&self, group: [f64; GROUP], len: usize) -> bool {
+    fn group_fits(&self, group: [f64; GROUP], len: usize) -> bool {
         all(group, len, |value| self.fits(value))
     }
 
     #[cold]
     fn problem(&self, group: [f64; GROUP], len: usize) -> Problem {
-        Problem::out_of_range(culprit(&group[..len], |value| self.fits(value)), f16::MIN, f16::MAX)
+        Problem::out_of_range(
+            first_misfit(&group[..len], |value| self.fits(value)),
+            f16::MIN,
+            f16::MAX,
+        )
     }
 
     #[inline(always)]
-    fn fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP] {
-        first(len, |at| self.quantise(group[at]).to_bits().into())
+    fn bit_fields(&self, group: [f64; GROUP], len: usize) -> [u64; GROUP] {
+        fill_first(len, |at| self.quantise(group[at]).to_bits().into())
     }
 
     #[inline(always)]
     fn components(&self, fields: [u64; GROUP], len: usize) -> [f64; GROUP] {
-        first(len, |at| f16::from_bits(fields[at] as u16).to_f64())
+        fill_first(len, |at| f16::from_bits(fields[at] as u16).to_f64())
     }
 
     fn text(&self) -> String {
@@ -176,12 +180,12 @@ impl Quantiser for RotationQuantiser {
     }
 
     #[inline(always)]
-    fn last_field(&self) -> u64 {
+    fn max_bit_field(&self) -> u64 {
         2 * self.codes().max() as u64
     }
 
     #[inline(always)]
-    fn holds(&self, group: [f64; GROUP], _: usize) -> bool {
+    fn group_fits(&self, group: [f64; GROUP], _: usize) -> bool {
         self.fits(group)
     }
 
@@ -191,7 +195,7 @@ impl Quantiser for RotationQuantiser {
     }
 
     #[inline(always)]
-    fn fields(&self, group: [f64; GROUP], _: usize) -> [u64; GROUP] {
+    fn bit_fields(&self, group: [f64; GROUP], _: usize) -> [u64; GROUP] {
         let (index, [a, b, c]) = self.quantise(group);
         let field = |code: i64| (code + self.codes().max()) as u64;
         [index as u64, field(a), field(b), field(c)]
@@ -204,7 +208,7 @@ impl Quantiser for RotationQuantiser {
     }
 
     fn text(&self) -> String {
-        Encoding::Rotation(*self).to_string()
+        format!("{}-bit rotation", self.bits())
     }
 }
 
@@ -215,7 +219,7 @@ impl Quantiser for UnitQuantiser {
     }
 
     #[inline(always)]
-    fn holds(&self, [x, y, z, _]: [f64; GROUP], _: usize) -> bool {
+    fn group_fits(&self, [x, y, z, _]: [f64; GROUP], _: usize) -> bool {
         self.fits([x, y, z])
     }
 
@@ -225,7 +229,7 @@ impl Quantiser for UnitQuantiser {
     }
 
     #[inline(always)]
-    fn fields(&self, [x, y, z, _]: [f64; GROUP], len: usize) -> [u64; GROUP] {
+    fn bit_fields(&self, [x, y, z, _]: [f64; GROUP], len: usize) -> [u64; GROUP] {
         let [u, v] = if len == 2 { self.quantise_2d([x, y]) } else { self.quantise([x, y, z]) };
         [u.into(), v.into(), 0, 0]
     }

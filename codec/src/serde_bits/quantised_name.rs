@@ -35,7 +35,7 @@ pub(crate) enum Kind {
 }
 
 /// The prefix, and then the kind, the number of components and the parameters in hexadecimal.
-pub(crate) const fn spell(kind: Kind, len: usize, [a, b, c]: [i64; 3]) -> [u8; NAME_LEN] {
+pub(crate) const fn format_name(kind: Kind, len: usize, [a, b, c]: [i64; 3]) -> [u8; NAME_LEN] {
     assert!(len >= 1 && len <= 4, "under serde a quantised type has one to four components");
     let (words, mut name, mut at) = ([kind as i64, len as i64, a, b, c], [0; NAME_LEN], 0);
     name.split_at_mut(PREFIX.len()).0.copy_from_slice(PREFIX.as_bytes());
@@ -62,9 +62,9 @@ pub(super) struct Numbers {
     pub integer: Option<i64>,
 }
 
-/// What a reserved name says.
+/// The format that a quantised type's name spells out.
 #[derive(Clone, Copy)]
-pub(super) enum Reserved {
+pub(super) enum QuantisedFormat {
     Scalar(ScalarQuantiser, usize),
     Half(HalfQuantiser, usize),
     Angle(AngleQuantiser, usize),
@@ -77,13 +77,13 @@ pub(super) enum Reserved {
 macro_rules! dispatch {
     ($reserved:expr, $floats:ident($($argument:expr),*), $range:ident => $integer:expr) => {
         match $reserved {
-            Reserved::Scalar(format, len) => dispatch!(@ len, $floats(format $(, $argument)*)),
-            Reserved::Half(format, len) => dispatch!(@ len, $floats(format $(, $argument)*)),
-            Reserved::Angle(format, len) => dispatch!(@ len, $floats(format $(, $argument)*)),
-            Reserved::Rotation(format) => $floats::<4, _>(format $(, $argument)*),
-            Reserved::Unit(format, 2) => $floats::<2, _>(format $(, $argument)*),
-            Reserved::Unit(format, _) => $floats::<3, _>(format $(, $argument)*),
-            Reserved::Integer($range) => $integer,
+            QuantisedFormat::Scalar(format, len) => dispatch!(@ len, $floats(format $(, $argument)*)),
+            QuantisedFormat::Half(format, len) => dispatch!(@ len, $floats(format $(, $argument)*)),
+            QuantisedFormat::Angle(format, len) => dispatch!(@ len, $floats(format $(, $argument)*)),
+            QuantisedFormat::Rotation(format) => $floats::<4, _>(format $(, $argument)*),
+            QuantisedFormat::Unit(format, 2) => $floats::<2, _>(format $(, $argument)*),
+            QuantisedFormat::Unit(format, _) => $floats::<3, _>(format $(, $argument)*),
+            QuantisedFormat::Integer($range) => $integer,
         }
     };
     (@ $len:ident, $floats:ident $arguments:tt) => {
@@ -96,7 +96,7 @@ macro_rules! dispatch {
     };
 }
 
-impl Reserved {
+impl QuantisedFormat {
     pub fn parse(name: &str) -> Option<Self> {
         use Kind::*;
         let digits = name.strip_prefix(PREFIX)?;
@@ -271,35 +271,35 @@ impl<'de, T: TryFrom<i64>> Visitor<'de> for IntegerVisitor<T> {
 /// Implements `Serialize` and `Deserialize` for a quantised type around a `$ty`.
 macro_rules! implement {
     (Integer $generics:tt $outer:ty, $ty:ident, $parameters:expr) => {
-        crate::serde_bits::reserved::implement!(@ Integer $generics $outer, $parameters, 1, IntegerVisitor,
+        crate::serde_bits::quantised_name::implement!(@ Integer $generics $outer, $parameters, 1, IntegerVisitor,
             |value| i64::try_from(*value).map_err(|_| ::serde::ser::Error::custom("a ranged integer must fit in an i64"))?,
             where $ty: Copy + TryFrom<i64>, i64: TryFrom<$ty>);
     };
     ($kind:ident $generics:tt $outer:ty, $ty:ident, $parameters:expr) => {
-        crate::serde_bits::reserved::implement!(@ $kind $generics $outer, $parameters, $ty::LEN, FloatsVisitor,
-            |value| crate::serde_bits::reserved::Plain(value), where $ty: crate::Components);
+        crate::serde_bits::quantised_name::implement!(@ $kind $generics $outer, $parameters, $ty::LEN, FloatsVisitor,
+            |value| crate::serde_bits::quantised_name::Plain(value), where $ty: crate::Components);
     };
     (@ $kind:ident [$($generics:tt)*] $outer:ty, $parameters:expr, $len:expr, $visitor:ident,
         |$value:ident| $plain:expr, where $($bounds:tt)*) => {
         const _: () = {
-            use crate::serde_bits::reserved::{Kind, spell, text};
+            use crate::serde_bits::quantised_name::{Kind, format_name, text};
 
             impl<$($generics)*> $outer where $($bounds)* {
-                const RESERVED_NAME: &'static str = text(&spell(Kind::$kind, $len, $parameters));
+                const SERDE_NAME: &'static str = text(&format_name(Kind::$kind, $len, $parameters));
             }
 
             impl<$($generics)*> ::serde::Serialize for $outer where $($bounds)* {
                 fn serialize<S: ::serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                     // Naming the format has the compiler check its parameters.
                     let ($value, _) = (&self.0, Self::FORMAT);
-                    serializer.serialize_newtype_struct(Self::RESERVED_NAME, &$plain)
+                    serializer.serialize_newtype_struct(Self::SERDE_NAME, &$plain)
                 }
             }
 
             impl<'de, $($generics)*> ::serde::Deserialize<'de> for $outer where $($bounds)* {
                 fn deserialize<D: ::serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                    let visitor = crate::serde_bits::reserved::$visitor(core::marker::PhantomData);
-                    deserializer.deserialize_newtype_struct(Self::RESERVED_NAME, visitor).map(Self)
+                    let visitor = crate::serde_bits::quantised_name::$visitor(core::marker::PhantomData);
+                    deserializer.deserialize_newtype_struct(Self::SERDE_NAME, visitor).map(Self)
                 }
             }
         };

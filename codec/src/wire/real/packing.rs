@@ -1,6 +1,5 @@
-//! The fields of one group as bits.
+//! How the bit fields of one group of components are written.
 
-use super::GROUP;
 use crate::{
     BitReader, BitWriter, DecodeError, Problem,
     bits::{
@@ -9,15 +8,18 @@ use crate::{
     },
 };
 
+/// The most components that are encoded together.
+pub(super) const GROUP: usize = 4;
+
 /// The header's five bits hold a width up to 30, or this, and then five more bits to add to it.
 const ESCAPE: u32 = 31;
 
 /// Two codes lie at most 2^51 apart, which takes this many bits in zigzag form.
 const MAX_WIDTH: u32 = 53;
 
-/// How a group's fields are laid out. Those that it does not have are zero.
+/// How a group's bit fields are laid out. Those that it does not have are zero.
 #[derive(Clone, Copy)]
-pub(super) enum Packing {
+pub(crate) enum Packing {
     /// One after another, in these widths.
     Fixed([u32; GROUP]),
     /// The distances of `len` fields from `zero`, in a width that they share.
@@ -28,7 +30,7 @@ impl Packing {
     /// `len` fields of one width.
     #[inline(always)]
     pub fn equal(width: u32, len: usize) -> Self {
-        Self::Fixed(first(len, |_| width))
+        Self::Fixed(fill_first(len, |_| width))
     }
 
     pub fn max_bits(self) -> u32 {
@@ -97,9 +99,10 @@ impl Packing {
     }
 }
 
-/// `each` of the first `len` places, and zero for the rest. Spelt out, as no loop is sure to be.
+/// `each` of the first `len` indices, and zero for the rest. Unrolled by hand, as the compiler does
+/// not always unroll a loop.
 #[inline(always)]
-pub(super) fn first<T: Default>(len: usize, each: impl Fn(usize) -> T) -> [T; GROUP] {
+pub(super) fn fill_first<T: Default>(len: usize, each: impl Fn(usize) -> T) -> [T; GROUP] {
     [
         if len > 0 { each(0) } else { T::default() },
         if len > 1 { each(1) } else { T::default() },
@@ -108,13 +111,13 @@ pub(super) fn first<T: Default>(len: usize, each: impl Fn(usize) -> T) -> [T; GR
     ]
 }
 
-/// Fields that fit in one load together are moved as one.
-const JOINED: u32 = 57;
+/// Bit fields that together fit in one load are read and written as one.
+const MAX_JOINED_BITS: u32 = 57;
 
 #[inline(always)]
 fn write_fixed(fields: [u64; GROUP], widths: [u32; GROUP], writer: &mut BitWriter<'_>) {
     let [a, b, c, d] = widths;
-    if a + b + c + d <= JOINED {
+    if a + b + c + d <= MAX_JOINED_BITS {
         let joined = fields[0] | (fields[1] | (fields[2] | fields[3] << c) << b) << a;
         writer.put(joined, a + b + c + d);
     } else {
@@ -131,7 +134,7 @@ fn read_fixed(
     reader: &mut BitReader<'_>,
 ) -> Result<[u64; GROUP], DecodeError> {
     let [a, b, c, d] = widths;
-    if a + b + c + d <= JOINED {
+    if a + b + c + d <= MAX_JOINED_BITS {
         let joined = reader.take(a + b + c + d)?;
         Ok([
             joined & mask(a),
@@ -146,7 +149,7 @@ fn read_fixed(
 
 #[inline(always)]
 fn write_shared(fields: [u64; GROUP], base: [u64; GROUP], len: usize, writer: &mut BitWriter<'_>) {
-    let distances = first(len, |at| zigzag(fields[at].wrapping_sub(base[at]) as i64));
+    let distances = fill_first(len, |at| zigzag(fields[at].wrapping_sub(base[at]) as i64));
     if len == 1 {
         return writer.write_varint(distances[0]);
     }
@@ -156,7 +159,7 @@ fn write_shared(fields: [u64; GROUP], base: [u64; GROUP], len: usize, writer: &m
     } else {
         writer.put((ESCAPE | (width - ESCAPE) << 5).into(), 10);
     }
-    write_fixed(distances, first(len, |_| width), writer);
+    write_fixed(distances, fill_first(len, |_| width), writer);
 }
 
 #[inline(always)]
@@ -175,9 +178,9 @@ fn read_shared(
                 return Err(too_wide(start, width));
             }
         }
-        read_fixed(first(len, |_| width), reader)?
+        read_fixed(fill_first(len, |_| width), reader)?
     };
-    Ok(first(len, |at| base[at].wrapping_add_signed(unzigzag(distances[at]))))
+    Ok(fill_first(len, |at| base[at].wrapping_add_signed(unzigzag(distances[at]))))
 }
 
 #[cold]

@@ -13,15 +13,15 @@ use serde::{
 };
 
 use super::{
-    Names,
-    reserved::Reserved,
+    quantised_name::QuantisedFormat,
+    read_back::Names,
     tree::{Builder, Node},
 };
 use crate::{BitWriter, MAX_DEPTH};
 
 /// An enum, a struct or a struct variant.
 #[derive(Clone, Copy, PartialEq)]
-struct Place {
+struct Container {
     rust_type: &'static str,
     /// The name that serde has for an enum.
     owner: Option<&'static str>,
@@ -29,8 +29,8 @@ struct Place {
     names: Names,
 }
 
-impl Place {
-    /// Whether both share a plan. An enum is known by its Rust type alone.
+impl Container {
+    /// Whether both are the same container. An enum is known by its Rust type alone.
     fn is(self, other: Self) -> bool {
         self == other
             || (self.owner.and(other.owner).is_some() && self.rust_type == other.rust_type)
@@ -39,7 +39,7 @@ impl Place {
 
 /// The variant to take in each enum, and the field to give each struct. Any other enum takes its
 /// first variant, and any other struct gets all its fields.
-type Plan = Vec<(Place, usize)>;
+type Plan = Vec<(Container, usize)>;
 
 #[derive(Default)]
 struct Tracer {
@@ -47,18 +47,19 @@ struct Tracer {
     is_by_name: bool,
     plan: Plan,
     plans: Vec<Plan>,
-    /// The places that have their plans.
-    known: Vec<Place>,
+    /// The containers that have their plans.
+    known: Vec<Container>,
     /// The structs that have been given one field in this pass, which happens once for each.
-    probed: Vec<Place>,
+    probed: Vec<Container>,
     /// The names that are left out.
-    aliases: Vec<(Place, &'static str)>,
-    found_aliases: Vec<(Place, &'static str)>,
+    aliases: Vec<(Container, &'static str)>,
+    found_aliases: Vec<(Container, &'static str)>,
     /// The Rust types being built, which tell recursion apart and are not part of the fingerprint.
     within: Vec<&'static str>,
 }
 
-pub(super) fn fingerprint<T: Serialize + DeserializeOwned>() -> u64 {
+/// The fingerprint of `T`, which its aliases do not change.
+pub(super) fn current<T: Serialize + DeserializeOwned>() -> u64 {
     let mut finder = Tracer::default();
     finder.run::<T>(true);
     let mut tracer = Tracer { aliases: finder.found_aliases, ..Tracer::default() };
@@ -70,7 +71,7 @@ pub(super) fn fingerprint<T: Serialize + DeserializeOwned>() -> u64 {
 
 /// The fingerprint in captures of release 0.1.0. It differs for a type that has aliases or refuses a
 /// made-up value.
-pub(super) fn former_fingerprint<T: Serialize + DeserializeOwned>() -> u64 {
+pub(super) fn former<T: Serialize + DeserializeOwned>() -> u64 {
     let mut tracer = Tracer::default();
     tracer.run::<T>(false);
     tracer.hash
@@ -85,7 +86,7 @@ impl Tracer {
         while let Some(plan) = self.plans.pop() {
             (self.plan, self.probed) = (plan, Vec::new());
             let value = T::deserialize(&mut *self).ok();
-            self.note(&[if value.is_some() { "done" } else { "refused" }]);
+            self.hash_words(&[if value.is_some() { "done" } else { "refused" }]);
             is_complete &= value.is_some();
             if let Some(value) = value.filter(|_| is_by_name) {
                 self.find_variant_alias(&value);
@@ -96,64 +97,71 @@ impl Tracer {
 
     /// The name that this pass tried is an alias, if the value serializes with another of the enum's.
     fn find_variant_alias(&mut self, value: &impl Serialize) {
-        let Some(&(place, index)) = self.plan.last() else { return };
+        let Some(&(container, index)) = self.plan.last() else { return };
         let tree = Builder::build(value, usize::MAX, false, &mut BitWriter::new(&mut []));
-        let (tried, mut written) = (self.names(place)[index], Vec::new());
+        let (tried, mut written) = (self.names(container)[index], Vec::new());
         tree.unwrap_or(Node::Unit).walk(&mut |node| match node {
-            Node::Variant(variant) if Some(variant.owner) == place.owner => {
+            Node::Variant(variant) if Some(variant.owner) == container.owner => {
                 written.push(variant.name)
             }
             _ => {}
         });
-        if !written.contains(&tried) && written.iter().any(|name| place.names.contains(name)) {
-            self.found_aliases.push((place, tried));
+        if !written.contains(&tried) && written.iter().any(|name| container.names.contains(name)) {
+            self.found_aliases.push((container, tried));
         }
     }
 
-    fn names(&self, place: Place) -> Vec<&'static str> {
-        place.names.iter().copied().filter(|&name| !self.aliases.contains(&(place, name))).collect()
+    fn names(&self, container: Container) -> Vec<&'static str> {
+        container
+            .names
+            .iter()
+            .copied()
+            .filter(|&name| !self.aliases.contains(&(container, name)))
+            .collect()
     }
 
-    /// Notes the names of `place` and returns them. The first time, it plans a pass for each.
-    fn arrive(&mut self, place: Place) -> Vec<&'static str> {
-        let names = self.names(place);
-        let is_new = !self.known.iter().any(|known| known.is(place));
-        if is_new && (self.is_by_name || place.owner.is_some()) {
-            self.known.push(place);
+    /// Hashes the names of `container` and returns them. The first time, it plans a pass for each.
+    fn register(&mut self, container: Container) -> Vec<&'static str> {
+        let names = self.names(container);
+        let is_new = !self.known.iter().any(|known| known.is(container));
+        if is_new && (self.is_by_name || container.owner.is_some()) {
+            self.known.push(container);
             let indices = usize::from(!self.is_by_name)..names.len();
-            self.plans.extend(indices.map(|index| [&self.plan[..], &[(place, index)]].concat()));
+            self.plans
+                .extend(indices.map(|index| [&self.plan[..], &[(container, index)]].concat()));
         }
-        self.note(&names);
+        self.hash_words(&names);
         names
     }
 
-    fn planned(&self, place: Place) -> Option<usize> {
-        self.plan.iter().find(|step| step.0.is(place)).map(|step| step.1)
+    fn planned(&self, container: Container) -> Option<usize> {
+        self.plan.iter().find(|step| step.0.is(container)).map(|step| step.1)
     }
 
     /// Gives a struct or a struct variant its fields, or the one that this pass is for.
     fn fields<'de, V: Visitor<'de>>(
         &mut self,
-        place: Place,
+        container: Container,
         names: &[&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let Some(index) = self.planned(place).filter(|_| !self.probed.contains(&place)) else {
+        let Some(index) = self.planned(container).filter(|_| !self.probed.contains(&container))
+        else {
             return visitor.visit_seq(Members(self, names.len()));
         };
-        self.probed.push(place);
-        let mut field = Twice { tracer: self, name: names[index], keys_given: 0 };
+        self.probed.push(container);
+        let mut field = DuplicateField { tracer: self, name: names[index], keys_given: 0 };
         let value = visitor.visit_map(&mut field);
         let is_named = |name| value.as_ref().err() == Some(&de::Error::duplicate_field(name));
         if field.keys_given == 2 && names.iter().any(|&name| name != names[index] && is_named(name))
         {
-            self.found_aliases.push((place, names[index]));
+            self.found_aliases.push((container, names[index]));
         }
         value
     }
 
     /// FNV-1a, since the standard hashers may change between releases.
-    fn note(&mut self, words: &[&str]) {
+    fn hash_words(&mut self, words: &[&str]) {
         for byte in words.iter().flat_map(|word| word.bytes().chain([b' '])) {
             self.hash = (self.hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         }
@@ -169,11 +177,11 @@ impl Tracer {
             return Err(de::Error::custom("too deep"));
         }
         let outermost = !self.within.contains(&type_name::<T>());
-        self.note(&[kind]);
+        self.hash_words(&[kind]);
         self.within.push(type_name::<T>());
         let value = visit(self, outermost);
         self.within.pop();
-        self.note(&["end"]);
+        self.hash_words(&["end"]);
         value
     }
 }
@@ -181,7 +189,7 @@ impl Tracer {
 macro_rules! leaves {
     ($($method:ident => $visit:ident($($value:expr)?)),* $(,)?) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            self.note(&[stringify!($visit)]);
+            self.hash_words(&[stringify!($visit)]);
             visitor.$visit($($value)?)
         }
     )*};
@@ -219,7 +227,7 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let kind = Reserved::parse(name).map_or("newtype", |_| name);
+        let kind = QuantisedFormat::parse(name).map_or("newtype", |_| name);
         self.enter(kind, |tracer, _| visitor.visit_newtype_struct(tracer))
     }
 
@@ -252,9 +260,9 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let place = Place { rust_type: type_name::<V::Value>(), owner: None, names };
-        let names = self.arrive(place);
-        self.enter("fields", |tracer, _| tracer.fields(place, &names, visitor))
+        let container = Container { rust_type: type_name::<V::Value>(), owner: None, names };
+        let names = self.register(container);
+        self.enter("fields", |tracer, _| tracer.fields(container, &names, visitor))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -263,17 +271,17 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
         names: Names,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let place = Place { rust_type: type_name::<V::Value>(), owner: Some(owner), names };
-        let names = self.arrive(place);
+        let container = Container { rust_type: type_name::<V::Value>(), owner: Some(owner), names };
+        let names = self.register(container);
         self.enter("enum", |tracer, outermost| {
-            let index = tracer.planned(place).filter(|_| outermost).unwrap_or(0);
+            let index = tracer.planned(container).filter(|_| outermost).unwrap_or(0);
             let name = names.get(index).copied().filter(|_| tracer.is_by_name);
             visitor.visit_enum(Variant { tracer, index: index as u32, name })
         })
     }
 }
 
-/// This many more members or entries.
+/// A sequence or a map with this many more made-up members.
 struct Members<'a>(&'a mut Tracer, usize);
 
 impl<'de> de::SeqAccess<'de> for Members<'_> {
@@ -304,14 +312,15 @@ impl<'de> de::MapAccess<'de> for Members<'_> {
     }
 }
 
-/// One field, given twice. A derived struct then refuses it by its main name.
-struct Twice<'a> {
+/// A map that has one field twice. A derived struct refuses that with an error that has the field's
+/// main name, which shows whether the name given was an alias.
+struct DuplicateField<'a> {
     tracer: &'a mut Tracer,
     name: &'static str,
     keys_given: u8,
 }
 
-impl<'de> de::MapAccess<'de> for Twice<'_> {
+impl<'de> de::MapAccess<'de> for DuplicateField<'_> {
     type Error = Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
@@ -366,8 +375,8 @@ impl<'de> de::VariantAccess<'de> for Variant<'_> {
     }
 
     fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value, Error> {
-        let place = Place { rust_type: type_name::<V::Value>(), owner: None, names };
-        let names = self.tracer.arrive(place);
-        self.tracer.fields(place, &names, visitor)
+        let container = Container { rust_type: type_name::<V::Value>(), owner: None, names };
+        let names = self.tracer.register(container);
+        self.tracer.fields(container, &names, visitor)
     }
 }

@@ -1,8 +1,11 @@
-//! Standard types that travel as other ones.
+//! Types that are encoded as other ones: some standard types, and those with an [`Adapter`].
 
 use core::marker::PhantomData;
 
-use crate::{IntegerRange, Lossless};
+use crate::{
+    Adapter, IntegerRange, Lossless,
+    format::{Here, With},
+};
 
 macro_rules! wide {
     ($($int:ty, $high:ty);*) => {$(
@@ -30,4 +33,11 @@ forward! {
     format = |format| format,
     to = |_| (),
     from = |()| Ok(PhantomData),
+}
+
+forward! {
+    [T, A: Adapter<T>, F] T, With<A, F, Here> => A::Repr, F;
+    format = |format| &format.0,
+    to = A::to_repr,
+    from = A::from_repr,
 }
