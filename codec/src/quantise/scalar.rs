@@ -1,5 +1,4 @@
 use super::{IntegerRange, QuantiserError, round};
-use crate::Components;
 
 /// Beyond this many steps from zero, a code no longer survives the trip through an `f64`.
 const MAX_CODE: i64 = 1 << 50;
@@ -175,17 +174,6 @@ impl ScalarQuantiser {
         let value = if is_first { self.min } else { value };
         if is_last { self.max } else { value }
     }
-
-    /// The codes of a vector's components.
-    pub fn quantise_vector<V: Components>(&self, vector: &V) -> impl Iterator<Item = i64> {
-        (0..V::LEN).map(|index| self.quantise(vector.component(index)))
-    }
-
-    /// The vector with these codes; components without a code are zero.
-    pub fn dequantise_vector<V: Components>(&self, codes: impl IntoIterator<Item = i64>) -> V {
-        let mut codes = codes.into_iter();
-        V::from_components(&mut || codes.next().map_or(0.0, |code| self.dequantise(code)))
-    }
 }
 
 const fn is_range(min: f64, max: f64) -> bool {
@@ -288,13 +276,6 @@ mod tests {
         let quantiser = ScalarQuantiser::with_bits(0.0, 0.1, 32).unwrap();
         assert!(quantiser.fits(f64::from(0.1f32)));
         assert!(!quantiser.fits(0.1001));
-    }
-
-    #[test]
-    fn a_zero_vector_is_exact() {
-        let quantiser = ScalarQuantiser::with_bits(-7.0, 9.0, 5).unwrap();
-        let back: [f32; 3] = quantiser.dequantise_vector(quantiser.quantise_vector(&[0.0f32; 3]));
-        assert_eq!(back, [0.0; 3]);
     }
 
     #[test]
