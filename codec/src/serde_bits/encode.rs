@@ -15,7 +15,7 @@ use super::{
     tree::{Builder, Node, changed},
 };
 use crate::{
-    BitReader, BitWriter, DecodeError, EncodeError,
+    BitReader, BitWriter, DecodeError, EncodeError, Problem,
     error::{DecodeResult, EncodeResult},
 };
 
@@ -166,6 +166,9 @@ fn has_expected_names(tree: &mut Node<'_>, log: &ReadBackLog) -> bool {
 
 /// Tells the errors that may be due to placeholders from the others, by serde's own wording.
 fn unreadable(error: &DecodeError, has_placeholders: bool) -> ReadBackError {
+    if let too_deep @ Problem::TooDeep(_) = error.problem() {
+        return ReadBackError::Wrong(EncodeError::new(too_deep.clone()));
+    }
     let problem = error.problem().to_string();
     let is_about_names = ["missing field", "unknown field", "duplicate field", "unknown variant"]
         .iter()

@@ -89,6 +89,23 @@ pub(super) struct Variant<'a> {
 }
 
 impl Node<'_> {
+    /// The levels of nodes within this one: 0 for a number, and 1 for a list of numbers.
+    pub fn depth(&self) -> u32 {
+        let deepest = match self {
+            Self::Option(content) => content.as_deref().map(Self::depth),
+            Self::Variant(variant) => variant.content.as_ref().map(Self::depth),
+            Self::Sequence { elements, .. } | Self::Tuple(elements) => {
+                elements.iter().map(Self::depth).max()
+            }
+            Self::Struct(fields) => fields.iter().map(|(_, node)| node.depth()).max(),
+            Self::Map(map) => {
+                map.entries.iter().map(|(key, value)| key.depth().max(value.depth())).max()
+            }
+            _ => None,
+        };
+        deepest.map_or(0, |depth| depth + 1)
+    }
+
     /// Calls `visit` for every node within this one, and then for this one.
     pub fn walk(&mut self, visit: &mut impl FnMut(&mut Self)) {
         match self {

@@ -1,6 +1,6 @@
 //! The named form's bytes, and what its decoder refuses.
 
-use std::collections::BTreeMap;
+use std::{cell::Cell, collections::BTreeMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -87,4 +87,42 @@ fn a_value_whose_own_bits_are_a_named_form_arrives() {
     let struct_of_no_fields = named([(8, 5), (1, 5)]);
     assert_eq!(from_bytes(&struct_of_no_fields), Ok(Key::default()));
     crate::attributes::arrives(Key { bytes: struct_of_no_fields.try_into().unwrap() });
+}
+
+#[test]
+fn a_recursive_untagged_enum_is_refused_before_serde_backtracks_through_deep_input() {
+    thread_local!(static LEAVES_TRIED: Cell<u32> = const { Cell::new(0) });
+    fn counted<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
+        LEAVES_TRIED.set(LEAVES_TRIED.get() + 1);
+        u8::deserialize(deserializer)
+    }
+    /// To read `Second`, serde reads the inner value for `First`, fails, and reads it again.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Chain {
+        First(Box<Chain>, char),
+        Second(Box<Chain>, bool),
+        Leaf(#[serde(deserialize_with = "counted")] u8),
+    }
+    #[derive(Debug, Deserialize)]
+    struct Flattened {
+        #[serde(flatten)]
+        _rest: BTreeMap<String, Chain>,
+    }
+    let as_json = |depth| (0..depth).fold(json!(1), |inner, _| json!([inner, true]));
+    let chain =
+        |depth| (0..depth).fold(Chain::Leaf(1), |inner, _| Chain::Second(inner.into(), true));
+    let too_deep = Problem::TooDeep(12);
+
+    let bytes = to_vec(&as_json(16)).unwrap();
+    let refusal = from_bytes::<Chain>(&bytes).err();
+    assert!(LEAVES_TRIED.get() <= 1, "{} leaves were tried", LEAVES_TRIED.get());
+    assert_eq!(refusal.unwrap().problem(), &too_deep);
+
+    let bytes = to_vec(&json!({"type": "Potion", "heals": as_json(60), "list": 0})).unwrap();
+    assert_eq!(from_bytes::<Item<Chain, u8>>(&bytes).unwrap_err().problem(), &too_deep);
+    assert_eq!(from_bytes::<Flattened>(&bytes).unwrap_err().problem(), &too_deep);
+
+    crate::attributes::arrives(chain(12));
+    assert_eq!(to_vec(&chain(13)).unwrap_err().problem(), &too_deep);
 }

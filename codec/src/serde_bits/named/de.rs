@@ -1,6 +1,7 @@
 //! The deserializer of the named form, which hands a type the nodes that were read.
 
 use alloc::{borrow::Cow, vec::Vec};
+use core::any::type_name;
 
 use serde::de::{
     self, DeserializeSeed, Deserializer, Error, IntoDeserializer, Visitor,
@@ -16,6 +17,19 @@ use crate::{
         tree::{Node, Primitive},
     },
 };
+
+/// How deep a value may be that serde buffers, as it does a tagged, untagged or flattened one.
+///
+/// Serde reads the buffer once for each variant of an untagged enum. If the enum is recursive, the
+/// time can be exponential in the depth, and a deserializer can neither see nor stop that work.
+const MAX_BUFFERED_DEPTH: u32 = 12;
+
+/// Whether a `T` is or holds serde's buffer. That type is private, so only its name shows it.
+fn is_serde_buffer<T>() -> bool {
+    type_name::<T>()
+        .split_once("private::")
+        .is_some_and(|(_, rest)| rest.contains("content::Content"))
+}
 
 /// Deserializes one node. It is human-readable, as serde's own buffer for tagged, untagged and flattened types says it is.
 pub(in crate::serde_bits) struct NodeDeserializer<'a, L> {
@@ -68,6 +82,9 @@ impl<'a, 'de, L: StringSource<'a, 'de>> Deserializer<'de> for NodeDeserializer<'
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> DecodeResult<V::Value> {
+        if is_serde_buffer::<V::Value>() && self.node.depth() > MAX_BUFFERED_DEPTH {
+            return Err(DecodeError::unplaced(Problem::TooDeep(MAX_BUFFERED_DEPTH)));
+        }
         let reader = self.others();
         let entries: Vec<_> = match self.node {
             Node::Primitive(primitive) => return visit_primitive(primitive, visitor),
