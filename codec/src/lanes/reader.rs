@@ -46,7 +46,7 @@ impl<'a> RowReader<'a> {
         self.values.split_off(..count).ok_or(RaiseError::RowEnded)
     }
 
-    /// Moves past what [`RowWriter::blank`] wrote.
+    /// Moves past what [`RowWriter::blank`](super::RowWriter::blank) wrote.
     #[inline]
     pub fn skip(&mut self, width: RowWidth) -> Result<(), RaiseError> {
         self.values(width.values)?;
