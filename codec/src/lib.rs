@@ -23,8 +23,6 @@ mod message;
 mod net_id;
 mod quantise;
 pub mod quantised;
-#[doc(hidden)]
-pub mod range;
 #[cfg(feature = "serde")]
 pub mod serde_bits;
 pub mod unreal;

@@ -1,43 +1,41 @@
-//! The state stream: rows coded as their surprise against agreed history.
+//! Rows, coded as their residuals against the baselines that both ends have acknowledged.
 //!
-//! It has a sending half and a receiving half, and does not care which end is the server. Both
-//! halves fold the same [`Transcripts`](transcript::Transcripts) into the same
-//! [`History`](history::History), and run the same code over a row.
+//! The stream has a sending half and a receiving half, and does not care which end is the server. Both
+//! apply the same packets to the same history, and run the same code over a row.
+
+// A loop over a block's lanes indexes several arrays alike, and must stay that plain to be vectorised.
+#![expect(clippy::needless_range_loop)]
 
 mod addressing;
+mod baselines;
+mod changes;
+mod classes;
 mod coder;
 mod contexts;
 pub(crate) mod diff;
 mod draft;
 mod entry;
 mod fragment;
+mod histories;
 mod history;
-mod label;
-mod ledger;
-mod miss;
-mod motion;
-mod predict;
+mod layout;
+mod packet_log;
+mod prediction;
+mod predictor;
 mod receiver;
-mod row;
+mod residual;
+mod rewind;
+mod row_coder;
 mod sender;
-mod sharing;
-mod snapshot;
-mod steps;
-mod track;
-mod transcript;
+mod stats;
+mod tokens;
+mod undo;
 
-pub(crate) use draft::{Carrier, Draft};
-pub(crate) use entry::{Action, ChannelKey, Entry, Receipt};
-pub(crate) use history::Slot;
-pub(crate) use label::{Grant, Label};
-pub(crate) use ledger::Ledger;
-pub(crate) use receiver::StateReceiver;
-pub(crate) use sender::{Outcome, StateSender};
-use sharing::Motions;
-pub(crate) use snapshot::{Snapshot, SnapshotPool, WirePart};
-pub(crate) use steps::Layouts;
-
-/// The most lanes in a packet, counting one more for each entry and each part, and one for eight bytes of a
-/// part that changed. A predictable lane costs next to
-/// nothing, so a packet's length alone bounds neither time nor memory.
-const MAX_PACKET_LANES: usize = 16 * 1024;
+pub(crate) use self::{
+    draft::{Draft, SentEntry},
+    entry::{Action, Entry, Metadata, Slot},
+    layout::RowLayouts,
+    packet_log::PlainUpdate,
+    receiver::StateReceiver,
+    sender::{EntryAck, EntryOutcome, StateSender},
+};

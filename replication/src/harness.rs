@@ -30,8 +30,10 @@ pub use conditions::Conditions;
 pub use path::Path;
 
 use crate::{
-    Client, ClientConfig, ClientId, ConnectionConfig, ConnectionId, Error, PacketError, Server,
-    Tick, Time,
+    base::{ClientId, ConnectionId, Error, PacketError, Tick, Time},
+    client::{Client, ClientConfig},
+    link::ConnectionConfig,
+    server::Server,
 };
 use seat::Seat;
 

@@ -53,66 +53,56 @@
 // Both ends keep their few hooks for captures, which nothing then opens.
 #![cfg_attr(not(feature = "capture"), allow(dead_code, unused_imports))]
 
-// In the order of a value's way to the screen.
+// Each folder uses only those before it.
+mod base;
+
 mod schema;
 
-mod world;
-
-mod interest;
-
-mod schedule;
-
-mod delta;
+mod entropy;
 
 mod link;
 
 mod timeline;
 
-mod bytes;
-mod capacity;
+mod world;
+
+mod delta;
+
+mod messages;
+
+mod send;
+
+mod server;
+
+mod client;
+
 #[cfg(feature = "capture")]
 pub mod capture;
-mod client;
-mod control;
-mod error;
-mod feed;
 pub mod harness;
-mod id;
-mod level;
-pub mod limits;
-mod messages;
-mod presence;
-mod quaternion;
-mod section;
-mod server;
-mod tap;
-mod time;
-mod traffic;
-pub mod transform;
 
-pub use client::{ChangedFields, Client, ClientConfig, ClientEvent};
-pub use control::{DisconnectReason, ResumeTicket};
-pub use error::{Error, PacketError};
-pub use id::{Actor, ClientId, ConnectionId};
-pub use interest::{Candidate, Relevance, Viewer};
-pub use level::{Level, LevelId};
-pub use link::{Baselines, Budget, Capacity, ConnectionConfig};
-pub use messages::Rpc;
-pub use presence::Role;
-pub use schedule::{ChannelState, Priority};
-pub use schema::{
-    Audience, Direction, Field, Protocol, ProtocolBuilder, Record, Replicate, RpcConfig, Schema,
-    SchemaBuilder, SchemaError, SchemaMismatch, State, StreamConfig,
+pub use base::{
+    Actor, ClientId, ConnectionId, Error, LevelId, Moment, PacketError, PacketNumber, Tick, Time,
+    limits,
 };
-pub use section::{Offer, PacketNumber, Section};
+pub use client::{ChangedFields, Client, ClientConfig, ClientEvent};
+pub use link::{Baselines, Budget, Capacity, ConnectionConfig};
+pub use messages::{DisconnectReason, ResumeTicket, Rpc};
+pub use schema::{
+    Audience, Direction, Extrapolation, Field, Offer, Protocol, ProtocolBuilder, Record, Replicate,
+    RpcConfig, Schema, SchemaBuilder, SchemaError, SchemaMismatch, Section, Smoothing, State,
+    StreamConfig, transform,
+};
+pub use send::{
+    Candidate, ChannelState, FieldTraffic, Priority, Relevance, RpcTraffic, SectionTraffic,
+    Traffic, Viewer,
+};
 pub use server::{Server, ServerConfig, ServerEvent};
 pub use tickwire_codec::{self as codec, NetId};
 pub use tickwire_derive::{Replicate, ReplicationWire as Wire};
-pub use time::{Moment, Tick, Time};
-pub use timeline::{BackTime, Extrapolation, Frame, Motion, Ramp, Sample, Smoothing};
-pub use traffic::{FieldTraffic, RpcTraffic, SectionTraffic, Traffic};
+pub use timeline::{BackTime, Frame, Motion, Ramp, Sample};
 pub use world::{
-    ActorConfig, Authority, Axis, Claim, Dormancy, Group, Owner, OwnerLeft, Relevancy, Verdict,
+    ActorConfig, Authority, Axis, Claim, Dormancy, Group, Level, Owner, OwnerLeft, Relevancy, Role,
+    Verdict,
 };
 
 pub use shadowed::*;

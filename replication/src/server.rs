@@ -5,9 +5,10 @@ mod admission;
 mod authority;
 mod calls;
 mod clients;
+mod collector;
 mod config;
 mod connection;
-mod crew;
+mod end;
 mod event;
 mod intake;
 mod rewind;
@@ -15,160 +16,6 @@ mod roster;
 mod sections;
 mod spectator;
 mod transport;
+mod workers;
 
-use std::{
-    collections::{BTreeMap, VecDeque},
-    fmt,
-};
-
-pub use config::ServerConfig;
-pub use event::ServerEvent;
-
-use crate::{ConnectionId, Error, Protocol, Tick, Time, delta::Layouts, world::World};
-use connection::Connection;
-use crew::{Crew, Round};
-use roster::Roster;
-
-/// Holds the actors, and turns their changes into packets for each client.
-///
-/// It does no I/O and reads no clock. A transport [opens](Self::open) a connection for each peer,
-/// passes its packets to [`receive`](Self::receive), and sends what
-/// [`poll_packet`](Self::poll_packet) gives. The game changes actors, answers
-/// [events](Self::poll_event), and calls [`tick`](Self::tick) at the protocol's rate. The
-/// [crate's front page](crate) has an example.
-pub struct Server {
-    config: ServerConfig,
-    layouts: Layouts,
-    world: World,
-    roster: Roster,
-    connections: BTreeMap<ConnectionId, Connection>,
-    next_connection: u64,
-    /// Where in the order of connections the next tick starts to serve them.
-    next_served: usize,
-    /// The connections that may have packets waiting.
-    sending: VecDeque<ConnectionId>,
-    crew: Crew,
-    spectator: spectator::Spectator,
-}
-
-impl Server {
-    /// A server with an empty world and the default settings.
-    pub fn new(protocol: &Protocol) -> Self {
-        Self::with_config(protocol, ServerConfig::new())
-    }
-
-    /// A server with an empty world.
-    pub fn with_config(protocol: &Protocol, config: ServerConfig) -> Self {
-        let mut world = World::new(protocol, config.space, config.first_tick);
-        world.rewind_ticks = protocol.rate().ticks(config.rewind_window);
-        Self {
-            layouts: Layouts::new(protocol),
-            world,
-            roster: Roster::new(
-                config.first_tick,
-                config.resumption.map(|(grace, key)| (protocol.rate().ticks(grace), key)),
-            ),
-            config,
-            connections: BTreeMap::new(),
-            next_connection: 1,
-            next_served: 0,
-            sending: VecDeque::new(),
-            crew: Crew::default(),
-            spectator: Default::default(),
-        }
-    }
-
-    /// The protocol that the server was made with.
-    pub fn protocol(&self) -> &Protocol {
-        &self.world.protocol
-    }
-
-    /// The tick that changes made now belong to: the one that the next [`tick`](Self::tick) sends.
-    pub fn next_tick(&self) -> Tick {
-        self.world.tick
-    }
-
-    /// Sends one tick: everything that changed since the last call. Returns that tick.
-    ///
-    /// # Errors
-    /// The first mistake of the game's that the tick found, such as a value that
-    /// [does not fit its field](Error::InvalidField). All else has been sent, so the game can log the
-    /// error and go on.
-    pub fn tick(&mut self, now: Time) -> Result<Tick, Error> {
-        let tick = self.world.tick;
-        let _span = tracing::trace_span!("tick", tick = tick.get()).entered();
-        self.run_timers(now);
-        self.world.review_authority();
-        self.world.snapshot();
-        self.spectator.follow(&self.world);
-        self.serve(now);
-        self.finish_tick();
-        self.release_held(now);
-        let first_error = self.world.errors.first().cloned();
-        let errors = self.world.errors.drain(..);
-        self.roster.events.extend(errors.map(|error| ServerEvent::Error { error, tick }));
-        first_error.map_or(Ok(tick), Err)
-    }
-
-    /// The next thing that the game should know.
-    pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.roster.events.pop_front()
-    }
-
-    fn run_timers(&mut self, now: Time) {
-        // First, so that the game hears of a departure while the client's actors are still there.
-        self.roster
-            .departed
-            .drain(..)
-            .for_each(|(client, for_good)| self.world.release(client, for_good));
-        self.connections
-            .retain(|_, connection| connection.keep(now, &self.world, &mut self.roster));
-        self.drop_excess_pending(now);
-        self.roster.expire();
-    }
-
-    /// Comes after the tick, so that the game hears of what such packets bring before any client does.
-    fn release_held(&mut self, now: Time) {
-        for (id, connection) in &mut self.connections {
-            if !self.roster.replaced.contains(id) {
-                connection.release(now, &mut self.world, &mut self.roster);
-            }
-        }
-        self.drop_replaced();
-    }
-
-    fn drop_replaced(&mut self) {
-        self.roster.replaced.drain(..).for_each(|id| drop(self.connections.remove(&id)));
-    }
-
-    fn serve(&mut self, now: Time) {
-        let (count, first) = (self.connections.len().max(1), self.next_served);
-        let served = self.config.connections_per_tick.min(count);
-        self.next_served = (first + served) % count;
-        let is_served = |index| (index + count - first % count) % count < served;
-        let round = Round { now, world: &self.world, policy: &self.config.policy, is_served };
-        self.crew.serve(&round, &mut self.connections, &mut self.roster);
-    }
-
-    fn finish_tick(&mut self) {
-        if !self.world.changes.despawned.is_empty() {
-            self.roster
-                .seats
-                .values_mut()
-                .for_each(|seat| seat.profile.forget_despawned(&self.world));
-        }
-        self.roster.tick = self.world.tick;
-        self.world.finish_tick();
-        self.sending.clear();
-        self.sending.extend(self.connections.keys());
-    }
-}
-
-impl fmt::Debug for Server {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server")
-            .field("next_tick", &self.world.tick)
-            .field("connections", &self.connections.len())
-            .finish_non_exhaustive()
-    }
-}
+pub use self::{config::ServerConfig, end::Server, event::ServerEvent};

@@ -3,7 +3,6 @@
 mod any_bytes;
 mod any_value;
 mod bit_stream;
-mod range_coder;
 mod specimen;
 
 use arbitrary::{Result, Unstructured};
@@ -34,9 +33,4 @@ fn any_value_comes_back_within_its_error_bound() {
 #[test]
 fn the_bit_writer_agrees_with_bitvec() {
     on_random_input(2000, bit_stream::check);
-}
-
-#[test]
-fn the_range_coder_reads_what_it_wrote_and_accepts_nothing_else() {
-    on_random_input(2000, range_coder::check);
 }

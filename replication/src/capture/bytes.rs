@@ -4,7 +4,7 @@ use integer_encoding::VarInt;
 use tickwire_codec::NetId;
 
 use super::error::{Flaw, ensure};
-pub(super) use crate::bytes::put;
+use crate::base::put;
 
 pub(super) fn put_bytes(out: &mut Vec<u8>, bytes: impl AsRef<[u8]>) {
     put(out, bytes.as_ref().len());

@@ -5,11 +5,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use miniz_oxide::{deflate::compress_to_vec, inflate::decompress_to_vec_with_limit};
 
 use super::{
-    CaptureError, FORMAT_VERSION,
+    FORMAT_VERSION,
     bytes::Input,
-    error::{Flaw, ensure},
+    error::{CaptureError, Flaw, ensure},
 };
-use crate::{Tick, limits::MAX_CAPTURE_CHUNK};
+use crate::base::{Tick, limits::MAX_CAPTURE_CHUNK};
 
 /// As in PNG, the bytes around the name show a transfer that has taken the file for text.
 const MAGIC: [u8; 8] = *b"\x89TWC\r\n\x1a\n";

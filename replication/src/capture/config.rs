@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::Protocol;
+use crate::schema::Protocol;
 
 /// How a capture is written.
 #[derive(Clone, Debug)]

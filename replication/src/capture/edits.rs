@@ -7,10 +7,13 @@ use std::ops::Range;
 use tickwire_codec::lanes::Items;
 
 use super::{
-    bytes::{Input, put, put_bytes},
+    bytes::{Input, put_bytes},
     error::{Flaw, ensure},
 };
-use crate::{limits::MAX_VALUE, schema::size_of_part};
+use crate::{
+    base::{limits::MAX_VALUE, put},
+    schema::size_of_part,
+};
 
 /// Writes the number of edits, and for each the items to keep, to drop and to insert.
 pub(super) fn write(old: &Items, new: &Items, out: &mut Vec<u8>) {

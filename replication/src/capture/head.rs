@@ -6,14 +6,16 @@ mod encoding;
 mod smoothing;
 
 use super::{
-    CaptureError,
-    bytes::{Input, push_within, put, put_bytes, put_float, put_property, skip_property},
-    error::{Flaw, ensure},
+    bytes::{Input, push_within, put_bytes, put_float, put_property, skip_property},
+    error::{CaptureError, Flaw, ensure},
 };
 use crate::{
-    Audience, ClientId, Direction, Field, Protocol, Schema, Smoothing,
-    limits::{MAX_LANES, MAX_NAME, MAX_PARTS, MAX_TYPES},
-    schema::Recorded,
+    base::{
+        ClientId,
+        limits::{MAX_LANES, MAX_NAME, MAX_PARTS, MAX_TYPES},
+        put,
+    },
+    schema::{Audience, Direction, Field, Protocol, Recorded, Schema, Smoothing},
 };
 
 /// Several times what the largest protocol and its notes take.

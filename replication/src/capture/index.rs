@@ -3,11 +3,10 @@
 use std::io::{Read, Seek};
 
 use super::{
-    CaptureError,
     chunk::{CHANGES, ChunkReader, END, HEAD, HEADER_SIZE, Header, KEY_FRAME, SIGNATURE_SIZE},
-    error::{Flaw, ensure},
+    error::{CaptureError, Flaw, ensure},
 };
-use crate::Tick;
+use crate::base::Tick;
 
 /// Past this many, every other one is dropped, and found again from the one before it.
 const MAX_LANDMARKS: usize = 1024;

@@ -5,11 +5,10 @@ use tickwire_codec::NetId;
 
 use super::error::{Flaw, ensure};
 use crate::{
-    Tick,
-    limits::MAX_SUBOBJECTS,
+    base::{Tick, limits::MAX_SUBOBJECTS},
     schema::{Part, Row},
-    tap::{Change, Identity},
-    timeline::{Stamp, States},
+    send::{Change, Identity},
+    timeline::{States, Timestamp},
 };
 
 /// A client may have an actor's new subobjects before it has heard that the old ones are gone.
@@ -54,18 +53,18 @@ impl Ledger {
 
     pub fn apply(&mut self, change: &Change) -> Result<(), Flaw> {
         match *change {
-            Change::Spawn { id, identity, stamp, ref row } => {
-                self.spawn(id, identity, stamp, row)?
+            Change::Spawn { id, identity, timestamp, ref row } => {
+                self.spawn(id, identity, timestamp, row)?
             }
-            Change::State { id, stamp, ref row } => {
+            Change::State { id, timestamp, ref row } => {
                 let states = &mut self.entries.get_mut(&id).ok_or_else(|| unknown(id))?.states;
                 let (_, lanes, parts) = states.newest();
                 self.size = self.size - size_of_object(lanes, parts)
                     + size_of_object(&row.lanes, &row.parts);
-                states.push(stamp, &row.lanes, &row.parts, 0);
+                states.push(timestamp, &row.lanes, &row.parts, 0);
             }
-            Change::Presence { id, presence, .. } => {
-                self.entries.get_mut(&id).ok_or_else(|| unknown(id))?.identity.presence = presence
+            Change::Flags { id, flags, .. } => {
+                self.entries.get_mut(&id).ok_or_else(|| unknown(id))?.identity.flags = flags
             }
             Change::End { id, .. } => self.end(id)?,
             Change::Complete(tick) if self.complete[1] < Some(tick) => {
@@ -80,7 +79,7 @@ impl Ledger {
         &mut self,
         id: NetId,
         identity: Identity,
-        stamp: Stamp,
+        timestamp: Timestamp,
         row: &Row,
     ) -> Result<(), Flaw> {
         ensure(!self.entries.contains_key(&id), "spawns an object that is already there")?;
@@ -91,7 +90,7 @@ impl Ledger {
             ensure(*size < MAX_FAMILY, "gives an actor more subobjects than it can have")?;
             *size += 1;
         }
-        let states = States::new(stamp, &row.lanes, &row.parts);
+        let states = States::new(timestamp, &row.lanes, &row.parts);
         self.entries.insert(id, Entry { identity, states, actor, number: self.spawns });
         self.spawns += 1;
         self.size += size_of_object(&row.lanes, &row.parts);
@@ -118,13 +117,13 @@ impl Ledger {
         let objects = entries.into_iter().flat_map(|(&id, Entry { identity, states, .. })| {
             let first = states.len().saturating_sub(2);
             (first..states.len()).map(move |index| {
-                let stamp = *states.stamp(index);
+                let timestamp = states.timestamp(index);
                 let row =
                     Row { lanes: states.row(index).to_vec(), parts: states.parts(index).to_vec() };
                 if index == first {
-                    Change::Spawn { id, identity: *identity, stamp, row }
+                    Change::Spawn { id, identity: *identity, timestamp, row }
                 } else {
-                    Change::State { id, stamp, row }
+                    Change::State { id, timestamp, row }
                 }
             })
         });

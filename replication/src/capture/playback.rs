@@ -7,14 +7,18 @@ use std::{
 };
 
 use super::{
-    CaptureError, PlaybackConfig,
     chunk::ChunkReader,
-    error::Flaw,
+    config::PlaybackConfig,
+    error::{CaptureError, Flaw},
     head::{self, About, MAX_HEAD},
     index::Index,
     reader::Reader,
 };
-use crate::{Client, ClientConfig, Moment, Tick, Time, limits::MAX_EVENTS, tap::Change};
+use crate::{
+    base::{Moment, Tick, Time, limits::MAX_EVENTS},
+    client::{Client, ClientConfig},
+    send::Change,
+};
 
 /// How long before its history a seek starts to play. The picture depends on nothing older than the
 /// longest blend and the longest gap that is bridged, but for the two states that a key frame has.
@@ -193,7 +197,7 @@ impl<R: Read + Seek> Playback<R> {
         };
         client.forget_world(&self.client_config);
         self.read = key_frame.first;
-        reader.start_at(key_frame, feed(client, 0, reader.limit))
+        reader.start_at(key_frame, sender(client, 0, reader.limit))
     }
 
     fn read_to(&mut self, last: Tick, is_played: bool) -> Result<(), CaptureError> {
@@ -208,7 +212,7 @@ impl<R: Read + Seek> Playback<R> {
             let behind = Moment::from(Tick::new(tick.get().saturating_sub(lead)));
             self.set_position(if is_played { behind.max(self.position) } else { behind });
             self.read = tick;
-            self.reader.read_tick(feed(&mut self.client, lead, self.reader.limit))?;
+            self.reader.read_tick(sender(&mut self.client, lead, self.reader.limit))?;
         }
         self.read = self.read.max(last);
         Ok(())
@@ -270,7 +274,7 @@ impl<R> Playback<R> {
 
 /// Takes one tick's changes. One spawn can make an event for every object that refers to it, so their
 /// memory has the limit too.
-fn feed(client: &mut Client, lead: u64, limit: usize) -> impl FnMut(Change) -> Result<(), Flaw> {
+fn sender(client: &mut Client, lead: u64, limit: usize) -> impl FnMut(Change) -> Result<(), Flaw> {
     let most = client.waiting_events() + limit / size_of::<crate::ClientEvent>();
     move |change| {
         client.replay(change, lead);

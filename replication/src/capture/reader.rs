@@ -3,14 +3,13 @@
 use std::io::{Read, Seek};
 
 use super::{
-    CaptureError,
     bytes::Input,
     chunk::{CHANGES, ChunkReader, Header},
-    error::{Flaw, ensure},
+    error::{CaptureError, Flaw, ensure},
     index::Index,
-    records::{Decoder, Origin},
+    records::{Origin, read::Decoder},
 };
-use crate::{Protocol, Tick, tap::Change};
+use crate::{base::Tick, schema::Protocol, send::Change};
 
 pub(super) struct Reader<R> {
     pub file: ChunkReader<R>,

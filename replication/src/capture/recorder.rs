@@ -2,11 +2,13 @@ mod writer;
 
 use std::{fmt, io::Write};
 
-use super::{CaptureError, RecorderConfig};
+use super::{config::RecorderConfig, error::CaptureError};
 use crate::{
-    Client, Protocol, Server,
-    limits::MAX_CAPTURE_BACKLOG,
-    tap::{Change, Spout},
+    base::limits::MAX_CAPTURE_BACKLOG,
+    client::Client,
+    schema::Protocol,
+    send::{Change, ChangeReceiver},
+    server::Server,
 };
 use writer::Writer;
 
@@ -20,7 +22,7 @@ use writer::Writer;
 /// has, and leaves the capture as one that was cut off.
 pub struct Recorder<W: Write> {
     /// Nothing after an error, which also tells the other end to stop.
-    parts: Option<(Spout, Writer<W>)>,
+    parts: Option<(ChangeReceiver, Writer<W>)>,
     changes: Vec<Change>,
     length: u64,
 }
@@ -35,7 +37,7 @@ impl Server {
         out: W,
         config: RecorderConfig,
     ) -> Result<Recorder<W>, CaptureError> {
-        Recorder::new(self.open_tap(), self.protocol(), out, config)
+        Recorder::new(self.start_recording(), self.protocol(), out, config)
     }
 }
 
@@ -51,20 +53,22 @@ impl Client {
         if self.is_closed() {
             return Err(CaptureError::NotLive);
         }
-        Recorder::new(self.open_tap(), self.protocol(), out, config)
+        Recorder::new(self.start_recording(), self.protocol(), out, config)
     }
 }
 
 impl<W: Write> Recorder<W> {
     fn new(
-        spout: Option<Spout>,
+        changes_in: Option<ChangeReceiver>,
         protocol: &Protocol,
         out: W,
         config: RecorderConfig,
     ) -> Result<Self, CaptureError> {
-        let (spout, writer) =
-            (spout.ok_or(CaptureError::AlreadyRecording)?, Writer::new(protocol, out, &config)?);
-        Ok(Self { length: writer.length(), parts: Some((spout, writer)), changes: Vec::new() })
+        let (changes_in, writer) = (
+            changes_in.ok_or(CaptureError::AlreadyRecording)?,
+            Writer::new(protocol, out, &config)?,
+        );
+        Ok(Self { length: writer.length(), parts: Some((changes_in, writer)), changes: Vec::new() })
     }
 
     /// Takes the changes so far, and writes each chunk that they complete. Call it once a tick or a frame, or
@@ -95,8 +99,8 @@ impl<W: Write> Recorder<W> {
         &mut self,
         then: fn(&mut Writer<W>) -> Result<(), CaptureError>,
     ) -> Result<(), CaptureError> {
-        let (spout, mut writer) = self.parts.take().ok_or(CaptureError::Stopped)?;
-        let is_whole = spout.take(&mut self.changes);
+        let (changes_in, mut writer) = self.parts.take().ok_or(CaptureError::Stopped)?;
+        let is_whole = changes_in.take(&mut self.changes);
         self.changes.drain(..).try_for_each(|change| writer.take(change))?;
         if !is_whole {
             writer.flush()?;
@@ -106,7 +110,7 @@ impl<W: Write> Recorder<W> {
             });
         }
         then(&mut writer)?;
-        (self.length, self.parts) = (writer.length(), Some((spout, writer)));
+        (self.length, self.parts) = (writer.length(), Some((changes_in, writer)));
         Ok(())
     }
 }

@@ -1,12 +1,9 @@
 //! A change as a record in a chunk: a byte for its kind and flags, and then numbers.
 
-mod read;
-mod write;
+pub(super) mod read;
+pub(super) mod write;
 
-pub(super) use read::Decoder;
-pub(super) use write::Encoder;
-
-use crate::{Tick, presence::Presence};
+use crate::{base::Tick, world::ActorFlags};
 
 // The kinds, in the low four bits.
 const TICK: u8 = 0;
@@ -53,14 +50,14 @@ fn flag(is_set: bool, bit: u8) -> u8 {
     if is_set { bit } else { 0 }
 }
 
-fn presence_byte(presence: Presence) -> u8 {
-    flag(presence.owned, OWNED)
-        | flag(presence.autonomous, AUTONOMOUS)
-        | flag(presence.out_of_range, OUT_OF_RANGE)
+fn presence_byte(flags: ActorFlags) -> u8 {
+    flag(flags.owned, OWNED)
+        | flag(flags.autonomous, AUTONOMOUS)
+        | flag(flags.out_of_range, OUT_OF_RANGE)
 }
 
-fn presence_of(byte: u8) -> Presence {
-    Presence {
+fn presence_of(byte: u8) -> ActorFlags {
+    ActorFlags {
         owned: byte & OWNED != 0,
         autonomous: byte & AUTONOMOUS != 0,
         out_of_range: byte & OUT_OF_RANGE != 0,

@@ -1,6 +1,6 @@
 //! Where a capture's bytes go.
 
-use crate::{Protocol, schema::TypeIndex};
+use crate::schema::{Protocol, TypeIndex};
 
 /// What the ticks that a [`Playback`](super::Playback) has read take in its capture.
 ///

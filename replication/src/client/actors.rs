@@ -2,8 +2,12 @@
 
 use tickwire_codec::NetId;
 
-use super::Client;
-use crate::{Actor, Error, Role, State, Tick};
+use super::end::Client;
+use crate::{
+    base::{Actor, Error, Tick},
+    schema::State,
+    world::{ActorFlags, Role},
+};
 
 /// Actors and subobjects.
 impl Client {
@@ -57,7 +61,7 @@ impl Client {
 
     /// What an actor is on this client.
     pub fn role(&self, actor: impl Into<NetId>) -> Result<Role, Error> {
-        Ok(if self.presence(actor.into())?.autonomous {
+        Ok(if self.flags(actor.into())?.autonomous {
             Role::AutonomousProxy
         } else {
             Role::SimulatedProxy
@@ -66,10 +70,10 @@ impl Client {
 
     /// Whether this client owns the actor, as far as it has heard.
     pub fn owns(&self, actor: impl Into<NetId>) -> bool {
-        self.presence(actor.into()).is_ok_and(|presence| presence.owned)
+        self.flags(actor.into()).is_ok_and(|flags| flags.owned)
     }
 
-    fn presence(&self, id: NetId) -> Result<crate::presence::Presence, Error> {
-        Ok(self.replicas.get(self.replicas.get(id, None)?.actor, None)?.presence)
+    fn flags(&self, id: NetId) -> Result<ActorFlags, Error> {
+        Ok(self.replicas.get(self.replicas.get(id, None)?.actor, None)?.flags)
     }
 }

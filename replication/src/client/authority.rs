@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use tickwire_codec::NetId;
 
-use super::{Client, ClientEvent};
+use super::{end::Client, event::ClientEvent};
 use crate::{
-    Actor, Error, Moment, State,
-    delta::Grant,
-    timeline::{Fade, Stamp},
+    base::{Actor, Error, Moment},
+    schema::State,
+    timeline::{Fade, Timestamp},
+    world::Grant,
 };
 
 /// Where an object's value comes from.
@@ -79,15 +80,15 @@ impl Client {
 
     /// Acts on the rights to write that packets have brought or taken away.
     pub(super) fn follow_grants(&mut self) {
-        for (id, grant, stamp) in std::mem::take(&mut self.replicas.grants) {
+        for (id, grant, timestamp) in std::mem::take(&mut self.replicas.grants) {
             if grant.epoch == 0 {
                 self.uplink.withdraw(id);
             }
-            self.follow_grant(id, grant, stamp);
+            self.follow_grant(id, grant, timestamp);
         }
     }
 
-    fn follow_grant(&mut self, id: NetId, grant: Grant, stamp: Stamp) {
+    fn follow_grant(&mut self, id: NetId, grant: Grant, timestamp: Timestamp) {
         let Some(replica) = self
             .replicas
             .get_mut(id)
@@ -95,14 +96,18 @@ impl Client {
         else {
             return;
         };
-        let (smoothing, tick) = (*self.protocol.smoothing_at(replica.kind), stamp.tick);
+        let (smoothing, tick) = (*self.protocol.smoothing_at(replica.kind), timestamp.tick);
         let own = replica.authorship.get_or_insert_default();
-        let fade = |time| if stamp.is_cut { Duration::ZERO } else { time };
+        let fade = |time| if timestamp.is_cut { Duration::ZERO } else { time };
         let event = match (std::mem::replace(&mut own.grant, grant).epoch, grant.epoch) {
             (old, new) if old == new => return,
             (0, _) => {
                 self.switch(id, Source::Newest, smoothing.handover);
-                ClientEvent::AuthorityGained { id, behind: self.behind(id, stamp.date()), tick }
+                ClientEvent::AuthorityGained {
+                    id,
+                    behind: self.behind(id, timestamp.moment()),
+                    tick,
+                }
             }
             (_, 0) => {
                 self.switch(id, Source::Timeline, fade(smoothing.handover));

@@ -2,12 +2,12 @@
 
 use tickwire_codec::{NetId, Wire};
 
-use super::Client;
+use super::end::Client;
 use crate::{
-    Direction, Error, Level, LevelId,
-    control::Message,
-    limits::MAX_LEVELS,
-    messages::{Allowance, Call},
+    base::{Error, LevelId, limits::MAX_LEVELS},
+    messages::{Message, RateLimiter, RpcMessage},
+    schema::Direction,
+    world::Level,
 };
 
 /// A client takes no more requests while this many bytes of them wait.
@@ -94,23 +94,21 @@ impl Client {
     }
 
     fn post<T: Wire + 'static>(&mut self, target: Option<NetId>, rpc: &T) -> Result<(), Error> {
-        let call = Call::new(&self.protocol, Direction::ToServer, target, rpc)?;
+        let call = RpcMessage::new(&self.protocol, Direction::ToServer, target, rpc)?;
         self.id().ok_or(Error::NotConnected)?;
         let index = call.kind(&self.protocol).stream;
         let stream = &self.protocol.streams()[index];
-        if !self
-            .uplink
-            .feed
-            .outbox
-            .has_room(&call, stream.rate_limit.max(1) as usize * Allowance::QUEUE_SECONDS as usize)
-        {
+        if !self.uplink.sender.outbox.has_room(
+            &call,
+            stream.rate_limit.max(1) as usize * RateLimiter::QUEUE_SECONDS as usize,
+        ) {
             return Err(Error::QueueFull { stream: stream.name.clone(), clients: Vec::new() });
         }
         if !self.allowances[index].take(self.now) {
             return Err(Error::RateLimited(format!("the stream `{}`", stream.name)));
         }
         // The server dates a call by its arrival.
-        self.uplink.feed.outbox.push(call, crate::Tick::default(), None);
+        self.uplink.sender.outbox.push(call, crate::Tick::default(), None);
         Ok(())
     }
 }

@@ -1,23 +1,17 @@
 use std::fmt;
 
-use smallvec::SmallVec;
-
-use crate::{Field, Schema};
+use crate::schema::{Field, RowRef, Schema};
 
 /// Which of an object's fields an update changed.
 #[derive(Clone, PartialEq)]
 pub struct ChangedFields {
     schema: Schema,
-    bits: SmallVec<[u64; 2]>,
+    bits: FieldBits,
 }
 
 impl ChangedFields {
-    #[inline]
-    pub(super) fn new(schema: &Schema, mut has_changed: impl FnMut(&Field) -> bool) -> Self {
-        let word = |fields: &[Field]| {
-            fields.iter().rev().fold(0, |word, field| word << 1 | u64::from(has_changed(field)))
-        };
-        Self { schema: schema.clone(), bits: schema.fields().chunks(64).map(word).collect() }
+    pub(super) fn new(schema: &Schema, bits: FieldBits) -> Self {
+        Self { schema: schema.clone(), bits }
     }
 
     /// Whether the field with this name on the wire changed.
@@ -28,19 +22,50 @@ impl ChangedFields {
     /// The names of those that did, in the schema's order.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         let fields = self.schema.fields().iter().enumerate();
-        fields
-            .filter(|(index, _)| self.bits[index / 64] >> (index % 64) & 1 == 1)
-            .map(|(_, field)| field.name())
+        fields.filter(|(index, _)| self.bits.contains(*index)).map(|(_, field)| field.name())
     }
 
     /// Whether none did, as only a client that [reports every update](crate::ClientConfig::report_every_update) hears.
     pub fn is_empty(&self) -> bool {
-        self.bits.iter().all(|&word| word == 0)
+        self.bits.is_empty()
     }
 }
 
 impl fmt::Debug for ChangedFields {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+/// A bit for each field of a type. Those of the first 64 take no allocation.
+#[derive(Clone, PartialEq)]
+pub(super) struct FieldBits(u64, Box<[u64]>);
+
+impl FieldBits {
+    /// The fields in which two rows differ.
+    #[inline(always)]
+    pub fn changed(schema: &Schema, old: RowRef, new: RowRef) -> Self {
+        let differs = |field: &Field| {
+            field
+                .lanes
+                .clone()
+                .fold(false, |differs, lane| differs | (old.lanes[lane] != new.lanes[lane]))
+                || field.parts.clone().any(|part| old.parts[part] != new.parts[part])
+        };
+        let word = |fields: &[Field]| {
+            fields.iter().rev().fold(0, |word, field| word << 1 | u64::from(differs(field)))
+        };
+        match schema.fields().split_at_checked(64) {
+            Some((first, rest)) => Self(word(first), rest.chunks(64).map(word).collect()),
+            None => Self(word(schema.fields()), Box::default()),
+        }
+    }
+
+    pub fn contains(&self, field: usize) -> bool {
+        (field / 64).checked_sub(1).map_or(self.0, |word| self.1[word]) >> (field % 64) & 1 == 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0 == 0 && self.1.iter().all(|&word| word == 0)
     }
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::{BackTime, ConnectionConfig, Priority, ResumeTicket};
+use crate::{link::ConnectionConfig, messages::ResumeTicket, send::Priority, timeline::BackTime};
 
 /// A client's settings. The server need not know them.
 #[derive(Clone, Debug)]

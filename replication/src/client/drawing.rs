@@ -7,10 +7,11 @@ use tickwire_codec::{
     lanes::{RaiseError, RowReader},
 };
 
-use super::{Client, authority::Source, replicas::Replica};
+use super::{authority::Source, end::Client, replicas::Replica};
 use crate::{
-    Actor, Error, Frame, Moment, Motion, Sample, State, Tick, Time,
-    timeline::{Reading, Timeline, Values},
+    base::{Actor, Error, Moment, Tick, Time},
+    schema::State,
+    timeline::{Frame, Motion, Reading, Sample, Timeline, Values},
 };
 
 /// Values. Wherever one is read, a subobject does as well as an actor.
@@ -206,6 +207,6 @@ impl Client {
     /// The newest tick at which the client is known to have held all that the server had for it. An
     /// actor with no update since before then was unchanged; after it, an update may be on its way.
     pub fn complete_tick(&self) -> Option<Tick> {
-        self.replicas.rests.latest(Tick::new(u64::MAX))
+        self.replicas.complete_ticks.latest(Tick::new(u64::MAX))
     }
 }

@@ -2,7 +2,11 @@ use std::time::Duration;
 
 use tickwire_codec::NetId;
 
-use crate::{ChangedFields, ClientId, DisconnectReason, Rpc, Tick};
+use super::changes::ChangedFields;
+use crate::{
+    base::{ClientId, Tick},
+    messages::{DisconnectReason, Rpc},
+};
 
 /// Something that the game on a client should know, with the server's tick at which it was sent.
 #[derive(Clone, Debug, PartialEq)]

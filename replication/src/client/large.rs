@@ -5,10 +5,12 @@ use std::{collections::BTreeMap, sync::Arc};
 use tickwire_codec::NetId;
 
 use crate::{
-    PacketError,
+    base::{
+        PacketError,
+        limits::{MAX_LARGE_VALUES, MAX_VALUE},
+        require,
+    },
     delta::diff,
-    error::require,
-    limits::{MAX_LARGE_VALUES, MAX_VALUE},
     messages::Chunk,
     schema::{Part, empty_part, size_of_part},
 };

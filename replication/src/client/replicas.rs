@@ -10,15 +10,15 @@ use indexmap::IndexMap;
 use tickwire_codec::NetId;
 
 use super::{
-    ClientConfig, authority::Authorship, events::Events, large::LargeValues, references::References,
+    authority::Authorship, config::ClientConfig, events::Events, large::LargeValues,
+    references::References,
 };
 use crate::{
-    Error, Moment, Protocol, Tick, Time,
-    delta::Grant,
-    presence::Presence,
-    schema::TypeIndex,
-    tap::Change,
-    timeline::{Arrivals, Rests, Stamp, States, Timeline},
+    base::{Error, Moment, Tick, Time},
+    schema::{Protocol, TypeIndex},
+    send::Change,
+    timeline::{Arrivals, CompleteTicks, States, Timeline, Timestamp},
+    world::{ActorFlags, Grant},
 };
 
 pub(super) struct Replica {
@@ -28,7 +28,7 @@ pub(super) struct Replica {
     /// The actor that it is, or belongs to.
     pub actor: NetId,
     pub children: Vec<NetId>,
-    pub presence: Presence,
+    pub flags: ActorFlags,
     /// Nothing unless this client writes it, or has.
     pub authorship: Option<Box<Authorship>>,
     /// Whether its last open had a right to write it.
@@ -45,9 +45,9 @@ pub(super) struct Replicas {
     pub events: Events,
     pub arrivals: Arrivals,
     /// The rights to write that have come or gone, each with its state's stamp.
-    pub grants: Vec<(NetId, Grant, Stamp)>,
+    pub grants: Vec<(NetId, Grant, Timestamp)>,
     pub large: LargeValues,
-    pub rests: Rests,
+    pub complete_ticks: CompleteTicks,
     /// The newest tick that any packet has had.
     pub newest_tick: Tick,
     pub recording: recording::Recording,
@@ -71,7 +71,7 @@ impl Replicas {
             arrivals: Arrivals::default(),
             grants: Vec::new(),
             large: LargeValues::default(),
-            rests: Rests::default(),
+            complete_ticks: CompleteTicks::default(),
             newest_tick: Tick::default(),
             recording: Default::default(),
             playhead: None,
@@ -114,14 +114,27 @@ impl Replicas {
         self.events.hurry(self.replicas.get(&id).map_or(0, |replica| replica.mark));
     }
 
+    /// Reads what an update of the object will. In a loop of these the cache misses overlap.
+    #[inline]
+    pub fn prefetch(&self, id: NetId) {
+        let newest = self.replicas.get(&id).map(|replica| replica.states.newest());
+        std::hint::black_box(newest.map(|(timestamp, lanes, _)| {
+            (timestamp.tick, lanes.first().copied(), lanes.last().copied())
+        }));
+    }
+
     pub fn get_mut(&mut self, id: NetId) -> Option<&mut Replica> {
         self.replicas.get_mut(&id).filter(|replica| replica.end.is_none())
     }
 
     /// No tick from its end on says that an object rested: it was under way until it went.
     pub fn timeline<'a>(&'a self, replica: &'a Replica) -> Timeline<'a> {
-        let timeline =
-            Timeline::new(&self.protocol, replica.kind, &replica.states, Some(&self.rests));
+        let timeline = Timeline::new(
+            &self.protocol,
+            replica.kind,
+            &replica.states,
+            Some(&self.complete_ticks),
+        );
         let last =
             replica.end.map(|end| replica.states.newest().0.tick.max(end.offset(-1.0).tick()));
         last.and_then(|last| timeline.as_of(last)).unwrap_or(timeline)
@@ -132,8 +145,8 @@ impl Replicas {
         let newest =
             id.and_then(|id| self.replicas.get(&id)).map(|replica| replica.states.newest().0);
         newest
-            .filter(|stamp| stamp.tick <= tick)
-            .map_or(tick.into(), |stamp| stamp.date().max(tick.into()))
+            .filter(|timestamp| timestamp.tick <= tick)
+            .map_or(tick.into(), |timestamp| timestamp.moment().max(tick.into()))
     }
 
     /// The object, if it is live, or had not ended by `moment`.
@@ -146,7 +159,7 @@ impl Replicas {
 
     pub fn mark_complete(&mut self, tick: Tick) {
         self.recording.note(|| Change::Complete(tick));
-        self.rests.push(tick, self.keep_ticks);
+        self.complete_ticks.push(tick, self.keep_ticks);
     }
 
     pub fn forget_ended(&mut self, now: Time) {

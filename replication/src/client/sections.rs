@@ -1,21 +1,25 @@
 //! The sections of the packets that a client reads.
 
 use smallvec::SmallVec;
-use tickwire_codec::range::RangeDecoder;
 
-use super::{ClientEvent, replicas::Replicas};
+use super::{event::ClientEvent, replicas::Replicas};
 use crate::{
-    Moment, PacketError, Protocol, Rpc, Tick, Time,
-    control::Control,
+    base::{
+        Moment, PacketError, PacketNumber, Tick, Time,
+        limits::{MAX_ACTORS, MAX_EVENTS},
+        require,
+    },
     delta::{Action, Entry, StateReceiver},
-    error::require,
-    limits::{MAX_ACTORS, MAX_EVENTS},
-    link::{Header, Reader, Sections, Seq},
-    messages::{Chunk, Delivery, Inbox},
-    section::SectionSet,
-    tap::Change,
+    entropy::RangeDecoder,
+    link::{Header, PacketReader, Sections},
+    messages::{Chunk, Control, Inbound, Inbox, Rpc, SectionSet},
+    schema::Protocol,
+    send::Change,
     timeline::Playout,
 };
+
+/// So many replicas are fetched into the cache together before they are updated.
+const PREFETCHED: usize = 32;
 
 pub(super) struct FromServer<'a> {
     pub protocol: &'a Protocol,
@@ -32,8 +36,8 @@ pub(super) struct FromServer<'a> {
     pub violation: Option<PacketError>,
 }
 
-impl Reader for FromServer<'_> {
-    fn begin(&mut self, confirmed: Seq, restarts: bool) -> u64 {
+impl PacketReader for FromServer<'_> {
+    fn begin(&mut self, confirmed: PacketNumber, restarts: bool) -> u64 {
         self.state.begin(confirmed, restarts)
     }
 
@@ -75,8 +79,11 @@ impl Reader for FromServer<'_> {
             if self.state.is_restarting() {
                 replicas.restart(arrived);
             }
-            for entry in staged.iter().filter(|entry| entry.action != Action::Close) {
-                replicas.apply(entry, arrived);
+            for entries in staged.chunks(PREFETCHED) {
+                entries.iter().for_each(|entry| replicas.prefetch(entry.id));
+                for entry in entries.iter().filter(|entry| !entry.is_close()) {
+                    replicas.apply(entry, self.state.row(entry));
+                }
             }
             if let Some(start) = needed_from(replicas, staged.iter(), last_tick) {
                 self.playout.need(start, self.now);
@@ -90,16 +97,16 @@ impl Reader for FromServer<'_> {
         }
         for delivery in self.inbox.commit().filter(|_| self.is_joined) {
             match delivery {
-                Delivery::Chunk(bytes) if self.violation.is_none() => {
+                Inbound::Chunk(bytes) if self.violation.is_none() => {
                     self.violation =
                         Chunk::read(&bytes).and_then(|chunk| replicas.large.take(chunk)).err();
                 }
                 // An unreliable call can overtake its actor's spawn, or fall behind its despawn.
-                Delivery::Call(call, tick)
+                Inbound::Rpc(call, tick)
                     if call.kind(self.protocol).config.reliable
                         || call.target.is_none_or(|id| replicas.get(id, None).is_ok()) =>
                 {
-                    replicas.recording.note(|| Change::Call { call: call.clone(), tick });
+                    replicas.recording.note(|| Change::Rpc { call: call.clone(), tick });
                     replicas.events.push(
                         replicas.due(call.target, tick),
                         ClientEvent::Rpc {
@@ -112,8 +119,10 @@ impl Reader for FromServer<'_> {
             }
         }
         // Closes come last, so that a call made just before a despawn still finds its actor.
-        for entry in staged.iter().filter(|entry| self.is_joined && entry.action == Action::Close) {
-            replicas.apply(entry, arrived);
+        for entry in staged.iter().filter(|_| self.is_joined) {
+            if let Action::Close(reason) = entry.action {
+                replicas.close(entry.id, reason, entry.tick, arrived);
+            }
         }
         self.control.commit_received();
         self.sections.commit_received(arrived);
@@ -139,7 +148,7 @@ fn needed_from<'a>(
     let stride = entries.size_hint().0.div_ceil(ASKED).max(1);
     let mut starts: SmallVec<[Moment; ASKED]> = entries
         .step_by(stride)
-        .filter(|entry| entry.action != Action::Close)
+        .filter(|entry| !entry.is_close())
         .filter_map(|entry| {
             let timeline = replicas.timeline(
                 replicas.get(entry.id, None).ok().filter(|replica| replica.authorship.is_none())?,

@@ -1,7 +1,10 @@
 //! What a transport tells a client, apart from its packets.
 
-use super::{Client, ClientEvent, Phase};
-use crate::{Capacity, DisconnectReason};
+use super::{
+    end::{Client, Phase},
+    event::ClientEvent,
+};
+use crate::{link::Capacity, messages::DisconnectReason};
 
 /// The transport's side.
 impl Client {

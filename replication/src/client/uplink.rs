@@ -8,15 +8,13 @@ use std::sync::Arc;
 use tickwire_codec::{NetId, lanes::RowWriter};
 
 use crate::{
-    ClientId, Error, Moment, Priority, Protocol, State, Tick,
-    delta::{Grant, Layouts},
-    feed::{Feed, Policy, Scene, Workspace},
-    interest::Profile,
-    link::{Fate, Link, Seq},
-    schedule::Choice,
-    schema::{Part, TypeIndex},
+    base::{ClientId, Error, Moment, PacketNumber, Tick},
+    delta::RowLayouts,
+    link::{Delivery, Link},
+    schema::{Part, Protocol, State, TypeIndex},
+    send::{DraftStatus, Interest, Policy, Priority, Recipient, Sender, Workspace},
     timeline::Values,
-    world::{Space, World},
+    world::{Grant, Space, World},
 };
 
 /// A game that has set nothing for this many ticks is not about to. Until then, anything sent would be
@@ -26,11 +24,11 @@ const QUIET_TICKS: f64 = 1.25;
 const WRITER: ClientId = ClientId(0);
 
 pub(super) struct Uplink {
-    pub feed: Feed,
+    pub sender: Sender,
     pub workspace: Workspace,
     pub world: World,
     policy: Policy,
-    profile: Profile,
+    interest: Interest,
     /// The objects set since the last update, and those teleported since the last snapshot.
     undated: Vec<NetId>,
     teleported: Vec<NetId>,
@@ -44,13 +42,14 @@ pub(super) struct Uplink {
 }
 
 impl Uplink {
-    pub fn new(protocol: &Protocol, layouts: &Layouts, priority: Priority) -> Self {
+    pub fn new(protocol: &Protocol, layouts: &RowLayouts, priority: Priority) -> Self {
+        let world = World::new(protocol, Space::default(), Tick::default());
         Self {
-            feed: Feed::new(protocol, layouts),
+            sender: Sender::new(&world, layouts),
             workspace: Workspace::default(),
-            world: World::new(protocol, Space::default(), Tick::default()),
+            world,
             policy: Policy { priority, ..Policy::default() },
-            profile: Profile::default(),
+            interest: Interest::default(),
             undated: Vec::new(),
             teleported: Vec::new(),
             withdrawn: Vec::new(),
@@ -100,10 +99,10 @@ impl Uplink {
 
     /// Whether every call and every value has arrived, as far as it will be sent.
     pub fn is_delivered(&self) -> bool {
-        self.feed.outbox.is_delivered()
+        self.sender.outbox.is_delivered()
             && self.undated.is_empty()
             && self.pending.is_none()
-            && self.feed.state.is_settled()
+            && self.sender.state.is_idle()
             && (!self.is_active() || self.last_draft.is_some_and(|(_, complete)| complete))
     }
 
@@ -114,10 +113,10 @@ impl Uplink {
     }
 
     /// Drafts the state of a turn at `now`, if it is time to.
-    pub fn prepare(&mut self, now: Moment, link: &mut Link) -> Choice {
+    pub fn prepare(&mut self, now: Moment, link: &mut Link) -> DraftStatus {
         let tick = now.tick();
         self.world.tick = tick;
-        self.feed.state.begin(&mut self.workspace.draft, tick, link.is_optimistic());
+        self.sender.begin_draft(&self.world, link, &mut self.workspace.draft);
         let is_ripe = self.pending.is_some_and(|set| {
             self.last_snapshot.is_none_or(|last| last.tick() < set.tick())
                 || now.ticks_since(set) >= 1.0
@@ -131,48 +130,45 @@ impl Uplink {
         {
             link.note_idle(Tick::new(tick.get() - 1));
         }
-        if !(is_ripe || (is_quiet && !was_drafted && self.pending.is_none() && self.is_active())) {
+        let is_time =
+            is_ripe || (is_quiet && !was_drafted && self.pending.is_none() && self.is_active());
+        // A channel tells its entries apart by their ticks, so it has at most one in each.
+        if !is_time || self.sender.last_sent >= Some(tick) {
             let is_complete = was_drafted && was_complete && self.pending.is_none();
-            return Choice { is_complete, ..Choice::default() };
+            return DraftStatus { is_complete, ..DraftStatus::default() };
         }
 
         // Also with nothing pending, since a confirmed close may let a channel open again.
         self.snapshot();
-        let scene = Scene {
-            world: &self.world,
-            policy: &self.policy,
-            client: WRITER,
-            profile: &mut self.profile,
-        };
-        self.feed.draft(&scene, link, &mut self.workspace.draft)
+        let recipient =
+            Recipient { client: WRITER, interest: &mut self.interest, policy: &self.policy };
+        self.sender.draft(&self.world, &recipient, link, &mut self.workspace)
     }
 
     /// The draft has had its turn.
-    pub fn finish(&mut self, choice: Choice) {
-        self.last_draft = Some((
-            self.world.tick,
-            choice.is_complete && !self.feed.state.has_content(&self.workspace.draft),
-        ));
+    pub fn finish(&mut self, status: DraftStatus) {
+        self.last_draft = Some((self.world.tick, status.is_complete && self.sender.has_sent_all));
         // An id may come back, and must not have two channels at once.
         self.withdrawn.retain(|&id| {
-            let place = self.world.place(id).ok().filter(|_| self.world.is_withdrawn(id));
+            let place = self.world.index_of(id).ok().filter(|_| self.world.is_withdrawn(id));
             place.is_some_and(|place| {
-                self.feed.schedule.channel_state(&self.world, place).is_some()
+                self.sender.channel_state(&self.world, place).is_some()
                     || self.world.despawn(id).is_err()
             })
         });
     }
 
-    pub fn settle(&mut self, seq: Seq, fate: Fate) {
-        self.feed.settle(seq, fate, self.world.tick);
-        self.feed.catch_up(&mut self.workspace);
-        self.last_draft =
-            self.last_draft.map(|(tick, complete)| (tick, complete && fate == Fate::Received));
+    pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery) {
+        self.sender.on_ack(number, delivery, self.world.tick);
+        self.sender.apply_acks(&self.world, &mut self.workspace);
+        self.last_draft = self
+            .last_draft
+            .map(|(tick, complete)| (tick, complete && delivery == Delivery::Received));
     }
 
     /// Starts again from a server that has none of the objects.
     pub fn restart(&mut self) {
-        self.feed.restart(std::iter::empty());
+        self.sender.restart(std::iter::empty());
         self.pending = self.pending.or(self.last_snapshot);
     }
 
@@ -180,11 +176,13 @@ impl Uplink {
         let (tick, world) = (self.world.tick, &mut self.world);
         self.teleported.drain(..).for_each(|id| drop(world.teleport(id)));
         world.snapshot();
-        let mut scene =
-            Scene { world, policy: &self.policy, client: WRITER, profile: &mut self.profile };
-        self.feed.follow(&mut scene, &mut self.workspace);
-        self.workspace.finish_tick();
+        let mut recipient =
+            Recipient { client: WRITER, interest: &mut self.interest, policy: &self.policy };
+        self.sender.follow(world, &mut recipient, &mut self.workspace);
         world.finish_tick();
+        if world.rows.is_collection_due(self.sender.row_count()) {
+            world.rows.collect(&world.protocol, |store| self.sender.mark_rows(store));
+        }
         (world.tick, self.last_snapshot) = (tick, self.pending.take().or(self.last_snapshot));
     }
 }

@@ -1,28 +1,31 @@
-//! Says which actors a packet is about, before their rows.
+//! Says which objects a packet is about, before their rows.
 //!
-//! Updates of recent channels are a bit for each such channel, or for a span of them. Every other
-//! entry is named: by its slot if its channel is agreed, else by its id.
+//! Updates of recent objects are *listed*, with a bit for each recent object or for a span of them. Every
+//! other entry comes before those and is *named*: by its slot if it has one, or else by its id.
 
 use std::ops::Range;
 
-use tickwire_codec::{NetId, range::RangeError};
-
 use super::{
-    Action, Entry, MAX_PACKET_LANES,
+    baselines::Baseline,
     coder::Coder,
-    contexts::{self, Address, SHAPE},
-    history::{History, Slot},
-    label,
+    contexts::Context,
+    entry::{Action, Entry, HeaderField, MAX_PACKET_LANES, Slot},
+    history::History,
 };
-use crate::{PacketError, Tick, error::require, schema::TypeIndex};
+use crate::{
+    base::{PacketError, Tick, checked_id, require},
+    world::CloseReason,
+};
+use smallvec::SmallVec;
+use tickwire_codec::NetId;
 
-/// How much of the list of recent channels has bits in the packet.
+/// Which of the recent objects have a bit in the packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Coverage {
     Nothing,
     Whole,
     Span,
-    /// A span whose channels are all in the packet, and so need no bits.
+    /// A span whose recent objects are all in the packet, and so need no bits.
     Run,
 }
 
@@ -32,197 +35,225 @@ const CLOSE_SLOT: u8 = 2;
 const OPEN_ID: u8 = 3;
 const CLOSE_ID: u8 = 4;
 
-/// Whether an entry can be a bit in the list.
-#[inline]
-pub(super) fn is_listed(history: &History, entry: &Entry) -> bool {
-    entry.action == Action::Update
-        && entry
-            .slot
-            .and_then(|slot| history.track(slot))
-            .is_some_and(|track| history.is_recent(track))
+/// An entry that is named.
+#[derive(Clone, Copy)]
+pub(super) struct Name<'a> {
+    pub slot: Slot,
+    /// Nothing for a plain update.
+    pub entry: Option<&'a Entry>,
 }
 
-/// The order in which named entries cost least.
-pub(super) fn naming_order(entry: &Entry) -> impl Ord + use<> {
-    (entry.action, entry.slot, entry.id)
+impl Name<'_> {
+    /// The order in which named entries cost least. It starts with the symbol that announces each.
+    pub fn order(self) -> (u8, Slot, Option<NetId>) {
+        let symbol = match (self.entry.map(|entry| &entry.action), self.slot) {
+            (None | Some(Action::Update), _) => UPDATE_SLOT,
+            (Some(Action::Open(_)), _) => OPEN_ID,
+            (Some(Action::Close(_)), Slot::NONE) => CLOSE_ID,
+            (Some(Action::Close(_)), _) => CLOSE_SLOT,
+        };
+        (symbol, self.slot, self.entry.map(|entry| entry.id))
+    }
 }
 
-/// What a packet's state section holds. `listed` is in the order of ids.
-pub(super) struct Contents<I> {
-    pub has_piece: bool,
-    pub coverage: Coverage,
-    pub listed: I,
-    pub named: I,
-}
-
+/// `listed` is in order. `has_segment` says that a segment of the fragment stream follows the rows.
 pub(super) fn write<'a>(
     history: &History,
-    contents: Contents<impl DoubleEndedIterator<Item = &'a Entry> + ExactSizeIterator + Clone>,
+    named: impl ExactSizeIterator<Item = Name<'a>> + Clone,
+    listed: impl DoubleEndedIterator<Item = Slot> + ExactSizeIterator + Clone,
+    coverage: Coverage,
+    has_segment: bool,
     coder: &mut impl Coder,
 ) -> Result<(), PacketError> {
-    let Contents { has_piece, coverage, listed, named } = contents;
-    let has_named = named.len() > 0;
-    let recent = history.recent();
-    let place = |entry: Option<&Entry>| {
-        entry.map_or(0, |entry| recent.partition_point(|&(id, _)| id < entry.id))
+    let ends = listed.clone().next().zip(listed.clone().next_back());
+    let span = ends.map_or(0..0, |(first, last)| first.index()..last.index() + 1);
+    let named_slots = slots_of(history, named.clone().filter(|_| !span.is_empty()));
+    let is_run = || {
+        span.len() == listed.len()
+            || listable(history, span.clone(), &named_slots).count() == listed.len()
     };
-    let span = place(listed.clone().next())..place(listed.clone().next_back()) + 1;
-    let is_run = coverage == Coverage::Span && span.len() == listed.len();
-    let coverage = if is_run { Coverage::Run } else { coverage };
-    coder.symbol(SHAPE, (coverage as u8) << 2 | u8::from(has_named) << 1 | u8::from(has_piece))?;
-
-    let covered = &recent[code_span(coder, coverage, recent.len(), span)?];
-    if !is_run {
-        let mut listed = listed.map(|entry| entry.id).peekable();
-        code_presence(history, coder, covered, |id| listed.next_if_eq(&id).is_some(), |_| ())?;
-    }
+    let coverage = match coverage {
+        _ if span.is_empty() => Coverage::Nothing,
+        Coverage::Span if is_run() => Coverage::Run,
+        coverage => coverage,
+    };
+    let has_named = named.len() > 0;
+    coder.symbol(
+        Context::SHAPE,
+        (coverage as u8) << 2 | u8::from(has_named) << 1 | u8::from(has_segment),
+    )?;
 
     let mut names = Names::new(history);
-    for entry in named {
-        names.code_action(
-            coder,
-            match (entry.action, entry.slot) {
-                (Action::Update, _) => UPDATE_SLOT,
-                (Action::Open, _) => OPEN_ID,
-                (Action::Close, Some(_)) => CLOSE_SLOT,
-                (Action::Close, None) => CLOSE_ID,
-            },
-        )?;
-        match entry.slot {
-            Some(slot) => names.code_slot(coder, slot.0.into())?,
-            None => names.code_id(coder, entry.id.to_bits())?,
+    for name in named {
+        names.code_action(coder, name.order().0)?;
+        match (name.slot, name.entry) {
+            (Slot::NONE, Some(entry)) => names.code_id(coder, entry.id.to_bits())?,
+            (slot, _) => names.code_slot(coder, slot.0.into())?,
         };
-        if entry.action == Action::Open {
-            coder.unsigned(contexts::address(Address::Type), entry.kind.0.into())?;
+        let Some(entry) = name.entry else { continue };
+        if let Action::Open(_) = entry.action {
+            coder.unsigned(Context::header_field(HeaderField::Type), entry.kind.0.into())?;
         }
-        if entry.action != Action::Update {
-            label::code(entry, |address, number| {
-                Ok(coder.unsigned(contexts::address(address), number)?)
-            })?;
-        }
+        entry
+            .clone()
+            .code_metadata(|field, number| coder.unsigned(Context::header_field(field), number))?;
     }
     if has_named {
         names.code_action(coder, END)?;
     }
+
+    let span = code_span(coder, history, coverage, span)?;
+    if coverage != Coverage::Run {
+        let (mut listed, mut was_present) = (listed.peekable(), true);
+        for (slot, baseline) in listable(history, span, &named_slots) {
+            let context = presence_context(history, baseline, was_present);
+            was_present = coder.flag(context, listed.next_if_eq(&slot).is_some())?;
+        }
+    }
     Ok(())
 }
 
-/// Appends the packet's entries, without their rows, and returns whether a piece follows them.
+/// Fills `entries` with those of the packet, without their rows, and returns whether a segment follows those.
 pub(super) fn read(
     history: &History,
     tick: Tick,
     entries: &mut Vec<Entry>,
     coder: &mut impl Coder,
 ) -> Result<bool, PacketError> {
-    let shape = coder.symbol(SHAPE, 0)?;
+    let shape = coder.symbol(Context::SHAPE, 0)?;
+    let (has_named, has_segment) = (shape & 2 != 0, shape & 1 != 0);
     let coverage = [Coverage::Nothing, Coverage::Whole, Coverage::Span, Coverage::Run]
         [usize::from(shape >> 2)];
-    let agreed = |action, slot| {
-        let track = history.track(slot)?;
-        Some(Entry::new(track.id, action, track.row.kind(), tick, Some(slot)))
-    };
-
-    let span = code_span(coder, coverage, history.recent().len(), 0..1)?;
-    let covered = history
-        .recent()
-        .get(span)
-        .ok_or(PacketError::Invalid("lists channels that are not recent"))?;
-    let mut found = |slot| entries.extend(agreed(Action::Update, slot));
-    if coverage == Coverage::Run {
-        require(covered.len() <= MAX_PACKET_LANES, "has too many entries")?;
-        covered.iter().for_each(|&(_, slot)| found(slot));
-    } else {
-        code_presence(history, coder, covered, |_| false, found)?;
-    }
-
     let mut names = Names::new(history);
-    #[expect(clippy::while_immutable_condition, reason = "the list ends with its own symbol")]
-    while shape & 2 != 0 {
-        require(entries.len() <= MAX_PACKET_LANES, "has too many entries")?;
-        let mut entry = match names.code_action(coder, END)? {
-            END => break,
-            action @ (UPDATE_SLOT | CLOSE_SLOT) => {
-                let slot = u32::try_from(names.code_slot(coder, 0)?).ok().map(Slot);
-                let action = if action == UPDATE_SLOT { Action::Update } else { Action::Close };
-                slot.and_then(|slot| agreed(action, slot))
-                    .ok_or(PacketError::Invalid("names a channel that is not agreed"))?
-            }
-            OPEN_ID => {
-                let id = checked_id(names.code_id(coder, 0)?)?;
-                let kind =
-                    checked_type(history, coder.unsigned(contexts::address(Address::Type), 0)?)?;
-                Entry::new(id, Action::Open, kind, tick, None)
-            }
-            _ => Entry::new(
-                checked_id(names.code_id(coder, 0)?)?,
-                Action::Close,
-                TypeIndex::default(),
-                tick,
-                None,
-            ),
-        };
-        if entry.action != Action::Update {
-            (entry.label, entry.shift) = label::code(&entry, |address, _| {
-                Ok(coder.unsigned(contexts::address(address), 0)?)
-            })?;
-        }
-        entries.push(entry);
+    while has_named && let Some(entry) = read_named(history, tick, &mut names, coder)? {
+        push_within_limit(entries, entry)?;
     }
-    Ok(shape & 1 != 0)
+
+    let named = entries.iter().filter(|_| coverage != Coverage::Nothing);
+    let named_slots =
+        slots_of(history, named.map(|entry| Name { slot: entry.slot, entry: Some(entry) }));
+    let mut is_present = true;
+    for (slot, baseline) in
+        listable(history, code_span(coder, history, coverage, 0..0)?, &named_slots)
+    {
+        is_present = coverage == Coverage::Run
+            || coder.flag(presence_context(history, baseline, is_present), false)?;
+        if is_present {
+            push_within_limit(entries, entry_of(slot, baseline, Action::Update, tick))?;
+        }
+    }
+    Ok(has_segment)
 }
 
-pub(super) fn checked_id(bits: u64) -> Result<NetId, PacketError> {
-    NetId::from_bits(bits).ok_or(PacketError::Invalid("names an id that cannot exist"))
+/// The next entry that is named, unless there are no more.
+fn read_named(
+    history: &History,
+    tick: Tick,
+    names: &mut Names,
+    coder: &mut impl Coder,
+) -> Result<Option<Entry>, PacketError> {
+    let close = Action::Close(CloseReason::Left);
+    let mut entry = match names.code_action(coder, END)? {
+        END => return Ok(None),
+        symbol @ (UPDATE_SLOT | CLOSE_SLOT) => {
+            let slot = u32::try_from(names.code_slot(coder, 0)?).map_or(Slot::NONE, Slot);
+            let baseline = history
+                .baselines
+                .get(slot)
+                .ok_or(PacketError::Invalid("names a slot that is free"))?;
+            entry_of(
+                slot,
+                baseline,
+                if symbol == UPDATE_SLOT { Action::Update } else { close },
+                tick,
+            )
+        }
+        OPEN_ID => {
+            let id = checked_id(names.code_id(coder, 0)?)?;
+            let kind = history
+                .layouts
+                .checked_type(coder.unsigned(Context::header_field(HeaderField::Type), 0)?)?;
+            Entry { kind, ..Entry::new(id, Action::Open(Box::default()), tick) }
+        }
+        CLOSE_ID => Entry::new(checked_id(names.code_id(coder, 0)?)?, close, tick),
+        _ => return Err(PacketError::Invalid("has an entry of no known kind")),
+    };
+    entry.code_metadata(|field, _| coder.unsigned(Context::header_field(field), 0))?;
+    Ok(Some(entry))
 }
 
-pub(super) fn checked_type(history: &History, number: u64) -> Result<TypeIndex, PacketError> {
-    history
-        .layouts
-        .protocol
-        .checked_index(number)
-        .ok_or(PacketError::Invalid("names a type that is not in the protocol"))
+#[inline(always)]
+fn entry_of(slot: Slot, baseline: &Baseline, action: Action, tick: Tick) -> Entry {
+    Entry { slot, kind: baseline.kind, ..Entry::new(baseline.id, action, tick) }
 }
 
+#[inline(always)]
+fn push_within_limit(entries: &mut Vec<Entry>, entry: Entry) -> Result<(), PacketError> {
+    entries.push(entry);
+    require(entries.len() <= MAX_PACKET_LANES, "has too many entries")
+}
+
+/// The slots of the named objects that have one, in order.
+fn slots_of<'a>(history: &History, named: impl Iterator<Item = Name<'a>>) -> SmallVec<[Slot; 64]> {
+    let slot_of = |name: Name| {
+        if name.slot == Slot::NONE {
+            history.baselines.find(name.entry?.id)
+        } else {
+            Some(name.slot)
+        }
+    };
+    let mut slots: SmallVec<_> = named.filter_map(slot_of).collect();
+    slots.sort_unstable();
+    slots
+}
+
+/// The recent objects in `span` that the packet has not named.
+#[inline(always)]
+fn listable<'a>(
+    history: &'a History,
+    span: Range<usize>,
+    mut named: &'a [Slot],
+) -> impl Iterator<Item = (Slot, &'a Baseline)> {
+    history.recent(span).filter(move |(slot, _)| {
+        while named.first().is_some_and(|first| first < slot) {
+            named = &named[1..];
+        }
+        named.first() != Some(slot)
+    })
+}
+
+/// The slots that the listed entries are among.
 fn code_span(
     coder: &mut impl Coder,
+    history: &History,
     coverage: Coverage,
-    whole: usize,
     span: Range<usize>,
-) -> Result<Range<usize>, RangeError> {
-    let mut code = |address, number: usize| {
-        let number = coder.unsigned(contexts::address(address), number as u64)?;
-        Ok(usize::try_from(number).unwrap_or(usize::MAX))
+) -> Result<Range<usize>, PacketError> {
+    let count = history.baselines.by_slot.len();
+    let mut code = |field, number: usize| {
+        let number = coder.unsigned(Context::header_field(field), number as u64)?;
+        require(number <= count as u64, "lists slots that do not exist").map(|()| number as usize)
     };
     Ok(match coverage {
         Coverage::Nothing => 0..0,
-        Coverage::Whole => 0..whole,
+        Coverage::Whole => 0..usize::MAX,
         Coverage::Span | Coverage::Run => {
-            let start = code(Address::SpanStart, span.start)?;
-            start..start.saturating_add(code(Address::SpanLength, span.len())?)
+            let start = code(HeaderField::SpanStart, span.start)?;
+            start..start + code(HeaderField::SpanLength, span.len())?
         }
     })
 }
 
-#[inline]
-fn code_presence(
-    history: &History,
-    coder: &mut impl Coder,
-    covered: &[(NetId, Slot)],
-    mut is_present: impl FnMut(NetId) -> bool,
-    mut found: impl FnMut(Slot),
-) -> Result<(), RangeError> {
-    let mut present = true;
-    for &(id, slot) in covered {
-        let (idle, rhythm) = history.cadence(id, slot);
-        present = coder.flag(contexts::presence(idle, rhythm, present), is_present(id))?;
-        if present {
-            found(slot);
-        }
-    }
-    Ok(())
+#[inline(always)]
+fn presence_context(history: &History, baseline: &Baseline, follows_present: bool) -> Context {
+    Context::presence(
+        baseline.ticks_until(history.totals.newest_tick),
+        baseline.gaps,
+        follows_present,
+    )
 }
 
-/// Each name is coded against the one before.
+/// The last action, slot and id that a packet has named. The next of each is coded against it.
 struct Names {
     action: u8,
     slot: u64,
@@ -231,32 +262,33 @@ struct Names {
 
 impl Names {
     fn new(history: &History) -> Self {
-        Self { action: END, slot: 0, id: history.last_opened() }
+        Self { action: END, slot: 0, id: history.totals.last_opened }
     }
 
-    fn code_action(&mut self, coder: &mut impl Coder, action: u8) -> Result<u8, RangeError> {
-        self.action = coder.symbol(contexts::action_after(self.action), action)?;
+    fn code_action(&mut self, coder: &mut impl Coder, action: u8) -> Result<u8, PacketError> {
+        self.action = coder.symbol(Context::action_after(self.action), action)?;
         Ok(self.action)
     }
 
-    fn code_slot(&mut self, coder: &mut impl Coder, slot: u64) -> Result<u64, RangeError> {
-        code_next(coder, Address::Slot, &mut self.slot, slot)
+    fn code_slot(&mut self, coder: &mut impl Coder, slot: u64) -> Result<u64, PacketError> {
+        code_next(coder, HeaderField::Slot, &mut self.slot, slot)
     }
 
-    fn code_id(&mut self, coder: &mut impl Coder, id: u64) -> Result<u64, RangeError> {
-        code_next(coder, Address::Id, &mut self.id, id)
+    fn code_id(&mut self, coder: &mut impl Coder, id: u64) -> Result<u64, PacketError> {
+        code_next(coder, HeaderField::Id, &mut self.id, id)
     }
 }
 
-/// The number after the last one is free of raw bits.
+/// Codes a number by its distance from the one after `last`.
 fn code_next(
     coder: &mut impl Coder,
-    address: Address,
+    field: HeaderField,
     last: &mut u64,
     number: u64,
-) -> Result<u64, RangeError> {
+) -> Result<u64, PacketError> {
     let expected = last.wrapping_add(1);
-    let miss = coder.signed(contexts::address(address), number.wrapping_sub(expected) as i64)?;
-    *last = expected.wrapping_add_signed(miss);
+    let distance =
+        coder.signed(Context::header_field(field), number.wrapping_sub(expected) as i64)?;
+    *last = expected.wrapping_add_signed(distance);
     Ok(*last)
 }

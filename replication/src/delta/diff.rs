@@ -8,9 +8,7 @@ use foldhash::HashMap;
 use tickwire_codec::lanes::Items;
 
 use crate::{
-    PacketError,
-    bytes::{put, take, take_bytes},
-    error::require,
+    base::{PacketError, put, require, take, take_bytes},
     schema::size_of_part,
 };
 

@@ -1,289 +1,428 @@
-//! One tick's entries for one connection: coded and weighed, but not yet in packets.
+//! One tick's entries for one connection: turned into tokens whose cost is known, but not yet in packets.
 
 use std::ops::Range;
 
-use tickwire_codec::NetId;
-
 use super::{
-    Action, Entry, MAX_PACKET_LANES, Motions,
-    addressing::{self, Contents, Coverage},
-    coder::{Token, Tokeniser},
-    contexts::{Context, Sighting},
+    addressing::{self, Coverage, Name},
+    changes::{plan_changes, write_changes},
+    contexts::{CodedSymbol, TypeStart},
+    entry::{Action, Entry, MAX_PACKET_LANES, Slot},
+    histories::Histories,
     history::History,
-    row::{Buffers, Reference, code_shift},
-    sharing::Codings,
+    packet_log::PlainUpdate,
+    residual::ResidualBlock,
+    row_coder::{RowCoder, code_offset},
+    stats::StateStats,
+    tokens::{Token, TokenWriter, Tokens},
 };
 use crate::{
-    Tick,
-    link::{Cost, Seq},
+    base::{Tick, growth, with_vector_instructions},
+    entropy::Cost,
+    schema::TypeIndex,
+    world::{RowId, Rows},
 };
+use tickwire_codec::NetId;
 
-/// How an entry left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Carrier {
-    /// With the low bits of its number, which tell it from all the others in flight.
-    Packet(u16),
-    /// In fragments. These always arrive, and nothing else may be sent on the channel until then.
-    Pipe,
-}
-
-impl Carrier {
-    pub(super) fn packet(seq: Seq) -> Self {
-        Self::Packet(seq.0 as u16)
-    }
-}
+const INFALLIBLE: &str = "only reading can fail";
 
 #[derive(Debug)]
-pub(super) struct Drafted {
-    pub entry: Entry,
-    pub tokens: Range<usize>,
-    pub cost: Cost,
-    /// In lanes.
-    weight: usize,
-    /// The id of its channel's first entry, and its own place in the draft.
-    order: (NetId, usize),
-    carrier: Option<Carrier>,
+pub(super) struct DraftedEntry {
+    /// All there is to a plain update. Any other entry has its slot here too.
+    pub update: PlainUpdate,
+    pub channel: u32,
+    /// Where the draft has the rest of it, or [`PLAIN`].
+    rest: u32,
+    pub tokens: Range<u32>,
+    cost: u32,
+    /// What it counts toward [`MAX_PACKET_LANES`].
+    lanes: u32,
+    /// The position of its actor's first entry in the order of drafting.
+    actor: u32,
+    /// Whether it is the update of a recent object, which a bit can address.
+    is_listed: bool,
+    pub is_fragmented: bool,
 }
 
-/// One serves all the connections of a thread in turn, and lets them share their work.
+const PLAIN: u32 = u32::MAX;
+
+/// An entry that has left.
+pub(crate) struct SentEntry<'a> {
+    pub channel: u32,
+    /// Nothing for a plain update.
+    pub entry: Option<&'a Entry>,
+    pub is_fragmented: bool,
+}
+
+/// The connections of one thread use the same draft in turn.
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub(super) tick: Tick,
-    /// Whether its rows assume the packets in flight.
-    pub(super) is_optimistic: bool,
-    /// The most urgent first.
-    pub(super) drafted: Vec<Drafted>,
-    pub(super) tokens: Vec<Token>,
-    cost: Cost,
+    /// Whether its rows are coded as if the packets in flight had arrived.
+    pub is_optimistic: bool,
+    /// What all of its rows cost.
+    pub cost: Cost,
+    /// In the order in which they leave. The entries of one actor are adjacent, and leave together.
+    pub(super) entries: Vec<DraftedEntry>,
+    /// Those that are no plain updates, in full.
+    others: Vec<Entry>,
+    pub(super) tokens: Tokens,
+    /// How many of the entries have left.
+    pub(super) sent_count: usize,
+    pub(super) plan: SectionPlan,
+    pub(super) symbols: Vec<CodedSymbol>,
+    /// The position of the first entry of the actor that is being added.
+    actor: u32,
     spans_packets: bool,
-    /// The entries before this have left.
-    next: usize,
-    /// The entries planned for the next packet, in the order in which it has them.
-    pub(super) planned: Vec<usize>,
-    /// What their rows cost.
-    pub(super) planned_cost: Cost,
-    pub(super) addressing: Vec<Token>,
-    pub(super) addressing_cost: Cost,
-    pub(super) sightings: Vec<Sighting>,
-    pub(super) motions: Motions,
-    codings: Codings,
-    buffers: Buffers,
+    planned_blocks: Vec<ResidualBlock>,
+    row_coder: RowCoder,
+    sort_keys: Vec<(Slot, Option<NetId>)>,
+}
+
+/// The state section of the next packet.
+#[derive(Debug, Default)]
+pub(super) struct SectionPlan {
+    /// Indices of the draft's entries, in the order in which the packet has them.
+    pub entries: Vec<usize>,
+    pub addressing: Tokens,
+    pub addressing_cost: Cost,
+    pub rows_cost: Cost,
 }
 
 impl Draft {
-    pub(super) fn begin(&mut self, tick: Tick, is_optimistic: bool) {
-        (self.tick, self.is_optimistic) = (tick, is_optimistic);
-        (self.cost, self.spans_packets, self.next) = (Cost::ZERO, false, 0);
-        self.drafted.clear();
-        self.tokens.clear();
-        self.planned.clear();
+    /// Empties the draft, for the same tick.
+    pub(super) fn clear(&mut self) {
+        (self.cost, self.spans_packets, self.sent_count) = (Cost::ZERO, false, 0);
+        self.entries.clear();
+        self.others.clear();
+        self.tokens.len = 0;
+        self.plan.entries.clear();
     }
 
-    /// Says whether more than one connection will use it.
-    pub fn set_sharing(&mut self, is_sharing: bool) {
-        self.motions.is_sharing = is_sharing;
+    /// The entries that are added from here on are those of another actor.
+    #[inline(always)]
+    pub fn begin_actor(&mut self) {
+        self.actor = self.entries.len() as u32;
     }
 
-    /// Every connection has had its turn.
-    pub fn finish_tick(&mut self) {
-        self.motions.forget(&mut self.codings);
-    }
-
-    pub fn is_optimistic(&self) -> bool {
-        self.is_optimistic
-    }
-
-    /// What the rows so far cost.
-    pub fn cost(&self) -> Cost {
-        self.cost
-    }
-
-    /// The entries that have left, and how.
-    pub fn sent(&self) -> impl Iterator<Item = (&Entry, Carrier)> {
-        self.drafted.iter().filter_map(|drafted| Some((&drafted.entry, drafted.carrier?)))
-    }
-
-    /// Ends the list. If it is longer than a packet, what will surely fit in `room` is put in the
-    /// order of ids, so that each packet covers a span of them. The most urgent channel keeps its place.
-    pub fn seal(&mut self, packet_size: usize, room: Cost) {
-        self.spans_packets = self.cost > Cost::bytes(packet_size);
-        if self.spans_packets {
-            let (first, sure) = (
-                self.first_channel().len(),
-                self.count_within(Cost(room.0 / 4 * 3), Cost::ZERO, usize::MAX, usize::MAX),
-            );
-            self.drafted[first..sure.max(first)].sort_unstable_by_key(|drafted| drafted.order);
-        }
-    }
-
-    /// The entries of one channel are added one after the other, and travel together. An update needs
-    /// a confirmed open. The entry's slot is that of its last one.
-    #[inline]
-    pub(super) fn add(&mut self, history: &mut History, mut entry: Entry) {
-        entry.slot = match entry.action {
-            Action::Open => None,
-            _ => history.slot_of(entry.id, entry.slot.unwrap_or_default()),
+    /// Adds a few updates without offsets, each with its channel. They are all of one type. Unless they
+    /// are `siblings`, each is an actor by itself.
+    ///
+    /// Each pass over them is a short loop, in which the processor can work on several at once.
+    pub(super) fn add_updates(
+        &mut self,
+        histories: &mut Histories,
+        stats: &mut StateStats,
+        rows: Rows,
+        updates: &[(PlainUpdate, u32)],
+        are_siblings: bool,
+    ) {
+        let Some(&(PlainUpdate { kind, .. }, _)) = updates.first() else { return };
+        let (start, history) =
+            (type_start(histories, stats, kind), histories.get(self.is_optimistic));
+        let (layout, baselines, tick) =
+            (history.layouts.of(kind), &history.baselines.by_slot[..], self.tick);
+        let rows_of = move |update: PlainUpdate| {
+            (
+                history.basis(layout, &baselines[update.slot.index()], tick, None, rows),
+                rows.padded(update.row, layout.lanes.len()),
+            )
         };
-        let first_token = self.tokens.len();
-        let (cost, weight) = self.code(history, &entry);
-        let sibling = self.drafted.last().filter(|last| last.entry.channel == entry.channel);
-        let order = (sibling.map_or(entry.id, |sibling| sibling.order.0), self.drafted.len());
-        let tokens = first_token..self.tokens.len();
-        self.drafted.push(Drafted {
-            entry,
-            tokens,
-            cost,
-            weight: 1 + weight,
-            order,
-            carrier: None,
+        let (count, first) = (layout.blocks.len(), self.entries.len());
+        growth::resize(&mut self.planned_blocks, count * updates.len(), ResidualBlock::default());
+        let (planned, entries, tokens, row_coder) = (
+            &mut self.planned_blocks[..],
+            &mut self.entries,
+            &mut self.tokens,
+            &mut self.row_coder,
+        );
+
+        let plans = &mut *planned;
+        with_vector_instructions(
+            #[inline(always)]
+            move || {
+                for (&(update, _), plan) in updates.iter().zip(plans.chunks_exact_mut(count.max(1)))
+                {
+                    let baseline = &baselines[update.slot.index()];
+                    plan_changes(
+                        layout,
+                        history.basis(layout, baseline, tick, None, rows),
+                        rows.padded(update.row, layout.lanes.len()),
+                        plan,
+                    );
+                }
+            },
+        );
+        let actor = are_siblings.then_some(self.actor);
+        self.cost += with_vector_instructions(
+            #[inline(always)]
+            move || {
+                let writer =
+                    &mut TokenWriter::new(&history.models, start, tokens, &mut stats.columns);
+                for (position, &(update, channel)) in updates.iter().enumerate() {
+                    let before = writer.cost;
+                    let (baseline, first_token) =
+                        (&baselines[update.slot.index()], writer.tokens.len as u32);
+                    code_offset(writer, baseline.offset(), None).expect(INFALLIBLE);
+                    write_changes(writer, layout, &planned[position * count..][..count], || {
+                        rows_of(update)
+                    })
+                    .expect(INFALLIBLE);
+                    let parts =
+                        row_coder.write_parts(writer, layout, rows, baseline.row, update.row);
+                    entries.push(DraftedEntry {
+                        update,
+                        channel,
+                        rest: PLAIN,
+                        tokens: first_token..writer.tokens.len as u32,
+                        cost: (writer.cost.0 - before.0) as u32,
+                        lanes: (1 + layout.lanes.len() + parts) as u32,
+                        actor: actor.unwrap_or((first + position) as u32),
+                        is_listed: history.is_recent(baseline),
+                        is_fragmented: false,
+                    });
+                }
+                writer.cost
+            },
+        );
+    }
+
+    /// Adds any other entry.
+    pub(super) fn add(
+        &mut self,
+        histories: &mut Histories,
+        stats: &mut StateStats,
+        rows: Rows,
+        mut entry: Entry,
+    ) {
+        let (first_token, mut cost, mut lanes, mut is_listed) =
+            (self.tokens.len as u32, Cost::ZERO, 1, false);
+        if entry.is_close() {
+            entry.slot =
+                histories.get(self.is_optimistic).baselines.find(entry.id).unwrap_or(Slot::NONE);
+        } else {
+            let (start, history) =
+                (type_start(histories, stats, entry.kind), histories.get(self.is_optimistic));
+            let (layout, baseline) = (history.layouts.of(entry.kind), history.baseline_of(&entry));
+            let writer =
+                &mut TokenWriter::new(&history.models, start, &mut self.tokens, &mut stats.columns);
+            if let Some(baseline) = baseline {
+                if entry.action == Action::Update {
+                    is_listed = history.is_recent(baseline);
+                    code_offset(writer, baseline.offset(), entry.offset).expect(INFALLIBLE);
+                }
+                let (basis, new) = (
+                    history.basis(layout, baseline, entry.tick, entry.offset, rows),
+                    rows.padded(entry.row, layout.lanes.len()),
+                );
+                growth::resize(
+                    &mut self.planned_blocks,
+                    layout.blocks.len(),
+                    ResidualBlock::default(),
+                );
+                let planned = &mut self.planned_blocks[..layout.blocks.len()];
+                plan_changes(layout, basis, new, planned);
+                write_changes(writer, layout, planned, || (basis, new)).expect(INFALLIBLE);
+            } else {
+                self.row_coder.row.set(rows.get(entry.row, &layout.schema));
+                self.row_coder
+                    .code_whole(
+                        writer,
+                        layout.schema.blank(),
+                        history.last_opened(entry.kind, rows),
+                    )
+                    .expect(INFALLIBLE);
+            }
+            let old = baseline.map_or(RowId::NONE, |baseline| baseline.row);
+            lanes += layout.lanes.len()
+                + self.row_coder.write_parts(writer, layout, rows, old, entry.row);
+            cost = writer.cost;
+        }
+        self.entries.push(DraftedEntry {
+            update: PlainUpdate { slot: entry.slot, row: entry.row, kind: entry.kind },
+            channel: entry.channel,
+            rest: self.others.len() as u32,
+            tokens: first_token..self.tokens.len as u32,
+            cost: cost.0 as u32,
+            lanes: lanes as u32,
+            actor: self.actor,
+            is_listed,
+            is_fragmented: false,
         });
+        self.others.push(entry);
         self.cost += cost;
     }
 
-    /// Appends the tokens of an entry's row, and returns their cost and its weight.
-    #[inline]
-    fn code(&mut self, history: &mut History, entry: &Entry) -> (Cost, usize) {
-        const INFALLIBLE: &str = "only reading can fail";
-        let Some(row) = &entry.row else { return (Cost::ZERO, 0) };
-        let layout = history.layouts.of(entry.kind);
-        let first = history.contexts.of_type(entry.kind, layout.width());
-        let (start, track) = (self.tokens.len(), history.track_before(entry));
-        if entry.action == Action::Update {
-            let agreed = track.and_then(|track| track.shift());
-            debug_assert!(
-                entry.slot.is_some() && (agreed.is_some() || entry.shift.is_none()),
-                "{} is updated against what is not agreed",
-                entry.id
+    /// A drafted entry in full, unless it is a plain update.
+    #[inline(always)]
+    pub(super) fn full_entry(&self, drafted: &DraftedEntry) -> Option<&Entry> {
+        self.others.get(drafted.rest as usize)
+    }
+
+    /// The tokens of the planned entries, in as few runs as they make.
+    #[inline(always)]
+    pub(super) fn planned_tokens(&self) -> impl Iterator<Item = &[Token]> {
+        let tokens = |index: usize| &self.entries[index].tokens;
+        let runs = self.plan.entries.chunk_by(move |&a, &b| tokens(a).end == tokens(b).start);
+        runs.map(move |run| self.tokens.get(tokens(run[0]).start..tokens(run[run.len() - 1]).end))
+    }
+
+    /// Says that no more entries follow.
+    pub fn finish(&mut self, packet_size: usize) {
+        self.spans_packets = self.cost > Cost::bytes(packet_size);
+    }
+
+    /// Puts the actors that will surely fit in `room` in the order of their slots, so that each packet
+    /// covers a span of those. The first actor, which is the most urgent, keeps its place.
+    pub fn sort_by_slot(&mut self, room: Cost) {
+        if self.spans_packets {
+            let first = self.first_actor().len();
+            let sure = self
+                .count_within(Cost(room.0 / 4 * 3), Cost::ZERO, usize::MAX, usize::MAX)
+                .max(first);
+            self.sort_keys.clear();
+            let id = |drafted: &DraftedEntry| {
+                self.others.get(drafted.rest as usize).map(|entry| entry.id)
+            };
+            self.sort_keys.extend(
+                self.entries[..sure].iter().map(|drafted| (drafted.update.slot, id(drafted))),
             );
-            code_shift(&mut Tokeniser::new(&mut self.tokens), agreed, entry.shift)
-                .expect(INFALLIBLE);
+            let key = |drafted: &DraftedEntry| {
+                (self.sort_keys[drafted.actor as usize], drafted.tokens.start)
+            };
+            self.entries[first..sure].sort_unstable_by_key(key);
         }
-        let mut code = |tokens: &mut Vec<Token>, reference| {
-            let coder = &mut Tokeniser::new(tokens);
-            self.buffers.holding(coder, row).code(layout, reference).expect(INFALLIBLE)
-        };
-        let weight = match track.map(|track| (track, track.baseline(entry.tick, entry.shift))) {
-            Some((track, baseline)) if self.motions.is_sharing => {
-                let code = |tokens: &mut _| code(tokens, Reference::Baseline(baseline));
-                self.codings.share((track, row, baseline.ticks), &mut self.tokens, code)
-            }
-            Some((_, baseline)) => code(&mut self.tokens, Reference::Baseline(baseline)),
-            None => code(&mut self.tokens, Reference::Fresh(history.last_opening(entry.kind))),
-        };
-        (Token::weigh(&mut self.tokens[start..], &history.contexts, first), weight)
     }
 
-    /// The entries of the most urgent channel that has not left.
-    pub(super) fn first_channel(&self) -> &[Drafted] {
-        self.waiting()
-            .chunk_by(|a, b| a.entry.channel == b.entry.channel)
-            .next()
-            .unwrap_or_default()
+    #[inline(always)]
+    pub fn sent(&self) -> impl Iterator<Item = SentEntry<'_>> {
+        self.entries[..self.sent_count].iter().map(|drafted| SentEntry {
+            channel: drafted.channel,
+            entry: self.full_entry(drafted),
+            is_fragmented: drafted.is_fragmented,
+        })
     }
 
-    /// The entries that have not left.
-    pub(super) fn waiting(&self) -> &[Drafted] {
-        &self.drafted[self.next..]
+    /// Whether all of the entries have left.
+    pub fn is_sent(&self) -> bool {
+        self.waiting().is_empty()
     }
 
-    /// Plans as many of the most urgent entries as fit in `room` with their addressing, which may
-    /// be none. Returns false if not even the addressing of none fits.
-    pub(super) fn plan(&mut self, history: &History, room: Cost, has_piece: bool) -> bool {
+    pub(super) fn waiting(&self) -> &[DraftedEntry] {
+        &self.entries[self.sent_count..]
+    }
+
+    /// The entries of the first actor that has not left.
+    pub(super) fn first_actor(&self) -> &[DraftedEntry] {
+        self.waiting().chunk_by(|a, b| a.actor == b.actor).next().unwrap_or_default()
+    }
+
+    /// Plans as many of the waiting entries as fit in `room` with their addressing, which may be none.
+    /// Returns false if not even the addressing of none fits.
+    pub(super) fn plan_packet(&mut self, history: &History, room: Cost, has_segment: bool) -> bool {
         let mut count = self.count_within(room, Cost::ZERO, usize::MAX, MAX_PACKET_LANES);
         loop {
-            self.address(history, count, has_piece);
-            self.planned_cost = self.waiting()[..count].iter().map(|drafted| drafted.cost).sum();
-            let fits = self.planned_cost + self.addressing_cost <= room;
+            self.address(history, count, has_segment);
+            self.plan.rows_cost =
+                self.waiting()[..count].iter().map(|drafted| Cost(drafted.cost.into())).sum();
+            let fits = self.plan.rows_cost + self.plan.addressing_cost <= room;
             if fits || count == 0 {
                 return fits;
             }
-            count = self.count_within(
-                room,
-                Cost(self.addressing_cost.0 / count as u64),
-                count - 1,
-                MAX_PACKET_LANES,
-            );
+            let each = Cost(self.plan.addressing_cost.0 / count as u64);
+            count = self.count_within(room, each, count - 1, MAX_PACKET_LANES);
         }
     }
 
-    /// The next `count` entries have left.
-    pub(super) fn mark_sent(&mut self, count: usize, carrier: Carrier) {
-        self.drafted[self.next..][..count]
-            .iter_mut()
-            .for_each(|drafted| drafted.carrier = Some(carrier));
-        self.next += count;
-    }
-
-    /// How many of the waiting entries fit, in whole channels.
+    /// How many of the waiting entries fit, in whole actors, if each needs this much `addressing`.
     fn count_within(
         &self,
         room: Cost,
         addressing: Cost,
         max_count: usize,
-        max_weight: usize,
+        max_lanes: usize,
     ) -> usize {
-        let (mut cost, mut weight, mut count) = (Cost::ZERO, 0, 0);
-        for channel in self.waiting().chunk_by(|a, b| a.entry.channel == b.entry.channel) {
-            for drafted in channel {
-                cost += drafted.cost + addressing;
-                weight += drafted.weight;
+        let (mut cost, mut lanes, mut whole, mut actor) = (Cost::ZERO, 0, 0, u32::MAX);
+        for (index, drafted) in self.waiting().iter().enumerate() {
+            whole = if drafted.actor == actor { whole } else { index };
+            (cost, lanes, actor) = (
+                cost + Cost(drafted.cost.into()) + addressing,
+                lanes + drafted.lanes as usize,
+                drafted.actor,
+            );
+            if cost > room || lanes > max_lanes || index >= max_count {
+                return whole;
             }
-            if cost > room || weight > max_weight || count + channel.len() > max_count {
-                break;
-            }
-            count += channel.len();
         }
-        count
+        self.waiting().len()
     }
 
-    /// Addresses the next `count` entries through the list of recent channels, unless so few of
-    /// those are in the packet that naming them is cheaper.
-    fn address(&mut self, history: &History, count: usize, has_piece: bool) {
+    /// Addresses the next `count` entries with a bit for each recent object, unless so few of those are
+    /// in the packet that naming them is cheaper.
+    fn address(&mut self, history: &History, count: usize, has_segment: bool) {
         let coverage = if self.spans_packets { Coverage::Span } else { Coverage::Whole };
-        let listed = self.address_with(history, count, has_piece, coverage);
-        let by_list = self.addressing_cost;
-        if listed > 0 && by_list > Cost::bits(16 + 6 * count as u64) {
-            self.address_with(history, count, has_piece, Coverage::Nothing);
-            if self.addressing_cost > by_list {
-                self.address_with(history, count, has_piece, coverage);
+        let listed = self.address_with(history, count, has_segment, coverage);
+        let by_bits = self.plan.addressing_cost;
+        if listed > 0 && by_bits > Cost::bits(16 + 6 * count as u64) {
+            self.address_with(history, count, has_segment, Coverage::Nothing);
+            if self.plan.addressing_cost > by_bits {
+                self.address_with(history, count, has_segment, coverage);
             }
         }
     }
 
-    /// Returns how many of the entries are bits in the list.
+    /// Returns how many of the entries are listed.
     fn address_with(
         &mut self,
         history: &History,
         count: usize,
-        has_piece: bool,
+        has_segment: bool,
         coverage: Coverage,
     ) -> usize {
-        let entry = |at: &usize| &self.drafted[*at].entry;
-        let is_listed =
-            |at: &usize| coverage != Coverage::Nothing && addressing::is_listed(history, entry(at));
-        let chosen = self.next..self.next + count;
-        self.planned.clear();
-        self.planned.extend(chosen.clone().filter(is_listed));
-        let listed_count = self.planned.len();
-        if listed_count < count {
-            self.planned.extend(chosen.filter(|at| !is_listed(at)));
+        let Self { entries, others, plan, sent_count, .. } = self;
+        let is_listed = |index: &usize| coverage != Coverage::Nothing && entries[*index].is_listed;
+        let chosen = *sent_count..*sent_count + count;
+        plan.entries.clear();
+        plan.entries.extend(chosen.clone().filter(|index| !is_listed(index)));
+        let named_count = plan.entries.len();
+        match named_count {
+            0 => plan.entries.extend(chosen),
+            _ => plan.entries.extend(chosen.filter(is_listed)),
         }
-        let (listed, named) = self.planned.split_at_mut(listed_count);
-        listed.sort_unstable_by_key(|at| entry(at).id);
-        named.sort_unstable_by_key(|at| addressing::naming_order(entry(at)));
-
-        self.addressing.clear();
-        let mut coder = Tokeniser::new(&mut self.addressing);
-        let coverage = if listed.is_empty() { Coverage::Nothing } else { coverage };
-        let contents = Contents {
-            has_piece,
-            coverage,
-            listed: listed.iter().map(entry),
-            named: named.iter().map(entry),
+        let slot = |index: &usize| entries[*index].update.slot;
+        let name = |index: &usize| Name {
+            slot: slot(index),
+            entry: others.get(entries[*index].rest as usize),
         };
-        addressing::write(history, contents, &mut coder).expect("only reading can fail");
-        self.addressing_cost =
-            Token::weigh(&mut self.addressing, &history.contexts, Context::default());
-        listed_count
+        let (named, listed) = plan.entries.split_at_mut(named_count);
+        listed.sort_unstable_by_key(slot);
+        named.sort_unstable_by_key(|index| name(index).order());
+
+        plan.addressing.len = 0;
+        let mut column = [Cost::ZERO];
+        let mut writer = TokenWriter::new(
+            &history.models,
+            TypeStart::default(),
+            &mut plan.addressing,
+            &mut column,
+        );
+        addressing::write(
+            history,
+            named.iter().map(name),
+            listed.iter().map(slot),
+            coverage,
+            has_segment,
+            &mut writer,
+        )
+        .expect(INFALLIBLE);
+        plan.addressing_cost = writer.cost;
+        count - named_count
+    }
+}
+
+#[inline(always)]
+fn type_start(histories: &mut Histories, stats: &mut StateStats, kind: TypeIndex) -> TypeStart {
+    TypeStart {
+        model: histories.first_model(kind),
+        column: stats.first_column(kind, histories.acknowledged.layouts.of(kind)),
     }
 }

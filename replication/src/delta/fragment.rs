@@ -1,30 +1,28 @@
-//! A channel's entries that are larger than the room for them, as a message for the stream's pipe.
+//! An actor's entries that are larger than the room for them, as a message for a reliable stream.
 //!
-//! History moves on while the pieces travel, so the message stands alone. It has its tick, and for
-//! each entry the id, the type plus one or zero for a close, and the label. An open goes on with its
-//! lanes and its parts. All numbers are byte varints. The last byte is not zero: the
-//! sender takes a message back by sending zeros for the rest of it.
+//! History moves on while its segments travel, so the message needs no baseline. It has its tick, and for
+//! each entry the id, the type plus one or zero for a close, and the metadata. An open goes on with its
+//! lanes and its parts. All numbers are byte varints. The last byte is not zero: the sender takes a
+//! message back by sending zeros for the rest of it.
 
 use std::sync::Arc;
 
-use tickwire_codec::lanes::Items;
-
 use super::{
-    Action, Entry, Snapshot,
-    addressing::{checked_id, checked_type},
     diff,
-    history::History,
-    label, row,
+    entry::{Action, Entry},
+    layout::{RowLayout, RowLayouts},
 };
 use crate::{
-    PacketError, Protocol, Schema, Tick,
-    bytes::{put, take, take_bytes},
-    error::require,
-    limits::{MAX_INLINE_VALUE, MAX_SUBOBJECTS},
-    schema::TypeIndex,
+    base::{
+        PacketError, Tick, checked_id,
+        limits::{MAX_INLINE_VALUE, MAX_SUBOBJECTS},
+        put, require, take, take_bytes,
+    },
+    schema::{EMPTY_PART, Protocol, Row, Schema, is_large, large_part_marker},
+    world::{CloseReason, RowStore, Rows},
 };
 
-/// An actor with all the subobjects that it can have, and as many again that are closing.
+/// The length of a message for an actor with all the subobjects that it can have.
 pub(super) fn longest_message(protocol: &Protocol) -> usize {
     let longest =
         |schema: &Schema| 10 * schema.lane_count() + 2 * schema.part_count() * MAX_INLINE_VALUE;
@@ -32,32 +30,44 @@ pub(super) fn longest_message(protocol: &Protocol) -> usize {
 }
 
 /// Writes entries that are all of one tick, and none of them an update.
-pub(super) fn write(entries: &[Entry], tick: Tick, message: &mut Vec<u8>) {
-    put(message, tick.get());
-    let mut changes = Vec::new();
+pub(super) fn write(
+    layouts: &RowLayouts,
+    rows: Rows,
+    entries: &mut [Entry],
+    tick: Tick,
+) -> Vec<u8> {
+    let (mut message, mut changes) = (Vec::new(), Vec::new());
+    put(&mut message, tick.get());
     for entry in entries {
-        put(message, entry.id.to_bits());
-        let kind = if entry.action == Action::Close { 0 } else { u64::from(entry.kind.0) + 1 };
-        put(message, kind);
-        label::code(entry, |_, number| {
-            put(message, number);
+        put(&mut message, entry.id.to_bits());
+        put(&mut message, if entry.is_close() { 0 } else { u64::from(entry.kind.0) + 1 });
+        let write = |_, number| {
+            put(&mut message, number);
             Ok(number)
-        })
-        .expect("only reading can fail");
-        entry.lanes().iter().for_each(|&value| put(message, value));
-        for part in entry.parts() {
+        };
+        entry.code_metadata(write).expect("only reading can fail");
+        if entry.is_close() {
+            continue;
+        }
+        let row = rows.get(entry.row, &layouts.of(entry.kind).schema);
+        row.lanes.iter().for_each(|&lane| put(&mut message, lane));
+        for part in row.parts {
             changes.clear();
-            part.iter().for_each(|items| diff::write(&Items::default(), items, &mut changes));
-            put(message, part.as_ref().map_or(0, |_| changes.len() + 1));
+            if !is_large(part) {
+                diff::write(&EMPTY_PART, part, &mut changes);
+            }
+            put(&mut message, if is_large(part) { 0 } else { changes.len() + 1 });
             message.extend_from_slice(&changes);
         }
     }
     message.push(1);
+    message
 }
 
 /// Appends the entries of a message that a packet of tick `latest` completed.
 pub(super) fn read(
-    history: &History,
+    layouts: &RowLayouts,
+    store: &mut RowStore,
     latest: Tick,
     mut message: &[u8],
     entries: &mut Vec<Entry>,
@@ -68,34 +78,34 @@ pub(super) fn read(
     let tick = Tick::new(take(&mut message)?);
     require(tick <= latest, "completes an update from the future")?;
     while !message.is_empty() {
-        let (id, kind) = (checked_id(take(&mut message)?)?, take::<u64>(&mut message)?);
-        let mut entry = Entry::new(id, Action::Close, TypeIndex::default(), tick, None);
-        if let Some(number) = kind.checked_sub(1) {
-            (entry.action, entry.kind) = (Action::Open, checked_type(history, number)?);
+        let mut entry =
+            Entry::new(checked_id(take(&mut message)?)?, Action::Close(CloseReason::Left), tick);
+        if let Some(number) = take::<u64>(&mut message)?.checked_sub(1) {
+            (entry.action, entry.kind) =
+                (Action::Open(Box::default()), layouts.checked_type(number)?);
         }
-        (entry.label, entry.shift) = label::code(&entry, |_, _| take(&mut message))?;
-        if entry.action == Action::Open {
-            entry.row = Some(Arc::new(read_row(history, entry.kind, &mut message)?));
+        entry.code_metadata(|_, _| take(&mut message))?;
+        if !entry.is_close() {
+            entry.row = store.insert_released(
+                entry.kind,
+                read_row(layouts.of(entry.kind), &mut message)?.as_ref(),
+            );
         }
         entries.push(entry);
     }
     Ok(())
 }
 
-fn read_row(
-    history: &History,
-    kind: TypeIndex,
-    message: &mut &[u8],
-) -> Result<Snapshot, PacketError> {
-    let layout = history.layouts.of(kind);
-    let lanes = layout.codes.iter().map(|_| take(message)).collect::<Result<Vec<_>, _>>()?;
-    let mut parts = vec![None; layout.schema.part_count()];
-    for part in &mut parts {
-        if let Some(length) = take::<u64>(message)?.checked_sub(1) {
-            let changes = take_bytes(message, length)?;
-            *part = Some(Arc::new(diff::apply(&Items::default(), changes, MAX_INLINE_VALUE)?));
-        }
-    }
-    row::check(layout, &lanes)?;
-    Ok(Snapshot::new(kind, &lanes, &parts))
+fn read_row(layout: &RowLayout, message: &mut &[u8]) -> Result<Row, PacketError> {
+    let lanes = layout.lanes.iter().map(|_| take(message)).collect::<Result<Vec<_>, _>>()?;
+    layout.check(&lanes)?;
+    let parts =
+        (0..layout.schema.part_count()).map(|_| match take::<u64>(message)?.checked_sub(1) {
+            Some(length) => {
+                diff::apply(&EMPTY_PART, take_bytes(message, length)?, MAX_INLINE_VALUE)
+                    .map(Arc::new)
+            }
+            None => Ok(large_part_marker()),
+        });
+    Ok(Row { lanes, parts: parts.collect::<Result<_, _>>()? })
 }

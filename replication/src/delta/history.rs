@@ -1,240 +1,322 @@
-//! What both ends derive from the packets that both know arrived: baselines, scores and odds.
+//! What both ends work out from the packets that both know arrived: baselines, predictors and models.
 //!
-//! It depends on those packets alone, not on how many were folded in at a time.
+//! It depends on those packets alone, not on how many were applied at a time.
 
-mod assumed;
-mod journal;
-mod slots;
-
-use std::{hint::black_box, sync::Arc};
-
-use tickwire_codec::NetId;
+use std::ops::Range;
 
 use super::{
-    Entry, Layouts, Receipt, Snapshot,
-    contexts::{Contexts, Sighting},
-    motion::Motion,
-    sharing::Motions,
-    track::Track,
-    transcript::{Borrowed, Source},
+    baselines::{Baseline, BaselineTable},
+    changes::Basis,
+    contexts::Models,
+    entry::{Action, Entry, Slot},
+    layout::{RowLayout, RowLayouts},
+    packet_log::{LoggedPacket, PlainUpdate},
+    prediction::RowPair,
+    predictor::LearningRates,
 };
-use crate::{Tick, capacity, link::Seq, schema::TypeIndex};
-use assumed::Assumed;
-use journal::Journal;
-pub(crate) use slots::Slot;
-use slots::Slots;
+use crate::{
+    base::{BitSet, PacketNumber, Tick, TickOffset, with_vector_instructions},
+    schema::TypeIndex,
+    world::{BLOCK_LANES, RowId, RowStore, Rows},
+};
 
-/// A channel is recent while its newest update is within this many ticks of anyone's.
-const RECENT_TICKS: u64 = 12;
+/// An object is *recent* while its baseline is within this many ticks of the newest.
+const RECENT_TICKS: u32 = 12;
 
-/// The more symbols the model has learned, the fewer of a packet's rows teach it as well as all would.
-const SAMPLES: [(u64, usize); 2] = [(200_000, 32), (20_000, 128)];
+/// Once the models have learned so many symbols, they learn from only so many rows of a packet.
+const SAMPLED_ROWS: [(u64, usize); 2] = [(120_000, 32), (20_000, 96)];
 
 /// The parts of history that are single values.
 #[derive(Clone, Copy, Debug, Default)]
-struct Marks {
-    newest: Tick,
-    last_opened: u64,
-    sightings: u64,
+pub(super) struct Totals {
+    pub newest_tick: Tick,
+    /// The id from which a packet's first new id is counted.
+    pub last_opened: u64,
+    symbols_learned: u64,
     digest: u64,
 }
 
-#[derive(Debug)]
+/// Hears of each change of a baseline just before it is made. The receiver keeps what it needs to undo
+/// it, and the server what it needs to rewind.
+pub(super) trait HistoryObserver {
+    /// The baseline in `slot` is about to get `row`, of `tick`. `entry` is nothing for a plain update.
+    fn updating(
+        &mut self,
+        _history: &History,
+        _slot: Slot,
+        _row: RowId,
+        _tick: Tick,
+        _entry: Option<&Entry>,
+    ) {
+    }
+
+    /// `slot` has been given to the object of `entry`, whose row is about to become its type's last opened.
+    fn opened(&mut self, _history: &History, _slot: Slot, _entry: &Entry) {}
+
+    fn closing(&mut self, _history: &History, _slot: Slot) {}
+
+    fn learning(&mut self, _index: usize, _models: &Models) {}
+}
+
+impl HistoryObserver for () {}
+
+/// An update that its object's predictor has yet to learn from.
+#[derive(Clone, Copy, Debug)]
+struct Lesson {
+    old: RowId,
+    new: RowId,
+    ticks: f32,
+    predictor: u32,
+    kind: TypeIndex,
+    /// How many it has learned from before.
+    updates: u8,
+}
+
+/// So many lessons are collected before they are learned, in a loop that does nothing else.
+const LESSON_BATCH: usize = 64;
+
+#[derive(Clone, Debug)]
 pub(super) struct History {
-    pub layouts: Layouts,
-    pub contexts: Contexts,
-    marks: Marks,
-    slots: Slots,
-    /// By type, the row that the last new channel opened with.
-    openings: Vec<Option<Arc<Snapshot>>>,
-    /// The recent channels, by id, as of the last `refresh`.
-    recent: Vec<(NetId, Slot)>,
-    newly_recent: Vec<(NetId, Slot)>,
-    is_fresh: bool,
-    journal: Journal,
-    assumed: Assumed,
+    pub layouts: RowLayouts,
+    pub baselines: BaselineTable,
+    pub models: Models,
+    /// By type, the row with which the last new object opened.
+    pub last_opened_rows: Vec<RowId>,
+    pub totals: Totals,
+    /// Every recent slot, and some that have ceased to be.
+    pub maybe_recent: BitSet,
+    lessons: Vec<Lesson>,
 }
 
 impl History {
-    pub fn new(layouts: &Layouts) -> Self {
+    pub fn new(layouts: &RowLayouts) -> Self {
         let type_count = layouts.protocol.schemas().len();
         Self {
             layouts: layouts.clone(),
-            contexts: Contexts::new(type_count),
-            marks: Marks::default(),
-            slots: Slots::default(),
-            openings: vec![None; type_count],
-            recent: Vec::new(),
-            newly_recent: Vec::new(),
-            is_fresh: true,
-            journal: Journal::default(),
-            assumed: Assumed::default(),
+            baselines: BaselineTable::default(),
+
+            models: Models::new(type_count),
+            last_opened_rows: vec![RowId::NONE; type_count],
+            totals: Totals::default(),
+            maybe_recent: BitSet::default(),
+            lessons: Vec::new(),
         }
     }
 
     pub fn digest(&self) -> u64 {
-        self.marks.digest ^ self.marks.sightings
+        self.totals.digest ^ self.totals.symbols_learned
     }
 
-    /// The id from which a packet's first new id is counted.
-    pub fn last_opened(&self) -> u64 {
-        self.marks.last_opened
+    /// The baseline that an entry's row is coded against, if its object has one.
+    #[inline(always)]
+    pub fn baseline_of(&self, entry: &Entry) -> Option<&Baseline> {
+        let slot =
+            if entry.slot == Slot::NONE { self.baselines.find(entry.id)? } else { entry.slot };
+        self.baselines.get(slot).filter(|baseline| baseline.kind == entry.kind)
     }
 
-    /// The lanes that the last new object of a type had.
-    pub fn last_opening(&self, kind: TypeIndex) -> &[i64] {
-        let blank = || self.layouts.of(kind).schema.blank();
-        self.openings[kind.get()].as_ref().map_or_else(blank, |row| row.lanes())
-    }
-
-    pub fn slot_count(&self) -> usize {
-        self.slots.count()
-    }
-
-    /// `hint` is where the channel was at some earlier time. It saves a search.
-    #[inline]
-    pub fn slot_of(&self, id: NetId, hint: Slot) -> Option<Slot> {
-        self.slots.find(id, hint)
-    }
-
-    /// The agreed channel in a slot.
-    #[inline]
-    pub fn track(&self, slot: Slot) -> Option<&Track> {
-        self.slots.get(slot)
-    }
-
-    /// What an entry's row is coded against.
-    #[inline]
-    pub fn track_before(&self, entry: &Entry) -> Option<&Track> {
-        let agreed = || self.track(entry.slot.or_else(|| self.slot_of(entry.id, Slot::default()))?);
-        let track = self.assumed.track(entry.id).unwrap_or_else(agreed);
-        track.filter(|track| track.row.kind() == entry.kind)
-    }
-
-    /// Of a recent channel: how many ticks older than anyone's its newest update is, and its rhythm.
-    #[inline]
-    pub fn cadence(&self, id: NetId, slot: Slot) -> (u64, u8) {
-        let newest = self.assumed.newest().max(self.marks.newest);
-        let track = self.assumed.track(id).unwrap_or_else(|| self.track(slot));
-        track.map_or((u64::MAX, u8::MAX), |track| (newest.since(track.tick), track.rhythm))
-    }
-
-    #[inline]
-    pub fn is_recent(&self, track: &Track) -> bool {
-        self.marks.newest.since(track.tick) <= RECENT_TICKS
-    }
-
-    pub fn recent(&self) -> &[(NetId, Slot)] {
-        debug_assert!(self.is_fresh, "history was folded, but not refreshed");
-        &self.recent
-    }
-
-    /// The places, among the `count` entries of a packet, of those whose symbols the model learns.
-    pub fn teachers(&self, seq: Seq, count: usize) -> impl Iterator<Item = usize> + use<> {
-        let sample = SAMPLES.iter().find(|&&(learned, _)| self.marks.sightings > learned);
-        let stride = sample.map_or(1, |&(_, rows)| count.div_ceil(rows).max(1));
-        ((seq.0 % stride as u64) as usize..count).step_by(stride)
-    }
-
-    /// Brings the list of recent channels up to date, after any number of folds.
-    pub fn refresh(&mut self) {
-        if std::mem::replace(&mut self.is_fresh, true) {
-            return;
+    /// A baseline, as a row of `tick` and `offset` is coded against it.
+    #[inline(always)]
+    pub fn basis<'a>(
+        &'a self,
+        layout: &RowLayout,
+        baseline: &Baseline,
+        tick: Tick,
+        offset: Option<TickOffset>,
+        rows: Rows<'a>,
+    ) -> Basis<'a> {
+        Basis {
+            lanes: rows.padded(baseline.row, layout.lanes.len()),
+            predictor: self.baselines.predictor(baseline, layout.blocks.len()),
+            ticks: baseline.age(tick, offset),
         }
-        self.journal.save_recent(&self.recent);
-        let mut recent = std::mem::take(&mut self.recent);
-        if !self.newly_recent.is_empty() {
-            recent.append(&mut self.newly_recent);
-            recent.sort_unstable();
-            recent.dedup();
+    }
+
+    /// The lanes with which the last new object of a type opened.
+    pub fn last_opened<'a>(&'a self, kind: TypeIndex, rows: Rows<'a>) -> &'a [i64] {
+        match (&self.layouts.of(kind).schema, self.last_opened_rows[kind.get()]) {
+            (schema, RowId::NONE) => schema.blank(),
+            (schema, last) => rows.get(last, schema).lanes,
         }
-        recent.retain(|&(id, slot)| {
-            self.track(slot).is_some_and(|track| track.id == id && self.is_recent(track))
+    }
+
+    #[inline(always)]
+    pub fn is_recent(&self, baseline: &Baseline) -> bool {
+        baseline.ticks_until(self.totals.newest_tick) <= RECENT_TICKS
+    }
+
+    /// The recent objects among `slots`, in order.
+    #[inline(always)]
+    pub fn recent(&self, mut slots: Range<usize>) -> impl Iterator<Item = (Slot, &Baseline)> {
+        let candidates = std::iter::from_fn(move || {
+            self.maybe_recent.first_in(slots.clone()).inspect(|index| slots.start = index + 1)
         });
-        if capacity::is_excessive(recent.capacity(), recent.len()) {
-            recent.shrink_to(2 * recent.len());
-        }
-        if self.newly_recent.capacity() > capacity::USUAL_BURST {
-            self.newly_recent = Vec::new();
-        }
-        self.recent = recent;
+        candidates.filter_map(|index| {
+            let slot = Slot(index as u32);
+            self.baselines
+                .get(slot)
+                .filter(|baseline| self.is_recent(baseline))
+                .map(|baseline| (slot, baseline))
+        })
     }
 
-    /// Reads what folding a packet will change. A server has long dropped that from its caches, and
-    /// loops this short wait for many misses at once, where the fold would wait for each in turn.
-    pub fn prefetch(&self, transcript: Borrowed) {
-        for sighting in transcript.sightings {
-            black_box(*self.contexts.model(sighting.context()));
-        }
-        for track in transcript.receipts.filter_map(|receipt| self.track(receipt.slot)) {
-            black_box((
-                track.row.lanes().first().copied(),
-                track.motion.as_deref().map(Motion::prefetch),
-            ));
+    /// Drops from `maybe_recent` what is not recent. Only the time to search it depends on this.
+    pub fn prune_recent(&mut self) {
+        let mut next = 0;
+        while let Some(index) = self.maybe_recent.first_in(next..usize::MAX) {
+            if !self
+                .baselines
+                .get(Slot(index as u32))
+                .is_some_and(|baseline| self.is_recent(baseline))
+            {
+                self.maybe_recent.remove(index);
+            }
+            next = index + 1;
         }
     }
 
-    /// Takes in a packet that both ends know arrived.
-    #[inline]
-    pub fn fold(
+    /// The places, among the `count` entries of a packet, of those whose symbols the models learn.
+    pub fn sampled_entries(
+        &self,
+        number: PacketNumber,
+        count: usize,
+    ) -> impl Iterator<Item = usize> + use<> {
+        let sampled =
+            SAMPLED_ROWS.iter().find(|&&(learned, _)| self.totals.symbols_learned > learned);
+        let stride = sampled.map_or(1, |&(_, rows)| count.div_ceil(rows).max(1));
+        ((number.0 % stride as u64) as usize..count).step_by(stride)
+    }
+
+    /// Takes in a packet that has arrived.
+    pub fn apply_packet(
         &mut self,
-        source: Source,
-        receipts: impl Iterator<Item = Receipt>,
-        sightings: impl Iterator<Item = Sighting>,
-        motions: &mut Motions,
+        packet: LoggedPacket,
+        rows: Rows,
+        observer: &mut impl HistoryObserver,
     ) {
-        self.is_fresh = false;
-        sightings.for_each(|sighting| {
-            let model = self.contexts.model_mut(sighting.context());
-            self.journal.save_model(sighting.context(), model);
-            model.learn(sighting.symbol());
-            self.marks.sightings += 1;
-        });
-        if source.is_piped {
-            self.assumed.clear(motions);
+        self.totals.symbols_learned += packet.symbols.len() as u64;
+        with_vector_instructions(
+            #[inline(always)]
+            || {
+                for coded in packet.symbols {
+                    let (index, symbol) = coded.split();
+                    observer.learning(index, &self.models);
+                    self.models.all[index].learn(symbol, self.models.seen[index].advance());
+                }
+            },
+        );
+        if packet.updates.len() > 0 {
+            self.totals.newest_tick = self.totals.newest_tick.max(packet.tick);
         }
-        receipts.for_each(|receipt| {
-            self.assumed.confirm(receipt.id, source.seq, motions);
-            self.fold_entry(receipt, source.tick, motions);
-            self.marks.newest = self.marks.newest.max(source.tick);
+        packet.updates.for_each(|&PlainUpdate { slot, row, kind }| {
+            // Only a peer that lies updates an object that it has closed.
+            if self.baselines.get(slot).is_some_and(|baseline| baseline.kind == kind) {
+                observer.updating(self, slot, row, packet.tick, None);
+                self.update(slot, row, packet.tick, None);
+            }
+            if self.lessons.len() == LESSON_BATCH {
+                self.learn(rows);
+            }
         });
-    }
-
-    #[inline]
-    fn fold_entry(&mut self, mut receipt: Receipt, tick: Tick, motions: &mut Motions) {
-        let date = tick.get() ^ receipt.shift.map_or(0, |shift| shift.0 as u64);
-        let row = receipt.row.as_ref().map_or(0, |row| row.digest());
-        self.marks.digest = mix(mix(self.marks.digest, receipt.id.to_bits()), date ^ row);
-
-        let slot = self.slot_of(receipt.id, receipt.slot);
-        if let Some((slot, track)) = slot.and_then(|slot| Some((slot, self.slots.get_mut(slot)?))) {
-            if self.marks.newest.since(track.tick) > RECENT_TICKS {
-                self.newly_recent.push((receipt.id, slot));
-            }
-            self.journal.save_track(slot, track);
-            match track.extend(receipt, tick, &self.layouts, motions) {
-                Ok(()) => return,
-                Err(ending) => receipt = ending,
-            }
-            motions.release(self.slots.remove(slot).motion);
-            self.journal.note_close();
-        }
-        if let Some(track) = Track::start(receipt, tick) {
-            self.open(track);
+        self.learn(rows);
+        for entry in packet.entries {
+            self.apply_entry(entry, rows, observer);
         }
     }
 
-    fn open(&mut self, track: Track) {
-        let (id, kind) = (track.id, track.row.kind());
-        let replaced = self.openings[kind.get()].replace(track.row.clone());
-        let slot = self.slots.insert(track);
-        self.journal.note_open(slot, kind, replaced);
-        self.newly_recent.push((id, slot));
-        self.marks.last_opened = id.to_bits();
+    pub fn apply_entry(&mut self, entry: &Entry, rows: Rows, observer: &mut impl HistoryObserver) {
+        self.totals.digest = mix(self.totals.digest, entry.id.to_bits());
+        self.totals.newest_tick = self.totals.newest_tick.max(entry.tick);
+        if let Some(slot) = self.baselines.find(entry.id) {
+            if !entry.is_close() && self.baselines.by_slot[slot.index()].kind == entry.kind {
+                observer.updating(self, slot, entry.row, entry.tick, Some(entry));
+                self.update(slot, entry.row, entry.tick, entry.offset);
+                return self.learn(rows);
+            }
+            observer.closing(self, slot);
+            self.baselines.remove(slot, &self.layouts);
+        }
+        if let Action::Open(_) = entry.action {
+            let slot = self.baselines.insert(Baseline::first(entry));
+            observer.opened(self, slot, entry);
+            self.maybe_recent.insert(slot.index());
+            (self.last_opened_rows[entry.kind.get()], self.totals.last_opened) =
+                (entry.row, entry.id.to_bits());
+            let lanes = rows.get(entry.row, &self.layouts.of(entry.kind).schema).lanes;
+            self.totals.digest = mix(self.totals.digest, checksum(lanes));
+        }
+    }
+
+    /// Makes `row` the baseline in a slot that is taken.
+    #[inline(always)]
+    fn update(&mut self, slot: Slot, row: RowId, tick: Tick, offset: Option<TickOffset>) {
+        if let Baseline { updates: 0, kind, .. } = self.baselines.by_slot[slot.index()] {
+            self.baselines.add_predictor(slot, self.layouts.of(kind).blocks.len());
+        }
+        let baseline = &mut self.baselines.by_slot[slot.index()];
+        let Baseline { row: old, predictor, kind, updates, .. } = *baseline;
+        self.lessons.push(Lesson {
+            old,
+            new: row,
+            ticks: baseline.age(tick, offset),
+            predictor,
+            kind,
+            updates,
+        });
+        baseline.advance(row, tick, offset);
+        self.totals.digest = mix(
+            self.totals.digest,
+            tick.get() ^ offset.map_or(0, |offset| offset.0 as u64) ^ u64::from(slot.0) << 32,
+        );
+        self.maybe_recent.insert(slot.index());
+    }
+
+    /// Teaches the predictors the updates since the last call.
+    fn learn(&mut self, rows: Rows) {
+        let (layouts, blocks, lessons) =
+            (&self.layouts, &mut self.baselines.blocks[..], &self.lessons[..]);
+        let sum = with_vector_instructions(
+            #[inline(always)]
+            move || {
+                let mut sums = [0i64; BLOCK_LANES];
+                for lesson in lessons {
+                    let layout = layouts.of(lesson.kind);
+                    let (old, new) = (
+                        rows.padded(lesson.old, layout.lanes.len()),
+                        rows.padded(lesson.new, layout.lanes.len()),
+                    );
+                    for (block, lanes) in layout.blocks.iter().zip(new.as_chunks::<BLOCK_LANES>().0)
+                    {
+                        (0..BLOCK_LANES).for_each(|at| {
+                            sums[at] = sums[at].wrapping_add(lanes[at] & i64::from(block.masks[at]))
+                        });
+                    }
+                    let pair = RowPair { old, new, ticks: lesson.ticks.max(0.25) };
+                    layout.learn(
+                        &mut blocks[lesson.predictor as usize..],
+                        pair,
+                        LearningRates::after(lesson.updates),
+                    );
+                }
+                checksum(&sums)
+            },
+        );
+        self.totals.digest = self.totals.digest.wrapping_add(sum);
+        self.lessons.clear();
+    }
+
+    pub fn mark_rows(&self, store: &mut RowStore) {
+        self.baselines.by_slot.iter().for_each(|baseline| store.mark(baseline.row));
+        self.last_opened_rows.iter().for_each(|&row| store.mark(row));
     }
 }
 
-#[inline]
+#[inline(always)]
+fn checksum(lanes: &[i64]) -> u64 {
+    lanes.iter().fold(0, |sum: u64, &lane| sum.rotate_left(7).wrapping_add(lane as u64))
+}
+
+#[inline(always)]
 fn mix(digest: u64, value: u64) -> u64 {
     (digest ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }

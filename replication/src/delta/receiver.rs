@@ -1,86 +1,83 @@
-//! The receiving half of the state stream.
-
-use tickwire_codec::range::RangeDecoder;
+//! The receiving half of the state stream: decodes a packet's entries, and keeps history in step with
+//! the sender's.
 
 use super::{
-    Action, Entry, Layouts, MAX_PACKET_LANES, SnapshotPool, addressing,
-    coder::Parser,
-    contexts::{Context, Sighting},
+    addressing,
+    changes::read_changes,
+    coder::SymbolReader,
+    contexts::{CodedSymbol, TypeStart},
+    entry::{Action, Entry, MAX_PACKET_LANES},
     fragment,
-    history::History,
-    row::{self, Buffers, Reference},
-    sharing::Motions,
-    transcript::{Source, Transcripts},
+    histories::Histories,
+    layout::RowLayouts,
+    residual::ForecastBlock,
+    row_coder::{RowCoder, code_offset},
+    undo::UndoJournal,
 };
 use crate::{
-    PacketError, Tick,
-    error::require,
-    link::{Header, PipeReceiver, Seq},
+    base::{PacketError, PacketNumber, Tick, require, with_vector_instructions},
+    entropy::RangeDecoder,
+    link::{Header, StreamReceiver},
+    schema::{RowRef, empty_part},
+    world::{RowStore, Rows},
 };
 
-/// Follows the link's [`Reader`](crate::link::Reader) calls: `begin`, perhaps `stage`, and then
-/// `commit` or `abort`.
+/// For each packet, the link calls `begin`, perhaps `stage`, and then `commit` or `abort`.
 #[derive(Debug)]
 pub(crate) struct StateReceiver {
-    history: History,
-    /// Received, but not known by the sender to be.
-    unconfirmed: Transcripts,
-    /// How many of those are folded in. They stay so after an abort, since the packets that come
-    /// out of order mostly share a confirmed point.
-    folded: usize,
-    /// The packet at hand, and how many of the entries are its own. The rest came in fragments.
-    source: Option<(Source, usize)>,
+    histories: Histories,
+    /// How many of the logged packets the acknowledged history has taken in. They stay so after an
+    /// abort, since the packets that come out of order mostly confirm the same ones.
+    applied: usize,
+    journal: UndoJournal,
+    rows: RowStore,
+    /// The packet at hand, if it has a state section.
+    staged: Option<Header>,
     entries: Vec<Entry>,
-    sightings: Vec<Sighting>,
+    symbols: Vec<CodedSymbol>,
     newest_tick: Tick,
-    pipe: PipeReceiver,
-    snapshots: SnapshotPool,
-    motions: Motions,
-    buffers: Buffers,
+    fragments: StreamReceiver,
+    row_coder: RowCoder,
+    forecasts: Vec<ForecastBlock>,
     /// The stream as it was before the packet at hand restarted it.
     replaced: Option<Box<Self>>,
 }
 
 impl StateReceiver {
-    pub fn new(layouts: &Layouts) -> Self {
+    pub fn new(layouts: &RowLayouts) -> Self {
         Self {
-            history: History::new(layouts),
-            unconfirmed: Transcripts::default(),
-            folded: 0,
-            source: None,
+            histories: Histories::new(layouts),
+            applied: 0,
+            journal: UndoJournal::default(),
+            rows: RowStore::default(),
+            staged: None,
             entries: Vec::new(),
-            sightings: Vec::new(),
+            symbols: Vec::new(),
             newest_tick: Tick::default(),
-            pipe: PipeReceiver::new(fragment::longest_message(&layouts.protocol)),
-            snapshots: SnapshotPool::default(),
-            motions: Motions::default(),
-            buffers: Buffers::default(),
+            fragments: StreamReceiver::new(fragment::longest_message(&layouts.protocol)),
+            row_coder: RowCoder::default(),
+            forecasts: Vec::new(),
             replaced: None,
         }
     }
 
-    /// Folds history exactly up to `confirmed`, and returns its digest.
-    pub fn begin(&mut self, confirmed: Seq, restarts: bool) -> u64 {
+    /// Brings history to exactly the packets before `confirmed`, and returns its digest.
+    pub fn begin(&mut self, confirmed: PacketNumber, restarts: bool) -> u64 {
         if restarts {
-            let fresh = Self::new(&self.history.layouts);
+            let fresh = Self::new(&self.histories.acknowledged.layouts);
             self.replaced = Some(Box::new(std::mem::replace(self, fresh)));
         }
-        let count = self.unconfirmed.count_before(confirmed);
-        if count < self.folded {
-            self.history.undo(&mut self.motions);
-            self.folded = 0;
+        let Histories { acknowledged: history, log, .. } = &mut self.histories;
+        let count = log.packets().take_while(|packet| packet.number < confirmed).count();
+        if count < self.applied {
+            self.journal.undo(history);
+            self.applied = 0;
         }
-        if self.folded == 0 {
-            self.history.checkpoint(&mut self.motions);
+        for packet in log.packets().take(count).skip(self.applied) {
+            history.apply_packet(packet, Rows::of(&self.rows), &mut self.journal);
         }
-        for transcript in self.unconfirmed.iter().take(count).skip(self.folded) {
-            let (receipts, sightings) =
-                (transcript.receipts.cloned(), transcript.sightings.copied());
-            self.history.fold(transcript.source, receipts, sightings, &mut self.motions);
-        }
-        self.folded = count;
-        self.history.refresh();
-        self.history.digest()
+        self.applied = count;
+        history.digest()
     }
 
     /// Whether the packet at hand starts history again.
@@ -88,113 +85,166 @@ impl StateReceiver {
         self.replaced.is_some()
     }
 
-    /// If the packet is optimistic, all those since its confirmed point have been committed.
+    /// Decodes the state section. If the packet is optimistic, all those before it have been committed.
     pub fn stage(
         &mut self,
         header: &Header,
         decoder: &mut RangeDecoder,
     ) -> Result<(), PacketError> {
-        let (seq, tick) = (header.seq, header.tick.unwrap_or_default());
+        let tick = header.tick.unwrap_or_default();
         require(tick >= self.newest_tick, "goes back in time")?;
-        match header.is_optimistic {
-            true => self.history.assume(&self.unconfirmed, self.folded, &mut self.motions),
-            false => self.history.assume_nothing(),
+        self.staged = Some(*header);
+        if header.is_optimistic {
+            self.histories.assume_arrival(tick, self.applied, Rows::of(&self.rows));
         }
-        let mut parser = Parser {
-            contexts: &self.history.contexts,
-            first: Context::default(),
+        let history = self.histories.get(header.is_optimistic);
+        let mut reader = SymbolReader {
+            models: &history.models,
+            start: TypeStart::default(),
             decoder,
-            sightings: &mut self.sightings,
+            symbols: &mut self.symbols,
         };
-        let has_piece = addressing::read(&self.history, tick, &mut self.entries, &mut parser)?;
-        let count = self.entries.len();
-        self.source = Some((Source { seq, tick, is_piped: false }, count));
+        let has_segment = addressing::read(history, tick, &mut self.entries, &mut reader)?;
 
-        let (mut weight, mut teachers) = (count, self.history.teachers(seq, count).peekable());
-        for at in 0..count {
-            let sighted = self.sightings.len();
-            weight += self.stage_row(at, decoder)?;
-            require(weight <= MAX_PACKET_LANES, "has too many values")?;
-            if teachers.next_if_eq(&at).is_none() {
-                self.sightings.truncate(sighted);
-            }
-        }
-        if has_piece {
-            self.pipe.stage(decoder)?;
-            for message in self.pipe.messages() {
-                fragment::read(&self.history, tick, message, &mut self.entries)?;
+        let mut sampled = history.sampled_entries(header.number, self.entries.len()).peekable();
+        with_vector_instructions(
+            #[inline(always)]
+            || {
+                let mut lanes = self.entries.len();
+                for position in 0..self.entries.len() {
+                    let symbol_count = self.symbols.len();
+                    lanes += self.decode_row(position, header.is_optimistic, decoder)?;
+                    require(lanes <= MAX_PACKET_LANES, "has too many values")?;
+                    if sampled.next_if_eq(&position).is_none() {
+                        self.symbols.truncate(symbol_count);
+                    }
+                }
+                Ok::<_, PacketError>(())
+            },
+        )?;
+
+        if has_segment {
+            self.fragments.stage(decoder)?;
+            for message in self.fragments.messages() {
+                fragment::read(
+                    &self.histories.acknowledged.layouts,
+                    &mut self.rows,
+                    tick,
+                    message,
+                    &mut self.entries,
+                )?;
             }
         }
         Ok(())
     }
 
-    /// Returns the row's weight in lanes.
-    #[inline]
-    fn stage_row(&mut self, at: usize, decoder: &mut RangeDecoder) -> Result<usize, PacketError> {
-        let (history, entry) = (&mut self.history, &mut self.entries[at]);
-        if entry.action == Action::Close {
+    /// Returns what the row counts toward [`MAX_PACKET_LANES`].
+    #[inline(always)]
+    fn decode_row(
+        &mut self,
+        position: usize,
+        is_optimistic: bool,
+        decoder: &mut RangeDecoder,
+    ) -> Result<usize, PacketError> {
+        let entry = &mut self.entries[position];
+        if entry.is_close() {
             return Ok(0);
         }
-        let layout = history.layouts.of(entry.kind);
-        let first = history.contexts.of_type(entry.kind, layout.width());
-        let coder = &mut Parser {
-            contexts: &history.contexts,
-            first,
+        let start = TypeStart { model: self.histories.first_model(entry.kind), column: 0 };
+        let (history, rows, coder) =
+            (self.histories.get(is_optimistic), Rows::of(&self.rows), &mut self.row_coder);
+        let (layout, baseline) = (history.layouts.of(entry.kind), history.baseline_of(entry));
+        let reader = &mut SymbolReader {
+            models: &history.models,
+            start,
             decoder,
-            sightings: &mut self.sightings,
+            symbols: &mut self.symbols,
         };
-        let track = history.track_before(entry);
-        if entry.action == Action::Update {
-            entry.shift = row::code_shift(coder, track.and_then(|track| track.shift()), None)?;
+        coder.row.lanes.resize(layout.lanes.len(), 0);
+        if let Some(baseline) = baseline {
+            if entry.action == Action::Update {
+                entry.offset = code_offset(reader, baseline.offset(), None)?;
+            }
+            let basis = history.basis(layout, baseline, entry.tick, entry.offset, rows);
+            coder.row.lanes.copy_from_slice(&basis.lanes[..layout.lanes.len()]);
+            read_changes(reader, layout, basis, &mut coder.row.lanes, &mut self.forecasts)?;
+        } else {
+            coder.code_whole(
+                reader,
+                layout.schema.blank(),
+                history.last_opened(entry.kind, rows),
+            )?;
         }
-        let reference = match track {
-            Some(track) => Reference::Baseline(track.baseline(entry.tick, entry.shift)),
-            None => Reference::Fresh(history.last_opening(entry.kind)),
-        };
-        let mut row = self.buffers.blank(coder, layout);
-        let weight = row.code(layout, reference)?;
-        row::check(layout, row.values)?;
-        entry.row = Some(self.snapshots.make(entry.kind, row.values, row.parts));
-        Ok(weight)
+        let mut lanes = layout.lanes.len();
+        coder.row.parts.resize_with(layout.part_count, empty_part);
+        if layout.part_count > 0 {
+            lanes += coder.code_parts(
+                reader,
+                baseline.map_or(&[], |baseline| rows.get(baseline.row, &layout.schema).parts),
+            )?;
+        }
+        layout.check(&self.row_coder.row.lanes)?;
+        entry.row = self.rows.insert_released(entry.kind, self.row_coder.row.as_ref());
+        Ok(lanes)
     }
 
-    /// The most channels that were ever agreed at once.
+    /// The most objects that have ever had a baseline at once.
     pub fn slot_count(&self) -> usize {
-        self.history.slot_count()
+        self.histories.acknowledged.baselines.by_slot.len()
     }
 
+    /// The entries of the packet at hand, and then those that it completes in fragments.
     pub fn staged(&self) -> &[Entry] {
         &self.entries
     }
 
+    /// The row of a staged entry that is no close.
+    #[inline]
+    pub fn row(&self, entry: &Entry) -> RowRef<'_> {
+        self.rows.get(entry.row, &self.histories.acknowledged.layouts.of(entry.kind).schema)
+    }
+
     pub fn commit(&mut self) {
         self.replaced = None;
-        self.pipe.commit();
-        (0..std::mem::take(&mut self.folded)).for_each(|_| drop(self.unconfirmed.pop()));
-        if let Some((source, count)) = self.source {
-            self.newest_tick = source.tick;
-            let (own, piped) = self.entries.split_at_mut(count);
-            self.unconfirmed.push(source, own.iter_mut().map(Entry::receipt), &self.sightings);
-            for message in piped.chunk_by_mut(|a, b| a.tick == b.tick) {
-                let source = Source { tick: message[0].tick, is_piped: true, ..source };
-                self.unconfirmed.push(source, message.iter_mut().map(Entry::receipt), &[]);
-            }
+        self.fragments.commit();
+        for _ in 0..std::mem::take(&mut self.applied) {
+            self.histories.retire_packet(Rows::of(&self.rows));
         }
-        self.clear();
+        self.histories.prune_recent();
+        self.journal.checkpoint(&self.histories.acknowledged);
+        if let Some(header) = self.staged {
+            self.newest_tick = header.tick.unwrap_or_default();
+            self.histories.log.trim(self.newest_tick);
+            self.histories.log.begin(header.number, self.newest_tick, &self.symbols);
+            self.entries.iter().for_each(|entry| self.histories.log.push(entry));
+        }
+        self.end_packet(self.staged.is_some_and(|header| !header.is_optimistic));
     }
 
     pub fn abort(&mut self) {
-        if let Some(replaced) = self.replaced.take() {
-            *self = *replaced;
-            return;
+        match self.replaced.take() {
+            Some(replaced) => *self = *replaced,
+            None => {
+                self.fragments.abort();
+                self.end_packet(self.staged.is_some_and(|header| header.is_optimistic));
+            }
         }
-        self.pipe.abort();
-        self.clear();
     }
 
-    fn clear(&mut self) {
-        self.source = None;
+    /// Forgets the packet at hand, and frees the rows that are of no more use.
+    fn end_packet(&mut self, ends_optimism: bool) {
+        if ends_optimism {
+            self.histories.end_optimism();
+        }
+        self.staged = None;
         self.entries.clear();
-        self.sightings.clear();
+        self.symbols.clear();
+        if self.rows.is_collection_due(self.histories.row_count()) {
+            self.journal.undo(&mut self.histories.acknowledged);
+            self.applied = 0;
+            self.rows.collect(&self.histories.acknowledged.layouts.protocol, |store| {
+                self.histories.mark_rows(store)
+            });
+        }
     }
 }

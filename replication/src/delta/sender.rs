@@ -1,267 +1,399 @@
-//! The sending half of the state stream.
+//! The sending half of the state stream: drafts entries, puts them in packets, and applies acks.
 
 use std::collections::VecDeque;
 
-use tickwire_codec::range::RangeEncoder;
-
 use super::{
-    Action, Carrier, Draft, Entry, Layouts, Ledger, Receipt,
-    coder::Token,
+    baselines::Baseline,
+    draft::{Draft, DraftedEntry},
+    entry::{Action, Entry, Slot},
     fragment,
+    histories::Histories,
     history::History,
-    transcript::{Source, Transcripts},
+    layout::RowLayouts,
+    packet_log::PlainUpdate,
+    rewind::{RewindLog, RewindObserver},
+    stats::StateStats,
+    tokens::Token,
 };
 use crate::{
-    Tick,
-    link::{Cost, Fate, Piece, PipeSender, Seq},
+    base::{PacketNumber, Tick, with_vector_instructions},
+    entropy::{Cost, RangeEncoder},
+    link::{Delivery, Segment, StreamSender},
+    timeline::Timestamp,
+    world::{CloseReason, RowId, RowStore, Rows},
 };
+use tickwire_codec::NetId;
 
-/// What is set aside beside a piece for the symbol that announces it.
-const PIECE_ANNOUNCEMENT: Cost = Cost::bits(4);
+/// What is set aside beside a segment for the symbol that announces it.
+const SEGMENT_ANNOUNCEMENT: Cost = Cost::bits(4);
 
-const TRIM_TICKS: u64 = 16;
-
-/// When and how an entry left, and what became of it.
+/// What became of an entry. A plain update that arrives is not reported, since its channel has no use for that.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Outcome {
+pub(crate) struct EntryAck {
+    pub id: NetId,
+    pub channel: u32,
     pub tick: Tick,
-    pub carrier: Carrier,
-    pub fate: Fate,
+    pub outcome: EntryOutcome,
+    pub is_fragmented: bool,
 }
 
-/// A channel's entries in the pipe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EntryOutcome {
+    Lost,
+    Updated,
+    /// The object has its baseline in this slot.
+    Opened(Slot),
+    Closed(CloseReason),
+}
+
+/// An actor's entries on their way in fragments.
 #[derive(Debug)]
-struct Piped {
-    /// Where their message ends, and how long it is.
+struct Fragmented {
+    /// Where their message ends in the stream.
     end: u64,
     length: usize,
-    tick: Tick,
-    receipts: Vec<Receipt>,
+    entries: Vec<Entry>,
 }
 
 #[derive(Debug)]
 pub(crate) struct StateSender {
-    pub ledger: Ledger,
-    history: History,
-    in_flight: Transcripts,
-    pipe: PipeSender,
-    in_pipe: VecDeque<Piped>,
-    planned_piece: Option<(Piece, Cost)>,
-    message: Vec<u8>,
+    pub stats: StateStats,
+    histories: Histories,
+    rewind: RewindLog,
+    /// For how many ticks the rewind log keeps a state, or zero if there is no log.
+    rewind_ticks: u64,
+    fragments: StreamSender,
+    fragmented: VecDeque<Fragmented>,
+    planned_segment: Option<(Segment, Cost)>,
 }
 
 impl StateSender {
-    pub fn new(layouts: &Layouts) -> Self {
+    pub fn new(layouts: &RowLayouts, rewind_ticks: u64) -> Self {
         Self {
-            ledger: Ledger::new(layouts.protocol.schemas().len()),
-            history: History::new(layouts),
-            in_flight: Transcripts::default(),
-            pipe: PipeSender::default(),
-            in_pipe: VecDeque::new(),
-            planned_piece: None,
-            message: Vec::new(),
+            stats: StateStats::new(layouts.protocol.schemas().len()),
+            histories: Histories::new(layouts),
+            rewind: RewindLog::default(),
+            rewind_ticks,
+            fragments: StreamSender::default(),
+            fragmented: VecDeque::new(),
+            planned_segment: None,
         }
     }
 
     /// Forgets history, and everything in flight.
     pub fn restart(&mut self) {
-        *self =
-            Self { ledger: std::mem::take(&mut self.ledger), ..Self::new(&self.history.layouts) };
+        let fresh = Self::new(&self.histories.acknowledged.layouts, self.rewind_ticks);
+        *self = Self { stats: std::mem::take(&mut self.stats), ..fresh };
     }
 
     pub fn digest(&self) -> u64 {
-        self.history.digest()
+        self.histories.acknowledged.digest()
     }
 
-    /// Whether the fate of all that was sent is known.
-    pub fn is_settled(&self) -> bool {
-        self.in_flight.is_empty() && self.pipe.is_empty()
+    /// The tick of the oldest packet whose ack has not been applied.
+    pub fn oldest_in_flight(&self) -> Option<Tick> {
+        self.histories.log.packets().next().map(|packet| packet.tick)
     }
 
-    /// Starts a tick's draft. No packet may be settled until its entries have left.
-    pub fn begin(&mut self, draft: &mut Draft, tick: Tick, is_optimistic: bool) {
-        self.history.refresh();
-        if tick.get().is_multiple_of(TRIM_TICKS) {
-            self.in_flight.trim();
-        }
-        draft.begin(tick, is_optimistic);
-        self.assume(draft);
+    /// Whether nothing is in flight.
+    pub fn is_idle(&self) -> bool {
+        self.oldest_in_flight().is_none() && self.fragments.is_empty()
     }
 
-    /// Gives history the packets in flight, as the receiver of the draft's next packet will.
-    fn assume(&mut self, draft: &mut Draft) {
+    /// Starts a tick's draft. No ack may be applied until its entries have left.
+    pub fn begin(&mut self, draft: &mut Draft, tick: Tick, is_optimistic: bool, rows: Rows) {
+        // Only the receiver knows which packet completes a fragmented message, until that is acknowledged.
+        (draft.tick, draft.is_optimistic) = (tick, is_optimistic && self.fragments.is_empty());
+        draft.clear();
         match draft.is_optimistic {
-            true => self.history.assume(&self.in_flight, 0, &mut draft.motions),
-            false => self.history.assume_nothing(),
+            true => self.histories.assume_arrival(tick, 0, rows),
+            false => self.histories.end_optimism(),
         }
+        self.histories.prune_recent();
+        self.histories.log.trim(tick);
+        self.rewind.trim(
+            Tick::new(tick.get().saturating_sub(self.rewind_ticks)),
+            self.histories.log.len(),
+        );
     }
 
-    #[inline]
-    pub fn add(&mut self, draft: &mut Draft, entry: Entry) {
-        draft.add(&mut self.history, entry);
+    /// Drafts updates of actors that are of one type and have neither offsets nor subobjects, each with
+    /// its channel.
+    pub fn add_updates(&mut self, draft: &mut Draft, rows: Rows, updates: &[(PlainUpdate, u32)]) {
+        draft.add_updates(&mut self.histories, &mut self.stats, rows, updates, false);
     }
 
-    /// Takes back the fragments, not yet sent whole, of rows that `is_unwanted`. Returns their
-    /// entries, which are as good as lost.
-    pub fn withdraw(&mut self, is_unwanted: impl Fn(&Receipt) -> bool) -> Vec<(Receipt, Tick)> {
-        let mut withdrawn = Vec::new();
-        for Piped { end, length, tick, receipts } in &mut self.in_pipe {
-            let has_unwanted = receipts
-                .iter()
-                .any(|receipt| receipt.action != Action::Close && is_unwanted(receipt));
-            if has_unwanted && self.pipe.blank(*end, *length) {
-                withdrawn.extend(receipts.drain(..).map(|receipt| (receipt, *tick)));
+    /// Drafts an entry of the actor that the draft has begun.
+    pub fn add(&mut self, draft: &mut Draft, rows: Rows, entry: Entry) {
+        let Self { histories, stats, .. } = self;
+        match entry {
+            Entry { action: Action::Update, offset: None, slot, row, kind, channel, .. } => {
+                draft.add_updates(
+                    histories,
+                    stats,
+                    rows,
+                    &[(PlainUpdate { slot, row, kind }, channel)],
+                    true,
+                );
             }
+            _ => draft.add(histories, stats, rows, entry),
         }
-        withdrawn
+    }
+
+    /// Empties the draft of its entries, and takes those that have not left in packets out of the statistics.
+    pub fn discard(&mut self, draft: &mut Draft) {
+        draft
+            .waiting()
+            .iter()
+            .for_each(|drafted| self.stats.uncount(draft.tokens.get(drafted.tokens.clone())));
+        draft.clear();
     }
 
     pub fn has_content(&self, draft: &Draft) -> bool {
-        !draft.waiting().is_empty() || self.pipe.waiting().is_some()
+        !draft.is_sent() || self.fragments.waiting().is_some()
     }
 
     /// Whether the plan leaves nothing of the draft, and no fragments are on their way.
     pub fn plan_sends_all(&self, draft: &Draft) -> bool {
-        draft.planned.len() == draft.waiting().len() && self.pipe.is_empty()
+        draft.plan.entries.len() == draft.waiting().len() && self.fragments.is_empty()
     }
 
-    /// Plans the next packet's section, and returns whether there is one. Fragments go first, being
-    /// of the entry that waited longest, but leave up to half the room to other entries. If `roomy`,
-    /// an entry that does not fit never will, and goes into the pipe.
-    pub fn plan(&mut self, draft: &mut Draft, room: Cost, roomy: bool) -> bool {
-        let planned = self.plan_within(draft, room);
-        if planned || !roomy || self.pipe.waiting().is_some() || draft.waiting().is_empty() {
-            return planned;
-        }
-        self.move_to_pipe(draft);
-        self.plan_within(draft, room)
-    }
-
-    fn plan_within(&mut self, draft: &mut Draft, room: Cost) -> bool {
-        let mut for_piece = self.room_for_piece(draft, room);
+    /// Plans the next packet's section, and returns whether there is one. Fragments go first, being of
+    /// the actor that has waited longest, but leave up to half the room to other entries.
+    pub fn plan(&mut self, draft: &mut Draft, room: Cost) -> bool {
+        let mut for_segment = self.room_for_segment(draft, room);
         loop {
-            self.planned_piece = self.pipe.plan(for_piece);
-            let Some((_, cost)) = self.planned_piece else {
-                return draft.plan(&self.history, room, false) && !draft.planned.is_empty();
+            self.planned_segment = self.fragments.plan(for_segment);
+            let history = self.histories.get(draft.is_optimistic);
+            let Some((_, cost)) = self.planned_segment else {
+                return draft.plan_packet(history, room, false) && !draft.plan.entries.is_empty();
             };
-            if draft.plan(&self.history, room - cost, true) {
+            if draft.plan_packet(history, room - cost, true) {
                 return true;
             }
-            for_piece = for_piece.min(cost) - Cost::bytes(1);
+            for_segment = for_segment.min(cost) - Cost::bytes(1);
         }
     }
 
-    /// What the most urgent entries leave of `room`, unless that is too little for any piece.
-    fn room_for_piece(&mut self, draft: &mut Draft, room: Cost) -> Cost {
-        self.planned_piece = None;
-        let is_shared = self.pipe.waiting().is_some()
-            && draft.plan(&self.history, Cost(room.0 / 2), true)
-            && !draft.planned.is_empty();
+    /// What the first entries leave of `room`, unless that is too little for any segment.
+    fn room_for_segment(&mut self, draft: &mut Draft, room: Cost) -> Cost {
+        self.planned_segment = None;
+        let is_shared = self.fragments.waiting().is_some()
+            && draft.plan_packet(self.histories.get(draft.is_optimistic), Cost(room.0 / 2), true)
+            && !draft.plan.entries.is_empty();
         let left = is_shared.then(|| room - self.planned_cost(draft));
-        left.filter(|&left| self.pipe.plan(left).is_some()).unwrap_or(room - PIECE_ANNOUNCEMENT)
+        left.filter(|&left| self.fragments.plan(left).is_some())
+            .unwrap_or(room - SEGMENT_ANNOUNCEMENT)
     }
 
-    fn move_to_pipe(&mut self, draft: &mut Draft) {
-        let standing_alone = |entry: &Entry| {
-            let action = if entry.action == Action::Close { Action::Close } else { Action::Open };
-            Entry { action, slot: None, ..entry.clone() }
-        };
-        let mut entries: Vec<_> =
-            draft.first_channel().iter().map(|drafted| standing_alone(&drafted.entry)).collect();
-        self.ledger.updates += entries.iter().filter(|entry| entry.row.is_some()).count() as u64;
-        draft.mark_sent(entries.len(), Carrier::Pipe);
-
-        self.message.clear();
-        fragment::write(&entries, draft.tick, &mut self.message);
-        self.in_pipe.push_back(Piped {
-            end: self.pipe.push(&self.message),
-            length: self.message.len(),
-            tick: draft.tick,
-            receipts: entries.iter_mut().map(Entry::receipt).collect(),
-        });
-    }
-
-    /// What the planned section costs.
     pub fn planned_cost(&self, draft: &Draft) -> Cost {
-        draft.planned_cost
-            + draft.addressing_cost
-            + self.planned_piece.map_or(Cost::ZERO, |(_, cost)| cost)
+        draft.plan.rows_cost
+            + draft.plan.addressing_cost
+            + self.planned_segment.map_or(Cost::ZERO, |(_, cost)| cost)
     }
 
-    pub fn write(&self, draft: &Draft, encoder: &mut RangeEncoder) {
-        let contexts = &self.history.contexts;
-        draft.addressing.iter().for_each(|token| token.write(contexts, encoder));
-        for &at in &draft.planned {
-            draft.tokens[draft.drafted[at].tokens.clone()]
-                .iter()
-                .for_each(|token| token.write(contexts, encoder));
-        }
-        if let Some((piece, _)) = self.planned_piece {
-            self.pipe.write(piece, encoder);
-        }
-    }
-
-    /// The planned section went out in packet `seq`.
-    pub fn commit(&mut self, draft: &mut Draft, seq: Seq) {
-        let Draft { drafted, planned, tokens, addressing, sightings, .. } = draft;
-        sightings.clear();
-        sightings.extend(addressing.iter().filter_map(Token::sighting));
-        for teacher in self.history.teachers(seq, planned.len()) {
-            let taught = &tokens[drafted[planned[teacher]].tokens.clone()];
-            sightings.extend(taught.iter().filter_map(Token::sighting));
-        }
-        let receipts = planned.iter().map(|&at| {
-            let drafted = &mut drafted[at];
-            self.ledger.charge(&drafted.entry, &tokens[drafted.tokens.clone()]);
-            drafted.entry.receipt()
-        });
-        self.in_flight.push(Source { seq, tick: draft.tick, is_piped: false }, receipts, sightings);
-        self.ledger.addressing += draft.addressing_cost;
-        self.assume(draft);
-        draft.mark_sent(draft.planned.len(), Carrier::packet(seq));
-        draft.planned.clear();
-
-        if let Some((piece, cost)) = self.planned_piece.take() {
-            self.pipe.commit(seq, piece);
-            self.ledger.fragments += cost;
-        }
-    }
-
-    /// Learns the fate of packet `seq`, and reports that of each entry which it decides.
-    pub fn settle(
+    /// Sends the draft's first actor in fragments, unless another's are waiting, and returns whether it
+    /// did. Fragments have no baseline, so `as_open` gives the open that stands for a channel's update.
+    pub fn fragment_first(
         &mut self,
-        seq: Seq,
-        fate: Fate,
         draft: &mut Draft,
-        mut report: impl FnMut(&Receipt, Outcome),
+        rows: Rows,
+        as_open: impl Fn(u32) -> Entry,
+    ) -> bool {
+        if self.fragments.waiting().is_some() || draft.is_sent() {
+            return false;
+        }
+        let standing_alone = |drafted: &DraftedEntry| match draft.full_entry(drafted) {
+            Some(close) if close.is_close() => Entry { slot: Slot::NONE, ..close.clone() },
+            _ => as_open(drafted.channel),
+        };
+        let mut entries: Vec<_> = draft.first_actor().iter().map(standing_alone).collect();
+        draft.entries[draft.sent_count..][..entries.len()].iter_mut().for_each(|drafted| {
+            drafted.is_fragmented = true;
+            self.stats.uncount(draft.tokens.get(drafted.tokens.clone()));
+        });
+        draft.sent_count += entries.len();
+        self.stats.updates += entries.iter().filter(|entry| !entry.is_close()).count() as u64;
+        let message =
+            fragment::write(&self.histories.acknowledged.layouts, rows, &mut entries, draft.tick);
+        self.fragmented.push_back(Fragmented {
+            end: self.fragments.push(&message),
+            length: message.len(),
+            entries,
+        });
+        true
+    }
+
+    /// Takes back the fragmented messages, not yet sent whole, with a row that `is_unwanted`. Their
+    /// entries count as lost.
+    pub fn withdraw_fragments(
+        &mut self,
+        is_unwanted: impl Fn(&Entry) -> bool,
+        acks: &mut Vec<EntryAck>,
     ) {
-        let Some(sent) = self.in_flight.iter().next().filter(|sent| sent.source.seq == seq) else {
+        for Fragmented { end, length, entries } in &mut self.fragmented {
+            let has_unwanted = entries.iter().any(|entry| !entry.is_close() && is_unwanted(entry));
+            if has_unwanted && self.fragments.blank(*end, *length) {
+                acks.extend(entries.drain(..).map(|entry| ack_of(&entry, None, true)));
+            }
+        }
+    }
+
+    /// Writes the planned section.
+    pub fn write(&self, draft: &Draft, encoder: &mut RangeEncoder) {
+        with_vector_instructions(
+            #[inline(always)]
+            || {
+                Token::write_all(draft.plan.addressing.all(), encoder);
+                for tokens in draft.planned_tokens() {
+                    Token::write_all(tokens, encoder);
+                }
+            },
+        );
+        if let Some((segment, _)) = self.planned_segment {
+            self.fragments.write(segment, encoder);
+        }
+    }
+
+    /// The planned section went out in packet `number`.
+    pub fn commit(&mut self, draft: &mut Draft, number: PacketNumber) {
+        let Draft { entries, tokens, plan, symbols, .. } = draft;
+        symbols.clear();
+        symbols.extend(plan.addressing.all().iter().filter_map(Token::symbol));
+        for position in
+            self.histories.get(draft.is_optimistic).sampled_entries(number, plan.entries.len())
+        {
+            symbols.extend(
+                tokens
+                    .get(entries[plan.entries[position]].tokens.clone())
+                    .iter()
+                    .filter_map(Token::symbol),
+            );
+        }
+        self.histories.log.begin(number, draft.tick, symbols);
+        self.stats.updates += draft.plan.entries.len() as u64;
+        for drafted in draft.plan.entries.iter().map(|&index| &draft.entries[index]) {
+            match draft.full_entry(drafted) {
+                None => self.histories.log.push_update(drafted.update),
+                Some(entry) => {
+                    self.stats.updates -= u64::from(entry.is_close());
+                    self.histories.log.push(entry);
+                }
+            }
+        }
+
+        self.stats.addressing += draft.plan.addressing_cost;
+        draft.sent_count += draft.plan.entries.len();
+        draft.plan.entries.clear();
+        if let Some((segment, cost)) = self.planned_segment.take() {
+            self.fragments.commit(number, segment);
+            self.stats.fragments += cost;
+        }
+    }
+
+    /// Applies the ack of packet `number`, and appends to `acks` what that means for its entries.
+    pub fn on_ack(
+        &mut self,
+        number: PacketNumber,
+        delivery: Delivery,
+        rows: Rows,
+        acks: &mut Vec<EntryAck>,
+    ) {
+        let Histories { acknowledged: history, log, .. } = &mut self.histories;
+        let Some(packet) = log.packets().next().filter(|packet| packet.number == number) else {
             return;
         };
-        self.history.prefetch(sent);
-        let Some(sent) = self.in_flight.pop() else { return };
-        self.pipe.settle(seq, fate);
-        self.ledger.gaps.note(sent.source.tick, fate);
-        let outcome = Outcome { tick: sent.source.tick, carrier: Carrier::packet(seq), fate };
-        let receipts = sent.receipts.inspect(|receipt| report(receipt, outcome));
-        match fate {
-            Fate::Received => {
-                self.history.fold(sent.source, receipts, sent.sightings, &mut draft.motions)
-            }
-            Fate::Lost => {
-                receipts.for_each(drop);
-                self.history.retract(&mut draft.motions);
-            }
+        self.fragments.on_ack(number, delivery);
+        self.stats.gaps.note(packet.tick, delivery);
+        if delivery == Delivery::Lost {
+            let baselines = packet.updates.filter_map(|update| history.baselines.get(update.slot));
+            acks.extend(baselines.map(|&Baseline { id, channel, .. }| EntryAck {
+                id,
+                channel,
+                tick: packet.tick,
+                outcome: EntryOutcome::Lost,
+                is_fragmented: false,
+            }));
+            acks.extend(packet.entries.map(|entry| ack_of(entry, None, false)));
+            log.pop();
+            return self.histories.end_optimism();
         }
 
-        // The receiver saw these completed by this same packet.
-        while self.in_pipe.front().is_some_and(|piped| piped.end <= self.pipe.confirmed())
-            && let Some(Piped { tick, receipts, .. }) = self.in_pipe.pop_front()
+        let mut observer =
+            RewindObserver { log: Some(&mut self.rewind).filter(|_| self.rewind_ticks > 0), rows };
+        history.apply_packet(packet.clone(), rows, &mut observer);
+        acks.extend(packet.entries.map(|entry| ack_of(entry, Some(history), false)));
+        self.histories.retire_packet(rows);
+
+        // The receiver completed these messages with this same packet.
+        while self
+            .fragmented
+            .front()
+            .is_some_and(|message| message.end <= self.fragments.confirmed())
         {
-            let outcome = Outcome { tick, carrier: Carrier::Pipe, fate };
-            let receipts = receipts.into_iter().inspect(|receipt| report(receipt, outcome));
-            let source = Source { seq, tick, is_piped: true };
-            self.history.fold(source, receipts, std::iter::empty(), &mut draft.motions);
+            self.histories.end_optimism();
+            for entry in self.fragmented.pop_front().into_iter().flat_map(|message| message.entries)
+            {
+                self.histories.acknowledged.apply_entry(&entry, rows, &mut observer);
+                acks.push(ack_of(&entry, Some(&self.histories.acknowledged), true));
+            }
         }
     }
+
+    /// The states of an object that the receiver has had since `oldest` or is about to get, oldest first.
+    pub fn states_sent(
+        &self,
+        id: NetId,
+        oldest: Tick,
+        rows: Rows,
+        is_lost: impl Fn(PacketNumber) -> bool,
+    ) -> Vec<(Timestamp, RowId)> {
+        let baselines = &self.histories.acknowledged.baselines;
+        let slot = baselines.find(id).unwrap_or(Slot::NONE);
+        let acknowledged =
+            baselines.get(slot).map(|baseline| self.rewind.states(slot, baseline, oldest, rows));
+        let mut states = acknowledged.unwrap_or_default();
+        let push = |states: &mut Vec<(Timestamp, RowId)>, entry: &Entry| {
+            let is_cut =
+                states.last().is_some_and(|(last, _)| entry.teleported() > Some(last.tick));
+            let timestamp = Timestamp { offset: entry.offset, is_cut, ..Timestamp::at(entry.tick) };
+            states.extend((entry.id == id && !entry.is_close()).then_some((timestamp, entry.row)));
+        };
+        for packet in self.histories.log.packets().filter(|packet| !is_lost(packet.number)) {
+            let updates = packet.updates.filter(|update| update.slot == slot);
+            states.extend(updates.map(|update| (Timestamp::at(packet.tick), update.row)));
+            packet.entries.for_each(|entry| push(&mut states, entry));
+        }
+        self.fragmented
+            .iter()
+            .flat_map(|message| &message.entries)
+            .for_each(|entry| push(&mut states, entry));
+        states
+    }
+
+    /// About how many rows [`mark_rows`](Self::mark_rows) marks.
+    pub fn row_count(&self) -> usize {
+        self.histories.row_count() + self.rewind.len()
+    }
+
+    pub fn mark_rows(&self, store: &mut RowStore) {
+        self.histories.mark_rows(store);
+        self.rewind.mark_rows(store);
+        self.fragmented
+            .iter()
+            .flat_map(|message| &message.entries)
+            .for_each(|entry| store.mark(entry.row));
+    }
+}
+
+/// `history` has taken in the entry, or is nothing if the entry was lost.
+fn ack_of(entry: &Entry, history: Option<&History>, is_fragmented: bool) -> EntryAck {
+    let outcome = history.map_or(EntryOutcome::Lost, |history| match entry.action {
+        Action::Update => EntryOutcome::Updated,
+        Action::Open(_) => {
+            EntryOutcome::Opened(history.baselines.find(entry.id).unwrap_or(Slot::NONE))
+        }
+        Action::Close(reason) => EntryOutcome::Closed(reason),
+    });
+    EntryAck { id: entry.id, channel: entry.channel, tick: entry.tick, outcome, is_fragmented }
 }

@@ -7,8 +7,8 @@ use std::{cmp::Reverse, collections::BinaryHeap, time::Duration};
 
 use fastrand::Rng;
 
-use super::Conditions;
-use crate::Time;
+use super::conditions::Conditions;
+use crate::base::Time;
 
 /// One direction of a simulated link, for a transport to put under itself.
 ///

@@ -1,7 +1,11 @@
 //! One client of a harness, with its link.
 
 use super::path::Path;
-use crate::{Client, ConnectionId, PacketError, Server, Time};
+use crate::{
+    base::{ConnectionId, PacketError, Time},
+    client::Client,
+    server::Server,
+};
 
 #[derive(Debug)]
 pub(super) struct Seat {

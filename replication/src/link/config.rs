@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use super::Capacity;
-use crate::{
+use super::capacity::Capacity;
+use crate::base::{
     Error,
     limits::{MAX_PACKET_SIZE, MIN_BUDGET},
 };

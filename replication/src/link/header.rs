@@ -3,16 +3,17 @@
 //! The [`Lead`] is coded at fixed odds, because it says which history the rest is coded against,
 //! and must stay readable when the two ends' histories differ. The [`Header`] learns its odds.
 
-use tickwire_codec::range::{RangeDecoder, SymbolModel};
-
-use super::{
-    Seq, Sink, Source, WINDOW, class_of, pace::Width, unzigzag, verdicts::Verdicts, zigzag,
+use super::{acks::Acks, endpoint::WINDOW, pace::Width};
+use crate::{
+    base::{PacketError, PacketNumber, Tick, require},
+    entropy::{Model, RangeDecoder, Seen, SymbolSink, length_symbol},
 };
-use crate::{PacketError, Tick, error::require};
+use tickwire_codec::unzigzag;
+use tickwire_codec::zigzag;
 
 /// The first symbol of a packet. Symbol zero is never written, and is wide enough that no packet
 /// starts with a zero byte: that is left to the handshake's version mark.
-const KINDS: SymbolModel = SymbolModel::new(&[5, 910, 80, 29]);
+const KINDS: Model = Model::new(&[5, 910, 80, 29]);
 const NUMBERED: u8 = 1;
 const PROBE: u8 = 2;
 const EXTENDED: u8 = 3;
@@ -34,7 +35,7 @@ pub(super) struct Lead {
 }
 
 impl Lead {
-    pub fn write(&self, sink: &mut impl Sink) {
+    pub fn write(&self, sink: &mut impl SymbolSink) {
         let extras = [
             self.width == Width::Wide,
             self.digest.is_some(),
@@ -113,9 +114,9 @@ impl Sections {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Header {
     pub numbered: bool,
-    pub confirmed: Seq,
+    pub confirmed: PacketNumber,
     /// The packet's number; a probe carries that of the next packet.
-    pub seq: Seq,
+    pub number: PacketNumber,
     /// Always there in a numbered packet.
     pub tick: Option<Tick>,
     /// With this packet, every change up to its tick has been sent.
@@ -124,26 +125,26 @@ pub(crate) struct Header {
     pub was_idle: bool,
     /// Its states are coded against all the packets before it, confirmed or not. Never set in a probe.
     pub is_optimistic: bool,
-    pub has_verdicts: bool,
+    pub has_acks: bool,
     pub sections: Sections,
 }
 
 impl Header {
     fn lag(&self) -> u64 {
-        self.seq.0 - self.confirmed.0
+        self.number.0 - self.confirmed.0
     }
 
     fn flags(&self) -> u8 {
         u8::from(self.caught_up)
-            | u8::from(self.has_verdicts) << 1
+            | u8::from(self.has_acks) << 1
             | u8::from(self.was_idle) << 2
             | u8::from(self.is_optimistic) << 3
     }
 
     /// What a packet that cannot be read amounts to: a probe that follows its loss.
     pub(super) fn as_lost(&self) -> Self {
-        let Self { confirmed, seq, tick, has_verdicts, .. } = *self;
-        Self { confirmed, seq: Seq(seq.0 + 1), tick, has_verdicts, ..Self::default() }
+        let Self { confirmed, number, tick, has_acks, .. } = *self;
+        Self { confirmed, number: PacketNumber(number.0 + 1), tick, has_acks, ..Self::default() }
     }
 }
 
@@ -152,19 +153,19 @@ impl Header {
 pub(super) struct HeaderHistory {
     /// The newest confirmed packet that was received.
     newest: Header,
-    lag: SymbolModel,
-    tick: SymbolModel,
-    flags: SymbolModel,
-    sections: SymbolModel,
+    lag: Model,
+    tick: Model,
+    flags: Model,
+    sections: Model,
+    seen: Seen,
 }
 
-const NEAR_ZERO: SymbolModel =
-    SymbolModel::new(&[96, 16, 16, 12, 6, 4, 2, 2, 2, 2, 2, 1, 1, 1, 1, 4]);
+const NEAR_ZERO: Model = Model::new(&[96, 16, 16, 12, 6, 4, 2, 2, 2, 2, 2, 1, 1, 1, 1, 4]);
 
 /// A probe's flags are not learned, as nobody confirms a probe. Their third bit says that
 /// it has a tick; the likely ones are a bare acknowledgement, and a
 /// server with nothing new.
-const PROBE_FLAGS: SymbolModel = SymbolModel::new(&[3, 1, 28, 1, 3, 20, 2, 6]);
+const PROBE_FLAGS: Model = Model::new(&[3, 1, 28, 1, 3, 20, 2, 6]);
 const PROBE_HAS_TICK: u8 = 4;
 
 impl Default for HeaderHistory {
@@ -173,26 +174,28 @@ impl Default for HeaderHistory {
             newest: Header::default(),
             lag: NEAR_ZERO,
             tick: NEAR_ZERO,
-            flags: SymbolModel::new(&[16, 16, 16, 16, 2, 4, 2, 4, 2, 4, 1, 2, 1, 1, 1, 1]),
-            sections: SymbolModel::new(&[4, 24, 48, 4, 16, 2, 8, 2, 4, 1, 4, 1, 2, 1, 2, 1]),
+            flags: Model::new(&[16, 16, 16, 16, 2, 4, 2, 4, 2, 4, 1, 2, 1, 1, 1, 1]),
+            seen: Seen::PRIOR,
+            sections: Model::new(&[4, 24, 48, 4, 16, 2, 8, 2, 4, 1, 4, 1, 2, 1, 2, 1]),
         }
     }
 }
 
 impl HeaderHistory {
     pub fn learn(&mut self, header: &Header) {
-        self.lag.learn(class_of(self.lag_miss(header)));
-        self.tick.learn(class_of(self.tick_miss(header).unwrap_or(0)));
-        self.flags.learn(header.flags());
-        self.sections.learn(header.sections.0);
+        let seen = self.seen.advance();
+        self.lag.learn(length_symbol(self.lag_miss(header)), seen);
+        self.tick.learn(length_symbol(self.tick_miss(header).unwrap_or(0)), seen);
+        self.flags.learn(header.flags(), seen);
+        self.sections.learn(header.sections.0, seen);
         self.newest = *header;
     }
 
     pub fn digest(&self) -> u64 {
-        self.newest.seq.0.rotate_left(32) ^ self.newest.tick.unwrap_or_default().get()
+        self.newest.number.0.rotate_left(32) ^ self.newest.tick.unwrap_or_default().get()
     }
 
-    pub fn write(&self, header: &Header, verdicts: &Verdicts, width: Width, sink: &mut impl Sink) {
+    pub fn write(&self, header: &Header, acks: &Acks, width: Width, sink: &mut impl SymbolSink) {
         if header.numbered {
             sink.number(&self.lag, self.lag_miss(header));
             sink.symbol(&self.flags, header.flags());
@@ -204,16 +207,16 @@ impl HeaderHistory {
         if let Some(miss) = self.tick_miss(header) {
             if header.numbered { sink.number(&self.tick, miss) } else { sink.small(miss) }
         }
-        if header.has_verdicts {
-            verdicts.write(width, sink);
+        if header.has_acks {
+            acks.write(width, sink);
         }
     }
 
     pub fn read(
         &self,
         lead: &Lead,
-        confirmed: Seq,
-        verdicts: &mut Verdicts,
+        confirmed: PacketNumber,
+        acks: &mut Acks,
         decoder: &mut RangeDecoder,
     ) -> Result<Header, PacketError> {
         let (lag, flags, sections) = if lead.numbered {
@@ -226,27 +229,27 @@ impl HeaderHistory {
             lag <= WINDOW - u64::from(lead.numbered),
             "is beyond the window of unconfirmed packets",
         )?;
-        let seq = Seq(confirmed.0 + lag);
+        let number = PacketNumber(confirmed.0 + lag);
 
         let mut tick = None;
         if lead.numbered || flags & PROBE_HAS_TICK != 0 {
             let miss = if lead.numbered { decoder.number(&self.tick)? } else { decoder.small()? };
-            tick = Some(Tick::new(self.expected_tick(seq).wrapping_add_signed(unzigzag(miss))));
+            tick = Some(Tick::new(self.expected_tick(number).wrapping_add_signed(unzigzag(miss))));
         }
-        let (caught_up, has_verdicts, was_idle) =
+        let (caught_up, has_acks, was_idle) =
             (flags & 1 != 0, flags & 2 != 0, lead.numbered && flags & 4 != 0);
-        if has_verdicts {
-            verdicts.read(lead.width, decoder)?;
+        if has_acks {
+            acks.read(lead.width, decoder)?;
         }
         Ok(Header {
             numbered: lead.numbered,
             confirmed,
-            seq,
+            number,
             tick,
             caught_up,
             was_idle,
             is_optimistic: flags & 8 != 0,
-            has_verdicts,
+            has_acks,
             sections,
         })
     }
@@ -256,12 +259,12 @@ impl HeaderHistory {
     }
 
     /// One packet a tick is the usual case.
-    fn expected_tick(&self, seq: Seq) -> u64 {
-        self.newest.tick.unwrap_or_default().get().wrapping_add(seq.0 - self.newest.seq.0)
+    fn expected_tick(&self, number: PacketNumber) -> u64 {
+        self.newest.tick.unwrap_or_default().get().wrapping_add(number.0 - self.newest.number.0)
     }
 
     fn tick_miss(&self, header: &Header) -> Option<u64> {
-        Some(zigzag(header.tick?.get().wrapping_sub(self.expected_tick(header.seq)) as i64))
+        Some(zigzag(header.tick?.get().wrapping_sub(self.expected_tick(header.number)) as i64))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Header, Seq};
-use crate::{Tick, Time, time::TickRate};
+use super::header::Header;
+use crate::base::{PacketNumber, Tick, TickRate, Time};
 
 /// A packet that would take the held ones past this is dropped, and counts as lost.
 const MAX_HELD_BYTES: usize = 1024 * 1024;
@@ -17,7 +17,7 @@ const FIRST_JITTER: i128 = 25_000_000;
 #[derive(Debug)]
 struct Held {
     /// A probe was sent before the packet whose number it carries, and sorts before it.
-    turn: (Seq, bool),
+    turn: (PacketNumber, bool),
     arrived: Time,
     /// How much earlier the packets before it are thought to have left.
     head_start: Duration,
@@ -68,13 +68,13 @@ impl Hold {
         now: Time,
         header: &Header,
         packet: &[u8],
-        next: Seq,
+        next: PacketNumber,
         newest: Option<Tick>,
     ) {
-        let is_one_a_tick =
-            newest.is_some_and(|newest| Some(newest + (header.seq.0 - next.0 + 1)) == header.tick);
+        let is_one_a_tick = newest
+            .is_some_and(|newest| Some(newest + (header.number.0 - next.0 + 1)) == header.tick);
         let head_start = self.rate.duration(is_one_a_tick.into());
-        let turn = (header.seq, header.numbered);
+        let turn = (header.number, header.numbered);
         if let Err(at) = self.held.binary_search_by(|held| turn.cmp(&held.turn))
             && self.held_bytes + packet.len() <= MAX_HELD_BYTES
         {
@@ -86,7 +86,7 @@ impl Hold {
     }
 
     /// The first held packet and its arrival, if `next` is its turn or the wait is over.
-    pub fn release(&mut self, now: Time, next: Seq) -> Option<(Vec<u8>, Time)> {
+    pub fn release(&mut self, now: Time, next: PacketNumber) -> Option<(Vec<u8>, Time)> {
         // Transit times spread evenly over a range differ by a third of it on average.
         let wait = (Duration::from_nanos(4 * self.jitter as u64) + MIN_WAIT).min(MAX_WAIT);
         let due = self.held.last()?.turn.0 <= next

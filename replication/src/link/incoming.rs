@@ -2,18 +2,21 @@
 
 use std::collections::VecDeque;
 
-use super::{Fate, Header, Seq, header::HeaderHistory};
-use crate::Tick;
+use super::{
+    endpoint::Delivery,
+    header::{Header, HeaderHistory},
+};
+use crate::base::{PacketNumber, Tick};
 
 #[derive(Debug, Default)]
 pub(super) struct Incoming {
     /// The peer's newest confirmed point. Everything before it is in `history`.
-    pub confirmed: Seq,
+    pub confirmed: PacketNumber,
     pub history: HeaderHistory,
     /// Where history last started from nothing.
-    pub origin: Option<Seq>,
+    pub origin: Option<PacketNumber>,
     /// The confirmed point at which the digests differed, until the peer starts again.
-    pub diverged: Option<Seq>,
+    pub diverged: Option<PacketNumber>,
     /// Whether some verdict has not been sent yet.
     pub has_news: bool,
     pub newest_tick: Option<Tick>,
@@ -23,29 +26,29 @@ pub(super) struct Incoming {
 
 impl Incoming {
     /// The first packet without a verdict.
-    pub fn next(&self) -> Seq {
-        Seq(self.confirmed.0 + self.decided.len() as u64)
+    pub fn next(&self) -> PacketNumber {
+        PacketNumber(self.confirmed.0 + self.decided.len() as u64)
     }
 
     /// The verdicts that the peer has not confirmed.
-    pub fn fates(&self) -> impl ExactSizeIterator<Item = Fate> {
-        self.decided.iter().map(|header| header.map_or(Fate::Lost, |_| Fate::Received))
+    pub fn deliveries(&self) -> impl ExactSizeIterator<Item = Delivery> {
+        self.decided.iter().map(|header| header.map_or(Delivery::Lost, |_| Delivery::Received))
     }
 
     /// Whether every packet from a header's confirmed point up to itself was received.
     pub fn has_all_before(&self, header: &Header) -> bool {
         let mut since = self.decided.iter().skip((header.confirmed.0 - self.confirmed.0) as usize);
-        header.seq == self.next() && since.all(Option::is_some)
+        header.number == self.next() && since.all(Option::is_some)
     }
 
     /// The history of the packets before `confirmed`.
-    pub fn history_at(&self, confirmed: Seq) -> HeaderHistory {
+    pub fn history_at(&self, confirmed: PacketNumber) -> HeaderHistory {
         let mut history = self.history;
         let newly_confirmed = self.decided.iter().take((confirmed.0 - self.confirmed.0) as usize);
         let origin = self.origin.unwrap_or_default();
         newly_confirmed
             .flatten()
-            .filter(|header| header.seq >= origin)
+            .filter(|header| header.number >= origin)
             .for_each(|header| history.learn(header));
         history
     }
@@ -64,7 +67,7 @@ impl Incoming {
     /// read against. Returns whether everything since its confirmed point was received.
     pub fn accept(&mut self, header: &Header, history: HeaderHistory) -> bool {
         let before = self.next();
-        self.decided.extend((before.0..header.seq.0).map(|_| None));
+        self.decided.extend((before.0..header.number.0).map(|_| None));
         self.decided.extend(header.numbered.then_some(Some(*header)));
         self.has_news |= self.next() > before;
 

@@ -2,8 +2,11 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use super::{Fate, Header, Seq, WINDOW, header::HeaderHistory};
-use crate::{Tick, Time};
+use super::{
+    endpoint::{Delivery, WINDOW},
+    header::{Header, HeaderHistory},
+};
+use crate::base::{PacketNumber, Tick, Time};
 
 /// After a loss, optimism waits for this many round trips without another. So its outages, of one round
 /// trip each, are a small share of the time whatever the link does.
@@ -11,7 +14,7 @@ const CLEAN_ROUND_TRIPS: u64 = 32;
 
 /// The newest tick at which the peer was told that it had everything, with no loss to doubt it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct KnownRests {
+pub(crate) struct PeerCompleteTicks {
     /// If the packets in flight arrive.
     pub assumed: Option<Tick>,
     pub confirmed: Option<Tick>,
@@ -19,29 +22,29 @@ pub(crate) struct KnownRests {
 
 #[derive(Debug, Default)]
 pub(super) struct Outgoing {
-    pub next: Seq,
+    pub next: PacketNumber,
     pub history: HeaderHistory,
     /// Where history last started from nothing.
-    pub origin: Option<Seq>,
+    pub origin: Option<PacketNumber>,
     /// Whether the peer has yet to confirm a packet from `origin` on.
     pub restarting: bool,
     pub round_trip: Option<Duration>,
     pub since_digest: u32,
     /// The last header sent, probes included.
     pub last: Header,
-    pub rests: KnownRests,
+    pub complete_ticks: PeerCompleteTicks,
     /// The last tick at which all had been sent, and no packet said so.
     pub last_idle: Option<Tick>,
-    last_lost: Option<Seq>,
+    last_lost: Option<PacketNumber>,
     /// The link is clean once everything before this is confirmed.
-    clean_from: Seq,
+    clean_from: PacketNumber,
     in_flight: VecDeque<(Header, Time)>,
 }
 
 impl Outgoing {
     /// The first packet whose verdict has not been read.
-    pub fn confirmed(&self) -> Seq {
-        Seq(self.next.0 - self.in_flight.len() as u64)
+    pub fn confirmed(&self) -> PacketNumber {
+        PacketNumber(self.next.0 - self.in_flight.len() as u64)
     }
 
     /// Whether the packets in flight are likely to arrive, and are all of one history.
@@ -66,9 +69,9 @@ impl Outgoing {
     pub fn record(&mut self, now: Time, header: Header) {
         self.last = header;
         if header.caught_up {
-            self.rests.assumed = header.tick;
+            self.complete_ticks.assumed = header.tick;
         } else if header.was_idle {
-            self.rests.assumed = self.last_idle;
+            self.complete_ticks.assumed = self.last_idle;
         }
         if header.numbered {
             self.in_flight.push_back((header, now));
@@ -77,20 +80,21 @@ impl Outgoing {
     }
 
     /// Reads the verdict on the oldest packet in flight, and returns when that was sent.
-    pub fn settle(&mut self, fate: Fate) -> Time {
+    pub fn on_ack(&mut self, delivery: Delivery) -> Time {
         let (header, sent) =
             self.in_flight.pop_front().expect("verdicts are checked against the window");
-        if fate == Fate::Received && header.seq >= self.origin.unwrap_or_default() {
+        if delivery == Delivery::Received && header.number >= self.origin.unwrap_or_default() {
             self.history.learn(&header);
             self.restarting = false;
         }
-        if fate == Fate::Lost {
-            (self.last_lost, self.rests.assumed) = (Some(header.seq), self.rests.confirmed);
-            let round_trip = header.seq.0 - header.confirmed.0 + 1;
+        if delivery == Delivery::Lost {
+            (self.last_lost, self.complete_ticks.assumed) =
+                (Some(header.number), self.complete_ticks.confirmed);
+            let round_trip = header.number.0 - header.confirmed.0 + 1;
             self.clean_from =
-                self.clean_from.max(Seq(self.next.0 + CLEAN_ROUND_TRIPS * round_trip));
+                self.clean_from.max(PacketNumber(self.next.0 + CLEAN_ROUND_TRIPS * round_trip));
         } else if header.caught_up && self.last_lost < Some(header.confirmed) {
-            self.rests.confirmed = header.tick;
+            self.complete_ticks.confirmed = header.tick;
         }
         sent
     }

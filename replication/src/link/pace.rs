@@ -6,8 +6,8 @@
 
 use std::time::Duration;
 
-use super::{Seq, WINDOW};
-use crate::Time;
+use super::endpoint::WINDOW;
+use crate::base::{PacketNumber, Time};
 
 /// The longest that a packet is taken to stay in the network, whatever the rate. At 30 packets a
 /// second the short numbers cover two minutes.
@@ -22,7 +22,7 @@ pub(super) enum Width {
 
 /// Where a truncated number lies, seen from the range in which it is expected.
 pub(super) enum Placed {
-    Within(Seq),
+    Within(PacketNumber),
     Before,
     Beyond,
 }
@@ -40,9 +40,9 @@ impl Width {
     }
 
     /// Finds the number from `first` to `last` that has these low bits.
-    pub fn place(self, low_bits: u64, first: Seq, last: Seq) -> Placed {
+    pub fn place(self, low_bits: u64, first: PacketNumber, last: PacketNumber) -> Placed {
         match low_bits.wrapping_sub(first.0) % self.span() {
-            offset if offset <= last.0 - first.0 => Placed::Within(Seq(first.0 + offset)),
+            offset if offset <= last.0 - first.0 => Placed::Within(PacketNumber(first.0 + offset)),
             offset if offset >= self.span() / 2 => Placed::Before,
             _ => Placed::Beyond,
         }

@@ -1,6 +1,9 @@
 use std::collections::VecDeque;
 
-use super::WINDOW;
+use super::endpoint::WINDOW;
+
+/// The queue keeps room for this many bytes, and gives back what a burst has added.
+const USUAL_BYTES: usize = 32 * 1024;
 
 /// Packets that wait for the transport, in one buffer.
 #[derive(Debug, Default)]
@@ -13,7 +16,11 @@ pub(crate) struct PacketQueue {
 
 impl PacketQueue {
     pub fn push(&mut self, prefix: &[u8], body: &[u8]) {
-        self.bytes.drain(..std::mem::take(&mut self.start));
+        let popped = std::mem::take(&mut self.start);
+        self.bytes.drain(..popped);
+        if popped > 0 && self.bytes.capacity() > 16 * (popped + self.bytes.len()) + USUAL_BYTES {
+            self.bytes.shrink_to_fit();
+        }
         self.bytes.extend_from_slice(prefix);
         self.bytes.extend_from_slice(body);
         self.lengths.push_back(prefix.len() + body.len());

@@ -1,21 +1,22 @@
 //! A packet's way in: validated whole, then applied in its turn.
 
-use tickwire_codec::range::RangeDecoder;
-
 use super::{
-    Fate, Header, Link, Notice, Seq,
-    header::{HeaderHistory, Lead},
+    acks::Acks,
+    endpoint::{Delivery, Link, LinkEvent},
+    header::{Header, HeaderHistory, Lead},
     pace::Placed,
-    verdicts::Verdicts,
 };
-use crate::{PacketError, Time, error::require, limits::MAX_PACKET_SIZE};
+use crate::{
+    base::{PacketError, PacketNumber, Time, limits::MAX_PACKET_SIZE, require},
+    entropy::RangeDecoder,
+};
 
 /// Reads the sections of incoming packets. For each packet the link calls `begin`, perhaps
 /// `stage`, and then one of `commit` and `abort`; until `commit`, nothing may show.
-pub(crate) trait Reader {
+pub(crate) trait PacketReader {
     /// Brings agreed history up to `confirmed`, or sets it aside for an empty one if the packet
     /// `restarts` it. Returns its digest.
-    fn begin(&mut self, confirmed: Seq, restarts: bool) -> u64;
+    fn begin(&mut self, confirmed: PacketNumber, restarts: bool) -> u64;
 
     fn stage(&mut self, header: &Header, decoder: &mut RangeDecoder) -> Result<(), PacketError>;
 
@@ -30,9 +31,9 @@ struct Staged {
     header: Header,
     history: HeaderHistory,
     /// The point from which the packet starts history again.
-    origin: Option<Seq>,
+    origin: Option<PacketNumber>,
     /// The end of its verdicts, if they are not stale.
-    verdicts_end: Option<Seq>,
+    verdicts_end: Option<PacketNumber>,
     /// Whether it assumes a packet that is missing, so that only its header was read. Its verdicts still
     /// count: if both ends dropped those too, neither would ever learn of the loss.
     is_unreadable: bool,
@@ -44,7 +45,7 @@ enum Outcome {
     /// A duplicate, or a packet that was already declared lost.
     Stale,
     /// The two ends' histories differ at this confirmed point.
-    Diverged(Seq),
+    Diverged(PacketNumber),
 }
 
 pub(super) fn short_digest(headers: &HeaderHistory, sections: u64) -> u16 {
@@ -57,11 +58,11 @@ impl Link {
         &mut self,
         now: Time,
         packet: &[u8],
-        reader: &mut impl Reader,
+        reader: &mut impl PacketReader,
     ) -> Result<bool, PacketError> {
-        let mut verdicts = std::mem::take(&mut self.verdicts);
-        let result = self.receive_with(now, packet, &mut verdicts, reader);
-        self.verdicts = verdicts;
+        let mut acks = std::mem::take(&mut self.acks);
+        let result = self.receive_with(now, packet, &mut acks, reader);
+        self.acks = acks;
         if result == Ok(true) {
             self.release(now, reader);
         }
@@ -69,26 +70,25 @@ impl Link {
     }
 
     /// Applies the held packets whose turn has come, or whose wait is over.
-    pub fn release(&mut self, now: Time, reader: &mut impl Reader) {
-        let mut verdicts = std::mem::take(&mut self.verdicts);
+    pub fn release(&mut self, now: Time, reader: &mut impl PacketReader) {
+        let mut acks = std::mem::take(&mut self.acks);
         while let Some((packet, arrived)) = self.hold.release(now, self.incoming.next()) {
-            if let Ok((_, Outcome::Staged(staged))) = self.validate(&packet, &mut verdicts, reader)
-            {
+            if let Ok((_, Outcome::Staged(staged))) = self.validate(&packet, &mut acks, reader) {
                 self.apply(staged, arrived, reader);
             }
             self.hold.recycle(packet);
         }
-        self.verdicts = verdicts;
+        self.acks = acks;
     }
 
     fn receive_with(
         &mut self,
         now: Time,
         packet: &[u8],
-        verdicts: &mut Verdicts,
-        reader: &mut impl Reader,
+        acks: &mut Acks,
+        reader: &mut impl PacketReader,
     ) -> Result<bool, PacketError> {
-        let (lead, outcome) = self.validate(packet, verdicts, reader)?;
+        let (lead, outcome) = self.validate(packet, acks, reader)?;
         match outcome {
             Outcome::Stale => return Ok(false),
             Outcome::Diverged(point) => {
@@ -101,11 +101,11 @@ impl Link {
                 }
             }
             Outcome::Staged(staged) => {
-                self.read_verdicts(now, &staged, verdicts);
+                self.read_verdicts(now, &staged, acks);
                 if let Some(tick) = staged.header.tick {
                     self.hold.measure(now, tick);
                 }
-                if staged.header.seq == self.incoming.next() {
+                if staged.header.number == self.incoming.next() {
                     self.apply(staged, now, reader);
                 } else {
                     reader.abort();
@@ -128,8 +128,8 @@ impl Link {
     fn validate(
         &self,
         packet: &[u8],
-        verdicts: &mut Verdicts,
-        reader: &mut impl Reader,
+        acks: &mut Acks,
+        reader: &mut impl PacketReader,
     ) -> Result<(Lead, Outcome), PacketError> {
         require(packet.len() <= MAX_PACKET_SIZE, "is larger than any packet may be")?;
         let mut decoder = RangeDecoder::new(packet);
@@ -144,7 +144,8 @@ impl Link {
                     return Err(PacketError::Invalid("confirms verdicts that were never given"));
                 }
             };
-        let origin = lead.restart.map(|offset| Seq(confirmed.0.wrapping_add_signed(offset)));
+        let origin =
+            lead.restart.map(|offset| PacketNumber(confirmed.0.wrapping_add_signed(offset)));
         let origin = origin.filter(|&origin| Some(origin) != self.incoming.origin);
 
         let digest = reader.begin(confirmed, origin.is_some());
@@ -154,11 +155,11 @@ impl Link {
         let outcome = if !agrees || (self.incoming.diverged.is_some() && origin.is_none()) {
             Ok(Outcome::Diverged(confirmed))
         } else {
-            history.read(&lead, confirmed, verdicts, &mut decoder).and_then(|header| {
+            history.read(&lead, confirmed, acks, &mut decoder).and_then(|header| {
                 self.stage(
                     &lead,
                     Staged { header, history, origin, verdicts_end: None, is_unreadable: false },
-                    verdicts,
+                    acks,
                     decoder,
                     reader,
                 )
@@ -174,23 +175,23 @@ impl Link {
         &self,
         lead: &Lead,
         mut staged: Staged,
-        verdicts: &Verdicts,
+        acks: &Acks,
         mut decoder: RangeDecoder,
-        reader: &mut impl Reader,
+        reader: &mut impl PacketReader,
     ) -> Result<Outcome, PacketError> {
-        if staged.header.seq < self.incoming.next() {
+        if staged.header.number < self.incoming.next() {
             return Ok(Outcome::Stale);
         }
         require(
-            staged.origin.is_none_or(|origin| origin <= staged.header.seq),
+            staged.origin.is_none_or(|origin| origin <= staged.header.number),
             "restarts history in the future",
         )?;
         require(
             lead.restart.is_none() || !staged.header.is_optimistic,
             "assumes a history that it restarts",
         )?;
-        if staged.header.has_verdicts {
-            match lead.width.place(verdicts.end, self.outgoing.confirmed(), self.outgoing.next) {
+        if staged.header.has_acks {
+            match lead.width.place(acks.end, self.outgoing.confirmed(), self.outgoing.next) {
                 Placed::Within(end) => staged.verdicts_end = Some(end),
                 Placed::Before => {}
                 Placed::Beyond => {
@@ -207,7 +208,7 @@ impl Link {
         Ok(Outcome::Staged(staged))
     }
 
-    fn apply(&mut self, mut staged: Staged, arrived: Time, reader: &mut impl Reader) {
+    fn apply(&mut self, mut staged: Staged, arrived: Time, reader: &mut impl PacketReader) {
         if staged.is_unreadable {
             staged.header = staged.header.as_lost();
         }
@@ -219,20 +220,20 @@ impl Link {
         reader.commit(&staged.header, arrived, unbroken);
     }
 
-    fn read_verdicts(&mut self, now: Time, staged: &Staged, verdicts: &Verdicts) {
-        self.owes_answer |= staged.header.has_verdicts;
+    fn read_verdicts(&mut self, now: Time, staged: &Staged, acks: &Acks) {
+        self.owes_answer |= staged.header.has_acks;
         let Some(end) = staged.verdicts_end else { return };
-        for seq in self.outgoing.confirmed().0..end.0 {
-            let fate = verdicts.fate(end.0 - seq);
-            let sent = self.outgoing.settle(fate);
-            match fate {
-                Fate::Received => self.counts.received += 1,
-                Fate::Lost => self.counts.lost += 1,
+        for number in self.outgoing.confirmed().0..end.0 {
+            let delivery = acks.delivery(end.0 - number);
+            let sent = self.outgoing.on_ack(delivery);
+            match delivery {
+                Delivery::Received => self.counts.received += 1,
+                Delivery::Lost => self.counts.lost += 1,
             }
-            if seq + 1 == end.0 && fate == Fate::Received {
+            if number + 1 == end.0 && delivery == Delivery::Received {
                 self.outgoing.measure(now.since(sent));
             }
-            self.notices.push_back(Notice::Settled(Seq(seq), fate));
+            self.notices.push_back(LinkEvent::Acked(PacketNumber(number), delivery));
         }
     }
 
@@ -240,11 +241,11 @@ impl Link {
     fn restart_if_asked(&mut self, lead: &Lead) {
         let Some(low_bits) = lead.diverged else { return };
         let back = self.outgoing.next.0.wrapping_sub(low_bits) % lead.width.span();
-        let point = Seq(self.outgoing.next.0.saturating_sub(back));
+        let point = PacketNumber(self.outgoing.next.0.saturating_sub(back));
         if !self.outgoing.restarting && self.outgoing.origin.is_none_or(|origin| point > origin) {
             self.outgoing.restart();
             self.counts.restarts += 1;
-            self.notices.push_back(Notice::Restart);
+            self.notices.push_back(LinkEvent::Restart);
         }
     }
 }

@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use tickwire_codec::range::RangeEncoder;
-
 use super::{
-    Cost, Header, Link, Meter, PacketQueue, Sections, Seq, Sink, header::Lead,
+    endpoint::Link,
+    header::{Header, Lead, Sections},
+    queue::PacketQueue,
     receive::short_digest,
 };
-use crate::{Tick, Time};
+use crate::{
+    base::{PacketNumber, Tick, Time},
+    entropy::{Cost, RangeEncoder, SymbolSink},
+};
 
 /// One packet in this many carries a digest of agreed history, as every keep-alive does.
 const DIGEST_INTERVAL: u32 = 64;
@@ -20,7 +23,7 @@ const MIN_FURTHER_PACKET: usize = 24;
 
 /// What a packet will carry.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Plan {
+pub(crate) struct PacketPlan {
     pub sections: Sections,
     /// Whether every change will have been sent once this packet has.
     pub caught_up: bool,
@@ -29,7 +32,7 @@ pub(crate) struct Plan {
 }
 
 /// Fills the sections of outgoing packets.
-pub(crate) trait Writer {
+pub(crate) trait PacketWriter {
     /// A digest of the agreed history that the sections are coded against.
     fn digest(&self) -> u64;
 
@@ -37,12 +40,12 @@ pub(crate) trait Writer {
 
     /// Chooses what goes into `room`, replacing the last choice. If `roomy`, waiting would not
     /// bring a larger packet.
-    fn plan(&mut self, room: Cost, roomy: bool) -> Plan;
+    fn plan(&mut self, room: Cost, roomy: bool) -> PacketPlan;
 
     fn write(&self, encoder: &mut RangeEncoder);
 
-    /// The plan went out as packet `seq`.
-    fn commit(&mut self, seq: Seq);
+    /// The plan went out as packet `number`.
+    fn commit(&mut self, number: PacketNumber);
 }
 
 /// The terms of one turn.
@@ -66,7 +69,7 @@ pub(crate) struct Turn<'a> {
 
 impl Link {
     /// Sends what there is to send, and returns the bytes that it took.
-    pub fn send(&mut self, mut turn: Turn, writer: &mut impl Writer) -> usize {
+    pub fn send(&mut self, mut turn: Turn, writer: &mut impl PacketWriter) -> usize {
         self.pace.advance(turn.now, self.total());
         let budget = turn.budget.unwrap_or(usize::MAX);
         let mut spent = 0;
@@ -114,7 +117,7 @@ impl Link {
         turn: &mut Turn,
         size: usize,
         first: bool,
-        writer: &mut impl Writer,
+        writer: &mut impl PacketWriter,
     ) -> Option<(usize, Sections)> {
         let room = Cost::bytes(size.checked_sub(turn.prefix.len())?);
         let wants_digest = self.outgoing.since_digest >= DIGEST_INTERVAL;
@@ -134,7 +137,7 @@ impl Link {
             writer.write(turn.encoder);
             match self.finish(turn, size, &lead, header) {
                 Ok(length) => {
-                    writer.commit(header.seq);
+                    writer.commit(header.number);
                     return Some((length, plan.sections));
                 }
                 Err(_) if plan.sections == Sections::NONE => return None,
@@ -174,7 +177,7 @@ impl Link {
             self.outgoing.last.numbered
         } else {
             self.outgoing.waiting_since().is_some()
-                || self.incoming.fates().len() > 0
+                || self.incoming.deliveries().len() > 0
                 // Verdicts that left before the last answer arrived need no answer of their own.
                 || (self.owes_answer && quiet > self.round_trip().unwrap_or_default())
         };
@@ -217,12 +220,12 @@ impl Link {
             diverged: self.incoming.diverged.map(|point| point.0),
         };
 
-        let has_verdicts = with_verdicts && self.incoming.fates().len() > 0;
+        let has_acks = with_verdicts && self.incoming.deliveries().len() > 0;
         let mut max_runs = usize::MAX;
-        while has_verdicts && max_runs > 0 {
-            self.verdicts.report(self.incoming.confirmed, self.incoming.fates(), max_runs);
-            let cost = Meter::weigh(|meter| self.verdicts.write(width, meter));
-            max_runs = if cost + cost <= room { 0 } else { self.verdicts.run_count() / 2 };
+        while has_acks && max_runs > 0 {
+            self.acks.report(self.incoming.confirmed, self.incoming.deliveries(), max_runs);
+            let cost = Cost::of(|meter| self.acks.write(width, meter));
+            max_runs = if cost + cost <= room { 0 } else { self.acks.run_count() / 2 };
         }
         let sections = outgoing.last.sections;
         (
@@ -230,12 +233,12 @@ impl Link {
             Header {
                 numbered,
                 confirmed,
-                seq: outgoing.next,
+                number: outgoing.next,
                 tick,
                 caught_up: false,
                 was_idle: numbered && tick.is_some_and(|tick| outgoing.idle_before(tick).is_some()),
                 is_optimistic: numbered && outgoing.last.is_optimistic,
-                has_verdicts,
+                has_acks,
                 sections,
             },
         )
@@ -244,14 +247,14 @@ impl Link {
     /// The less of what the header costs with and without catching up; an overflow corrects it.
     fn header_cost(&self, lead: &Lead, header: &Header) -> Cost {
         let cost = |caught_up| {
-            Meter::weigh(|meter| self.write_header(lead, &Header { caught_up, ..*header }, meter))
+            Cost::of(|meter| self.write_header(lead, &Header { caught_up, ..*header }, meter))
         };
         cost(false).min(cost(true))
     }
 
-    fn write_header(&self, lead: &Lead, header: &Header, sink: &mut impl Sink) {
+    fn write_header(&self, lead: &Lead, header: &Header, sink: &mut impl SymbolSink) {
         lead.write(sink);
-        self.outgoing.history.write(header, &self.verdicts, lead.width, sink);
+        self.outgoing.history.write(header, &self.acks, lead.width, sink);
     }
 
     /// Queues the packet in the encoder and returns its length, or else by how much it is too long.
@@ -271,7 +274,7 @@ impl Link {
         self.outgoing.record(turn.now, header);
         self.outgoing.since_digest =
             if lead.digest.is_some() { 0 } else { self.outgoing.since_digest.saturating_add(1) };
-        self.incoming.has_news &= !header.has_verdicts;
+        self.incoming.has_news &= !header.has_acks;
         (self.last_sent, self.owes_answer) = (Some(turn.now), false);
         self.counts.packets += 1;
         self.counts.bytes += length as u64;

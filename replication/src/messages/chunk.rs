@@ -2,10 +2,7 @@
 
 use tickwire_codec::NetId;
 
-use crate::{
-    PacketError,
-    bytes::{put, take},
-};
+use crate::base::{PacketError, put, take};
 
 #[derive(Debug)]
 pub(crate) enum Chunk<'a> {

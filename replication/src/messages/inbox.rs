@@ -1,29 +1,30 @@
 //! The receiving ends of one connection's streams.
 
-use tickwire_codec::range::RangeDecoder;
-
-use super::{Call, Chunk, stream_bits};
+use super::{
+    chunk::Chunk,
+    rpc::{RpcMessage, stream_bits},
+};
 use crate::{
-    Direction, PacketError, Protocol, Tick,
-    error::require,
-    limits::MAX_PACKET_SIZE,
-    link::{PipeReceiver, Source},
+    base::{PacketError, Tick, limits::MAX_PACKET_SIZE, require},
+    entropy::RangeDecoder,
+    link::StreamReceiver,
+    schema::{Direction, Protocol},
 };
 
 /// The most bytes before a call's payload.
 const MAX_HEAD: usize = 32;
 
 #[derive(Debug)]
-pub(crate) enum Delivery {
+pub(crate) enum Inbound {
     /// With the sender's tick.
-    Call(Call, Tick),
+    Rpc(RpcMessage, Tick),
     /// The bytes of a valid [`Chunk`].
     Chunk(Vec<u8>),
 }
 
 #[derive(Debug)]
 struct Stream {
-    pipe: PipeReceiver,
+    pipe: StreamReceiver,
     /// That of the last call through the pipe.
     tick: Tick,
     /// The same, once the staged piece is kept; nothing if there is no such piece.
@@ -35,7 +36,7 @@ pub(crate) struct Inbox {
     protocol: Protocol,
     direction: Direction,
     streams: Vec<Stream>,
-    staged: Vec<Delivery>,
+    staged: Vec<Inbound>,
 }
 
 impl Inbox {
@@ -51,7 +52,7 @@ impl Inbox {
             .chain((direction == Direction::ToClients).then_some(Chunk::MAX_LENGTH));
         let streams = limits
             .map(|limit| Stream {
-                pipe: PipeReceiver::new(limit),
+                pipe: StreamReceiver::new(limit),
                 tick: Tick::default(),
                 staged_tick: None,
             })
@@ -76,8 +77,8 @@ impl Inbox {
                 let bytes = (0..=length)
                     .map(|_| decoder.bits(8).map(|byte| byte as u8))
                     .collect::<Result<Vec<_>, _>>()?;
-                staged.push(Delivery::Call(
-                    Call::read(protocol, *direction, index, None, &bytes)?,
+                staged.push(Inbound::Rpc(
+                    RpcMessage::read(protocol, *direction, index, None, &bytes)?,
                     tick,
                 ));
                 continue;
@@ -87,19 +88,19 @@ impl Inbox {
             stream.pipe.stage(decoder)?;
             for message in stream.pipe.messages() {
                 staged.push(if index < protocol.streams().len() {
-                    Delivery::Call(
-                        Call::read(protocol, *direction, index, Some(tick), message)?,
+                    Inbound::Rpc(
+                        RpcMessage::read(protocol, *direction, index, Some(tick), message)?,
                         *tick,
                     )
                 } else {
-                    Chunk::read(message).map(|_| Delivery::Chunk(message.to_vec()))?
+                    Chunk::read(message).map(|_| Inbound::Chunk(message.to_vec()))?
                 });
             }
         }
         Ok(())
     }
 
-    pub fn commit(&mut self) -> impl Iterator<Item = Delivery> {
+    pub fn commit(&mut self) -> impl Iterator<Item = Inbound> {
         for stream in &mut self.streams {
             if let Some(tick) = stream.staged_tick.take() {
                 stream.tick = tick;
@@ -113,7 +114,7 @@ impl Inbox {
         self.streams
             .iter_mut()
             .filter_map(|stream| stream.staged_tick.take().map(|_| &mut stream.pipe))
-            .for_each(PipeReceiver::abort);
+            .for_each(StreamReceiver::abort);
         self.staged.clear();
     }
 }

@@ -4,12 +4,17 @@
 //! much, and what either does not use, the other may.
 
 use smallvec::SmallVec;
-use tickwire_codec::range::RangeEncoder;
 
-use super::{Call, Chunk, Clearance, stream::Stream, stream_bits};
+use super::{
+    chunk::Chunk,
+    rpc::{RpcMessage, stream_bits},
+    stream::{Readiness, Stream},
+};
 use crate::{
-    Protocol, Tick,
-    link::{Cost, Fate, Seq, Sink},
+    base::{PacketNumber, Tick},
+    entropy::{Cost, RangeEncoder, SymbolSink},
+    link::Delivery,
+    schema::Protocol,
 };
 
 const STATE_SHARE: u64 = 2;
@@ -22,16 +27,16 @@ const LEAST_TURN: Cost = Cost::bytes(24);
 const HEADER_BYTES: usize = 12;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct MessageLedger {
+pub(crate) struct MessageStats {
     /// By type of call: how many, and their bytes.
     pub calls: Vec<(u64, u64)>,
-    pub call_cost: Cost,
+    pub rpc_cost: Cost,
     pub large_value_cost: Cost,
     pub undeliverable: u64,
 }
 
-impl MessageLedger {
-    pub(super) fn count(&mut self, call: &Call, head: usize) {
+impl MessageStats {
+    pub(super) fn count(&mut self, call: &RpcMessage, head: usize) {
         self.calls.resize(self.calls.len().max(call.rpc.0 + 1), (0, 0));
         let (calls, bytes) = &mut self.calls[call.rpc.0];
         (*calls, *bytes) = (*calls + 1, *bytes + (head + call.payload.len()) as u64);
@@ -40,7 +45,7 @@ impl MessageLedger {
 
 #[derive(Debug)]
 pub(crate) struct Outbox<P> {
-    pub ledger: MessageLedger,
+    pub stats: MessageStats,
     protocol: Protocol,
     /// The protocol's streams, then that of large values.
     streams: Vec<Stream<P>>,
@@ -54,9 +59,9 @@ impl<P> Outbox<P> {
     pub fn new(protocol: &Protocol) -> Self {
         let shares =
             protocol.streams().iter().map(|stream| stream.share).chain([LARGE_VALUES_SHARE]);
-        let (ledger, room, least_turn) = Default::default();
+        let (stats, room, least_turn) = Default::default();
         Self {
-            ledger,
+            stats,
             protocol: protocol.clone(),
             streams: shares.map(Stream::new).collect(),
             room,
@@ -66,13 +71,13 @@ impl<P> Outbox<P> {
     }
 
     /// Whether the call's stream can take it, if that may hold `max_count` calls.
-    pub fn has_room(&self, call: &Call, max_count: usize) -> bool {
+    pub fn has_room(&self, call: &RpcMessage, max_count: usize) -> bool {
         let index = call.kind(&self.protocol).stream;
         self.streams[index].has_room(call, self.protocol.streams()[index].queue_limit)
             && self.streams[index].queued.1 < max_count
     }
 
-    pub fn push(&mut self, call: Call, tick: Tick, pin: Option<P>) {
+    pub fn push(&mut self, call: RpcMessage, tick: Tick, pin: Option<P>) {
         let kind = call.kind(&self.protocol);
         self.streams[kind.stream].push(call, tick, kind.config.reliable, pin);
     }
@@ -101,12 +106,12 @@ impl<P> Outbox<P> {
     pub fn admit(
         &mut self,
         packet_size: usize,
-        mut clear: impl FnMut(&Call, &mut Option<P>) -> Clearance,
+        mut clear: impl FnMut(&RpcMessage, &mut Option<P>) -> Readiness,
     ) {
         let largest = packet_size.saturating_sub(HEADER_BYTES);
         self.streams
             .iter_mut()
-            .for_each(|stream| stream.admit(largest, &mut self.ledger, &mut clear));
+            .for_each(|stream| stream.admit(largest, &mut self.stats, &mut clear));
     }
 
     /// Sets a new tick's room, in bytes.
@@ -177,28 +182,28 @@ impl<P> Outbox<P> {
     pub fn write(&self, encoder: &mut RangeEncoder) {
         for (index, stream) in self.streams.iter().enumerate() {
             stream.write(encoder, |encoder, is_piece| {
-                Sink::bits(encoder, 1, 1);
-                Sink::bits(encoder, index as u64, stream_bits(&self.protocol));
-                Sink::bits(encoder, is_piece.into(), 1);
+                SymbolSink::bits(encoder, 1, 1);
+                SymbolSink::bits(encoder, index as u64, stream_bits(&self.protocol));
+                SymbolSink::bits(encoder, is_piece.into(), 1);
             });
         }
         encoder.bits(0, 1);
     }
 
-    pub fn commit(&mut self, seq: Seq) {
+    pub fn commit(&mut self, number: PacketNumber) {
         for (index, stream) in self.streams.iter_mut().enumerate() {
-            let cost = stream.commit(seq, &mut self.ledger);
+            let cost = stream.commit(number, &mut self.stats);
             self.room = self.room - cost;
             *(if index < self.protocol.streams().len() {
-                &mut self.ledger.call_cost
+                &mut self.stats.rpc_cost
             } else {
-                &mut self.ledger.large_value_cost
+                &mut self.stats.large_value_cost
             }) += cost;
         }
     }
 
     /// Gives back the pins of the calls that have now arrived.
-    pub fn settle(&mut self, seq: Seq, fate: Fate, mut release: impl FnMut(P)) {
-        self.streams.iter_mut().for_each(|stream| stream.settle(seq, fate, &mut release));
+    pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery, mut release: impl FnMut(P)) {
+        self.streams.iter_mut().for_each(|stream| stream.on_ack(number, delivery, &mut release));
     }
 }

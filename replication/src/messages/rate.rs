@@ -1,17 +1,17 @@
 use std::time::Duration;
 
-use crate::Time;
+use crate::base::Time;
 
 /// A token bucket: so many a second, saved up for so long.
 #[derive(Debug)]
-pub(crate) struct Allowance {
+pub(crate) struct RateLimiter {
     per_second: f64,
     capacity: f64,
     tokens: f64,
     filled: Time,
 }
 
-impl Allowance {
+impl RateLimiter {
     /// What an honest client holds itself to.
     pub fn for_sender(now: Time, per_second: u32) -> Self {
         Self::new(now, per_second.into(), 1.0)

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use super::{Call, MessageLedger};
+use super::{outbox::MessageStats, rpc::RpcMessage};
 use crate::{
-    Tick,
-    link::{Cost, Fate, Meter, Piece, PipeSender, Seq, Sink},
+    base::{PacketNumber, Tick},
+    entropy::{Cost, SymbolSink},
+    link::{Delivery, Segment, StreamSender},
 };
 
 /// What a call counts as in a queue beside its payload, so that empty ones fill it too.
@@ -17,7 +18,7 @@ const CALL_OVERHEAD: usize = 32;
 const FRAME_BYTES: usize = 5;
 
 /// Whether the reliable call at the front of a stream may go.
-pub(crate) enum Clearance {
+pub(crate) enum Readiness {
     Go,
     Wait,
     /// Its actor went before the client could have it.
@@ -29,19 +30,19 @@ type Head = SmallVec<[u8; 32]>;
 /// `P` keeps a call's actor on the client until the call has arrived.
 #[derive(Debug)]
 pub(super) struct Stream<P> {
-    pub pipe: PipeSender,
+    pub pipe: StreamSender,
     pub share: u32,
     /// What the stream may send before it has had more than its share.
     pub credit: Cost,
     /// The bytes, and the number, of the calls that have not arrived.
     pub queued: (usize, usize),
-    waiting: VecDeque<(Call, Tick, Option<P>)>,
+    waiting: VecDeque<(RpcMessage, Tick, Option<P>)>,
     /// The calls in the pipe: where each ends, and its payload's length.
     piped: VecDeque<(u64, usize, Option<P>)>,
     last_piped: Tick,
-    unreliable: VecDeque<(Call, Tick)>,
+    unreliable: VecDeque<(RpcMessage, Tick)>,
     /// The planned number of unreliable calls, the planned piece, and their cost.
-    planned: (usize, Option<Piece>, Cost),
+    planned: (usize, Option<Segment>, Cost),
 }
 
 impl<P> Stream<P> {
@@ -51,12 +52,12 @@ impl<P> Stream<P> {
         Self { pipe, share, credit, queued, waiting, piped, last_piped, unreliable, planned }
     }
 
-    pub fn has_room(&self, call: &Call, limit: usize) -> bool {
+    pub fn has_room(&self, call: &RpcMessage, limit: usize) -> bool {
         self.queued.1 == 0
             || self.queued.0 + call.payload.len() + CALL_OVERHEAD * (self.queued.1 + 1) <= limit
     }
 
-    pub fn push(&mut self, call: Call, tick: Tick, reliable: bool, pin: Option<P>) {
+    pub fn push(&mut self, call: RpcMessage, tick: Tick, reliable: bool, pin: Option<P>) {
         self.queued = (self.queued.0 + call.payload.len(), self.queued.1 + 1);
         if reliable {
             self.waiting.push_back((call, tick, pin))
@@ -70,17 +71,17 @@ impl<P> Stream<P> {
     pub fn admit(
         &mut self,
         largest: usize,
-        ledger: &mut MessageLedger,
-        clear: &mut impl FnMut(&Call, &mut Option<P>) -> Clearance,
+        stats: &mut MessageStats,
+        clear: &mut impl FnMut(&RpcMessage, &mut Option<P>) -> Readiness,
     ) {
         while let Some((call, tick, mut pin)) = self.waiting.pop_front() {
             match clear(&call, &mut pin) {
-                Clearance::Go => self.pipe_call(&call, tick, pin, ledger),
-                Clearance::Drop => {
-                    ledger.undeliverable += 1;
+                Readiness::Go => self.pipe_call(&call, tick, pin, stats),
+                Readiness::Drop => {
+                    stats.undeliverable += 1;
                     self.dequeue(call.payload.len());
                 }
-                Clearance::Wait => {
+                Readiness::Wait => {
                     self.waiting.push_front((call, tick, pin));
                     break;
                 }
@@ -90,11 +91,17 @@ impl<P> Stream<P> {
             self.unreliable
                 .pop_front()
                 .into_iter()
-                .for_each(|(call, tick)| self.pipe_call(&call, tick, None, ledger));
+                .for_each(|(call, tick)| self.pipe_call(&call, tick, None, stats));
         }
     }
 
-    fn pipe_call(&mut self, call: &Call, tick: Tick, pin: Option<P>, ledger: &mut MessageLedger) {
+    fn pipe_call(
+        &mut self,
+        call: &RpcMessage,
+        tick: Tick,
+        pin: Option<P>,
+        stats: &mut MessageStats,
+    ) {
         let mut head = Head::new();
         call.write_head(
             Some(
@@ -102,7 +109,7 @@ impl<P> Stream<P> {
             ),
             &mut head,
         );
-        ledger.count(call, head.len());
+        stats.count(call, head.len());
         self.piped.push_back((self.pipe.push_parts(&head, &call.payload), call.payload.len(), pin));
     }
 
@@ -140,7 +147,7 @@ impl<P> Stream<P> {
         let mut piece = if pipe_first { plan_piece(room) } else { None };
         let (mut cost, mut count) = (piece.map_or(Cost::ZERO, |(_, cost)| cost), 0);
         for (call, _) in &self.unreliable {
-            let next = cost + announcement + Meter::weigh(|meter| write_unreliable(call, meter));
+            let next = cost + announcement + Cost::of(|meter| write_unreliable(call, meter));
             if next > room {
                 break;
             }
@@ -155,7 +162,7 @@ impl<P> Stream<P> {
     }
 
     /// `announce` is told whether the item is a piece.
-    pub fn write<S: Sink>(&self, sink: &mut S, announce: impl Fn(&mut S, bool)) {
+    pub fn write<S: SymbolSink>(&self, sink: &mut S, announce: impl Fn(&mut S, bool)) {
         for (call, _) in self.unreliable.iter().take(self.planned.0) {
             announce(sink, false);
             write_unreliable(call, sink);
@@ -167,21 +174,26 @@ impl<P> Stream<P> {
     }
 
     /// Returns what the plan cost.
-    pub fn commit(&mut self, seq: Seq, ledger: &mut MessageLedger) -> Cost {
+    pub fn commit(&mut self, number: PacketNumber, stats: &mut MessageStats) -> Cost {
         let (count, piece, cost) = std::mem::take(&mut self.planned);
         for _ in 0..count {
             let Some((call, _)) = self.unreliable.pop_front() else { break };
-            ledger.count(&call, head_of(&call).len());
+            stats.count(&call, head_of(&call).len());
             self.dequeue(call.payload.len());
         }
-        piece.into_iter().for_each(|piece| self.pipe.commit(seq, piece));
+        piece.into_iter().for_each(|piece| self.pipe.commit(number, piece));
         self.credit = self.credit - cost;
         cost
     }
 
     /// Gives back the pins of the calls that have now arrived.
-    pub fn settle(&mut self, seq: Seq, fate: Fate, release: &mut impl FnMut(P)) {
-        self.pipe.settle(seq, fate);
+    pub fn on_ack(
+        &mut self,
+        number: PacketNumber,
+        delivery: Delivery,
+        release: &mut impl FnMut(P),
+    ) {
+        self.pipe.on_ack(number, delivery);
         while self.piped.front().is_some_and(|(end, ..)| *end <= self.pipe.confirmed()) {
             let Some((_, payload, pin)) = self.piped.pop_front() else { break };
             self.dequeue(payload);
@@ -190,17 +202,17 @@ impl<P> Stream<P> {
     }
 }
 
-fn head_of(call: &Call) -> Head {
+fn head_of(call: &RpcMessage) -> Head {
     let mut head = Head::new();
     call.write_head(None, &mut head);
     head
 }
 
-fn framed_length(call: &Call) -> usize {
+fn framed_length(call: &RpcMessage) -> usize {
     head_of(call).len() + call.payload.len() + FRAME_BYTES
 }
 
-fn write_unreliable(call: &Call, sink: &mut impl Sink) {
+fn write_unreliable(call: &RpcMessage, sink: &mut impl SymbolSink) {
     let head = head_of(call);
     sink.small((head.len() + call.payload.len() - 1) as u64);
     head.iter().chain(call.payload.iter()).for_each(|&byte| sink.bits(byte.into(), 8));

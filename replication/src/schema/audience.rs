@@ -16,7 +16,7 @@ pub struct Audience(u64);
 
 /// How a client stands to an actor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Standing {
+pub(crate) struct Relation {
     pub owner: bool,
     pub autonomous: bool,
     pub physics: bool,
@@ -25,7 +25,7 @@ pub(crate) struct Standing {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Sight {
+pub(crate) enum Visibility {
     Hidden,
     /// The client gets the value when the channel opens, and keeps that.
     Initial,
@@ -88,17 +88,17 @@ impl Audience {
     }
 
     #[inline]
-    pub(crate) fn sight(self, standing: Standing) -> Sight {
-        let Standing { owner, autonomous, physics, replay, team } = standing;
+    pub(crate) fn visibility(self, relation: Relation) -> Visibility {
+        let Relation { owner, autonomous, physics, replay, team } = relation;
         let row = u32::from(owner)
             | u32::from(autonomous) << 1
             | u32::from(physics) << 2
             | u32::from(replay) << 3
             | u32::from(team) << 5;
         match (self.0 >> row & 1, self.0 >> (row + 16) & 1) {
-            (1, _) => Sight::Live,
-            (_, 1) => Sight::Initial,
-            _ => Sight::Hidden,
+            (1, _) => Visibility::Live,
+            (_, 1) => Visibility::Initial,
+            _ => Visibility::Hidden,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use siphasher::sip::SipHasher13;
 use tickwire_codec::Layout;
 
-use super::{Field, RpcType, Schema};
+use super::{definition::Schema, field::Field, rpc::RpcType};
 
 /// A line `subject TAB member TAB text` for every setting, type and field. Names hold no control
 /// characters, so the lines are unambiguous.

@@ -3,7 +3,7 @@ use std::{fmt, ops::Range};
 use tickwire_codec::lanes::{Encoding, Lanes};
 use tickwire_codec::{Exemptions, Layout, NetId, Wire};
 
-use super::Audience;
+use super::audience::Audience;
 
 /// One field of a [`Schema`](super::Schema).
 #[derive(Clone, Debug, PartialEq)]

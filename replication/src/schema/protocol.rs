@@ -7,8 +7,16 @@ use std::{
 use foldhash::HashMap;
 use tickwire_codec::NetId;
 
-use super::{Description, ProtocolBuilder, RpcIndex, RpcType, Schema, Stored, StreamConfig};
-use crate::{Error, Smoothing, section::SectionType, time::TickRate};
+use super::{
+    definition::Schema,
+    description::Description,
+    protocol_builder::ProtocolBuilder,
+    rpc::{RpcIndex, RpcType, StreamConfig},
+    section_type::SectionType,
+    smoothing::Smoothing,
+    state::Stored,
+};
+use crate::base::{Error, TickRate};
 
 /// A type's place among the protocol's types, which are sorted by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,16 +4,18 @@ use foldhash::HashMap;
 use tickwire_codec::Wire;
 
 use super::{
-    Description, Direction, Protocol, Replicate, RpcConfig, RpcIndex, RpcType, Schema,
-    SchemaBuilder, SchemaError, Stored, StreamConfig, TypeIndex, check_name,
-    protocol::{Agreement, StaticSubobject},
-    rpc::DEFAULT_STREAM,
+    definition::{Schema, SchemaBuilder, SchemaError, check_name},
+    description::Description,
+    protocol::{Agreement, Protocol, StaticSubobject, TypeIndex},
+    rpc::{DEFAULT_STREAM, Direction, RpcConfig, RpcIndex, RpcType, StreamConfig},
+    section::Section,
+    section_type::SectionType,
+    smoothing::Smoothing,
+    state::{Replicate, Stored},
 };
-use crate::{
-    Section, Smoothing,
+use crate::base::{
+    TickRate,
     limits::{MAX_DESCRIPTION, MAX_SECTIONS, MAX_STREAMS, MAX_SUBOBJECTS, MAX_TYPES, MAX_VALUE},
-    section::SectionType,
-    time::TickRate,
 };
 
 /// The holder's type, the subobject's type, and how to make the subobject.

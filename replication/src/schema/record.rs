@@ -2,8 +2,13 @@ use std::{ops::Range, sync::Arc};
 
 use tickwire_codec::lanes::{Items, RaiseError, RowReader, RowWriter, Value};
 
-use super::{Lowering, Part, Protocol, Row, Schema, TypeIndex};
-use crate::Error;
+use super::{
+    definition::Schema,
+    protocol::{Protocol, TypeIndex},
+    row::{Part, Row},
+    state::Lowering,
+};
+use crate::base::Error;
 
 /// A value of a type that is known only by its [`Schema`].
 ///

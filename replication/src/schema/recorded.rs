@@ -4,8 +4,13 @@ use std::{any::TypeId, sync::Arc};
 
 use tickwire_codec::{Layout, lanes::Encoding};
 
-use super::{Field, Protocol, RpcConfig, RpcIndex, RpcType, Schema, SchemaError, TypeIndex};
-use crate::{Direction, Smoothing};
+use super::{
+    definition::{Schema, SchemaError},
+    field::Field,
+    protocol::{Protocol, TypeIndex},
+    rpc::{Direction, RpcConfig, RpcIndex, RpcType},
+    smoothing::Smoothing,
+};
 
 /// What a call is read as without the game's code.
 struct Unknown;

@@ -2,7 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Field, Stored};
+use super::{definition::Schema, field::Field, state::Stored};
+use crate::base::{
+    Error,
+    limits::{MAX_INLINE_VALUE, MAX_VALUE},
+};
 use smallvec::SmallVec;
 use tickwire_codec::lanes::{Items, RowWriter};
 use tickwire_codec::{
@@ -10,15 +14,28 @@ use tickwire_codec::{
     lanes::{RowReader, Value},
 };
 
-use super::Schema;
-use crate::{Error, limits::MAX_VALUE};
-
 /// A variable-length part, shared by everything that holds the same version of it.
 pub(crate) type Part = Arc<Items>;
 
+pub(crate) static EMPTY_PART: LazyLock<Part> = LazyLock::new(Part::default);
+
 pub(crate) fn empty_part() -> Part {
-    static EMPTY: LazyLock<Part> = LazyLock::new(Part::default);
-    EMPTY.clone()
+    EMPTY_PART.clone()
+}
+
+/// Whether a part is too large to travel in its row.
+pub(crate) fn is_large(part: &Items) -> bool {
+    size_of_part(part) > MAX_INLINE_VALUE
+}
+
+/// What a decoded row holds in place of a large part, which has come ahead of it.
+pub(crate) fn large_part_marker() -> Part {
+    static MARKER: LazyLock<Part> = LazyLock::new(|| {
+        let mut items = Items::default();
+        items.push(&[0; MAX_INLINE_VALUE]);
+        Arc::new(items)
+    });
+    MARKER.clone()
 }
 
 /// What a part counts as against a limit: its bytes, and one more for each item.
@@ -26,7 +43,27 @@ pub(crate) fn size_of_part(items: &Items) -> usize {
     items.byte_len() + items.len()
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// A row that is kept elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RowRef<'a> {
+    pub lanes: &'a [i64],
+    pub parts: &'a [Part],
+}
+
+impl RowRef<'_> {
+    /// The lanes and parts of one field.
+    #[inline]
+    pub fn field(self, field: &Field) -> Self {
+        Self { lanes: &self.lanes[field.lanes.clone()], parts: &self.parts[field.parts.clone()] }
+    }
+
+    pub fn to_row(self) -> Row {
+        Row { lanes: self.lanes.to_vec(), parts: self.parts.to_vec() }
+    }
+}
+
+/// An object's value as it is sent: a lane for each number, and a part for each string or list.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Row {
     pub lanes: Vec<i64>,
     pub parts: Vec<Part>,
@@ -38,6 +75,28 @@ impl Row {
             lanes: schema.blank().to_vec(),
             parts: (0..schema.part_count()).map(|_| empty_part()).collect(),
         }
+    }
+
+    #[inline(always)]
+    pub fn as_ref(&self) -> RowRef<'_> {
+        RowRef { lanes: &self.lanes, parts: &self.parts }
+    }
+
+    /// Makes this a copy of `row`, in the memory that it has.
+    #[inline(always)]
+    pub fn set(&mut self, row: RowRef) {
+        row.lanes.clone_into(&mut self.lanes);
+        row.parts.clone_into(&mut self.parts);
+    }
+
+    pub fn copy_field(&mut self, field: &Field, from: RowRef) {
+        self.lanes[field.lanes.clone()].copy_from_slice(from.field(field).lanes);
+        self.parts[field.parts.clone()].clone_from_slice(from.field(field).parts);
+    }
+
+    pub fn blank_field(&mut self, schema: &Schema, field: &Field) {
+        self.lanes[field.lanes.clone()].copy_from_slice(&schema.blank()[field.lanes.clone()]);
+        self.parts[field.parts.clone()].fill_with(empty_part);
     }
 
     /// A hand-written type may lower to something else than its schema.
@@ -73,8 +132,7 @@ impl Row {
     ) -> Result<(), Error> {
         for field in schema.fields().iter().filter(|field| may_hide(field)) {
             let (mut row, mut values) = (self.clone(), vec![Value::Blank; self.lanes.len()]);
-            row.lanes[field.lanes.clone()].copy_from_slice(&schema.blank()[field.lanes.clone()]);
-            row.parts[field.parts.clone()].fill_with(empty_part);
+            row.blank_field(schema, field);
             schema.dequantise(&row.lanes, &mut values);
             if let Err(error) = value.propose(schema, &mut RowReader::new(&values, &row.parts)) {
                 let problem = format!(

@@ -4,8 +4,12 @@ use std::any::{Any, TypeId};
 
 use tickwire_codec::lanes::{RaiseError, RowReader, RowWriter};
 
-use super::{Protocol, Record, Schema, SchemaBuilder, TypeIndex};
-use crate::Error;
+use super::{
+    definition::{Schema, SchemaBuilder},
+    protocol::{Protocol, TypeIndex},
+    record::Record,
+};
+use crate::base::Error;
 
 /// A struct whose fields are replicated. [Derive it](macro@crate::Replicate).
 pub trait Replicate: Clone + Send + Sync + 'static {

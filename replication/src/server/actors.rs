@@ -2,10 +2,12 @@
 
 use tickwire_codec::NetId;
 
-use super::Server;
+use super::end::Server;
 use crate::{
-    Actor, ActorConfig, Audience, ClientId, Dormancy, Error, Level, LevelId, Replicate, Role,
-    State, Tick, control::Message,
+    base::{Actor, ClientId, Error, LevelId, Tick},
+    messages::Message,
+    schema::{Audience, Replicate, State},
+    world::{ActorConfig, Dormancy, Level, Role},
 };
 
 /// Actors and subobjects. Wherever a value is read or changed, a subobject does as well as an actor.
@@ -43,7 +45,7 @@ impl Server {
 
     /// Whether the id is that of an actor or a subobject that has not been despawned.
     pub fn contains(&self, actor: impl Into<NetId>) -> bool {
-        self.world.place(actor.into()).is_ok()
+        self.world.index_of(actor.into()).is_ok()
     }
 
     /// The first subobject of type `T` below an actor or a subobject, at any depth.
@@ -51,7 +53,7 @@ impl Server {
         let holder = holder.into();
         let found = self
             .world
-            .descendants(self.world.place(holder)?)
+            .descendants(self.world.index_of(holder)?)
             .map(|place| &self.world[place])
             .find(|object| object.downcast::<T>().is_some());
         found.map(|object| object.id.into()).ok_or_else(|| Error::no_subobject::<T>(holder))
@@ -123,7 +125,7 @@ impl Server {
 
     /// The client at the end of an actor's chain of owners. It may have left.
     pub fn owner_of(&self, actor: impl Into<NetId>) -> Result<Option<ClientId>, Error> {
-        Ok(self.world.root(self.world.actor_place(actor.into())?).client)
+        Ok(self.world.actor_data(self.world.actor_index_of(actor.into())?).client)
     }
 
     /// The actors that a client owns, also through other actors.
@@ -133,18 +135,18 @@ impl Server {
 
     /// What an actor is here: the authority.
     pub fn role(&self, actor: impl Into<NetId>) -> Result<Role, Error> {
-        self.world.place(actor.into()).map(|_| Role::Authority)
+        self.world.index_of(actor.into()).map(|_| Role::Authority)
     }
 
     /// An actor's dormancy.
     pub fn dormancy(&self, actor: impl Into<NetId>) -> Result<Dormancy, Error> {
-        Ok(self.world.root(self.world.actor_place(actor.into())?).config.dormancy)
+        Ok(self.world.actor_data(self.world.actor_index_of(actor.into())?).config.dormancy)
     }
 
     /// Sends an actor's changes with the next tick, even if it is dormant, within its tolerance, or
     /// it is not its turn. A dormant actor then sleeps on.
     pub fn flush(&mut self, actor: impl Into<NetId>) -> Result<(), Error> {
-        self.world.actor_place(actor.into()).map(|place| self.world.flush(place))
+        self.world.actor_index_of(actor.into()).map(|place| self.world.flush(place))
     }
 
     /// Ends an actor's dormancy, and sends what changed meanwhile.
@@ -211,8 +213,8 @@ impl Server {
         self.world.unload_level(level)?;
         for connection in self.connections.values_mut() {
             let seat = connection.accepted().and_then(|client| self.roster.seats.get_mut(&client));
-            if let Some(seat) = seat.filter(|seat| seat.profile.levels.contains_key(&level)) {
-                seat.profile.needs_rescan = true;
+            if let Some(seat) = seat.filter(|seat| seat.interest.levels.contains_key(&level)) {
+                seat.interest.needs_rescan = true;
                 connection.control.send(&Message::LevelUnloaded(level));
             }
         }

@@ -5,8 +5,8 @@
 
 use std::time::Duration;
 
-use super::Server;
-use crate::{ConnectionId, Error, Time, limits::MAX_PENDING};
+use super::end::Server;
+use crate::base::{ConnectionId, Error, Time, limits::MAX_PENDING};
 
 /// How long any number of pending connections are kept, so that a crowd can arrive at once.
 const CROWD_GRACE: Duration = Duration::from_secs(1);

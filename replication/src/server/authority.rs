@@ -4,11 +4,12 @@ use std::any::TypeId;
 
 use tickwire_codec::NetId;
 
-use super::Server;
+use super::end::Server;
 use crate::{
-    Actor, Authority, Claim, ClientId, Error, Moment, Sample, State, Verdict,
-    timeline::{Reading, Timeline},
-    world::erase,
+    base::{Actor, ClientId, Error, Moment},
+    schema::State,
+    timeline::{Reading, Sample, Timeline},
+    world::{Authority, Claim, Verdict, erase},
 };
 
 /// Objects that clients write.
@@ -36,7 +37,7 @@ impl Server {
 
     /// The client that writes an object now, if one does.
     pub fn writer_of(&self, object: impl Into<NetId>) -> Result<Option<ClientId>, Error> {
-        Ok(self.world.writer(self.world.place(object.into())?))
+        Ok(self.world.writer(self.world.index_of(object.into())?))
     }
 
     /// Has `judge` decide on each state that a client sends of a `T`, in place of the type's last
@@ -99,7 +100,7 @@ impl Server {
         read: impl FnOnce(&Timeline) -> Option<Reading>,
     ) -> Result<Sample<T>, Error> {
         let (id, value) = (object.id(), self.get(object)?);
-        let Some(timeline) = self.world.timeline(self.world.place(id)?) else {
+        let Some(timeline) = self.world.timeline(self.world.index_of(id)?) else {
             return Ok(Sample::exact(value.clone(), moment));
         };
         let reading = read(&timeline).ok_or(Error::UnknownActor(id))?;

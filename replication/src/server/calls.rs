@@ -2,8 +2,13 @@
 
 use tickwire_codec::{NetId, Wire};
 
-use super::{Server, ServerEvent};
-use crate::{ClientId, Direction, Error, Rpc, feed::Posting, messages::Call};
+use super::{end::Server, event::ServerEvent};
+use crate::{
+    base::{ClientId, Error},
+    messages::{Rpc, RpcMessage},
+    schema::Direction,
+    send::Posting,
+};
 
 /// Calls. A reliable call on an actor arrives after its spawn and before its despawn, even if all
 /// three are made in one tick.
@@ -47,10 +52,10 @@ impl Server {
         let id = self.roster.connection_of(client)?;
         let call = self.make_call(target, rpc)?;
         let connection = self.connections.get_mut(&id).ok_or(Error::NotConnected)?;
-        let mut scene = connection
-            .scene(&self.world, &self.config, &mut self.roster)
+        let mut recipient = connection
+            .recipient(&self.config.policy, &mut self.roster)
             .ok_or(Error::NotConnected)?;
-        match (connection.feed.post(&mut scene, &call, &mut self.crew.first().workspace), target) {
+        match (connection.sender.post(&self.world, &mut recipient, &call), target) {
             (Posting::NotRelevant, Some(target)) => Err(Error::NotRelevant(target, client)),
             (Posting::QueueFull, _) => Err(self.queue_full(&call, vec![client])),
             _ => Ok(()),
@@ -64,11 +69,10 @@ impl Server {
     ) -> Result<(), Error> {
         let (call, mut full) = (self.make_call(target, rpc)?, Vec::new());
         for connection in self.connections.values_mut() {
-            if let Some(mut scene) = connection.scene(&self.world, &self.config, &mut self.roster)
-                && connection.feed.post(&mut scene, &call, &mut self.crew.first().workspace)
-                    == Posting::QueueFull
+            if let Some(mut recipient) = connection.recipient(&self.config.policy, &mut self.roster)
+                && connection.sender.post(&self.world, &mut recipient, &call) == Posting::QueueFull
             {
-                full.push(scene.client);
+                full.push(recipient.client);
             }
         }
         self.spectator.hear(&self.world, &call);
@@ -88,16 +92,16 @@ impl Server {
         &mut self,
         target: Option<NetId>,
         rpc: &T,
-    ) -> Result<Call, Error> {
-        let call = Call::new(self.protocol(), Direction::ToClients, target, rpc)?;
-        if let Some(actor) = target.map(|id| self.world.actor_place(id)).transpose()? {
+    ) -> Result<RpcMessage, Error> {
+        let call = RpcMessage::new(self.protocol(), Direction::ToClients, target, rpc)?;
+        if let Some(actor) = target.map(|id| self.world.actor_index_of(id)).transpose()? {
             self.world.snapshot_actor(actor);
             self.world.disturb(actor);
         }
         Ok(call)
     }
 
-    fn queue_full(&self, call: &Call, clients: Vec<ClientId>) -> Error {
+    fn queue_full(&self, call: &RpcMessage, clients: Vec<ClientId>) -> Error {
         let stream = self.protocol().streams()[call.kind(self.protocol()).stream].name.clone();
         tracing::warn!(stream, ?clients, "a queue of calls is full");
         Error::QueueFull { stream, clients }

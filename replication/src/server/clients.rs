@@ -2,10 +2,14 @@
 
 use tickwire_codec::NetId;
 
-use super::{Server, connection::Connection, roster::Roster};
+use super::{connection::Connection, end::Server, roster::Roster};
 use crate::{
-    Budget, ChannelState, ClientId, DisconnectReason, Error, Group, Section, Traffic, Viewer,
-    interest::Profile,
+    base::{ClientId, Error},
+    link::Budget,
+    messages::DisconnectReason,
+    schema::Section,
+    send::{ChannelState, Interest, Traffic, Viewer},
+    world::Group,
 };
 
 /// Who is here.
@@ -90,9 +94,8 @@ impl Server {
     ) -> Result<Option<ChannelState>, Error> {
         Ok(self
             .connection(client)?
-            .feed
-            .schedule
-            .channel_state(&self.world, self.world.actor_place(actor.into())?))
+            .sender
+            .channel_state(&self.world, self.world.actor_index_of(actor.into())?))
     }
 
     pub(super) fn connection(&self, client: ClientId) -> Result<&Connection, Error> {
@@ -115,9 +118,9 @@ impl Server {
     /// as they move. A client without viewers gets no actor that is
     /// [culled by distance](crate::Relevancy::Distance).
     pub fn set_viewers(&mut self, client: ClientId, viewers: &[Viewer]) -> Result<(), Error> {
-        self.roster.seat(client)?.profile.set_viewers(&self.world, viewers)?;
+        self.roster.seat(client)?.interest.set_viewers(&self.world, viewers)?;
         if !viewers.is_empty() && !std::mem::replace(&mut self.world.has_viewers, true) {
-            self.roster.seats.values_mut().for_each(|seat| seat.profile.needs_rescan = true);
+            self.roster.seats.values_mut().for_each(|seat| seat.interest.needs_rescan = true);
         }
         Ok(())
     }
@@ -130,9 +133,9 @@ impl Server {
         group: Group,
         is_member: bool,
     ) -> Result<(), Error> {
-        let profile = self.profile(client)?;
-        profile.needs_rescan |=
-            if is_member { profile.groups.insert(group) } else { profile.groups.remove(&group) };
+        let interest = self.interest(client)?;
+        interest.needs_rescan |=
+            if is_member { interest.groups.insert(group) } else { interest.groups.remove(&group) };
         Ok(())
     }
 
@@ -143,7 +146,7 @@ impl Server {
         client: ClientId,
         hidden: bool,
     ) -> Result<(), Error> {
-        self.mark(actor.into(), client, hidden, |profile| &mut profile.hidden)
+        self.mark(actor.into(), client, hidden, |interest| &mut interest.hidden)
     }
 
     /// Gives an actor to a group's clients at any distance, those who join it later included, or
@@ -166,18 +169,18 @@ impl Server {
         client: ClientId,
         dormant: bool,
     ) -> Result<(), Error> {
-        self.mark(actor.into(), client, dormant, |profile| &mut profile.dormant)
+        self.mark(actor.into(), client, dormant, |interest| &mut interest.dormant)
     }
 
     /// Says that a client records a replay, for [`Audience::REPLAY`](crate::Audience::REPLAY).
     pub fn set_replay(&mut self, client: ClientId, is_replay: bool) -> Result<(), Error> {
-        let profile = self.profile(client)?;
-        profile.needs_rescan |= std::mem::replace(&mut profile.is_replay, is_replay) != is_replay;
+        let interest = self.interest(client)?;
+        interest.needs_rescan |= std::mem::replace(&mut interest.is_replay, is_replay) != is_replay;
         Ok(())
     }
 
-    fn profile(&mut self, client: ClientId) -> Result<&mut Profile, Error> {
-        Ok(&mut self.roster.seat(client)?.profile)
+    fn interest(&mut self, client: ClientId) -> Result<&mut Interest, Error> {
+        Ok(&mut self.roster.seat(client)?.interest)
     }
 
     fn mark(
@@ -185,12 +188,12 @@ impl Server {
         id: NetId,
         client: ClientId,
         is_marked: bool,
-        set: fn(&mut Profile) -> &mut foldhash::HashSet<NetId>,
+        set: fn(&mut Interest) -> &mut foldhash::HashSet<NetId>,
     ) -> Result<(), Error> {
-        self.world.place_of_actor(id)?;
-        let profile = self.profile(client)?;
-        if if is_marked { set(profile).insert(id) } else { set(profile).remove(&id) } {
-            profile.reviewed.insert(id);
+        self.world.require_actor(id)?;
+        let interest = self.interest(client)?;
+        if if is_marked { set(interest).insert(id) } else { set(interest).remove(&id) } {
+            interest.reviewed.insert(id);
         }
         Ok(())
     }

@@ -1,6 +1,10 @@
 use std::{fmt, sync::Arc, time::Duration};
 
-use crate::{Axis, Candidate, Priority, Relevance, Tick, feed::Policy, world::Space};
+use crate::{
+    base::Tick,
+    send::{Candidate, Policy, Priority, Relevance},
+    world::{Axis, Space},
+};
 
 /// A server's settings. Clients need not know them.
 #[derive(Clone)]

@@ -5,18 +5,18 @@ mod arrears;
 
 use std::time::Duration;
 
-use super::{ServerConfig, crew::Worker, intake::Intake, roster::Roster, sections::FromClient};
+use super::{intake::Intake, roster::Roster, sections::FromClient};
 use crate::{
-    ClientId, ConnectionConfig, ConnectionId, Direction, DisconnectReason, Error, PacketError,
-    Protocol, SchemaMismatch, Time, Traffic,
-    control::{Control, LINGER, Message, VERSION, VERSION_MARK},
-    delta::Layouts,
-    error::require,
-    feed::{Cargo, Feed, Scene},
-    limits::MAX_REQUEST_RATE,
-    link::{Link, PacketQueue, Turn},
-    messages::{Allowance, Call, Inbox},
-    section::{End, SectionSet},
+    base::{ClientId, ConnectionId, Error, PacketError, Time, limits::MAX_REQUEST_RATE, require},
+    delta::RowLayouts,
+    entropy::RangeEncoder,
+    link::{ConnectionConfig, Link, PacketQueue, Turn},
+    messages::{
+        Control, DisconnectReason, Inbox, LINGER, Message, RateLimiter, RpcMessage, SectionSet,
+        VERSION, VERSION_MARK,
+    },
+    schema::{Direction, End, Protocol, SchemaMismatch},
+    send::{Payload, Policy, Recipient, Sender, Traffic, Workspace},
     world::World,
 };
 
@@ -57,9 +57,16 @@ enum Phase {
     },
 }
 
+/// The working memory of one thread, which its connections use in turn.
+#[derive(Default)]
+pub(super) struct Worker {
+    workspace: Workspace,
+    encoder: RangeEncoder,
+}
+
 pub(super) struct Connection {
     pub packets: PacketQueue,
-    pub feed: Feed,
+    pub sender: Sender,
     pub control: Control,
     pub sections: SectionSet,
     /// Whether the game was last told that the link is congested.
@@ -72,9 +79,9 @@ pub(super) struct Connection {
     last_progress: Time,
     pub link: Link,
     inbox: Inbox,
-    calls: Vec<Call>,
+    calls: Vec<RpcMessage>,
     /// For each stream, and last for requests.
-    allowances: Vec<Allowance>,
+    allowances: Vec<RateLimiter>,
     was_accepted: bool,
     rejected_calls: u64,
     intake: Intake,
@@ -87,14 +94,15 @@ impl Connection {
         id: ConnectionId,
         now: Time,
         config: ConnectionConfig,
-        protocol: &Protocol,
-        layouts: &Layouts,
+        world: &World,
+        layouts: &RowLayouts,
     ) -> Self {
+        let protocol = &world.protocol;
         let rates =
             protocol.streams().iter().map(|stream| stream.rate_limit).chain([MAX_REQUEST_RATE]);
         Self {
             packets: PacketQueue::default(),
-            feed: Feed::new(protocol, layouts),
+            sender: Sender::new(world, layouts),
             control: Control::new(description_limit(protocol)),
             sections: SectionSet::new(protocol, End::Server),
             is_congested: false,
@@ -105,7 +113,7 @@ impl Connection {
             inbox: Inbox::new(protocol, Direction::ToServer),
             calls: Vec::new(),
             allowances: rates
-                .map(|rate| Allowance::for_receiver(now, rate, config.timeout))
+                .map(|rate| RateLimiter::for_receiver(now, rate, config.timeout))
                 .collect(),
             link: Link::new(now, config, protocol.rate()),
             was_accepted: false,
@@ -137,21 +145,9 @@ impl Connection {
     }
 
     pub fn traffic(&self, world: &World) -> Traffic {
-        let Feed { state, outbox, schedule, saturated_ticks, .. } = &self.feed;
-        Traffic {
-            saturated_ticks: *saturated_ticks,
-            starved_actors: schedule
-                .starved(world.tick, world.protocol.rate().ticks(Duration::from_secs(1))),
-            rejected_rpcs: self.rejected_calls,
-            ..Traffic::new(
-                &world.protocol,
-                &self.link,
-                self.control.spent,
-                &state.ledger,
-                &outbox.ledger,
-                &self.sections,
-            )
-        }
+        let traffic =
+            Traffic::new(world, &self.link, self.control.spent, &self.sender, &self.sections);
+        Traffic { rejected_rpcs: self.rejected_calls, ..traffic }
     }
 
     pub fn configure(
@@ -235,7 +231,7 @@ impl Connection {
         if !self.link.is_idle() {
             return false;
         }
-        self.feed.catch_up(&mut worker.workspace);
+        self.sender.apply_acks(world, &mut worker.workspace);
         let turn = Turn {
             now,
             tick: world.tick,
@@ -247,7 +243,7 @@ impl Connection {
             encoder: &mut worker.encoder,
             queue: &mut self.packets,
         };
-        let is_sent = self.link.acknowledge(turn, self.feed.state.digest()).is_some();
+        let is_sent = self.link.acknowledge(turn, self.sender.state.digest()).is_some();
         self.spent = self.spent.filter(|_| !is_sent);
         is_sent
     }
@@ -281,23 +277,41 @@ impl Connection {
         true
     }
 
-    /// What the feed is worked out from, once the client is accepted.
-    pub fn scene<'a>(
+    /// The client that the sender serves, once it is accepted.
+    pub fn recipient<'a>(
         &self,
-        world: &'a World,
-        config: &'a ServerConfig,
+        policy: &'a Policy,
         roster: &'a mut Roster,
-    ) -> Option<Scene<'a>> {
+    ) -> Option<Recipient<'a>> {
         let client = self.accepted()?;
-        Some(Scene {
-            world,
-            policy: &config.policy,
-            client,
-            profile: &mut roster.seats.get_mut(&client)?.profile,
-        })
+        Some(Recipient { client, interest: &mut roster.seats.get_mut(&client)?.interest, policy })
     }
 
-    pub fn send(&mut self, now: Time, world: &World, scene: Option<&Scene>, worker: &mut Worker) {
+    /// This connection's part of a tick. Unless it `is_served`, it only follows the world.
+    pub fn tick(
+        &mut self,
+        now: Time,
+        world: &World,
+        mut recipient: Option<Recipient>,
+        is_served: bool,
+        worker: &mut Worker,
+    ) {
+        self.sender.apply_acks(world, &mut worker.workspace);
+        if let Some(recipient) = &mut recipient {
+            self.sender.follow(world, recipient, &mut worker.workspace);
+        }
+        if is_served {
+            self.send(now, world, recipient.as_ref(), worker);
+        }
+    }
+
+    fn send(
+        &mut self,
+        now: Time,
+        world: &World,
+        recipient: Option<&Recipient>,
+        worker: &mut Worker,
+    ) {
         match &mut self.phase {
             Phase::Silent => return,
             Phase::Foreign { owes_answer } => {
@@ -310,10 +324,11 @@ impl Connection {
         }
 
         let Worker { workspace, encoder } = worker;
-        self.feed.state.begin(&mut workspace.draft, world.tick, self.link.is_optimistic());
-        let choice = scene
-            .filter(|_| self.is_joined())
-            .map(|scene| self.feed.prepare(scene, &self.link, workspace));
+        self.sender.begin_draft(world, &self.link, &mut workspace.draft);
+        let status = recipient.filter(|_| self.is_joined()).map(|recipient| {
+            self.sender.prepare_messages(world, recipient, &self.link);
+            self.sender.draft(world, recipient, &self.link, workspace)
+        });
         let is_answered = self.spent.is_none() && !world.tick.get().is_multiple_of(DATED_PROBES);
         let turn = Turn {
             now,
@@ -326,14 +341,14 @@ impl Connection {
             encoder,
             queue: &mut self.packets,
         };
-        self.sections.begin_turn(now, world.tick, choice.is_some());
-        let cargo = Cargo {
+        self.sections.begin_turn(now, world.tick, status.is_some());
+        let payload = Payload {
             control: &mut self.control,
             registered: &mut self.sections,
             draft: &mut workspace.draft,
-            choice,
+            status,
         };
-        self.spent = Some(self.feed.send(&mut self.link, turn, cargo, world));
+        self.spent = Some(self.sender.send(world, &mut self.link, turn, payload));
     }
 
     fn read<R>(
@@ -342,7 +357,8 @@ impl Connection {
         roster: &mut Roster,
         step: impl FnOnce(&mut Link, &mut FromClient) -> R,
     ) -> R {
-        let (client, was_accepted, grants) = (self.accepted(), self.was_accepted, self.feed.grants);
+        let (client, was_accepted, grants) =
+            (self.accepted(), self.was_accepted, self.sender.grants);
         let Self { link, control, intake, inbox, sections: registered, calls, .. } = self;
         step(
             link,

@@ -1,4 +1,9 @@
-use crate::{ClientId, ConnectionId, DisconnectReason, LevelId, NetId, Rpc, SchemaMismatch, Tick};
+use crate::{
+    base::{ClientId, ConnectionId, LevelId, Tick},
+    messages::{DisconnectReason, Rpc},
+    schema::SchemaMismatch,
+};
+use tickwire_codec::NetId;
 
 /// Something that the game on the server should know.
 #[derive(Clone, Debug, PartialEq)]

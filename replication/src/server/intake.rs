@@ -1,15 +1,14 @@
 //! The states that one client sends of the objects that it writes.
 
 use foldhash::HashMap;
-use tickwire_codec::{NetId, range::RangeDecoder};
+use tickwire_codec::NetId;
 
-use super::{ServerEvent, roster::Roster};
+use super::{event::ServerEvent, roster::Roster};
 use crate::{
-    ClientId, Moment, PacketError, Tick,
-    delta::{Action, Layouts, StateReceiver},
-    error::require,
-    link::{Header, Sections, Seq},
-    time::Shift,
+    base::{ClientId, Moment, PacketError, PacketNumber, Tick, TickOffset, require},
+    delta::{Action, RowLayouts, StateReceiver},
+    entropy::RangeDecoder,
+    link::{Header, Sections},
     timeline::Relay,
     world::{World, Writing},
 };
@@ -18,7 +17,7 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 struct Report {
     epoch: u32,
-    teleported: Tick,
+    teleported: Option<Tick>,
     /// On the client's clock.
     date: Moment,
     is_moving: bool,
@@ -37,12 +36,12 @@ pub(super) struct Intake {
 }
 
 impl Intake {
-    pub fn new(layouts: &Layouts) -> Self {
+    pub fn new(layouts: &RowLayouts) -> Self {
         let (relay, reports, moving, rest) = Default::default();
         Self { state: StateReceiver::new(layouts), relay, reports, moving, rest, has_news: false }
     }
 
-    pub fn begin(&mut self, confirmed: Seq, restarts: bool) -> u64 {
+    pub fn begin(&mut self, confirmed: PacketNumber, restarts: bool) -> u64 {
         self.state.begin(confirmed, restarts)
     }
 
@@ -96,14 +95,14 @@ impl Intake {
     fn take_states(&mut self, client: ClientId, world: &mut World, roster: &mut Roster) {
         for entry in self.state.staged() {
             let last = self.reports.remove(&entry.id);
-            let mut report = match (entry.action, last) {
-                (Action::Open, _) => Report {
-                    epoch: entry.label.grant.epoch,
-                    teleported: entry.label.teleported,
+            let mut report = match (&entry.action, last) {
+                (Action::Open(metadata), _) => Report {
+                    epoch: metadata.grant.epoch,
+                    teleported: metadata.teleported,
                     ..last.unwrap_or_default()
                 },
                 (Action::Update, Some(last)) => last,
-                (Action::Close, Some(last)) => {
+                (Action::Close(_), Some(last)) => {
                     world
                         .written_by(client, entry.id, last.epoch)
                         .into_iter()
@@ -117,7 +116,7 @@ impl Intake {
                 self.reports.insert(entry.id, Report { is_moving: false, ..report });
                 continue;
             };
-            report.date = Shift::date(entry.tick, entry.shift);
+            report.date = TickOffset::apply(entry.tick, entry.offset);
             // An object with a tolerance is meant to be extrapolated, and is not waited for.
             let is_awaited = |last: &Report| {
                 world.timeline(place).is_some_and(|timeline| {
@@ -132,12 +131,21 @@ impl Intake {
                 world.repeat(place, self.relay.translate(self.rest));
             }
 
-            let is_replay = roster.seats.get(&client).is_some_and(|seat| seat.profile.is_replay);
+            let is_replay = roster.seats.get(&client).is_some_and(|seat| seat.interest.is_replay);
             let is_teleport = report.teleported > last.unwrap_or_default().teleported;
             let natural = self.relay.translate(report.date);
             let written = world.write(
                 place,
-                &Writing { client, is_replay, entry, is_teleport, is_extrapolated: false, natural },
+                &Writing {
+                    client,
+                    is_replay,
+                    kind: entry.kind,
+                    row: self.state.row(entry),
+                    owner_moment: report.date,
+                    is_teleport,
+                    is_extrapolated: false,
+                    natural,
+                },
             );
             let (id, tick) = (entry.id, roster.tick);
             if written.has_changed {

@@ -1,8 +1,10 @@
 //! Lag compensation.
 
-use super::Server;
+use super::end::Server;
 use crate::{
-    Actor, ClientId, Error, Frame, LevelId, Moment, Sample, State, Tick, timeline::Timeline,
+    base::{Actor, ClientId, Error, LevelId, Moment},
+    schema::State,
+    timeline::{Frame, Sample, Timeline},
 };
 
 /// Lag compensation.
@@ -43,10 +45,9 @@ impl Server {
         frame: impl Into<Frame>,
     ) -> Result<Sample<T>, Error> {
         let (id, frame, world) = (object.into().id(), frame.into(), &self.world);
-        let (feed, place, moment) =
-            (&self.connection(client)?.feed, world.place(id)?, frame.moment());
-        let (oldest, newest) =
-            (Tick::new(world.tick.get().saturating_sub(world.rewind_ticks)), world.tick);
+        let (sender, place, moment) =
+            (&self.connection(client)?.sender, world.index_of(id)?, frame.moment());
+        let (oldest, newest) = (world.oldest_rewound(), world.tick);
         if world.rewind_ticks == 0 || !(Moment::from(oldest)..=newest.into()).contains(&moment) {
             return Err(Error::OutsideWindow { claimed: moment.tick(), oldest, newest });
         }
@@ -58,22 +59,22 @@ impl Server {
         }
 
         let has_level = |level| {
-            self.roster.seats.get(&client).is_some_and(|seat| seat.profile.has_loaded(world, level))
+            self.roster
+                .seats
+                .get(&client)
+                .is_some_and(|seat| seat.interest.has_loaded(world, level))
         };
-        let placed = feed.schedule.resting_states(place).or_else(|| {
-            LevelId::of(id).filter(|&level| has_level(level)).and_then(|_| world.level_states(id))
-        });
-        let states = feed
-            .schedule
-            .shown(world[place].actor, id)
-            .or(placed.as_ref())
-            .ok_or(Error::NotRelevant(id, client))?;
+        let placed =
+            LevelId::of(id).filter(|&level| has_level(level)).and_then(|_| world.level_states(id));
+        let states =
+            &sender.states_sent(world, place, placed).ok_or(Error::NotRelevant(id, client))?;
         // Old news would let a client pass off a guess from long ago as what it drew.
         let (heard, arrivals) = match frame.arrivals(world.protocol.tick_rate()) {
             Some((heard, _)) if heard < oldest => (oldest, Default::default()),
             known => known.unwrap_or((newest, Default::default())),
         };
-        let timeline = Timeline::new(&world.protocol, world[place].kind, states, Some(&feed.rests));
+        let timeline =
+            Timeline::new(&world.protocol, world[place].kind, states, Some(&sender.complete_ticks));
         let timeline = timeline.as_of(heard).ok_or(Error::NotRelevant(id, client))?;
         timeline
             .raise_sample(&timeline.draw(moment, &arrivals))

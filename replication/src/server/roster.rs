@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use siphasher::sip128::SipHasher24;
 
-use super::ServerEvent;
+use super::event::ServerEvent;
 use crate::{
-    ClientId, ConnectionId, DisconnectReason, Error, ResumeTicket, Tick, interest::Profile,
+    base::{ClientId, ConnectionId, Error, Tick},
+    messages::{DisconnectReason, ResumeTicket},
+    send::Interest,
 };
 
 #[derive(Debug)]
@@ -19,7 +21,7 @@ pub(super) enum Whereabouts {
 #[derive(Debug)]
 pub(super) struct Seat {
     pub whereabouts: Whereabouts,
-    pub profile: Profile,
+    pub interest: Interest,
     /// Whether the game has ever accepted it.
     pub is_accepted: bool,
 }
@@ -88,7 +90,7 @@ impl Roster {
                 self.replaced.push(old);
                 self.departed.push((client, false));
             }
-            seat.profile.levels.clear();
+            seat.interest.levels.clear();
             return (client, true);
         }
         let client = ClientId(self.next_client);
@@ -97,7 +99,7 @@ impl Roster {
             client,
             Seat {
                 whereabouts: Whereabouts::On(connection),
-                profile: Profile::default(),
+                interest: Interest::default(),
                 is_accepted: false,
             },
         );

@@ -1,16 +1,11 @@
 //! The sections of the packets that a server reads.
 
-use tickwire_codec::range::RangeDecoder;
-
 use super::{intake::Intake, roster::Roster};
 use crate::{
-    ClientId, PacketError, Time,
-    control::Control,
-    error::require,
-    limits::MAX_EVENTS,
-    link::{Header, Reader, Sections, Seq},
-    messages::{Call, Delivery, Inbox},
-    section::SectionSet,
+    base::{ClientId, PacketError, PacketNumber, Time, limits::MAX_EVENTS, require},
+    entropy::RangeDecoder,
+    link::{Header, PacketReader, Sections},
+    messages::{Control, Inbound, Inbox, RpcMessage, SectionSet},
     world::World,
 };
 
@@ -19,7 +14,7 @@ pub(super) struct FromClient<'a> {
     pub intake: &'a mut Intake,
     pub inbox: &'a mut Inbox,
     pub registered: &'a mut SectionSet,
-    pub calls: &'a mut Vec<Call>,
+    pub calls: &'a mut Vec<RpcMessage>,
     pub world: &'a mut World,
     pub roster: &'a mut Roster,
     pub client: Option<ClientId>,
@@ -29,8 +24,8 @@ pub(super) struct FromClient<'a> {
     pub grants: usize,
 }
 
-impl Reader for FromClient<'_> {
-    fn begin(&mut self, confirmed: Seq, restarts: bool) -> u64 {
+impl PacketReader for FromClient<'_> {
+    fn begin(&mut self, confirmed: PacketNumber, restarts: bool) -> u64 {
         self.intake.begin(confirmed, restarts)
     }
 
@@ -63,8 +58,8 @@ impl Reader for FromClient<'_> {
         self.control.commit_received();
         self.intake.commit(header, unbroken, self.client, self.world, self.roster);
         self.calls.extend(self.inbox.commit().filter_map(|delivery| match delivery {
-            Delivery::Call(call, _) => Some(call),
-            Delivery::Chunk(_) => None,
+            Inbound::Rpc(call, _) => Some(call),
+            Inbound::Chunk(_) => None,
         }));
         self.registered.commit_received(arrived);
     }

@@ -7,23 +7,20 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 use tickwire_codec::NetId;
 
-use super::Server;
+use super::end::Server;
 use crate::{
-    LevelId, Moment, Relevancy, Schema, Tick,
-    interest::{add_dependents, source},
-    messages::Call,
-    presence::{Ending, Presence},
-    schema::{Row, Sight, Standing, empty_part},
-    tap::{Change, Identity, Spout, Tap},
-    time::Shift,
-    timeline::Stamp,
-    world::{Dating, Object, Place, World},
+    base::{LevelId, Moment, Tick, TickOffset},
+    messages::RpcMessage,
+    schema::{Relation, Row, RowRef, Schema, Visibility},
+    send::{Change, ChangeReceiver, ChangeSender, Identity, add_dependents, source},
+    timeline::Timestamp,
+    world::{ActorFlags, CloseReason, Object, ObjectIndex, Relevancy, Timing, World},
 };
 
 /// What the spectator has of an object.
-struct Seen {
+struct Watched {
     row: Row,
-    dating: Dating,
+    timing: Timing,
     /// The tick of its last state, and where that is among the tick's changes.
     written: (Tick, usize),
 }
@@ -32,9 +29,9 @@ type Family = SmallVec<[NetId; 2]>;
 
 #[derive(Default)]
 pub(super) struct Spectator {
-    tap: Tap,
+    changes_out: ChangeSender,
     has_looked: bool,
-    seen: HashMap<NetId, Seen>,
+    seen: HashMap<NetId, Watched>,
     /// By actor: it, and then its subobjects.
     families: HashMap<NetId, Family>,
     /// Relayed objects that have stopped, which only a second state with a later date can say.
@@ -47,41 +44,41 @@ pub(super) struct Spectator {
 
 impl Server {
     /// Nothing while another spectator is being recorded.
-    pub(crate) fn open_tap(&mut self) -> Option<Spout> {
-        (!self.spectator.tap.is_open()).then(|| {
-            let (tap, spout) = Tap::open();
-            self.spectator = Spectator { tap, ..Spectator::default() };
-            spout
+    pub(crate) fn start_recording(&mut self) -> Option<ChangeReceiver> {
+        (!self.spectator.changes_out.is_open()).then(|| {
+            let (changes_out, changes_in) = ChangeSender::open();
+            self.spectator = Spectator { changes_out, ..Spectator::default() };
+            changes_in
         })
     }
 }
 
 impl Spectator {
     /// Takes a call to all, whose target may be gone by the end of the tick.
-    pub fn hear(&mut self, world: &World, call: &Call) {
-        if !self.tap.is_open() {
+    pub fn hear(&mut self, world: &World, call: &RpcMessage) {
+        if !self.changes_out.is_open() {
             return;
         }
         if let Some(target) = call.target {
-            let Ok(actor) = world.actor_place(target) else { return };
+            let Ok(actor) = world.actor_index_of(target) else { return };
             if !self.look_at(world, actor).contains(&target) {
                 return;
             }
         }
-        self.calls.push(Change::Call { call: call.clone(), tick: world.tick });
+        self.calls.push(Change::Rpc { call: call.clone(), tick: world.tick });
     }
 
     /// Takes the tick's changes, once the world has its snapshot.
     pub fn follow(&mut self, world: &World) {
-        if !self.tap.is_open() {
+        if !self.changes_out.is_open() {
             if self.has_looked {
                 *self = Self::default();
             }
             return;
         }
         let stopped = std::mem::take(&mut self.stopped);
-        for &(_, actor, _) in &world.changes.despawned {
-            self.keep_only(world, actor, &[]);
+        for despawn in &world.changes.despawned {
+            self.keep_only(world, despawn.id, &[]);
         }
         for actor in self.actors_to_look_at(world) {
             let visible = self.look_at(world, actor);
@@ -90,24 +87,31 @@ impl Spectator {
         let tick = world.tick;
         for (id, date) in stopped {
             if let Some(seen) = self.seen.get(&id).filter(|seen| seen.written.0 < tick) {
-                let shift = Some(Shift(Shift::between(tick, date).0.saturating_add(1)));
-                let stamp = Stamp { shift, ..Stamp::at(tick) };
-                self.states.push(Change::State { id, stamp, row: seen.row.clone() });
+                let offset = Some(TickOffset(TickOffset::between(tick, date).0.saturating_add(1)));
+                let timestamp = Timestamp { offset, ..Timestamp::at(tick) };
+                self.states.push(Change::State { id, timestamp, row: seen.row.clone() });
             }
         }
         let changes = self.states.drain(..).chain(self.calls.drain(..)).chain(self.ends.drain(..));
-        self.tap
-            .pour([Change::Tick(tick)].into_iter().chain(changes).chain([Change::Complete(tick)]));
+        self.changes_out
+            .send([Change::Tick(tick)].into_iter().chain(changes).chain([Change::Complete(tick)]));
     }
 
-    fn actors_to_look_at(&mut self, world: &World) -> Vec<Place> {
+    fn actors_to_look_at(&mut self, world: &World) -> Vec<ObjectIndex> {
         let mut places: Vec<_> = match std::mem::replace(&mut self.has_looked, true) {
             true => world.changes.reviewed.clone(),
             false => world.actors().collect(),
         };
         places.retain(|&place| world.actor(place).is_some());
         add_dependents(world, &mut places);
-        places.extend(world.changes.changed.iter().filter(|&&place| world.actor(place).is_some()));
+        places.extend(
+            world
+                .changes
+                .changed
+                .iter()
+                .map(|change| change.actor)
+                .filter(|&actor| world.actor(actor).is_some()),
+        );
         // Ids in order are cheap to store.
         places.sort_by_cached_key(|&place| world[place].id);
         places.dedup();
@@ -115,47 +119,55 @@ impl Spectator {
     }
 
     /// Takes what can be seen of an actor and its subobjects, and returns which those are.
-    fn look_at(&mut self, world: &World, actor: Place) -> Family {
+    fn look_at(&mut self, world: &World, actor: ObjectIndex) -> Family {
         if !is_visible(world, actor) {
             return Family::new();
         }
-        let physics = world.root(actor).config.physics;
-        let standing = Standing { replay: true, physics, ..Standing::default() };
-        let mut visible: SmallVec<[(Place, Sight); 4]> = SmallVec::new();
+        let physics = world.actor_data(actor).config.physics;
+        let relation = Relation { replay: true, physics, ..Relation::default() };
+        let mut visible: SmallVec<[(ObjectIndex, Visibility); 4]> = SmallVec::new();
         for place in world.family(actor) {
             let object = &world[place];
-            let above = object.parent.map_or(Some(Sight::Live), |parent| {
-                visible.iter().find(|(other, _)| *other == parent).map(|&(_, sight)| sight)
+            let above = object.parent.map_or(Some(Visibility::Live), |parent| {
+                visible
+                    .iter()
+                    .find(|(other, _)| *other == parent)
+                    .map(|&(_, visibility)| visibility)
             });
-            let sight = above.map(|above| above.min(object.audience.sight(standing)));
-            if let Some(sight) = sight.filter(|&sight| sight > Sight::Hidden || object.is_static) {
-                visible.push((place, sight));
-                self.take(world, object, standing, sight);
+            let visibility = above.map(|above| above.min(object.audience.visibility(relation)));
+            if let Some(visibility) =
+                visibility.filter(|&visibility| visibility > Visibility::Hidden || object.is_static)
+            {
+                visible.push((place, visibility));
+                self.take(world, object, relation, visibility);
             }
         }
         visible.into_iter().map(|(place, _)| world[place].id).collect()
     }
 
-    fn take(&mut self, world: &World, object: &Object, standing: Standing, limit: Sight) {
+    fn take(&mut self, world: &World, object: &Object, relation: Relation, limit: Visibility) {
         let (id, tick, schema) = (object.id, world.tick, world.protocol.schema_at(object.kind));
-        let sights = object.sights(schema, standing, limit);
-        let shift = match object.dating {
-            Dating::Tick => None,
-            Dating::Own(date) | Dating::Relayed { date, .. } => Some(Shift::between(tick, date)),
+        let current = world.rows.get(object.row, schema);
+        let visibilities = schema.visibilities(&object.field_audiences, relation, limit);
+        let offset = match object.timing {
+            Timing::Tick => None,
+            Timing::Own(date) | Timing::Relayed { moment: date, .. } => {
+                Some(TickOffset::between(tick, date))
+            }
         };
-        let stamp = Stamp { shift, is_cut: object.teleported_at == tick, ..Stamp::at(tick) };
+        let timestamp =
+            Timestamp { offset, is_cut: object.teleported_at == tick, ..Timestamp::at(tick) };
         let written = (tick, self.states.len());
         match self.seen.entry(id) {
             Entry::Vacant(vacancy) => {
                 let mut row = Row::blank(schema);
-                copy_visible(schema, &sights, Sight::Initial, &object.row, &mut row);
-                vacancy.insert(Seen { row: row.clone(), dating: object.dating, written });
+                copy_visible(schema, &visibilities, Visibility::Initial, current, &mut row);
+                vacancy.insert(Watched { row: row.clone(), timing: object.timing, written });
                 self.families.entry(world[object.actor].id).or_default().push(id);
                 let parent = object.parent.map(|parent| world[parent].id);
-                let identity =
-                    Identity { kind: object.kind, parent, presence: Presence::default() };
-                let stamp = Stamp { is_cut: false, ..stamp };
-                self.states.push(Change::Spawn { id, identity, stamp, row });
+                let identity = Identity { kind: object.kind, parent, flags: ActorFlags::default() };
+                let timestamp = Timestamp { is_cut: false, ..timestamp };
+                self.states.push(Change::Spawn { id, identity, timestamp, row });
             }
             Entry::Occupied(seen) => {
                 let seen = seen.into_mut();
@@ -163,27 +175,28 @@ impl Spectator {
                 let earlier =
                     self.states.get_mut(seen.written.1).filter(|_| seen.written.0 == tick);
                 let is_new = matches!(earlier, Some(Change::Spawn { .. }));
-                let least = if is_new { Sight::Initial } else { Sight::Live };
-                let has_changed = copy_visible(schema, &sights, least, &object.row, &mut seen.row);
+                let least = if is_new { Visibility::Initial } else { Visibility::Live };
+                let has_changed =
+                    copy_visible(schema, &visibilities, least, current, &mut seen.row);
                 let is_redated =
-                    std::mem::replace(&mut seen.dating, object.dating) != object.dating;
+                    std::mem::replace(&mut seen.timing, object.timing) != object.timing;
                 match earlier {
                     Some(
-                        Change::Spawn { stamp: old, row, .. }
-                        | Change::State { stamp: old, row, .. },
+                        Change::Spawn { timestamp: old, row, .. }
+                        | Change::State { timestamp: old, row, .. },
                     ) => {
-                        *old = Stamp { is_cut: stamp.is_cut && !is_new, ..stamp };
+                        *old = Timestamp { is_cut: timestamp.is_cut && !is_new, ..timestamp };
                         row.clone_from(&seen.row);
                     }
                     _ if has_changed || is_redated => {
                         seen.written = written;
-                        self.states.push(Change::State { id, stamp, row: seen.row.clone() });
+                        self.states.push(Change::State { id, timestamp, row: seen.row.clone() });
                     }
                     _ => return,
                 }
             }
         }
-        if let Dating::Relayed { date, is_still: true } = object.dating
+        if let Timing::Relayed { moment: date, is_still: true } = object.timing
             && self.stopped.last() != Some(&(id, date))
         {
             self.stopped.push((id, date));
@@ -198,10 +211,10 @@ impl Spectator {
             if visible.contains(&id) {
                 return true;
             }
-            let lives_on = is_unloaded || world.place(id).is_ok();
-            let ending = if lives_on { Ending::Left } else { Ending::Despawned };
+            let lives_on = is_unloaded || world.index_of(id).is_ok();
+            let reason = if lives_on { CloseReason::Left } else { CloseReason::Despawned };
             self.seen.remove(&id);
-            self.ends.push(Change::End { id, ending, tick: world.tick });
+            self.ends.push(Change::End { id, reason, tick: world.tick });
             false
         });
         if family.is_empty() {
@@ -211,8 +224,8 @@ impl Spectator {
 }
 
 /// The rules of relevancy, less those that keep an actor from some spectators and not from others.
-fn is_visible(world: &World, actor: Place) -> bool {
-    let config = &world.root(actor).config;
+fn is_visible(world: &World, actor: ObjectIndex) -> bool {
+    let config = &world.actor_data(actor).config;
     match (config.relevancy, source(world, actor)) {
         (Relevancy::Never, _) => false,
         (relevancy, _) if relevancy == Relevancy::Always || config.team.is_some() => true,
@@ -223,22 +236,20 @@ fn is_visible(world: &World, actor: Place) -> bool {
 
 /// Copies the fields that have at least the sight `least`, blanks the hidden ones, and returns whether
 /// that changed anything.
-fn copy_visible(schema: &Schema, sights: &[Sight], least: Sight, from: &Row, to: &mut Row) -> bool {
-    let mut has_changed = false;
-    for (field, &sight) in schema.fields().iter().zip(sights) {
-        let is_hidden = sight == Sight::Hidden;
-        if !is_hidden && sight < least {
-            continue;
-        }
-        for lane in field.lanes.clone() {
-            let code = if is_hidden { schema.blank()[lane] } else { from.lanes[lane] };
-            has_changed |= std::mem::replace(&mut to.lanes[lane], code) != code;
-        }
-        for part in field.parts.clone() {
-            let value = if is_hidden { empty_part() } else { from.parts[part].clone() };
-            has_changed |= to.parts[part] != value;
-            to.parts[part] = value;
+fn copy_visible(
+    schema: &Schema,
+    visibilities: &[Visibility],
+    least: Visibility,
+    from: RowRef,
+    to: &mut Row,
+) -> bool {
+    let before = to.clone();
+    for (field, &visibility) in schema.fields().iter().zip(visibilities) {
+        match visibility {
+            Visibility::Hidden => to.blank_field(schema, field),
+            _ if visibility >= least => to.copy_field(field, from),
+            _ => {}
         }
     }
-    has_changed
+    *to != before
 }

@@ -1,9 +1,10 @@
 //! The transport's side of a server.
 
-use super::{Server, ServerEvent, connection::Connection};
+use super::{connection::Connection, end::Server, event::ServerEvent};
 use crate::{
-    Capacity, ClientId, ConnectionConfig, ConnectionId, DisconnectReason, Error, PacketError, Time,
-    limits::MIN_BUDGET,
+    base::{ClientId, ConnectionId, Error, PacketError, Time, limits::MIN_BUDGET},
+    link::{Capacity, ConnectionConfig},
+    messages::DisconnectReason,
 };
 
 /// The transport's side.
@@ -15,8 +16,7 @@ impl Server {
         self.admit_connection()?;
         let id = ConnectionId(self.next_connection);
         self.next_connection += 1;
-        self.connections
-            .insert(id, Connection::new(id, now, config, &self.world.protocol, &self.layouts));
+        self.connections.insert(id, Connection::new(id, now, config, &self.world, &self.layouts));
         Ok(id)
     }
 
@@ -81,11 +81,7 @@ impl Server {
             .get_mut(&connection)
             .ok_or(PacketError::UnknownConnection(connection))?;
         let result = found.receive(now, packet, &mut self.world, &mut self.roster);
-        // A shot in this very packet must be judged by what the client really had.
-        if self.world.rewind_ticks > 0 && found.feed.has_lost() {
-            found.feed.catch_up(&mut self.crew.first().workspace);
-        }
-        if found.acknowledge(now, &self.world, self.crew.first()) {
+        if found.acknowledge(now, &self.world, self.workers.first()) {
             self.sending.push_back(connection);
         }
         self.drop_replaced();

@@ -3,10 +3,13 @@
 use tickwire_codec::lanes::{Encoding, Value};
 
 use super::{
-    Values,
     curve::{self, Span},
+    reader::Values,
 };
-use crate::{Field, Moment, Schema, quaternion};
+use crate::{
+    base::{Moment, quaternion},
+    schema::{Field, Schema},
+};
 
 /// A tangent longer than this many times the way would carry a value past its end, as into the wall
 /// that stopped it.

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::Time;
+use crate::base::Time;
 
 /// An error larger than this is a jump of one clock or the other.
 const SNAP_NANOS: i128 = 500_000_000;

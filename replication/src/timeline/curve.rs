@@ -1,6 +1,6 @@
 //! The curves from one state to the next.
 
-use crate::quaternion;
+use crate::base::quaternion;
 
 /// Where between two states a value is wanted.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ pub(super) fn swing(
 ) -> [f64; 4] {
     let nearness = |rotation| quaternion::dot(rotation, to).abs();
     let mean = [0, 1, 2].map(|axis| (first[axis] + second[axis]) / 2.0);
-    let is_tame = [first, second].iter().all(|&turn| super::course::length(turn) < 9.0);
+    let is_tame = [first, second].iter().all(|&turn| super::trajectory::length(turn) < 9.0);
     if !is_tame || nearness(spin(from, mean)) <= nearness(from) {
         return slerp(from, to, share);
     }
@@ -61,7 +61,7 @@ pub(super) fn swing(
 
 /// Turns in steps that are small enough for [`quaternion::turn`].
 pub(super) fn spin(rotation: [f64; 4], by: [f64; 3]) -> [f64; 4] {
-    let angle = super::course::length(by);
+    let angle = super::trajectory::length(by);
     let by = if angle > 12.0 {
         by.map(|part| part * (angle % std::f64::consts::TAU / angle))
     } else {

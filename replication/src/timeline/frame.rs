@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 
 use tickwire_codec::Wire;
 
-use super::Smoothing;
-use crate::{Moment, Tick};
+use crate::{
+    base::{Moment, Tick},
+    schema::Smoothing,
+};
 
 /// Fractions of a tick travel in this many steps.
 const STEPS: f64 = 65_536.0;

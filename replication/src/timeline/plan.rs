@@ -1,7 +1,10 @@
 //! Which states the value at a moment is made from.
 
-use super::{Course, Timeline, course, position};
-use crate::{Moment, Tick};
+use super::{
+    reader::Timeline,
+    trajectory::{self, Trajectory, position_of},
+};
+use crate::base::{Moment, Tick};
 
 /// A gap of up to this many seconds may be one between a moving object's updates. A longer one may
 /// hide a rest.
@@ -38,7 +41,7 @@ impl Timeline<'_> {
     pub(super) fn plan(&self, moment: Moment) -> Plan {
         let index = self.index_at(moment);
         let next = Some(index.map_or(0, |index| index + 1)).filter(|&next| next < self.count);
-        if let Some(next) = next.filter(|&next| self.states.stamp(next).takes_over) {
+        if let Some(next) = next.filter(|&next| self.states.timestamp(next).takes_over) {
             return Plan::Before(next);
         }
         let Some(index) = index.filter(|_| self.smoothing.interpolates) else {
@@ -62,13 +65,13 @@ impl Timeline<'_> {
     /// The plan past a state, given the packets up to `heard`.
     pub(super) fn onward(&self, index: usize, heard: Tick) -> Plan {
         let is_moving =
-            self.rest(index, heard).is_none() && self.course(index).is_moving(self.schema);
+            self.rest(index, heard).is_none() && self.trajectory(index).is_moving(self.schema);
         if is_moving { Plan::Beyond(index) } else { Plan::Held(index) }
     }
 
-    pub(super) fn course(&self, index: usize) -> Course<'_> {
-        let before = index.checked_sub(1).filter(|_| !self.states.stamp(index).is_cut);
-        Course {
+    pub(super) fn trajectory(&self, index: usize) -> Trajectory<'_> {
+        let before = index.checked_sub(1).filter(|_| !self.states.timestamp(index).is_cut);
+        Trajectory {
             newest: (self.date(index), self.states.row(index)),
             previous: before.map(|before| (self.last_held(before), self.states.row(before))),
         }
@@ -111,7 +114,7 @@ impl Timeline<'_> {
             true => is_short,
             false => {
                 !self.repeats(index)
-                    && (is_short || self.course(index).is_moving(self.schema) || is_regular())
+                    && (is_short || self.trajectory(index).is_moving(self.schema) || is_regular())
             }
         }
     }
@@ -121,7 +124,7 @@ impl Timeline<'_> {
         let Some(rate) = self.schema.position().and_then(|field| self.schema.rate_of(field)) else {
             return 0.0;
         };
-        let speed = course::length(position(rate, self.states.row(index + 1)));
+        let speed = trajectory::length(position_of(rate, self.states.row(index + 1)));
         Some(self.travel(index + 1) / speed * self.tick_rate)
             .filter(|ticks| ticks.is_finite())
             .unwrap_or(0.0)
@@ -131,14 +134,14 @@ impl Timeline<'_> {
     fn travel(&self, index: usize) -> f64 {
         self.schema.position().map_or(0.0, |field| {
             let [from, to] =
-                [index - 1, index].map(|index| position(field, self.states.row(index)));
-            course::length([0, 1, 2].map(|axis| to[axis] - from[axis]))
+                [index - 1, index].map(|index| position_of(field, self.states.row(index)));
+            trajectory::length([0, 1, 2].map(|axis| to[axis] - from[axis]))
         })
     }
 
     /// Whether the state at `index` is not to be blended into.
     pub(super) fn is_cut(&self, index: usize) -> bool {
-        self.states.stamp(index).is_cut
+        self.states.timestamp(index).is_cut
             || self.smoothing.snap_distance.is_some_and(|limit| self.travel(index) > limit)
     }
 
@@ -156,18 +159,18 @@ impl Timeline<'_> {
     /// The last tick up to `limit` at which the state at `index` is known to have been unchanged. A
     /// state with its own date comes from further away than the sender's word reaches.
     fn rest(&self, index: usize, limit: Tick) -> Option<Tick> {
-        let (stamp, limit) = (self.states.stamp(index), limit.min(self.heard));
-        self.rests
-            .map_or(Some(limit), |rests| rests.latest(limit))
-            .filter(|&rest| rest > stamp.tick && stamp.shift.is_none())
+        let (timestamp, limit) = (self.states.timestamp(index), limit.min(self.heard));
+        self.complete_ticks
+            .map_or(Some(limit), |complete_ticks| complete_ticks.latest(limit))
+            .filter(|&rest| rest > timestamp.tick && timestamp.offset.is_none())
     }
 
     fn tick_before(&self, index: usize) -> Tick {
-        Tick::new(self.states.stamp(index).tick.get().saturating_sub(1))
+        Tick::new(self.states.timestamp(index).tick.get().saturating_sub(1))
     }
 
     pub(super) fn date(&self, index: usize) -> Moment {
-        self.states.stamp(index).date()
+        self.states.timestamp(index).moment()
     }
 
     pub(super) fn index_at(&self, moment: Moment) -> Option<usize> {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::{BackTime, clock::Clock, glide::Glide, needs::Needs};
-use crate::{Moment, Tick, Time, time::TickRate};
+use super::{back_time::BackTime, clock::Clock, glide::Glide, needs::Needs};
+use crate::base::{Moment, Tick, TickRate, Time};
 
 const SECOND: i128 = 1_000_000_000;
 /// The back time until the link has shown what it needs.

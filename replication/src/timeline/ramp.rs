@@ -3,7 +3,7 @@ use std::fmt;
 use tickwire_codec::Wire;
 
 use super::float_bits::FloatBits;
-use crate::{Moment, Tick};
+use crate::base::{Moment, Tick};
 
 /// A number that time drives: a cooldown, a fuse, a door's swing, the hour of the day.
 ///

@@ -1,7 +1,7 @@
 //! Puts an owner's timestamps on the server's timeline.
 
 use super::{glide::Glide, needs::Needs, plan::SHORT_GAP};
-use crate::{Moment, Tick, time::Shift};
+use crate::base::{Moment, Tick, TickOffset};
 
 const TICK: i128 = 1 << 32;
 
@@ -40,6 +40,9 @@ impl Relay {
     /// The server's moment for one of the owner's.
     pub fn translate(&self, date: Moment) -> Moment {
         let offset = self.glide.map_or(0, |glide| glide.at(date.raw()));
-        Moment::from_raw(date.raw() + (offset + Shift::RAW / 2).div_euclid(Shift::RAW) * Shift::RAW)
+        Moment::from_raw(
+            date.raw()
+                + (offset + TickOffset::RAW / 2).div_euclid(TickOffset::RAW) * TickOffset::RAW,
+        )
     }
 }

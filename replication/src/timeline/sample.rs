@@ -2,8 +2,8 @@
 
 use tickwire_codec::lanes::{RaiseError, RowReader, Value};
 
-use super::{Timeline, Values, dequantise};
-use crate::{Moment, State};
+use super::reader::{Timeline, Values, dequantise};
+use crate::{base::Moment, schema::State};
 
 /// How an object's value at some moment is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,131 +1,155 @@
-use crate::{Moment, Tick, schema::Part, time::Shift};
+use crate::{
+    base::{Moment, Tick, TickOffset},
+    schema::Part,
+};
 
 /// When a state was sent, and how it follows the one before.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Stamp {
+pub(crate) struct Timestamp {
     pub tick: Tick,
     /// Nothing for a state that was true at its tick.
-    pub shift: Option<Shift>,
+    pub offset: Option<TickOffset>,
     /// Whether the object got there by a jump.
     pub is_cut: bool,
     /// Whether the receiver itself wrote the object until then, so that no earlier state is of use.
     pub takes_over: bool,
 }
 
-impl Stamp {
+impl Timestamp {
     pub fn at(tick: Tick) -> Self {
         Self { tick, ..Self::default() }
     }
 
     /// When the state was true.
     #[inline]
-    pub fn date(&self) -> Moment {
-        Shift::date(self.tick, self.shift)
+    pub fn moment(&self) -> Moment {
+        TickOffset::apply(self.tick, self.offset)
+    }
+
+    #[inline(always)]
+    fn to_lanes(self) -> [i64; STAMP_LANES] {
+        let flags = i64::from(self.offset.is_some())
+            | i64::from(self.is_cut) << 1
+            | i64::from(self.takes_over) << 2;
+        [self.tick.get() as i64, i64::from(self.offset.unwrap_or_default().0) << 32 | flags]
+    }
+
+    #[inline(always)]
+    fn from_lanes(lanes: &[i64]) -> Self {
+        let (tick, rest) = (Tick::new(lanes[0] as u64), lanes[1]);
+        let offset = (rest & 1 != 0).then_some(TickOffset((rest >> 32) as i32));
+        Self { tick, offset, is_cut: rest & 2 != 0, takes_over: rest & 4 != 0 }
     }
 }
+
+/// How many lanes a timestamp takes.
+const STAMP_LANES: usize = 2;
 
 /// An object's recent rows, oldest first. There is always at least one.
 #[derive(Debug)]
 pub(crate) struct States {
-    stamps: Vec<Stamp>,
-    rows: Vec<i64>,
-    width: usize,
+    /// Each state's timestamp and then its lanes. With one list, an update costs one cache miss.
+    lanes: Vec<i64>,
     parts: Vec<Part>,
+    len: usize,
+    width: usize,
     part_count: usize,
 }
 
 impl States {
-    pub fn new(stamp: Stamp, row: &[i64], parts: &[Part]) -> Self {
+    pub fn new(timestamp: Timestamp, row: &[i64], parts: &[Part]) -> Self {
+        let lanes = [&timestamp.to_lanes(), row].concat();
         Self {
-            stamps: vec![stamp],
-            rows: row.to_vec(),
-            width: row.len(),
+            lanes,
             parts: parts.to_vec(),
+            len: 1,
+            width: STAMP_LANES + row.len(),
             part_count: parts.len(),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.stamps.len()
+        self.len
     }
 
-    pub fn stamp(&self, index: usize) -> &Stamp {
-        &self.stamps[index]
+    #[inline(always)]
+    pub fn timestamp(&self, index: usize) -> Timestamp {
+        Timestamp::from_lanes(&self.lanes[index * self.width..])
     }
 
+    #[inline(always)]
     pub fn row(&self, index: usize) -> &[i64] {
-        &self.rows[index * self.width..][..self.width]
+        &self.lanes[index * self.width..][STAMP_LANES..self.width]
     }
 
+    #[inline(always)]
     pub fn parts(&self, index: usize) -> &[Part] {
         &self.parts[index * self.part_count..][..self.part_count]
     }
 
-    pub fn newest(&self) -> (&Stamp, &[i64], &[Part]) {
-        let last = self.len() - 1;
-        (self.stamp(last), self.row(last), self.parts(last))
+    #[inline(always)]
+    pub fn newest(&self) -> (Timestamp, &[i64], &[Part]) {
+        let last = self.len - 1;
+        (self.timestamp(last), self.row(last), self.parts(last))
     }
 
     /// Keeps the newest state alone, as if it were from before any tick.
     pub fn forget_time(&mut self) {
         let (_, row, parts) = self.newest();
-        *self = Self::new(Stamp::default(), row, parts);
+        *self = Self::new(Timestamp::default(), row, parts);
     }
 
     /// The index of the newest state that was true at or before `moment`.
     pub fn index_at(&self, moment: Moment) -> Option<usize> {
-        self.stamps.partition_point(|stamp| stamp.date() <= moment).checked_sub(1)
+        self.count_while(|timestamp| timestamp.moment() <= moment).checked_sub(1)
     }
 
     /// How many were sent up to `tick`.
     pub fn count_by(&self, tick: Tick) -> usize {
-        self.stamps.partition_point(|stamp| stamp.tick <= tick)
+        self.count_while(|timestamp| timestamp.tick <= tick)
     }
 
-    /// Adds a state that was sent no earlier than the others. The newest one told again, with its
-    /// date, is no second state.
+    /// Adds a state that was sent no earlier than the others, and drops those that no moment of the last
+    /// `keep` ticks needs. The newest one told again, with its timestamp, is no second state.
     #[inline]
-    pub fn push(&mut self, mut stamp: Stamp, row: &[i64], parts: &[Part], keep: u64) {
-        let (&last, last_row, last_parts) = self.newest();
-        if stamp.date() <= last.date() {
-            if (last_row, last_parts) == (row, parts) && !stamp.takes_over {
-                let index = self.len() - 1;
-                return self.stamps[index].shift = last.shift.or(stamp.shift.map(|_| Shift(0)));
+    pub fn push(&mut self, mut timestamp: Timestamp, row: &[i64], parts: &[Part], keep: u64) {
+        let (last, last_row, last_parts) = self.newest();
+        if timestamp.moment() <= last.moment() {
+            if (last_row, last_parts) == (row, parts) && !timestamp.takes_over {
+                let offset = last.offset.or(timestamp.offset.map(|_| TickOffset(0)));
+                return self.lanes[(self.len - 1) * self.width..][..STAMP_LANES]
+                    .copy_from_slice(&Timestamp { offset, ..last }.to_lanes());
             }
-            stamp.shift = Some(Shift::between(stamp.tick, last.date()));
+            timestamp.offset = Some(TickOffset::between(timestamp.tick, last.moment()));
         }
-        if self.stamps.len() == self.stamps.capacity() {
-            self.drop_stale(Tick::new(stamp.tick.get().saturating_sub(keep)));
+        if self.lanes.len() + self.width > self.lanes.capacity() {
+            self.drop_stale(Tick::new(timestamp.tick.get().saturating_sub(keep)));
         }
-        self.stamps.push(stamp);
-        self.rows.extend_from_slice(row);
+        self.lanes.extend(timestamp.to_lanes());
+        self.lanes.extend_from_slice(row);
         self.parts.extend_from_slice(parts);
+        self.len += 1;
     }
 
-    /// Takes out the state of `tick`, which never arrived, unless it is the only one.
-    pub fn remove(&mut self, tick: Tick) {
-        let found = self
-            .count_by(tick)
-            .checked_sub(1)
-            .filter(|&index| self.stamps[index].tick == tick && self.len() > 1);
-        let Some(index) = found else { return };
-        let is_cut = self.stamps[index].is_cut;
-        self.drain(index, 1);
-        self.stamps.get_mut(index).into_iter().for_each(|next| next.is_cut |= is_cut);
-    }
-
-    /// Drops the states that no moment from `tick` on needs, if they are a fair part of the whole.
-    /// A peer's dates must not make the list grow, so this goes by when they were sent.
+    /// Drops the states that no moment from `tick` on needs, if they are a fair part of the whole. A
+    /// peer's timestamps must not make the list grow, so this goes by when they were sent.
     fn drop_stale(&mut self, tick: Tick) {
         let stale = self.count_by(tick).saturating_sub(3);
-        if stale > self.len() / 4 {
-            self.drain(0, stale);
+        if stale > self.len / 4 {
+            self.lanes.drain(..stale * self.width);
+            self.parts.drain(..stale * self.part_count);
+            self.len -= stale;
         }
     }
 
-    fn drain(&mut self, first: usize, count: usize) {
-        self.stamps.drain(first..first + count);
-        self.rows.drain(first * self.width..(first + count) * self.width);
-        self.parts.drain(first * self.part_count..(first + count) * self.part_count);
+    /// How many of the first states are such that `holds`, by a binary search.
+    fn count_while(&self, holds: impl Fn(Timestamp) -> bool) -> usize {
+        let (mut low, mut high) = (0, self.len);
+        while low < high {
+            let middle = (low + high) / 2;
+            (low, high) =
+                if holds(self.timestamp(middle)) { (middle + 1, high) } else { (low, middle) };
+        }
+        low
     }
 }

@@ -4,8 +4,11 @@ use std::{any::Any, fmt, time::Duration};
 
 use tickwire_codec::NetId;
 
-use super::World;
-use crate::{Actor, ClientId, Error, Moment, State};
+use super::objects::World;
+use crate::{
+    base::{Actor, ClientId, Error, Moment},
+    schema::State,
+};
 
 /// A client's new state of an object, for a [validator](crate::Server::set_validator) to judge.
 pub struct Claim<'a, T> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use tickwire_codec::NetId;
 
-use crate::{ClientId, LevelId};
+use crate::base::{ClientId, LevelId};
 
 /// Whose an actor is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -177,8 +177,8 @@ impl ActorConfig {
 
     /// What becomes of the actor, in the next tick, when its owner is gone for good. Unless set, an
     /// [autonomous](Self::autonomous) actor is despawned, and any other becomes the server's.
-    pub fn when_owner_leaves(mut self, fate: OwnerLeft) -> Self {
-        self.owner_left = Some(fate);
+    pub fn when_owner_leaves(mut self, delivery: OwnerLeft) -> Self {
+        self.owner_left = Some(delivery);
         self
     }
 

@@ -5,12 +5,15 @@ use std::time::Duration;
 use smallvec::SmallVec;
 use tickwire_codec::NetId;
 
-use super::{Authority, Dating, Owner, OwnerLeft, Place, World};
+use super::{
+    config::{Authority, Owner, OwnerLeft},
+    object::{ObjectIndex, Timing},
+    objects::World,
+};
 use crate::{
-    ClientId, Error, Moment, Tick,
-    schema::{Row, Sight},
-    time::Shift,
-    timeline::{Stamp, States, Timeline},
+    base::{ClientId, Error, Moment, Tick, TickOffset},
+    schema::{Row, Visibility},
+    timeline::{States, Timeline, Timestamp},
 };
 
 /// How long states are kept for [`Server::sample_at`](crate::Server::sample_at), unless rewinding needs more.
@@ -40,18 +43,18 @@ pub(super) struct Delegation {
 
 impl World {
     pub fn set_authority(&mut self, id: NetId, authority: Authority) -> Result<(), Error> {
-        let place = self.place(id)?;
+        let place = self.index_of(id)?;
         self.unchecked.extend((authority == Authority::Owner).then_some(id));
         if self[place].delegation.is_none() && authority != Authority::Server {
             self.send_changes(self[place].actor);
             self.snapshot_actor(self[place].actor);
-            let (Row { lanes, parts }, since) = (&self[place].row, self[place].changed_at);
+            let (row, since) = (self.row(place).to_row(), self[place].changed_at);
             self[place].delegation = Some(Box::new(Delegation {
                 authority,
                 writer: None,
                 epochs: 0,
-                states: States::new(Stamp::at(since), lanes, parts),
-                row: self[place].row.clone(),
+                states: States::new(Timestamp::at(since), &row.lanes, &row.parts),
+                row,
                 natural: since.into(),
                 moved: since.into(),
                 stops_at: None,
@@ -66,10 +69,10 @@ impl World {
     /// validator is taken back.
     pub fn review_authority(&mut self) {
         for (id, former) in std::mem::take(&mut self.handed_over) {
-            self.place(id).into_iter().for_each(|place| self.take_extrapolated(place, former));
+            self.index_of(id).into_iter().for_each(|place| self.take_extrapolated(place, former));
         }
         for id in std::mem::take(&mut self.unchecked) {
-            let Some(place) = self.place(id).ok().filter(|&place| self.lacks_validator(place))
+            let Some(place) = self.index_of(id).ok().filter(|&place| self.lacks_validator(place))
             else {
                 continue;
             };
@@ -79,7 +82,7 @@ impl World {
         }
     }
 
-    fn lacks_validator(&self, place: Place) -> bool {
+    fn lacks_validator(&self, place: ObjectIndex) -> bool {
         let value: &dyn std::any::Any = &*self[place].value;
         self[place]
             .delegation
@@ -89,12 +92,12 @@ impl World {
     }
 
     /// The client that writes the object now.
-    pub fn writer(&self, place: Place) -> Option<ClientId> {
+    pub fn writer(&self, place: ObjectIndex) -> Option<ClientId> {
         self[place].delegation.as_ref()?.writer
     }
 
     /// The states of an object that a client writes, or ever did.
-    pub fn timeline(&self, place: Place) -> Option<Timeline<'_>> {
+    pub fn timeline(&self, place: ObjectIndex) -> Option<Timeline<'_>> {
         Some(Timeline::new(
             &self.protocol,
             self[place].kind,
@@ -125,8 +128,8 @@ impl World {
     }
 
     /// Follows a change of the object's authority, or of its actor's owner.
-    pub(super) fn find_writer(&mut self, place: Place) {
-        let (owner, tick) = (self.root(self[place].actor).client, self.tick);
+    pub(super) fn find_writer(&mut self, place: ObjectIndex) {
+        let (owner, tick) = (self.actor_data(self[place].actor).client, self.tick);
         let id = self[place].id;
         let Some(delegation) =
             self.objects[place.index()].as_mut().and_then(|object| object.delegation.as_mut())
@@ -141,10 +144,10 @@ impl World {
         self.handed_over.extend(former.map(|former| (id, former)));
         // From here on no tick tells the clients whether it moves, so its newest row is told again
         // with a date: its own if it is moving, or else one that shows that it has stopped.
-        let (&newest, last_tick) =
+        let (newest, last_tick) =
             (delegation.states.newest().0, Tick::new(tick.get().saturating_sub(1)));
-        let date = if newest.shift.is_some() || tick.since(newest.tick) <= 2 {
-            newest.date()
+        let date = if newest.offset.is_some() || tick.since(newest.tick) <= 2 {
+            newest.moment()
         } else {
             last_tick.into()
         };
@@ -154,7 +157,7 @@ impl World {
     }
 
     /// The server has the last word: the writer is told, and its states until then are ignored.
-    pub(super) fn overrule(&mut self, place: Place) {
+    pub(super) fn overrule(&mut self, place: ObjectIndex) {
         let (patience, tick) = (self.protocol.rate().ticks(PATIENCE), self.tick);
         let object = &mut self[place];
         let Some(delegation) = object.delegation.as_mut() else { return };
@@ -167,7 +170,7 @@ impl World {
 
     /// Takes the value that the server's own game has left, if that is not the newest state. Returns
     /// whether that has overruled a client.
-    pub(super) fn take_own_change(&mut self, place: Place) -> bool {
+    pub(super) fn take_own_change(&mut self, place: ObjectIndex) -> bool {
         if !self.requantise(place) {
             return false;
         }
@@ -176,7 +179,7 @@ impl World {
             let date = self[place]
                 .delegation
                 .as_ref()
-                .map(|delegation| delegation.states.newest().0.date());
+                .map(|delegation| delegation.states.newest().0.moment());
             self.push_state(place, date, false);
             return false;
         }
@@ -192,7 +195,7 @@ impl World {
         writer.is_some()
     }
 
-    fn changes_what_is_written(&self, place: Place, client: ClientId) -> bool {
+    fn changes_what_is_written(&self, place: ObjectIndex, client: ClientId) -> bool {
         let Some(Delegation { states, row, .. }) = self[place].delegation.as_deref() else {
             return false;
         };
@@ -209,22 +212,25 @@ impl World {
     /// By field, whether the writer may change it. It must be one that the writer is sent.
     pub(super) fn writable(
         &self,
-        place: Place,
+        place: ObjectIndex,
         client: ClientId,
         is_replay: bool,
     ) -> SmallVec<[bool; 32]> {
         let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
-        let standing = self.root(object.actor).standing(client, is_replay);
-        let holders = std::iter::successors(Some(place), |&below| self[below].parent);
-        let limit = holders
-            .map(|holder| self[holder].audience.sight(standing))
-            .fold(Sight::Live, Sight::min);
-        let sights = schema.fields().iter().zip(object.sights(schema, standing, limit));
-        sights.map(|(field, sight)| sight == Sight::Live && !field.on_request).collect()
+        let relation = self.actor_data(object.actor).relation(client, is_replay);
+        let limit = self.visibility_limit(place, relation);
+        let visibilities = schema.fields().iter().zip(schema.visibilities(
+            &object.field_audiences,
+            relation,
+            limit,
+        ));
+        visibilities
+            .map(|(field, visibility)| visibility == Visibility::Live && !field.on_request)
+            .collect()
     }
 
     /// Brings the row of a delegated object up to its value, and returns whether that changed it.
-    pub(super) fn requantise(&mut self, place: Place) -> bool {
+    pub(super) fn requantise(&mut self, place: ObjectIndex) -> bool {
         let object = self.objects[place.index()].as_mut().expect("the place is taken");
         let Some(delegation) = object.delegation.as_mut() else { return false };
         self.writer.clear();
@@ -237,22 +243,25 @@ impl World {
 
     /// The date of the next state, whose writer's clock makes it `natural`. Dates never go back, and
     /// never run away from the server's clock.
-    pub(super) fn next_date(&self, place: Place, natural: Moment) -> Moment {
+    pub(super) fn next_date(&self, place: ObjectIndex, natural: Moment) -> Moment {
         let Some(delegation) = &self[place].delegation else { return natural };
         let (last, furthest) =
-            (delegation.states.newest().0.date(), FURTHEST * self.protocol.tick_rate());
+            (delegation.states.newest().0.moment(), FURTHEST * self.protocol.tick_rate());
         let date = natural.max(last.offset(CATCH_UP * natural.ticks_since(delegation.natural)));
         let [earliest, latest] =
             [-furthest, furthest].map(|ticks| Moment::from(self.tick).offset(ticks));
-        Shift::date(self.tick, Some(Shift::between(self.tick, date.clamp(earliest, latest))))
-            .max(last)
+        TickOffset::apply(
+            self.tick,
+            Some(TickOffset::between(self.tick, date.clamp(earliest, latest))),
+        )
+        .max(last)
     }
 
     /// Says that the object was still where it is a tick after its newest state, unless that is known.
-    pub fn stop(&mut self, place: Place) {
+    pub fn stop(&mut self, place: ObjectIndex) {
         let Some(delegation) = &self[place].delegation else { return };
-        let (newest, natural) = (*delegation.states.newest().0, delegation.natural.offset(1.0));
-        if newest.shift.is_some()
+        let (newest, natural) = (delegation.states.newest().0, delegation.natural.offset(1.0));
+        if newest.offset.is_some()
             && self.timeline(place).is_some_and(|timeline| timeline.is_moving())
         {
             self.repeat(place, natural);
@@ -260,12 +269,12 @@ impl World {
     }
 
     /// Adds a state with the row of the one before.
-    pub fn repeat(&mut self, place: Place, natural: Moment) {
+    pub fn repeat(&mut self, place: ObjectIndex, natural: Moment) {
         // A repeat shows only if it has a date of its own, but a flood of them must not move dates on.
         let last =
-            self[place].delegation.as_ref().map(|delegation| delegation.states.newest().0.date());
+            self[place].delegation.as_ref().map(|delegation| delegation.states.newest().0.moment());
         let date = last.map(|last| {
-            self.next_date(place, natural).max(Moment::from_raw(last.raw() + Shift::RAW))
+            self.next_date(place, natural).max(Moment::from_raw(last.raw() + TickOffset::RAW))
         });
         if date.is_some_and(|date| {
             date.ticks_since(self.tick) > FURTHEST * self.protocol.tick_rate() + 0.25
@@ -278,7 +287,7 @@ impl World {
 
     pub(super) fn push_change(
         &mut self,
-        place: Place,
+        place: ObjectIndex,
         natural: Moment,
         date: Option<Moment>,
         is_cut: bool,
@@ -291,21 +300,24 @@ impl World {
     }
 
     /// A date that was only held back from the past is no lead, which later dates would have to keep.
-    fn set_natural(&mut self, place: Place, natural: Moment) {
+    fn set_natural(&mut self, place: ObjectIndex, natural: Moment) {
         let earliest = Moment::from(self.tick).offset(-FURTHEST * self.protocol.tick_rate());
         for delegation in self[place].delegation.iter_mut() {
             delegation.natural = natural.max(earliest);
         }
     }
 
-    fn push_state(&mut self, place: Place, date: Option<Moment>, is_cut: bool) {
+    fn push_state(&mut self, place: ObjectIndex, date: Option<Moment>, is_cut: bool) {
         let (tick, keep) = (self.tick, self.protocol.rate().ticks(HISTORY).max(self.rewind_ticks));
-        let stamp =
-            Stamp { shift: date.map(|date| Shift::between(tick, date)), is_cut, ..Stamp::at(tick) };
+        let timestamp = Timestamp {
+            offset: date.map(|date| TickOffset::between(tick, date)),
+            is_cut,
+            ..Timestamp::at(tick)
+        };
         for Delegation { states, row, .. } in
             self[place].delegation.iter_mut().map(|boxed| &mut **boxed)
         {
-            states.push(stamp, &row.lanes, &row.parts, keep);
+            states.push(timestamp, &row.lanes, &row.parts, keep);
         }
         self.stirring.insert(place);
     }
@@ -327,20 +339,21 @@ impl World {
             }
             let newest = self[place].delegation.as_ref().and_then(|delegation| {
                 Some(delegation.states.newest().0)
-                    .filter(|stamp| stamp.shift.is_some())
-                    .map(Stamp::date)
+                    .filter(|timestamp| timestamp.offset.is_some())
+                    .map(|timestamp| timestamp.moment())
             });
             let date = newest
                 .map(|newest| if self[place].changed_at == self.tick { moved } else { newest });
             let is_still = date == newest
                 && self.timeline(place).is_some_and(|timeline| !timeline.is_moving());
             // A dormant actor's clients hear no more of it.
-            let is_still = is_still || self.root(self[place].actor).config.is_asleep();
-            let dating = date.map_or(Dating::Tick, |date| Dating::Relayed { date, is_still });
+            let is_still = is_still || self.actor_data(self[place].actor).config.is_asleep();
+            let timing =
+                date.map_or(Timing::Tick, |date| Timing::Relayed { moment: date, is_still });
             if self.is_watched(self[place].actor)
-                && std::mem::replace(&mut self[place].dating, dating) != dating
+                && std::mem::replace(&mut self[place].timing, timing) != timing
             {
-                self.changes.changed.push(self[place].actor);
+                self.list_change(place);
             }
             date != newest || stops_at.is_some()
         });

@@ -8,7 +8,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Place, Point, distance_squared};
+use super::{
+    object::ObjectIndex,
+    space::{Point, distance_squared},
+};
 
 /// Where an actor is relevant.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,7 +30,7 @@ impl Sphere {
 }
 
 type Cell = [i32; 3];
-type Residents = Vec<(Place, Sphere)>;
+type Residents = Vec<(ObjectIndex, Sphere)>;
 
 #[derive(Debug)]
 struct Tier {
@@ -49,7 +52,7 @@ pub(crate) struct Grid {
 
 impl Grid {
     /// Puts an actor somewhere, or nowhere.
-    pub fn set(&mut self, place: Place, sphere: Option<Sphere>) {
+    pub fn set(&mut self, place: ObjectIndex, sphere: Option<Sphere>) {
         if self.addresses.len() <= place.index() {
             self.addresses.resize(place.index() + 1, None);
         }
@@ -78,7 +81,7 @@ impl Grid {
 
     /// Reads where an actor is kept, for [`set`](Self::set) to find in the cache.
     #[inline]
-    pub fn prefetch(&self, place: Place) {
+    pub fn prefetch(&self, place: ObjectIndex) {
         let resident = self.addresses.get(place.index()).and_then(|&address| {
             let (exponent, cell, index) = address?;
             Some(self.tiers.get(&exponent)?.cells.get(&cell)?[index].0)
@@ -86,7 +89,7 @@ impl Grid {
         std::hint::black_box(resident);
     }
 
-    fn remove(&mut self, place: Place) {
+    fn remove(&mut self, place: ObjectIndex) {
         let Some((exponent, cell, index)) = self.addresses[place.index()].take() else { return };
         let cells = &mut self.tiers.get_mut(&exponent).expect("an address names a tier").cells;
         let residents = cells.get_mut(&cell).expect("an address names a cell");
@@ -100,7 +103,7 @@ impl Grid {
 
     /// Appends the actors that are in range of some of one set of points and of none of the other,
     /// in no particular order, and perhaps more than once.
-    pub fn crossings(&self, before: &[Point], after: &[Point], found: &mut Vec<Place>) {
+    pub fn crossings(&self, before: &[Point], after: &[Point], found: &mut Vec<ObjectIndex>) {
         for tier in self.tiers.values() {
             let mut visit = |cell: Cell, residents: &Residents, from: &[Point], to: &[Point]| {
                 if !to.iter().any(|&point| tier.is_wholly_in_range(cell, point)) {
@@ -193,7 +196,7 @@ mod tests {
                 );
                 spheres[index] =
                     (random.u8(..10) > 0).then(|| Sphere { centre: point(&mut random), radius });
-                grid.set(Place(index as u32), spheres[index]);
+                grid.set(ObjectIndex(index as u32), spheres[index]);
             }
             let moved: Vec<_> = (0..random.usize(1..4))
                 .map(|at| {
@@ -212,7 +215,7 @@ mod tests {
                 spheres[*at as usize]
                     .is_some_and(|sphere| sphere.holds_any(&viewers) != sphere.holds_any(&moved))
             };
-            assert_eq!(found, (0..400).filter(crossed).map(Place).collect::<Vec<_>>());
+            assert_eq!(found, (0..400).filter(crossed).map(ObjectIndex).collect::<Vec<_>>());
             (viewers, total) = (moved, total + found.len());
         }
         assert!(total > 1000);

@@ -2,11 +2,11 @@
 
 use tickwire_codec::NetId;
 
-use super::World;
+use super::{level::Level, objects::World};
 use crate::{
-    Error, Level, LevelId,
+    base::{Error, LevelId},
     schema::Row,
-    timeline::{Stamp, States},
+    timeline::{States, Timestamp},
 };
 
 #[derive(Debug)]
@@ -27,7 +27,7 @@ impl World {
     pub fn level_states(&self, id: NetId) -> Option<States> {
         let (level, index) = id.level_index()?;
         let row = self.level(LevelId(level))?.rows.get(index as usize)?;
-        Some(States::new(Stamp::default(), &row.lanes, &row.parts))
+        Some(States::new(Timestamp::default(), &row.lanes, &row.parts))
     }
 
     pub fn has_unloaded(&self, id: LevelId) -> bool {
@@ -43,8 +43,14 @@ impl World {
         let mut actors = Vec::new();
         for placed in objects {
             let parent = placed.parent.map(|parent| self.places[&parent]);
-            let place = self.insert(placed.id, parent, placed.kind, placed.value.duplicate());
-            (self[place].row, self[place].is_static) = (placed.row.clone(), parent.is_some());
+            let place = self.insert(
+                placed.id,
+                parent,
+                placed.kind,
+                placed.value.duplicate(),
+                placed.row.clone(),
+            );
+            self[place].is_static = parent.is_some();
             actors.extend(parent.is_none().then_some(placed.id));
         }
         for id in &actors {
@@ -69,7 +75,8 @@ impl World {
 
     pub fn unload_level(&mut self, id: LevelId) -> Result<(), Error> {
         self.levels.get_mut(&id).and_then(Option::take).ok_or(Error::UnknownLevel(id))?;
-        let of_level = self.actors().filter(|&actor| self.root(actor).config.level == Some(id));
+        let of_level =
+            self.actors().filter(|&actor| self.actor_data(actor).config.level == Some(id));
         let doomed: Vec<_> = of_level.map(|actor| self[actor].id).collect();
         doomed.into_iter().try_for_each(|actor| self.despawn(actor))
     }

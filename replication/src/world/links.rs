@@ -3,16 +3,20 @@
 use smallvec::SmallVec;
 use tickwire_codec::NetId;
 
-use super::{ActorConfig, Dormancy, Group, Owner, Place, Relevancy, World};
-use crate::{
+use super::{
+    config::{ActorConfig, Dormancy, Group, Owner, Relevancy},
+    object::ObjectIndex,
+    objects::World,
+};
+use crate::base::{
     Error, LevelId,
     limits::{MAX_CHAIN, MAX_REVEALED_TO},
 };
 
 impl World {
     /// The place of an object that must be an actor.
-    pub fn place_of_actor(&self, id: NetId) -> Result<Place, Error> {
-        let place = self.place(id)?;
+    pub fn require_actor(&self, id: NetId) -> Result<ObjectIndex, Error> {
+        let place = self.index_of(id)?;
         self.actor(place)
             .map(|_| place)
             .ok_or(Error::NotAllowed(id, "is a subobject, and shares its actor's settings"))
@@ -23,8 +27,8 @@ impl World {
         id: NetId,
         change: impl FnOnce(ActorConfig) -> ActorConfig,
     ) -> Result<(), Error> {
-        let place = self.place_of_actor(id)?;
-        let old = self.root(place).config.clone();
+        let place = self.require_actor(id)?;
+        let old = self.actor_data(place).config.clone();
         let new = change(old.clone());
         if new == old {
             return Ok(());
@@ -51,7 +55,7 @@ impl World {
         group: Group,
         is_revealed: bool,
     ) -> Result<(), Error> {
-        let place = self.place_of_actor(id)?;
+        let place = self.require_actor(id)?;
         let groups = self.revealed_to(place);
         if groups.contains(&group) == is_revealed {
             return Ok(());
@@ -74,23 +78,27 @@ impl World {
     }
 
     #[inline]
-    pub fn revealed_to(&self, place: Place) -> &[Group] {
+    pub fn revealed_to(&self, place: ObjectIndex) -> &[Group] {
         self.revealed.get(&place).map_or(&[], |groups| groups)
     }
 
     /// Checks settings for the actor at `place`, or for a new one.
-    pub fn check_config(&self, place: Option<Place>, config: &ActorConfig) -> Result<(), Error> {
+    pub fn check_config(
+        &self,
+        place: Option<ObjectIndex>,
+        config: &ActorConfig,
+    ) -> Result<(), Error> {
         config.check()?;
         if let Some(level) = config.level.filter(|&level| self.has_unloaded(level)) {
             return Err(Error::UnknownLevel(level));
         }
         // An actor outlives its instigator, so only a new one has to exist.
-        let known = place.and_then(|place| self.root(place).config.instigator);
+        let known = place.and_then(|place| self.actor_data(place).config.instigator);
         if let Some(instigator) = config.instigator.filter(|&id| Some(id) != known) {
-            self.place_of_actor(instigator)?;
+            self.require_actor(instigator)?;
         }
         for link in config.links() {
-            let above = self.chain_above(self.place_of_actor(link)?, place);
+            let above = self.chain_above(self.require_actor(link)?, place);
             let above = above.ok_or(Error::NotAllowed(link, "would be its own owner or parent"))?;
             let below = place.map_or(1, |place| self.chain_below(place));
             Error::check(
@@ -103,15 +111,15 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn apply_config(&mut self, place: Place, config: ActorConfig) {
-        if !self.root(place).config.links().eq(config.links()) {
+    pub(super) fn apply_config(&mut self, place: ObjectIndex, config: ActorConfig) {
+        if !self.actor_data(place).config.links().eq(config.links()) {
             self.forget_links(place);
             for above in config
                 .links()
                 .filter_map(|link| self.places.get(&link).copied())
                 .collect::<Vec<_>>()
             {
-                self.root_mut(above).dependents.push(place);
+                self.actor_data_mut(above).dependents.push(place);
             }
         }
         if config.relevancy == Relevancy::Custom {
@@ -122,18 +130,18 @@ impl World {
         if config.owner != Owner::Server {
             self.disturb(place);
         }
-        self.root_mut(place).config = config;
+        self.actor_data_mut(place).config = config;
         self.resolve_owner(place);
         self.locate(place);
         self.changes.reviewed.push(place);
     }
 
     /// Takes an actor that is about to go out of all chains.
-    pub(super) fn unlink(&mut self, place: Place) {
+    pub(super) fn unlink(&mut self, place: ObjectIndex) {
         self.forget_links(place);
         let id = self[place].id;
-        for dependent in std::mem::take(&mut self.root_mut(place).dependents) {
-            let config = &mut self.root_mut(dependent).config;
+        for dependent in std::mem::take(&mut self.actor_data_mut(place).dependents) {
+            let config = &mut self.actor_data_mut(dependent).config;
             if config.owner == Owner::Actor(id) {
                 config.owner = Owner::Server;
             }
@@ -146,27 +154,27 @@ impl World {
     }
 
     /// The actor that owns the one at `place`.
-    pub fn owning_actor(&self, place: Place) -> Option<Place> {
-        let Owner::Actor(owner) = self.root(place).config.owner else { return None };
+    pub fn owning_actor(&self, place: ObjectIndex) -> Option<ObjectIndex> {
+        let Owner::Actor(owner) = self.actor_data(place).config.owner else { return None };
         self.places.get(&owner).copied()
     }
 
-    fn forget_links(&mut self, place: Place) {
-        for link in self.root(place).config.links() {
+    fn forget_links(&mut self, place: ObjectIndex) {
+        for link in self.actor_data(place).config.links() {
             let Some(&above) = self.places.get(&link) else { continue };
-            let dependents = &mut self.root_mut(above).dependents;
+            let dependents = &mut self.actor_data_mut(above).dependents;
             if let Some(index) = dependents.iter().position(|&other| other == place) {
                 dependents.swap_remove(index);
             }
         }
     }
 
-    fn resolve_owner(&mut self, place: Place) {
-        let client = match self.root(place).config.owner {
+    fn resolve_owner(&mut self, place: ObjectIndex) {
+        let client = match self.actor_data(place).config.owner {
             Owner::Client(client) => Some(client),
-            _ => self.owning_actor(place).and_then(|owner| self.root(owner).client),
+            _ => self.owning_actor(place).and_then(|owner| self.actor_data(owner).client),
         };
-        let old = std::mem::replace(&mut self.root_mut(place).client, client);
+        let old = std::mem::replace(&mut self.actor_data_mut(place).client, client);
         if old != client {
             old.map(|old| self.owned.remove(&(old, place)));
             self.owned.extend(client.map(|client| (client, place)));
@@ -174,23 +182,24 @@ impl World {
                 .collect::<SmallVec<[_; 16]>>()
                 .into_iter()
                 .for_each(|member| self.find_writer(member));
-            for index in 0..self.root(place).dependents.len() {
-                self.resolve_owner(self.root(place).dependents[index]);
+            for index in 0..self.actor_data(place).dependents.len() {
+                self.resolve_owner(self.actor_data(place).dependents[index]);
             }
         }
     }
 
     /// The length of the longest chain up from `place`, unless one reaches `avoid`.
-    fn chain_above(&self, place: Place, avoid: Option<Place>) -> Option<usize> {
-        let mut links = self.root(place).config.links().filter_map(|link| self.places.get(&link));
+    fn chain_above(&self, place: ObjectIndex, avoid: Option<ObjectIndex>) -> Option<usize> {
+        let mut links =
+            self.actor_data(place).config.links().filter_map(|link| self.places.get(&link));
         let longest = links
             .try_fold(0, |longest, &above| Some(self.chain_above(above, avoid)?.max(longest)))?;
         (Some(place) != avoid).then_some(longest + 1)
     }
 
-    fn chain_below(&self, place: Place) -> usize {
+    fn chain_below(&self, place: ObjectIndex) -> usize {
         1 + self
-            .root(place)
+            .actor_data(place)
             .dependents
             .iter()
             .map(|&below| self.chain_below(below))

@@ -2,12 +2,15 @@
 
 use tickwire_codec::{NetId, lanes::RowWriter};
 
-use super::{ActorConfig, Dating, Relevancy, World};
+use super::{
+    config::{ActorConfig, Relevancy},
+    flags::Grant,
+    object::Timing,
+    objects::World,
+};
 use crate::{
-    Audience, ClientId, Error, Moment, State,
-    delta::Grant,
-    limits::MAX_INLINE_VALUE,
-    schema::{Row, TypeIndex, size_of_part},
+    base::{ClientId, Error, Moment, limits::MAX_INLINE_VALUE},
+    schema::{Audience, Row, State, TypeIndex, size_of_part},
 };
 
 impl World {
@@ -39,8 +42,14 @@ impl World {
             MAX_INLINE_VALUE,
         )?;
 
-        let place = self.place(id).unwrap_or_else(|_| {
-            let place = self.insert(id, None, kind, Box::new(value.clone()));
+        let place = self.index_of(id).unwrap_or_else(|_| {
+            let place = self.insert(
+                id,
+                None,
+                kind,
+                Box::new(value.clone()),
+                Row::blank(self.protocol.schema_at(kind)),
+            );
             // It is for the server to say which fields count.
             let fields = self.protocol.schema_at(kind).fields().iter().enumerate();
             self[place].field_audiences = fields
@@ -53,7 +62,7 @@ impl World {
         let rate = (grant.rate > 0).then(|| f64::from(grant.rate) / 1000.0);
         let config =
             ActorConfig::new().owner(client).relevancy(Relevancy::Always).update_rate(rate);
-        if (std::mem::replace(&mut self[place].epoch, grant.epoch), &self.root(place).config)
+        if (std::mem::replace(&mut self[place].epoch, grant.epoch), &self.actor_data(place).config)
             != (grant.epoch, &config)
         {
             self.apply_config(place, config);
@@ -68,18 +77,19 @@ impl World {
     }
 
     pub fn is_withdrawn(&self, id: NetId) -> bool {
-        self.place(id).is_ok_and(|place| self.root(place).config.relevancy == Relevancy::Never)
+        self.index_of(id)
+            .is_ok_and(|place| self.actor_data(place).config.relevancy == Relevancy::Never)
     }
 
     /// Says when the value last set was true.
     pub fn date(&mut self, id: NetId, date: Moment) {
-        self.place(id).into_iter().for_each(|place| self[place].dating = Dating::Own(date));
+        self.index_of(id).into_iter().for_each(|place| self[place].timing = Timing::Own(date));
     }
 
     /// The object's exact value, as a row before quantising.
     pub fn lower(&self, id: NetId) -> Result<RowWriter, Error> {
         let mut lowered = RowWriter::default();
-        self[self.place(id)?].value.lower(&mut lowered);
+        self[self.index_of(id)?].value.lower(&mut lowered);
         Ok(lowered)
     }
 }

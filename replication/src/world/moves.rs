@@ -1,12 +1,12 @@
 //! The actors that moved in a tick, kept in order along one axis so that each client looks at the slice
 //! around its viewers, and not at them all.
 
-use super::{Place, Point, Sphere};
+use super::{grid::Sphere, object::ObjectIndex, space::Point};
 
 #[derive(Default)]
 pub(crate) struct Moves {
     /// From where, and to where.
-    list: Vec<(Place, Sphere, Sphere)>,
+    list: Vec<(ObjectIndex, Sphere, Sphere)>,
     /// Where each ended on the axis, and its index in the list.
     order: Vec<(f64, usize)>,
     axis: usize,
@@ -15,7 +15,7 @@ pub(crate) struct Moves {
 }
 
 impl Moves {
-    pub fn push(&mut self, actor: Place, from: Sphere, to: Sphere) {
+    pub fn push(&mut self, actor: ObjectIndex, from: Sphere, to: Sphere) {
         self.list.push((actor, from, to));
     }
 
@@ -26,7 +26,7 @@ impl Moves {
 
     /// The tick has no more moves.
     pub fn sort(&mut self, axis: usize) {
-        let reach = |(_, from, to): &(Place, Sphere, Sphere)| {
+        let reach = |(_, from, to): &(ObjectIndex, Sphere, Sphere)| {
             to.radius.max(from.radius + (from.centre[axis] - to.centre[axis]).abs())
         };
         // With room for rounding.
@@ -37,7 +37,7 @@ impl Moves {
     }
 
     /// Appends the actors that have come into range of the points or left it, perhaps more than once.
-    pub fn crossings(&self, points: &[Point], found: &mut Vec<Place>) {
+    pub fn crossings(&self, points: &[Point], found: &mut Vec<ObjectIndex>) {
         for point in points {
             let along = |&(end, _): &(f64, usize)| end - point[self.axis];
             let first = self.order.partition_point(|moved| along(moved) < -self.reach);
@@ -65,7 +65,7 @@ mod tests {
                 let (centre, step) = (point(1000.0), point([20.0, 300.0][round % 2]));
                 let from = Sphere { centre, radius: [30.0, 60.0][place % 2] };
                 let centre = [0, 1, 2].map(|axis| centre[axis] + step[axis]);
-                moves.push(Place(place as u32), from, Sphere { centre, radius: 30.0 });
+                moves.push(ObjectIndex(place as u32), from, Sphere { centre, radius: 30.0 });
             }
             moves.sort(0);
             let (points, mut found) = ([point(1000.0), point(1000.0)], Vec::new());

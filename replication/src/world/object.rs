@@ -2,19 +2,20 @@ use std::any::Any;
 
 use tickwire_codec::NetId;
 
-use super::{ActorConfig, Point, Sphere, delegation::Delegation};
+use super::{config::ActorConfig, delegation::Delegation, grid::Sphere, rows::RowId, space::Point};
 use crate::{
-    Audience, ClientId, Moment, Schema, Tick,
-    schema::{Row, Sight, Standing, Stored, TypeIndex},
+    base::{ClientId, Moment, Tick},
+    schema::{Audience, Relation, Schema, Stored, TypeIndex},
 };
-use smallvec::SmallVec;
 
 /// Where an object is kept. A place is used again after a despawn; an id never is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(test, derive(Default))]
-pub(crate) struct Place(pub(super) u32);
+pub(crate) struct ObjectIndex(pub(super) u32);
 
-impl Place {
+impl ObjectIndex {
+    /// No object. An `Option` would be twice as large, and connections hold many of these.
+    pub const NONE: Self = Self(u32::MAX);
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -22,7 +23,7 @@ impl Place {
 
 /// When an object's row was true.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Dating {
+pub(crate) enum Timing {
     /// At whichever tick it is sent.
     #[default]
     Tick,
@@ -30,7 +31,7 @@ pub(crate) enum Dating {
     Own(Moment),
     /// On the server, for an object that a client writes or has just written. Its clients learn that it
     /// `is_still` from a repeated row alone.
-    Relayed { date: Moment, is_still: bool },
+    Relayed { moment: Moment, is_still: bool },
 }
 
 /// An actor or a subobject.
@@ -38,16 +39,18 @@ pub(crate) struct Object {
     pub id: NetId,
     pub kind: TypeIndex,
     /// The quantised value, as of the last snapshot.
-    pub row: Row,
+    pub row: RowId,
+    /// The same, without the fields that are hidden from a client that has no relation to the object.
+    pub public_row: RowId,
     /// The actor that it is, or belongs to.
-    pub actor: Place,
-    pub parent: Option<Place>,
+    pub actor: ObjectIndex,
+    pub parent: Option<ObjectIndex>,
     /// Whether it is a subobject that lives as long as its parent.
     pub is_static: bool,
     pub audience: Audience,
     /// The fields whose audience is not the schema's.
     pub field_audiences: Vec<(usize, Audience)>,
-    pub dating: Dating,
+    pub timing: Timing,
     /// When the row last changed, and when by a jump.
     pub changed_at: Tick,
     pub teleported_at: Tick,
@@ -55,7 +58,7 @@ pub(crate) struct Object {
     /// Otherwise zero.
     pub epoch: u32,
     pub(super) delegation: Option<Box<Delegation>>,
-    pub(super) root: Option<Box<Root>>,
+    pub(super) root: Option<Box<ActorData>>,
     pub(super) value: Box<dyn Stored>,
     /// Whether the value may have changed since the last snapshot.
     pub(super) touched: bool,
@@ -69,62 +72,45 @@ impl Object {
         value.downcast_ref()
     }
 
+    /// Whether a client writes it, or ever did.
+    #[inline]
+    pub fn is_delegated(&self) -> bool {
+        self.delegation.is_some() || self.epoch != 0
+    }
+
     /// Whether it has no parts, and whoever has it sees every field.
     #[inline]
     pub fn hides_nothing(&self, schema: &Schema) -> bool {
         schema.is_plain() && self.field_audiences.is_empty()
     }
-
-    /// How much of each field a client may see, at most `limit`.
-    pub fn sights(
-        &self,
-        schema: &Schema,
-        standing: Standing,
-        limit: Sight,
-    ) -> SmallVec<[Sight; 32]> {
-        let mut sights: SmallVec<[Sight; 32]> =
-            schema.fields().iter().map(|field| field.audience.sight(standing)).collect();
-        for &(field, audience) in &self.field_audiences {
-            sights[field] = audience.sight(standing);
-        }
-        for index in 0..sights.len() {
-            sights[index] = sights[index].min(limit);
-            for rate in std::iter::successors(schema.fields()[index].rate_index, |&at| {
-                schema.fields()[at].rate_index
-            }) {
-                sights[rate] = sights[rate].min(sights[index]);
-            }
-        }
-        sights
-    }
 }
 
 /// What only an actor has.
 #[derive(Debug)]
-pub(crate) struct Root {
+pub(crate) struct ActorData {
     pub config: ActorConfig,
     /// The client at the end of its chain of owners.
     pub client: Option<ClientId>,
     /// Nested ones too, in the order in which they were added.
-    pub subobjects: Vec<Place>,
+    pub subobjects: Vec<ObjectIndex>,
     pub position: Option<Point>,
     /// The clients that are sent that position.
     pub position_audience: Audience,
     /// Where it is relevant, if it is culled by distance.
     pub sphere: Option<Sphere>,
     /// The actors whose owner or parent it is.
-    pub dependents: Vec<Place>,
+    pub dependents: Vec<ObjectIndex>,
     /// Whether it is a static actor that is still all that its level says.
     pub pristine: bool,
     pub flushed_at: Option<Tick>,
 }
 
-impl Root {
+impl ActorData {
     /// An owner counts as one of the team, so what it may write does not depend on its groups.
     #[inline]
-    pub fn standing(&self, client: ClientId, replay: bool) -> Standing {
+    pub fn relation(&self, client: ClientId, replay: bool) -> Relation {
         let owner = self.client == Some(client);
-        Standing {
+        Relation {
             owner,
             autonomous: owner && self.config.autonomous,
             physics: self.config.physics,

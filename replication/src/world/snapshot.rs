@@ -4,8 +4,18 @@ use std::{any::Any, hint::black_box};
 
 use tickwire_codec::NetId;
 
-use super::{Axis, Dormancy, Place, Relevancy, Sphere, World, has_turn};
-use crate::{Audience, Error, Tick, schema::TypeIndex, timeline};
+use super::{
+    config::{Dormancy, Relevancy},
+    grid::Sphere,
+    object::{ObjectIndex, has_turn},
+    objects::World,
+    space::Axis,
+};
+use crate::{
+    base::{Error, Tick},
+    schema::{Audience, Row, TypeIndex},
+    timeline::position_of,
+};
 
 /// In metres.
 const CULL_DISTANCE: f64 = 150.0;
@@ -29,17 +39,17 @@ impl World {
     }
 
     /// Does so now for one actor, which a call is about to refer to.
-    pub fn snapshot_actor(&mut self, actor: Place) {
+    pub fn snapshot_actor(&mut self, actor: ObjectIndex) {
         self.snapshot_object(actor);
-        for index in 0..self.root(actor).subobjects.len() {
-            self.snapshot_object(self.root(actor).subobjects[index]);
+        for index in 0..self.actor_data(actor).subobjects.len() {
+            self.snapshot_object(self.actor_data(actor).subobjects[index]);
         }
         self.locate(actor);
     }
 
     /// Sends the actor's changes up to the next tick, even if it is dormant or it is not its turn.
-    pub fn flush(&mut self, actor: Place) {
-        let config = &mut self.root_mut(actor).config;
+    pub fn flush(&mut self, actor: ObjectIndex) {
+        let config = &mut self.actor_data_mut(actor).config;
         if config.dormancy == Dormancy::Initial {
             config.dormancy = Dormancy::All;
         }
@@ -48,7 +58,7 @@ impl World {
 
     pub fn set_hook(&mut self, kind: TypeIndex, hook: Hook) {
         self.hooks[kind.get()] = Some(hook);
-        let objects = self.objects.iter().zip((0..).map(Place));
+        let objects = self.objects.iter().zip((0..).map(ObjectIndex));
         self.hooked.extend(
             objects
                 .filter(|(object, _)| object.as_ref().is_some_and(|object| object.kind == kind))
@@ -57,18 +67,18 @@ impl World {
     }
 
     /// From here on, clients cannot take a static actor to be what its level says.
-    pub fn disturb(&mut self, actor: Place) {
-        if std::mem::take(&mut self.root_mut(actor).pristine) {
+    pub fn disturb(&mut self, actor: ObjectIndex) {
+        if std::mem::take(&mut self.actor_data_mut(actor).pristine) {
             self.changes.reviewed.push(actor);
         }
     }
 
-    pub(super) fn send_changes(&mut self, actor: Place) {
+    pub(super) fn send_changes(&mut self, actor: ObjectIndex) {
         let tick = Some(self.tick);
         self.changes.reviewed.push(actor);
         // What was touched while dormant has dropped off the list. The actor itself goes on it in
         // any case, since its position may have come or gone with a subobject.
-        if std::mem::replace(&mut self.root_mut(actor).flushed_at, tick) != tick {
+        if std::mem::replace(&mut self.actor_data_mut(actor).flushed_at, tick) != tick {
             let root =
                 self.objects[actor.index()].as_ref().and_then(|object| object.root.as_deref());
             self.touched.extend(root.into_iter().flat_map(|root| &root.subobjects));
@@ -77,7 +87,7 @@ impl World {
         self.touched.push(actor);
     }
 
-    pub(super) fn touch(&mut self, place: Place) {
+    pub(super) fn touch(&mut self, place: ObjectIndex) {
         if !std::mem::replace(&mut self[place].touched, true) {
             self.touched.push(place);
             self[place].stale_since = Some(self.tick);
@@ -87,13 +97,13 @@ impl World {
     }
 
     /// Takes the actor's position from the first of its family that has one.
-    pub(super) fn locate(&mut self, actor: Place) {
+    pub(super) fn locate(&mut self, actor: ObjectIndex) {
         let holder = self.family(actor).find_map(|place| {
             let field = self.protocol.schema_at(self[place].kind).position()?;
-            Some(timeline::position(field, &self[place].row.lanes))
+            Some(position_of(field, self.row(place).lanes))
         });
         self.find_position_audience(actor);
-        let (space, root) = (self.space, self.root_mut(actor));
+        let (space, root) = (self.space, self.actor_data_mut(actor));
         // A position that is no number leaves the actor where it was.
         root.position =
             holder.and_then(|point| space.project(point).or(root.position).or(Some([0.0; 3])));
@@ -112,7 +122,7 @@ impl World {
         self.grid.set(actor, sphere);
     }
 
-    pub(super) fn find_position_audience(&mut self, actor: Place) {
+    pub(super) fn find_position_audience(&mut self, actor: ObjectIndex) {
         let audience = self.family(actor).find_map(|place| {
             let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
             let shown = schema.shown_position()?;
@@ -125,11 +135,11 @@ impl World {
             let holders = std::iter::successors(Some(place), |&below| self[below].parent);
             Some(holders.fold(audience, |audience, holder| audience & self[holder].audience))
         });
-        self.root_mut(actor).position_audience = audience.unwrap_or(Audience::ALL);
+        self.actor_data_mut(actor).position_audience = audience.unwrap_or(Audience::ALL);
     }
 
-    pub(super) fn is_watched(&self, actor: Place) -> bool {
-        let root = self.root(actor);
+    pub(super) fn is_watched(&self, actor: ObjectIndex) -> bool {
+        let root = self.actor_data(actor);
         !root.config.is_asleep() || root.flushed_at == Some(self.tick)
     }
 
@@ -140,7 +150,14 @@ impl World {
                 .root
                 .as_deref()
                 .map(|root| (root.sphere, root.flushed_at, root.config.dormancy));
-            black_box((object.row.lanes.first().copied(), root));
+            black_box((
+                self.rows
+                    .get(object.row, self.protocol.schema_at(object.kind))
+                    .lanes
+                    .first()
+                    .copied(),
+                root,
+            ));
         }
         self.touched.iter().for_each(|&place| self.grid.prefetch(place));
     }
@@ -149,7 +166,7 @@ impl World {
         let (hooked, tick) = (std::mem::take(&mut self.hooked), self.tick);
         for &place in &hooked {
             let actor = self[place].actor;
-            let (root, last) = (self.root(actor), Tick::new(tick.get().saturating_sub(1)));
+            let (root, last) = (self.actor_data(actor), Tick::new(tick.get().saturating_sub(1)));
             let rate =
                 root.config.update_rate.or(self.protocol.schema_at(self[place].kind).update_rate());
             let per_tick = rate.map(|rate| rate / self.protocol.tick_rate());
@@ -167,7 +184,7 @@ impl World {
         self.hooked = hooked;
     }
 
-    fn snapshot_object(&mut self, place: Place) {
+    fn snapshot_object(&mut self, place: ObjectIndex) {
         let touched = self.objects[place.index()].as_ref().filter(|object| object.touched);
         let Some(actor) =
             touched.map(|object| object.actor).filter(|&actor| self.is_watched(actor))
@@ -183,26 +200,20 @@ impl World {
         self.writer.clear();
         object.value.lower(&mut self.writer);
 
-        let (id, errors) = (object.id, &mut self.errors);
-        let refused = |_, error| errors.push(Error::InvalidField { id, error });
-        let changed =
-            object.row.update(self.protocol.schema_at(object.kind), &self.writer, refused);
+        let (id, schema) = (object.id, self.protocol.schema_at(object.kind));
+        self.new_row.set(self.rows.get(object.row, schema));
+        let refused = |_, error| self.errors.push(Error::InvalidField { id, error });
+        let changed = self.new_row.update(schema, &self.writer, refused);
         if changed.is_ok() {
-            for field in crate::schema::Row::clamped_fields(
-                self.protocol.schema_at(object.kind),
-                &self.writer,
-            ) {
+            for field in Row::clamped_fields(schema, &self.writer) {
                 *self.clamped.entry((object.kind.get(), field)).or_default() += 1;
             }
         }
-        let changed = changed.map_err(|error| errors.push(error)).unwrap_or(false);
-        let is_flushed = self.root(actor).flushed_at == Some(self.tick);
+        let changed = changed.map_err(|error| self.errors.push(error)).unwrap_or(false);
+        let is_flushed = self.actor_data(actor).flushed_at == Some(self.tick);
         if changed {
-            self[place].changed_at = self.tick;
+            self.store_new_row(place);
             self.disturb(actor);
-            if self.changes.changed.last() != Some(&actor) {
-                self.changes.changed.push(actor);
-            }
         }
         if changed || is_flushed {
             self.locate(actor);

@@ -2,11 +2,18 @@
 
 use tickwire_codec::NetId;
 
-use super::{ActorConfig, Dating, Object, Place, Root, World};
+use super::{
+    changes::Despawn,
+    config::ActorConfig,
+    object::{ActorData, Object, ObjectIndex, Timing},
+    objects::World,
+};
 use crate::{
-    Audience, Error, LevelId, State, Tick,
-    limits::{MAX_ACTORS, MAX_SUBOBJECTS},
-    schema::{Row, Stored, TypeIndex},
+    base::{
+        Error, LevelId, Tick,
+        limits::{MAX_ACTORS, MAX_ROW_BYTES, MAX_SUBOBJECTS},
+    },
+    schema::{Audience, Row, State, Stored, TypeIndex},
 };
 
 impl World {
@@ -18,27 +25,25 @@ impl World {
         let (kind, row) = self.check_new(&value)?;
         let config = configure(self.defaults[kind.get()].clone());
         self.check_config(None, &config)?;
-        let place = self.add_family(None, kind, Box::new(value));
-        self[place].row = row;
+        let place = self.add_family(None, kind, Box::new(value), row);
         self.apply_config(place, config);
         self.send_changes(place);
         Ok(self[place].id)
     }
 
     pub fn add_subobject<T: State>(&mut self, parent: NetId, value: T) -> Result<NetId, Error> {
-        let (parent, (kind, row)) = (self.place(parent)?, self.check_new(&value)?);
+        let (parent, (kind, row)) = (self.index_of(parent)?, self.check_new(&value)?);
         let actor = self[parent].actor;
-        let count = self.root(actor).subobjects.len() + self.family_size(kind);
+        let count = self.actor_data(actor).subobjects.len() + self.family_size(kind);
         Error::check("the number of subobjects", count, 0, MAX_SUBOBJECTS)?;
-        let place = self.add_family(Some(parent), kind, Box::new(value));
-        self[place].row = row;
+        let place = self.add_family(Some(parent), kind, Box::new(value), row);
         self.disturb(actor);
         self.send_changes(actor);
         Ok(self[place].id)
     }
 
     pub fn despawn(&mut self, id: NetId) -> Result<(), Error> {
-        let place = self.place(id)?;
+        let place = self.index_of(id)?;
         if self[place].is_static {
             return Err(Error::NotAllowed(
                 id,
@@ -46,47 +51,54 @@ impl World {
             ));
         }
         let (actor, doomed): (_, Vec<_>) = (self[place].actor, self.descendants(place).collect());
+        let owner = self.actor_data(actor).client;
         if place == actor {
             self.unlink(place);
             self.grid.set(place, None);
             self.custom.remove(&place);
             self.revealed.remove(&place);
-            self.root(place).client.map(|client| self.owned.remove(&(client, place)));
-            self.changes.despawned.push((place, id, self.root(place).client));
+            owner.map(|client| self.owned.remove(&(client, place)));
+
             if let Some(Some(level)) = LevelId::of(id).and_then(|level| self.levels.get_mut(&level))
             {
                 level.despawned.push(id);
             }
         } else {
-            self.root_mut(actor)
+            self.actor_data_mut(actor)
                 .subobjects
                 .retain(|other| *other != place && !doomed.contains(other));
             self.send_changes(actor);
         }
         for place in doomed.into_iter().chain([place]) {
-            let id = self[place].id;
-            self.places.remove(&id);
+            let object = self.objects[place.index()].take().expect("the object exists");
+            self.places.remove(&object.id);
             self.hooked.remove(&place);
-            self.objects[place.index()] = None;
-            self.vacated.push(place);
+            self.release_rows(&object);
+            self.changes.despawned.push(Despawn {
+                object: place,
+                id: object.id,
+                is_actor: place == actor,
+                owner,
+            });
         }
         Ok(())
     }
 
-    /// Adds one object, whose row is not yet its value's.
+    /// Adds one object.
     pub(super) fn insert(
         &mut self,
         id: NetId,
-        parent: Option<Place>,
+        parent: Option<ObjectIndex>,
         kind: TypeIndex,
         value: Box<dyn Stored>,
-    ) -> Place {
+        row: Row,
+    ) -> ObjectIndex {
         let place = self.free.pop().unwrap_or_else(|| {
             self.objects.push(None);
-            Place(self.objects.len() as u32 - 1)
+            ObjectIndex(self.objects.len() as u32 - 1)
         });
         let actor = parent.map_or(place, |parent| self[parent].actor);
-        let root = parent.is_none().then(|| Root {
+        let root = parent.is_none().then(|| ActorData {
             config: ActorConfig::new(),
             client: None,
             subobjects: Vec::new(),
@@ -97,16 +109,18 @@ impl World {
             pristine: id.serial().is_none(),
             flushed_at: None,
         });
+        let (row, public_row) = self.store_first_rows(kind, row);
         self.objects[place.index()] = Some(Object {
             id,
             kind,
-            row: Row::blank(self.protocol.schema_at(kind)),
+            row,
+            public_row,
             actor,
             parent,
             is_static: false,
             audience: Audience::ALL,
             field_audiences: Vec::new(),
-            dating: Dating::Tick,
+            timing: Timing::Tick,
             changed_at: self.tick,
             teleported_at: Tick::default(),
             epoch: 0,
@@ -119,27 +133,34 @@ impl World {
         self.places.insert(id, place);
         self.hooked.extend(self.hooks[kind.get()].is_some().then_some(place));
         if parent.is_some() {
-            self.root_mut(actor).subobjects.push(place);
+            self.actor_data_mut(actor).subobjects.push(place);
         }
         place
     }
 
     pub(super) fn check_room(&self, more: usize) -> Result<(), Error> {
+        Error::check("the size of all actors' rows in bytes", self.rows.size(), 0, MAX_ROW_BYTES)?;
         Error::check("the number of actors", self.places.len() + more, 0, MAX_ACTORS)
     }
 
     fn add_family(
         &mut self,
-        parent: Option<Place>,
+        parent: Option<ObjectIndex>,
         kind: TypeIndex,
         value: Box<dyn Stored>,
-    ) -> Place {
+        row: Row,
+    ) -> ObjectIndex {
         let id = NetId::dynamic(self.next_serial);
         self.next_serial += 1;
-        let place = self.insert(id, parent, kind, value);
+        let place = self.insert(id, parent, kind, value, row);
         self.touch(place);
         for &(kind, make) in self.protocol.clone().static_subobjects(kind) {
-            let subobject = self.add_family(Some(place), kind, make());
+            let subobject = self.add_family(
+                Some(place),
+                kind,
+                make(),
+                Row::blank(self.protocol.schema_at(kind)),
+            );
             self[subobject].is_static = true;
         }
         place

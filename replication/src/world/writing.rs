@@ -8,15 +8,15 @@ use tickwire_codec::{
     lanes::{RowReader, RowWriter},
 };
 
-use super::{Particulars, Place, Verdict, World};
+use super::{
+    claim::{Particulars, Verdict},
+    object::ObjectIndex,
+    objects::World,
+};
 use crate::{
-    ClientId, Field, Moment,
-    delta::Entry,
-    delta::{Action, Snapshot},
-    schema::Part,
-    schema::Row,
-    time::Shift,
-    timeline::{self, Values},
+    base::{ClientId, Moment},
+    schema::{Field, Part, Row, RowRef, TypeIndex, is_large},
+    timeline::{Values, dequantise},
 };
 
 /// A writer whose newest state of a moving object is older than this has fallen silent.
@@ -26,7 +26,10 @@ const SILENT_TICKS: f64 = 2.0;
 pub(crate) struct Writing<'a> {
     pub client: ClientId,
     pub is_replay: bool,
-    pub entry: &'a Entry,
+    pub kind: TypeIndex,
+    pub row: RowRef<'a>,
+    /// When the state was true, on the client's clock.
+    pub owner_moment: Moment,
     pub is_teleport: bool,
     pub is_extrapolated: bool,
     /// Its date on the server's timeline.
@@ -41,9 +44,9 @@ pub(crate) struct Written {
 
 impl World {
     /// The object that an entry is about, if it is this client's to write, under this epoch.
-    pub fn written_by(&mut self, client: ClientId, id: NetId, epoch: u32) -> Option<Place> {
+    pub fn written_by(&mut self, client: ClientId, id: NetId, epoch: u32) -> Option<ObjectIndex> {
         let place = self
-            .place(id)
+            .index_of(id)
             .ok()
             .filter(|&place| self.writer(place) == Some(client) && self[place].epoch == epoch)?;
         // What the game has written since the last tick must not be lost under the client's.
@@ -51,7 +54,7 @@ impl World {
     }
 
     /// Has the state judged, and applies the verdict.
-    pub fn write(&mut self, place: Place, writing: &Writing) -> Written {
+    pub fn write(&mut self, place: ObjectIndex, writing: &Writing) -> Written {
         let time = self.next_date(place, writing.natural);
         let verdict = self.judge(place, writing, time);
         let has_changed = self.requantise(place);
@@ -65,7 +68,7 @@ impl World {
         }
         self[place].delegation.iter_mut().for_each(|delegation| delegation.stops_at = None);
         if verdict != Verdict::Accept {
-            tracing::debug!(client = %writing.client, id = %writing.entry.id, ?verdict, "corrected a client's state");
+            tracing::debug!(client = %writing.client, id = %self[place].id, ?verdict, "corrected a client's state");
             self.overrule(place);
         }
         Written { has_changed, is_corrected: verdict != Verdict::Accept }
@@ -73,7 +76,7 @@ impl World {
 
     /// `client` no longer writes the object. If it has fallen silent, every other screen has carried
     /// the object on, so the server takes that as the writer's last state instead of pulling it back.
-    pub(super) fn take_extrapolated(&mut self, place: Place, client: ClientId) {
+    pub(super) fn take_extrapolated(&mut self, place: ObjectIndex, client: ClientId) {
         self.take_own_change(place);
         let (now, object) = (Moment::from(self.tick), &self[place]);
         let Some(timeline) = self.timeline(place) else {
@@ -90,13 +93,13 @@ impl World {
         for (at, encoding) in timeline.schema.fields().iter().flat_map(Field::placed_encodings) {
             encoding.quantise(&reading.values[at..], &mut lanes[at..]);
         }
-        let parts: Vec<_> = delegation.row.parts.iter().cloned().map(Some).collect();
-        let mut entry = Entry::new(object.id, Action::Update, object.kind, self.tick, None);
-        entry.row = Some(Snapshot::new(object.kind, &lanes, &parts).into());
+        let parts = delegation.row.parts.clone();
         let writing = Writing {
             client,
             is_replay: false,
-            entry: &entry,
+            kind: object.kind,
+            row: RowRef { lanes: &lanes, parts: &parts },
+            owner_moment: now,
             is_teleport: false,
             is_extrapolated: true,
             natural: now,
@@ -110,14 +113,14 @@ impl World {
     }
 
     /// Gives the object the value that the verdict calls for.
-    fn judge(&mut self, place: Place, writing: &Writing, time: Moment) -> Verdict<()> {
+    fn judge(&mut self, place: ObjectIndex, writing: &Writing, time: Moment) -> Verdict<()> {
         let Some((values, parts, last)) = self.permitted(place, writing) else {
             return Verdict::Refuse;
         };
         let object = &self[place];
         let schema = self.protocol.schema_at(object.kind);
         // A client must not save up a long rest for one leap.
-        let rate = self.root(object.actor).config.update_rate.or(schema.update_rate());
+        let rate = self.actor_data(object.actor).config.update_rate.or(schema.update_rate());
         let longest = rate.map_or(0.0, |rate| 2.0 / rate).max(1.0);
         let particulars = Particulars {
             client: writing.client,
@@ -127,7 +130,7 @@ impl World {
             ),
             is_teleport: writing.is_teleport,
             is_extrapolated: writing.is_extrapolated,
-            owner_moment: Shift::date(writing.entry.tick, writing.entry.shift),
+            owner_moment: writing.owner_moment,
             moment: time,
         };
         let Ok(mut proposed) = object.value.propose(schema, &mut RowReader::new(&values, &parts))
@@ -159,18 +162,15 @@ impl World {
     /// the date of the last change.
     fn permitted(
         &mut self,
-        place: Place,
+        place: ObjectIndex,
         writing: &Writing,
     ) -> Option<(Values, SmallVec<[Part; 8]>, Moment)> {
         let writable = self.writable(place, writing.client, writing.is_replay);
         let object = self.objects[place.index()].as_ref()?;
-        let delegation =
-            object.delegation.as_ref().filter(|_| object.kind == writing.entry.kind)?;
+        let delegation = object.delegation.as_ref().filter(|_| object.kind == writing.kind)?;
         let schema = self.protocol.schema_at(object.kind);
-        let (mut values, mut parts) = (
-            timeline::dequantise(schema, writing.entry.lanes()),
-            SmallVec::from(&delegation.row.parts[..]),
-        );
+        let (mut values, mut parts) =
+            (dequantise(schema, writing.row.lanes), SmallVec::from(&delegation.row.parts[..]));
         if writable.contains(&false) {
             self.writer.clear();
             object.value.lower(&mut self.writer);
@@ -178,7 +178,8 @@ impl World {
         for (field, is_writable) in schema.fields().iter().zip(writable) {
             if is_writable {
                 for part in field.parts.clone() {
-                    parts[part] = writing.entry.parts()[part].clone()?;
+                    parts[part] =
+                        Some(&writing.row.parts[part]).filter(|part| !is_large(part))?.clone();
                 }
             } else {
                 values[field.lanes.clone()]

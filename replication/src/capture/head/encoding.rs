@@ -5,9 +5,12 @@ use tickwire_codec::{
     lanes::{Encoding, FloatWidth},
 };
 
-use crate::capture::{
-    bytes::{Input, put, put_bytes, put_float},
-    error::Flaw,
+use crate::{
+    base::put,
+    capture::{
+        bytes::{Input, put_bytes, put_float},
+        error::Flaw,
+    },
 };
 
 const INTEGER: u8 = 0;

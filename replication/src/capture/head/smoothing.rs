@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use crate::{
-    Smoothing,
+    base::put,
     capture::{
-        bytes::{Input, put, put_float, put_property, skip_property},
+        bytes::{Input, put_float, put_property, skip_property},
         error::{Flaw, ensure},
     },
+    schema::Smoothing,
 };
 
 const INTERPOLATES: u64 = 1;

@@ -3,7 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::Playback;
-use crate::{ClientId, Tick, capture::Usage};
+use crate::{
+    base::{ClientId, Tick},
+    capture::usage::Usage,
+};
 
 /// The capture.
 impl<R> Playback<R> {

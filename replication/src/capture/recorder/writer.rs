@@ -3,19 +3,18 @@
 use std::io::Write;
 
 use crate::{
-    Protocol, Tick,
+    base::{Tick, TickOffset, limits::MAX_CAPTURE_NOTES},
     capture::{
-        CaptureError, RecorderConfig,
         chunk::{CHANGES, ChunkWriter, END, HEAD, KEY_FRAME},
-        error::Flaw,
+        config::RecorderConfig,
+        error::{CaptureError, Flaw},
         head,
         ledger::Ledger,
-        records::{Encoder, Origin},
+        records::{Origin, write::Encoder},
     },
-    limits::MAX_CAPTURE_NOTES,
-    presence::Ending,
-    tap::Change,
-    time::Shift,
+    schema::Protocol,
+    send::Change,
+    world::CloseReason,
 };
 
 /// A chunk of this many bytes ends early, which bounds the time that compressing it holds a tick up.
@@ -76,8 +75,8 @@ impl<W: Write> Writer<W> {
                 self.head.iter_mut().for_each(|head| head::write_client(client, head))
             }
             Change::Tick(tick) => self.start_tick(tick)?,
-            Change::Spawn { id, stamp, .. } if self.ledger.get(id).is_ok() => {
-                self.write(&Change::End { id, ending: Ending::Left, tick: stamp.tick })?;
+            Change::Spawn { id, timestamp, .. } if self.ledger.get(id).is_ok() => {
+                self.write(&Change::End { id, reason: CloseReason::Left, tick: timestamp.tick })?;
                 self.write(&change)?;
             }
             _ => {
@@ -94,15 +93,16 @@ impl<W: Write> Writer<W> {
     fn fit(&self, change: &mut Change) -> bool {
         let now = self.tick.unwrap_or(Tick::new(u64::MAX));
         match change {
-            Change::State { id, stamp, .. } => self.ledger.get(*id).is_ok_and(|entry| {
-                let (last, date) = (entry.states.newest().0.tick, stamp.date());
-                stamp.tick = stamp.tick.max(last + 1).min(now);
-                stamp.shift = stamp.shift.map(|_| Shift::between(stamp.tick, date));
-                stamp.takes_over = false;
-                last < stamp.tick
+            Change::State { id, timestamp, .. } => self.ledger.get(*id).is_ok_and(|entry| {
+                let (last, date) = (entry.states.newest().0.tick, timestamp.moment());
+                timestamp.tick = timestamp.tick.max(last + 1).min(now);
+                timestamp.offset =
+                    timestamp.offset.map(|_| TickOffset::between(timestamp.tick, date));
+                timestamp.takes_over = false;
+                last < timestamp.tick
             }),
-            Change::Presence { id, presence, .. } => {
-                self.ledger.get(*id).is_ok_and(|entry| entry.identity.presence != *presence)
+            Change::Flags { id, flags, .. } => {
+                self.ledger.get(*id).is_ok_and(|entry| entry.identity.flags != *flags)
             }
             Change::End { id, .. } => self.ledger.get(*id).is_ok(),
             _ => true,

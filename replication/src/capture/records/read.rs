@@ -2,9 +2,12 @@ use std::sync::Arc;
 
 use tickwire_codec::NetId;
 
-use super::*;
+use super::{
+    AGED, ATTACHED, CALL, COMPLETE, CUT, DESPAWN, EXTENSION, KIND, LEAVE, Origin, PRESENCE,
+    SHIFTED, SPAWN, STATE, TICK, presence_of,
+};
 use crate::{
-    Protocol,
+    base::{Tick, TickOffset},
     capture::{
         bytes::Input,
         edits,
@@ -12,12 +15,11 @@ use crate::{
         ledger::{Ledger, size_of_items},
         usage::Tally,
     },
-    messages::Call,
-    presence::Ending,
-    schema::{Row, RpcIndex, TypeIndex},
-    tap::{Change, Identity},
-    time::Shift,
-    timeline::Stamp,
+    messages::RpcMessage,
+    schema::{Protocol, Row, RpcIndex, TypeIndex},
+    send::{Change, Identity},
+    timeline::Timestamp,
+    world::CloseReason,
 };
 
 /// Reads records, checks them, and keeps the world that they build on.
@@ -104,21 +106,21 @@ impl Decoder {
         Ok(match first & KIND {
             SPAWN => self.read_spawn(first, tick, input)?,
             STATE => {
-                let (id, stamp) = (self.read_id(input)?, read_stamp(first, tick, input)?);
+                let (id, timestamp) = (self.read_id(input)?, read_stamp(first, tick, input)?);
                 let entry = self.ledger.get(id)?;
                 let (kind, (last, lanes, parts)) = (entry.identity.kind, entry.states.newest());
                 ensure(last.tick < tick, "has a state that is no newer than the one before")?;
                 let row = Row { lanes: lanes.to_vec(), parts: parts.to_vec() };
-                Change::State { id, stamp, row: self.read_row(kind, row, input)? }
+                Change::State { id, timestamp, row: self.read_row(kind, row, input)? }
             }
-            PRESENCE => Change::Presence {
-                id: self.read_id(input)?,
-                presence: presence_of(input.byte()?),
-                tick,
-            },
-            DESPAWN => Change::End { id: self.read_id(input)?, ending: Ending::Despawned, tick },
-            LEAVE => Change::End { id: self.read_id(input)?, ending: Ending::Left, tick },
-            CALL => Change::Call { call: self.read_call(first, input)?, tick },
+            PRESENCE => {
+                Change::Flags { id: self.read_id(input)?, flags: presence_of(input.byte()?), tick }
+            }
+            DESPAWN => {
+                Change::End { id: self.read_id(input)?, reason: CloseReason::Despawned, tick }
+            }
+            LEAVE => Change::End { id: self.read_id(input)?, reason: CloseReason::Left, tick },
+            CALL => Change::Rpc { call: self.read_call(first, input)?, tick },
             _ => Change::Complete(tick),
         })
     }
@@ -128,21 +130,21 @@ impl Decoder {
     }
 
     fn read_spawn(&mut self, first: u8, tick: Tick, input: &mut Input) -> Result<Change, Flaw> {
-        let (id, stamp) = (self.read_id(input)?, read_stamp(first, tick, input)?);
+        let (id, timestamp) = (self.read_id(input)?, read_stamp(first, tick, input)?);
         let parent = (first & ATTACHED != 0).then(|| input.id(id.to_bits())).transpose()?;
         let kind = self.protocol.checked_index(input.unsigned()?);
         let kind = kind.ok_or_else(|| Flaw::invalid("spawns a type that the schema lacks"))?;
-        let identity = Identity { kind, parent, presence: presence_of(input.byte()?) };
+        let identity = Identity { kind, parent, flags: presence_of(input.byte()?) };
         let row = self.read_row(kind, Row::blank(self.protocol.schema_at(kind)), input)?;
-        Ok(Change::Spawn { id, identity, stamp, row })
+        Ok(Change::Spawn { id, identity, timestamp, row })
     }
 
-    fn read_call(&mut self, first: u8, input: &mut Input) -> Result<Call, Flaw> {
+    fn read_call(&mut self, first: u8, input: &mut Input) -> Result<RpcMessage, Flaw> {
         let target = (first & ATTACHED != 0).then(|| self.read_id(input)).transpose()?;
         let (number, payload) = (input.small()?, input.bytes()?);
         ensure(number < self.protocol.rpcs().len(), "has a call that the schema lacks")?;
         self.tally.count_call(number, payload.len());
-        Ok(Call { rpc: RpcIndex(number), target, payload: payload.into() })
+        Ok(RpcMessage { rpc: RpcIndex(number), target, payload: payload.into() })
     }
 
     fn read_row(&mut self, kind: TypeIndex, mut row: Row, input: &mut Input) -> Result<Row, Flaw> {
@@ -184,11 +186,15 @@ impl Decoder {
     }
 }
 
-fn read_stamp(first: u8, tick: Tick, input: &mut Input) -> Result<Stamp, Flaw> {
-    let shift = (first & SHIFTED != 0).then(|| input.signed()).transpose()?;
-    let shift = shift
+fn read_stamp(first: u8, tick: Tick, input: &mut Input) -> Result<Timestamp, Flaw> {
+    let offset = (first & SHIFTED != 0).then(|| input.signed()).transpose()?;
+    let offset = offset
         .map(i32::try_from)
         .transpose()
         .map_err(|_| Flaw::invalid("has a date that is too far off"))?;
-    Ok(Stamp { shift: shift.map(Shift), is_cut: first & CUT != 0, ..Stamp::at(tick) })
+    Ok(Timestamp {
+        offset: offset.map(TickOffset),
+        is_cut: first & CUT != 0,
+        ..Timestamp::at(tick)
+    })
 }

@@ -1,18 +1,21 @@
 use tickwire_codec::NetId;
 
-use super::*;
+use super::{
+    AGED, ATTACHED, CALL, COMPLETE, CUT, DESPAWN, LEAVE, Origin, PRESENCE, SHIFTED, SPAWN, STATE,
+    TICK, flag, presence_byte,
+};
 use crate::{
-    Direction, Protocol, Schema,
+    base::{Tick, put},
     capture::{
-        bytes::{put, put_bytes, put_id},
+        bytes::{put_bytes, put_id},
         edits,
         error::Flaw,
         ledger::Ledger,
     },
-    presence::Ending,
-    schema::{Part, Row},
-    tap::Change,
-    timeline::Stamp,
+    schema::{Direction, Part, Protocol, Row, Schema},
+    send::Change,
+    timeline::Timestamp,
+    world::CloseReason,
 };
 
 /// Collects the records of one chunk.
@@ -46,21 +49,21 @@ impl Encoder {
                 put(&mut self.bytes, tick.since(self.origin.tick));
                 self.origin = Origin::at(tick);
             }
-            Change::Spawn { id, identity, stamp, ref row } => {
-                self.start_state(SPAWN | flag(identity.parent.is_some(), ATTACHED), id, stamp);
+            Change::Spawn { id, identity, timestamp, ref row } => {
+                self.start_state(SPAWN | flag(identity.parent.is_some(), ATTACHED), id, timestamp);
                 identity
                     .parent
                     .into_iter()
                     .for_each(|parent| put_id(&mut self.bytes, parent, id.to_bits()));
                 put(&mut self.bytes, identity.kind.0);
-                self.bytes.push(presence_byte(identity.presence));
+                self.bytes.push(presence_byte(identity.flags));
                 let schema = self.protocol.schema_at(identity.kind);
                 write_row(schema, schema.blank(), &Row::blank(schema).parts, row, &mut self.bytes);
             }
-            Change::State { id, stamp, ref row } => {
+            Change::State { id, timestamp, ref row } => {
                 let entry = ledger.get(id)?;
                 let (_, lanes, parts) = entry.states.newest();
-                self.start_state(STATE, id, stamp);
+                self.start_state(STATE, id, timestamp);
                 write_row(
                     self.protocol.schema_at(entry.identity.kind),
                     lanes,
@@ -69,15 +72,17 @@ impl Encoder {
                     &mut self.bytes,
                 );
             }
-            Change::Presence { id, presence, tick } => {
+            Change::Flags { id, flags, tick } => {
                 self.start(PRESENCE, tick, Some(id));
-                self.bytes.push(presence_byte(presence));
+                self.bytes.push(presence_byte(flags));
             }
-            Change::End { id, ending: Ending::Despawned, tick } => {
+            Change::End { id, reason: CloseReason::Despawned, tick } => {
                 self.start(DESPAWN, tick, Some(id))
             }
-            Change::End { id, ending: Ending::Left, tick } => self.start(LEAVE, tick, Some(id)),
-            Change::Call { ref call, tick } => {
+            Change::End { id, reason: CloseReason::Left, tick } => {
+                self.start(LEAVE, tick, Some(id))
+            }
+            Change::Rpc { ref call, tick } => {
                 self.start(CALL | flag(call.target.is_some(), ATTACHED), tick, call.target);
                 put(&mut self.bytes, self.call_numbers[call.rpc.0]);
                 put_bytes(&mut self.bytes, &call.payload);
@@ -98,13 +103,13 @@ impl Encoder {
         }
     }
 
-    fn start_state(&mut self, first: u8, id: NetId, stamp: Stamp) {
+    fn start_state(&mut self, first: u8, id: NetId, timestamp: Timestamp) {
         self.start(
-            first | flag(stamp.shift.is_some(), SHIFTED) | flag(stamp.is_cut, CUT),
-            stamp.tick,
+            first | flag(timestamp.offset.is_some(), SHIFTED) | flag(timestamp.is_cut, CUT),
+            timestamp.tick,
             Some(id),
         );
-        stamp.shift.into_iter().for_each(|shift| put(&mut self.bytes, shift.0));
+        timestamp.offset.into_iter().for_each(|offset| put(&mut self.bytes, offset.0));
     }
 }
 

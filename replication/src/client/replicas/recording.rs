@@ -6,11 +6,11 @@ use tickwire_codec::{NetId, lanes::RowWriter};
 
 use super::{Replica, Replicas};
 use crate::{
-    Actor, Client, Error, Moment, State, Tick, Time,
-    schema::{Part, Row},
-    tap::{Change, Identity, Spout, Tap},
-    time::Shift,
-    timeline::Stamp,
+    base::{Actor, Error, Moment, Tick, TickOffset, Time},
+    client::end::Client,
+    schema::{Part, Row, State},
+    send::{Change, ChangeReceiver, ChangeSender, Identity},
+    timeline::Timestamp,
 };
 
 /// An object whose writer has set nothing for this many seconds has stopped.
@@ -36,7 +36,7 @@ struct Prediction {
 
 #[derive(Default)]
 pub(in crate::client) struct Recording {
-    tap: Tap,
+    changes_out: ChangeSender,
     tick: Option<Tick>,
     own: BTreeMap<NetId, OwnState>,
     /// The objects that were set since the last update, each with whether by a jump.
@@ -47,17 +47,17 @@ pub(in crate::client) struct Recording {
 impl Recording {
     #[inline]
     pub fn note(&self, change: impl FnOnce() -> Change) {
-        if self.tap.is_open() {
-            self.tap.pour([change()]);
+        if self.changes_out.is_open() {
+            self.changes_out.send([change()]);
         }
     }
 
     #[inline]
-    pub fn note_state(&mut self, id: NetId, stamp: Stamp, lanes: &[i64], parts: &[Part]) {
-        if self.tap.is_open() && !self.predictions.contains_key(&id) {
+    pub fn note_state(&mut self, id: NetId, timestamp: Timestamp, lanes: &[i64], parts: &[Part]) {
+        if self.changes_out.is_open() && !self.predictions.contains_key(&id) {
             self.own.remove(&id);
             self.undated.remove(&id);
-            self.tap.pour([Change::State { id, stamp, row: row(lanes, parts) }]);
+            self.changes_out.send([Change::State { id, timestamp, row: row(lanes, parts) }]);
         }
     }
 
@@ -67,7 +67,7 @@ impl Recording {
 
     /// A packet of `tick` has come. What the game has set since the last one belongs to that.
     pub fn note_tick(&mut self, tick: Tick, tick_rate: f64) {
-        if !self.tap.is_open() || self.tick >= Some(tick) {
+        if !self.changes_out.is_open() || self.tick >= Some(tick) {
             return;
         }
         if let Some(last) = self.tick.replace(tick) {
@@ -76,19 +76,24 @@ impl Recording {
                     own.is_recorded && own.date.ticks_since(last) < -PAUSE * tick_rate;
                 if has_stopped || !std::mem::replace(&mut own.is_recorded, true) {
                     let is_cut = std::mem::take(&mut own.is_cut);
-                    let shift = Shift::between(last, own.date).0.saturating_add(has_stopped.into());
-                    let stamp = Stamp { shift: Some(Shift(shift)), is_cut, ..Stamp::at(last) };
-                    self.tap.pour([Change::State { id, stamp, row: own.row.clone() }]);
+                    let offset =
+                        TickOffset::between(last, own.date).0.saturating_add(has_stopped.into());
+                    let timestamp = Timestamp {
+                        offset: Some(TickOffset(offset)),
+                        is_cut,
+                        ..Timestamp::at(last)
+                    };
+                    self.changes_out.send([Change::State { id, timestamp, row: own.row.clone() }]);
                 }
                 !has_stopped
             });
         }
-        self.tap.pour([Change::Tick(tick)]);
+        self.changes_out.send([Change::Tick(tick)]);
     }
 
     /// The game has set the value of an object that this client writes, or marked that as a jump.
     pub fn note_own(&mut self, id: NetId, is_cut: bool) {
-        if self.tap.is_open() {
+        if self.changes_out.is_open() {
             *self.undated.entry(id).or_default() |= is_cut;
         }
     }
@@ -121,15 +126,18 @@ impl Client {
             (row(lanes, parts), Prediction { given: now, tick: newest.tick, is_cut: true });
         row.update(self.protocol.schema_at(replica.kind), &lowered, |_, _| ())?;
 
-        let Recording { tap, predictions, .. } = &mut self.replicas.recording;
+        let Recording { changes_out, predictions, .. } = &mut self.replicas.recording;
         let prediction = predictions.entry(id).or_insert(first);
         (prediction.given, prediction.is_cut) = (now, prediction.is_cut || is_teleport);
         if prediction.tick < tick {
             prediction.tick = tick;
             let is_cut = std::mem::take(&mut prediction.is_cut);
-            let stamp =
-                Stamp { shift: Some(Shift::between(tick, date)), is_cut, ..Stamp::at(tick) };
-            tap.pour([Change::State { id, stamp, row }]);
+            let timestamp = Timestamp {
+                offset: Some(TickOffset::between(tick, date)),
+                is_cut,
+                ..Timestamp::at(tick)
+            };
+            changes_out.send([Change::State { id, timestamp, row }]);
         }
         Ok(())
     }
@@ -138,7 +146,7 @@ impl Client {
     /// because predictions go on too.
     fn advance_recording(&mut self, now: Time) -> Option<Tick> {
         let recording = &mut self.replicas.recording;
-        recording.tick.filter(|_| recording.tap.is_open())?;
+        recording.tick.filter(|_| recording.changes_out.is_open())?;
         recording
             .note_tick(self.playout.arriving(now)?.offset(-1.0).tick(), self.protocol.tick_rate());
         recording.tick
@@ -156,10 +164,10 @@ impl Client {
         predictions.retain(|&id, prediction| {
             let goes_on = !has_ended(prediction) || prediction.tick >= tick;
             if !goes_on && let Ok(replica) = self.replicas.get(id, None) {
-                let (&stamp, lanes, parts) = replica.states.newest();
+                let (timestamp, lanes, parts) = replica.states.newest();
                 self.replicas.recording.note(|| Change::State {
                     id,
-                    stamp,
+                    timestamp,
                     row: row(lanes, parts),
                 });
             }
@@ -169,18 +177,18 @@ impl Client {
     }
 
     /// Starts with all that the client has. Nothing while another recorder has a tap.
-    pub(crate) fn open_tap(&mut self) -> Option<Spout> {
-        if self.replicas.recording.tap.is_open() {
+    pub(crate) fn start_recording(&mut self) -> Option<ChangeReceiver> {
+        if self.replicas.recording.changes_out.is_open() {
             return None;
         }
-        let (tap, spout) = Tap::open();
-        tap.pour(self.replicas.as_changes());
-        self.replicas.recording = Recording { tap, ..Recording::default() };
+        let (changes_out, changes_in) = ChangeSender::open();
+        changes_out.send(self.replicas.as_changes());
+        self.replicas.recording = Recording { changes_out, ..Recording::default() };
         if let Some(client) = self.id() {
             self.replicas.recording.note(|| Change::Joined(client));
             self.replicas.recording.note_tick(self.replicas.newest_tick, self.protocol.tick_rate());
         }
-        Some(spout)
+        Some(changes_in)
     }
 
     /// Dates the values that the game has set since the last update.
@@ -212,14 +220,14 @@ impl Replicas {
         for (id, replica) in self.parents_first() {
             let newest = replica.states.len() - 1;
             changes.push(spawn(id, replica, newest.saturating_sub(1)));
-            let (&stamp, lanes, parts) = replica.states.newest();
+            let (timestamp, lanes, parts) = replica.states.newest();
             changes.extend((newest > 0).then(|| Change::State {
                 id,
-                stamp,
+                timestamp,
                 row: row(lanes, parts),
             }));
         }
-        changes.extend(self.rests.latest(self.newest_tick).map(Change::Complete));
+        changes.extend(self.complete_ticks.latest(self.newest_tick).map(Change::Complete));
         changes
     }
 
@@ -233,9 +241,9 @@ impl Replicas {
 }
 
 fn spawn(id: NetId, replica: &Replica, state: usize) -> Change {
-    let Replica { kind, parent, presence, ref states, .. } = *replica;
-    let (identity, stamp) = (Identity { kind, parent, presence }, *states.stamp(state));
-    Change::Spawn { id, identity, stamp, row: row(states.row(state), states.parts(state)) }
+    let Replica { kind, parent, flags, ref states, .. } = *replica;
+    let (identity, timestamp) = (Identity { kind, parent, flags }, states.timestamp(state));
+    Change::Spawn { id, identity, timestamp, row: row(states.row(state), states.parts(state)) }
 }
 
 fn row(lanes: &[i64], parts: &[Part]) -> Row {

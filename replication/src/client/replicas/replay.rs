@@ -5,10 +5,17 @@ use tickwire_codec::NetId;
 
 use super::{Replica, Replicas};
 use crate::{
-    ChangedFields, Client, ClientConfig, ClientEvent, ClientId, Moment, Protocol, Rpc, Tick, Time,
-    client::{Phase, events::Events},
-    schema::Row,
-    tap::{Change, Identity},
+    base::{ClientId, Moment, Tick, Time},
+    client::{
+        changes::{ChangedFields, FieldBits},
+        config::ClientConfig,
+        end::{Client, Phase},
+        event::ClientEvent,
+        events::Events,
+    },
+    messages::Rpc,
+    schema::{Protocol, Row, RowRef},
+    send::{Change, Identity},
     timeline::States,
 };
 
@@ -73,17 +80,20 @@ impl Client {
                 replicas.arrivals.push(tick, came.into(), self.protocol.tick_rate());
                 replicas.newest_tick = tick;
             }
-            Change::Spawn { id, identity: Identity { kind, parent, presence }, stamp, row } => {
-                let states = States::new(stamp, &row.lanes, &row.parts);
-                replicas.insert(id, kind, parent, presence, states, false);
+            Change::Spawn { id, identity: Identity { kind, parent, flags }, timestamp, row } => {
+                let states = States::new(timestamp, &row.lanes, &row.parts);
+                replicas.insert(id, kind, parent, flags, states, false);
             }
             // A static subobject ends with its parent, whatever the capture goes on to say of it.
-            Change::State { id, .. } | Change::Presence { id, .. }
-                if replicas.get(id, None).is_err() => {}
-            Change::State { id, stamp, row } => replicas.update(id, stamp, &row.lanes, &row.parts),
-            Change::Presence { id, presence, tick } => replicas.set_presence(id, presence, tick),
-            Change::End { id, ending, tick } => replicas.end(id, ending, tick, NEVER),
-            Change::Call { call, tick } => {
+            Change::Flags { id, .. } if replicas.get(id, None).is_err() => {}
+            Change::State { id, timestamp, row } => {
+                if let Ok(kind) = replicas.get(id, None).map(|replica| replica.kind) {
+                    replicas.update(id, kind, timestamp, &row.lanes, &row.parts);
+                }
+            }
+            Change::Flags { id, flags, tick } => replicas.set_flags(id, flags, tick),
+            Change::End { id, reason, tick } => replicas.end(id, reason, tick, NEVER),
+            Change::Rpc { call, tick } => {
                 let due = replicas.due(call.target, tick);
                 let rpc = Rpc { protocol: self.protocol.clone(), call };
                 replicas.events.push(due, ClientEvent::Rpc { rpc, tick });
@@ -95,10 +105,10 @@ impl Client {
     /// Starts a jump, during which events mean nothing.
     pub(crate) fn depart(&mut self) -> Departure {
         let remember = |(id, replica): (NetId, &Replica)| {
-            let (Replica { kind, parent, presence, .. }, (_, lanes, parts)) =
+            let (Replica { kind, parent, flags, .. }, (_, lanes, parts)) =
                 (replica, replica.states.newest());
             let row = Row { lanes: lanes.to_vec(), parts: parts.to_vec() };
-            (id, Identity { kind: *kind, parent: *parent, presence: *presence }, row)
+            (id, Identity { kind: *kind, parent: *parent, flags: *flags }, row)
         };
         Departure {
             objects: self.replicas.parents_first().into_iter().map(remember).collect(),
@@ -117,7 +127,7 @@ impl Client {
         let playhead = self.replicas.playhead.unwrap_or_default();
         let (tick, mut events) = (playhead.tick(), Events::default());
         // The difference is from the world with these, but calls are of the time that was left.
-        while let Some(event) = departure.events.pop(None) {
+        while let Some(event) = departure.events.pop(None, &self.protocol) {
             if !matches!(event, ClientEvent::Rpc { .. }) {
                 events.push_urgent(event);
             }
@@ -141,7 +151,7 @@ impl Replicas {
         let mut stayed = HashMap::default();
         for (id, identity, row) in before {
             if self.get(*id, None).is_ok_and(|replica| replica.kind == identity.kind) {
-                stayed.insert(*id, (identity.presence, row));
+                stayed.insert(*id, (identity.flags, row));
             } else {
                 tell(ClientEvent::Left { id: *id, parent: identity.parent, kept: false, tick });
             }
@@ -152,11 +162,12 @@ impl Replicas {
                 tell(ClientEvent::Spawned { id, parent: replica.parent, tick });
                 continue;
             };
-            let (new, (_, lanes, parts)) = (replica.presence, replica.states.newest());
-            let fields = ChangedFields::new(self.protocol.schema_at(replica.kind), |field| {
-                row.lanes[field.lanes.clone()] != lanes[field.lanes.clone()]
-                    || row.parts[field.parts.clone()] != parts[field.parts.clone()]
-            });
+            let (new, (_, lanes, parts)) = (replica.flags, replica.states.newest());
+            let schema = self.protocol.schema_at(replica.kind);
+            let fields = ChangedFields::new(
+                schema,
+                FieldBits::changed(schema, row.as_ref(), RowRef { lanes, parts }),
+            );
             if !fields.is_empty() {
                 tell(ClientEvent::Changed { id, fields, tick });
             }

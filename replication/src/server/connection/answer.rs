@@ -2,30 +2,29 @@
 
 use super::{Connection, Phase, description_limit};
 use crate::{
-    ClientId, DisconnectReason, LevelId, ResumeTicket, Rpc, SchemaMismatch, ServerEvent, Time,
-    control::Message,
-    limits::MAX_LEVELS,
-    link::Notice,
-    messages::{Call, Chunk},
-    server::roster::Roster,
+    base::{ClientId, LevelId, Time, limits::MAX_LEVELS},
+    link::LinkEvent,
+    messages::{Chunk, DisconnectReason, Message, ResumeTicket, Rpc, RpcMessage},
+    schema::SchemaMismatch,
+    server::{event::ServerEvent, roster::Roster},
     world::World,
 };
 
 impl Connection {
     /// Passes on what the link and the sections have learned.
     pub(super) fn answer(&mut self, now: Time, world: &World, roster: &mut Roster) {
-        while let Some(notice) = self.link.poll_notice() {
+        while let Some(notice) = self.link.poll_event() {
             match notice {
-                Notice::Settled(seq, fate) => {
-                    self.control.settle(seq, fate);
-                    self.sections.settle(seq, fate);
-                    self.feed.settle(seq, fate, world.tick);
+                LinkEvent::Acked(number, delivery) => {
+                    self.control.on_ack(number, delivery);
+                    self.sections.on_ack(number, delivery);
+                    self.sender.on_ack(number, delivery, world.tick);
                 }
-                Notice::Restart => {
-                    self.feed.outbox.push_chunk(&Chunk::DropAll);
+                LinkEvent::Restart => {
+                    self.sender.outbox.push_chunk(&Chunk::DropAll);
                     let seat = self.client().and_then(|client| roster.seats.get(&client));
-                    self.feed.restart(
-                        seat.into_iter().flat_map(|seat| seat.profile.levels.keys().copied()),
+                    self.sender.restart(
+                        seat.into_iter().flat_map(|seat| seat.interest.levels.keys().copied()),
                     );
                 }
             }
@@ -44,7 +43,7 @@ impl Connection {
         }
     }
 
-    fn answer_call(&mut self, now: Time, call: Call, world: &World, roster: &mut Roster) {
+    fn answer_call(&mut self, now: Time, call: RpcMessage, world: &World, roster: &mut Roster) {
         let (Some(client), kind) = (self.accepted(), call.kind(&world.protocol)) else { return };
         if !self.allowances[kind.stream].take(now) {
             let stream = &world.protocol.streams()[kind.stream].name;
@@ -55,7 +54,8 @@ impl Connection {
         }
         // An honest client's call can cross a despawn, or a change of owner.
         if call.target.is_some_and(|id| {
-            world.actor_place(id).ok().and_then(|actor| world.root(actor).client) != Some(client)
+            world.actor_index_of(id).ok().and_then(|actor| world.actor_data(actor).client)
+                != Some(client)
         }) {
             tracing::debug!(%client, rpc = kind.name, target = ?call.target, "dropped a call on an actor that is not the caller's");
             self.rejected_calls += 1;
@@ -108,16 +108,16 @@ impl Connection {
         if self.allowances.last_mut().is_some_and(|allowance| !allowance.take(now)) {
             return Err("too many requests");
         }
-        let Some(profile) = roster.seats.get_mut(&client).map(|seat| &mut seat.profile) else {
+        let Some(interest) = roster.seats.get_mut(&client).map(|seat| &mut seat.interest) else {
             return Ok(());
         };
         match request {
-            Message::Request(id, field) => self.feed.request(world, profile, id, field),
+            Message::Request(id, field) => self.sender.request(world, interest, id, field),
             Message::LevelLoaded(level, digest) => {
-                if profile.levels.insert(level, digest).is_some() {
+                if interest.levels.insert(level, digest).is_some() {
                     return Err("a level was loaded twice");
                 }
-                if profile.levels.len() > MAX_LEVELS {
+                if interest.levels.len() > MAX_LEVELS {
                     return Err("too many levels are loaded");
                 }
                 if world.has_unloaded(level) {
@@ -126,11 +126,11 @@ impl Connection {
                 self.compare_level(level, world, roster);
             }
             Message::LevelUnloaded(level) => {
-                if profile.has_loaded(world, level) {
-                    profile.needs_rescan = true;
-                    self.feed.schedule.leave_level(level, world.tick);
+                if interest.has_loaded(world, level) {
+                    interest.needs_rescan = true;
+                    self.sender.leave_level(level, world.tick);
                 }
-                profile.levels.remove(&level);
+                interest.levels.remove(&level);
             }
             _ => return Err(Message::OUT_OF_TURN),
         }
@@ -145,11 +145,11 @@ impl Connection {
             return;
         };
         let tick = roster.tick;
-        if seat.profile.has_loaded(world, level) {
-            seat.profile.needs_rescan = true;
-            self.feed.enter_level(level);
+        if seat.interest.has_loaded(world, level) {
+            seat.interest.needs_rescan = true;
+            self.sender.enter_level(level);
             roster.events.push_back(ServerEvent::LevelLoaded { client, level, tick });
-        } else if seat.profile.levels.contains_key(&level) && world.level(level).is_some() {
+        } else if seat.interest.levels.contains_key(&level) && world.level(level).is_some() {
             tracing::warn!(%client, %level, "the client's level differs from the server's");
             roster.events.push_back(ServerEvent::LevelMismatch { client, level, tick });
         }

@@ -18,7 +18,7 @@ const MAX_RESTARTS: u64 = 64;
 impl Connection {
     /// The limit that the peer has passed, if any.
     pub(super) fn arrears(&self, world: &World) -> Option<&'static str> {
-        let channels = self.feed.schedule.channel_count();
+        let channels = self.sender.channel_count();
         if channels > 2 * world.peak_count() + MAX_UNCONFIRMED_CLOSES {
             Some("too many despawns are unacknowledged")
         } else if self.control.unconfirmed() > MAX_UNCONFIRMED_CONTROL {

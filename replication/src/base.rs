@@ -1,0 +1,26 @@
+//! Ids, time, limits and errors.
+
+mod bit_set;
+mod cpu;
+mod error;
+pub(crate) mod growth;
+mod id;
+pub mod limits;
+pub(crate) mod quaternion;
+mod time;
+mod varint;
+
+pub(crate) use self::{
+    bit_set::BitSet,
+    cpu::with_vector_instructions,
+    error::require,
+    growth::capacity_to_keep,
+    id::checked_id,
+    time::{ShortTick, TickOffset, TickRate},
+    varint::{put, take, take_bytes},
+};
+pub use self::{
+    error::{Error, PacketError},
+    id::{Actor, ClientId, ConnectionId, LevelId, PacketNumber},
+    time::{Moment, Tick, Time},
+};

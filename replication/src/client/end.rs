@@ -1,0 +1,384 @@
+//! The end that is shown the world.
+
+use std::{collections::BTreeMap, fmt, time::Duration};
+
+use super::{
+    config::ClientConfig, event::ClientEvent, replicas::Replicas, sections::FromServer,
+    uplink::Uplink,
+};
+use crate::{
+    base::{
+        ClientId, Error, LevelId, PacketError, Tick, Time,
+        limits::{MAX_LOGIN, MAX_REQUEST_RATE, MIN_BUDGET},
+    },
+    delta::{RowLayouts, StateReceiver},
+    entropy::RangeEncoder,
+    link::{Link, LinkEvent, PacketQueue, Turn},
+    messages::{
+        Control, DisconnectReason, Inbox, LINGER, Message, RateLimiter, Readiness, ResumeTicket,
+        SectionSet, VERSION, VERSION_MARK, cut,
+    },
+    schema::{Direction, End, Protocol, Section},
+    send::{Change, Payload, Traffic},
+    timeline::Playout,
+};
+
+/// At a high tick rate, a flow of thirty packets a second still carries all acknowledgements.
+const RIDE: Duration = Duration::from_millis(40);
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Phase {
+    Joining,
+    /// The server asked for the protocol's description, and got it.
+    Described,
+    Joined(ClientId),
+    /// The last calls are on their way, and a goodbye will follow.
+    Finishing,
+    /// A goodbye is on its way to the server.
+    Leaving,
+    /// The server said goodbye at this time.
+    Dismissed(Time),
+    Closed,
+}
+
+/// Turns a server's packets back into actors.
+///
+/// It does no I/O and reads no clock. Each frame, pass it the packets that have arrived with
+/// [`receive`](Self::receive), call [`update`](Self::update), send what
+/// [`poll_packet`](Self::poll_packet) gives, and take its [events](Self::poll_event). The
+/// [crate's front page](crate) has an example.
+pub struct Client {
+    pub(super) protocol: Protocol,
+
+    pub(super) phase: Phase,
+    pub(super) has_heard: bool,
+    /// Whether the game was last told that the link is congested.
+    pub(super) is_congested: bool,
+    pub(super) link: Link,
+    pub(super) control: Control,
+    pub(super) state: StateReceiver,
+    pub(super) replicas: Replicas,
+    pub(super) playout: Playout,
+    pub(super) inbox: Inbox,
+    pub(super) uplink: Uplink,
+    pub(super) sections: SectionSet,
+    /// By stream.
+    pub(super) allowances: Vec<RateLimiter>,
+    pub(super) requests: RateLimiter,
+    /// The loaded levels, with their digests.
+    pub(super) levels: BTreeMap<LevelId, u64>,
+    pub(super) ticket: Option<ResumeTicket>,
+    /// The latest time that the game has told.
+    pub(super) now: Time,
+    /// The tick of the client's own clock in which it last had its turn, and the bytes that it sent then.
+    pub(super) spent: Option<(Tick, usize)>,
+    pub(super) encoder: RangeEncoder,
+    pub(super) packets: PacketQueue,
+}
+
+impl Client {
+    /// A client that starts to ask a server to let it join.
+    pub fn new(now: Time, protocol: &Protocol, config: ClientConfig) -> Result<Self, Error> {
+        config.connection.check()?;
+        Error::check("the login's length", config.login.len(), 0, MAX_LOGIN)?;
+        let mut control = Control::new(0);
+        control.send(&Message::Hello {
+            digest: protocol.description().digest(),
+            ticket: config.ticket,
+            login: config.login.clone(),
+        });
+        let layouts = RowLayouts::new(protocol);
+        Ok(Self {
+            protocol: protocol.clone(),
+
+            phase: Phase::Joining,
+            has_heard: false,
+            is_congested: false,
+            control,
+            state: StateReceiver::new(&layouts),
+            replicas: Replicas::new(protocol, &config),
+            playout: Playout::new(protocol.rate(), config.back_time, config.connection.timeout),
+            link: Link::new(now, config.connection, protocol.rate()),
+            inbox: Inbox::new(protocol, Direction::ToClients),
+            uplink: Uplink::new(protocol, &layouts, config.priority),
+            sections: SectionSet::new(protocol, End::Client),
+            allowances: protocol
+                .streams()
+                .iter()
+                .map(|stream| RateLimiter::for_sender(now, stream.rate_limit))
+                .collect(),
+            requests: RateLimiter::for_sender(now, MAX_REQUEST_RATE),
+            levels: BTreeMap::new(),
+            ticket: config.ticket,
+            now,
+            spent: None,
+            encoder: RangeEncoder::default(),
+            packets: PacketQueue::default(),
+        })
+    }
+
+    /// The protocol that the client was made with.
+    pub fn protocol(&self) -> &Protocol {
+        &self.protocol
+    }
+
+    /// The id that the server gave the client, while it is connected.
+    pub fn id(&self) -> Option<ClientId> {
+        match self.phase {
+            Phase::Joined(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// What a new client needs to [take this one's place](ClientConfig::resume), if the server allows
+    /// that. Whoever has it can, so keep it secret.
+    pub fn ticket(&self) -> Option<ResumeTicket> {
+        self.ticket
+    }
+
+    /// Whether the client has nothing more to say or hear. The transport can then be dropped.
+    pub fn is_closed(&self) -> bool {
+        self.phase == Phase::Closed
+    }
+
+    /// Says goodbye, after the calls that are still queued. Go on calling [`update`](Self::update)
+    /// until [closed](Self::is_closed), or the server has to wait for its time-out.
+    pub fn disconnect(&mut self) {
+        self.end(DisconnectReason::Left, Phase::Finishing);
+    }
+
+    /// Takes a packet from the server. Duplicates and packets out of order are fine.
+    ///
+    /// Any bytes are safe to pass in. But there is no checksum: it is for the transport to keep out
+    /// packets that were damaged or forged.
+    pub fn receive(&mut self, now: Time, packet: &[u8]) -> Result<(), PacketError> {
+        match *packet {
+            _ if self.is_closed() => {}
+            [0, server] if server != VERSION && !self.has_heard => {
+                self.end(
+                    DisconnectReason::VersionMismatch { server, client: VERSION },
+                    Phase::Closed,
+                );
+            }
+            _ => {
+                self.has_heard |=
+                    self.read(now, |link, reader| link.receive(now, packet, reader))?
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the timers, and writes acknowledgements. Call it once a frame, at any frame rate, after
+    /// the frame's packets: the sooner the server hears of them, the smaller its next ones are.
+    pub fn update(&mut self, now: Time) {
+        self.replicas.forget_ended(now);
+        if self.is_closed() {
+            return;
+        }
+        self.read(now, |link, reader| link.release(now, reader));
+        if self.phase == Phase::Finishing && self.uplink.is_delivered() {
+            self.control.send(&Message::Goodbye(DisconnectReason::Left));
+            self.phase = Phase::Leaving;
+        }
+        let over = match self.phase {
+            Phase::Leaving => self.control.is_delivered(),
+            Phase::Dismissed(at) => now.since(at) > LINGER,
+            _ => false,
+        };
+        if over || self.link.has_timed_out(now) {
+            self.end(DisconnectReason::TimedOut, Phase::Closed);
+            self.phase = Phase::Closed;
+        } else {
+            self.transmit(now);
+        }
+    }
+
+    /// The next packet to send to the server.
+    pub fn poll_packet(&mut self) -> Option<&[u8]> {
+        self.packets.pop()
+    }
+
+    /// The next thing that the game should know. Take them all, each frame: a client with a million
+    /// events waiting refuses packets.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.replicas.events.pop(None, &self.protocol).inspect(|event| self.note_heard(event))
+    }
+
+    /// The same, but holds each event back until [render time](Self::render_time) has reached it, so that
+    /// a spawn, a despawn or a call comes in the frame that shows it. What concerns the client's own
+    /// part does not wait: its connection, its authority and its clock.
+    pub fn poll_due_event(&mut self, now: Time) -> Option<ClientEvent> {
+        let render_time =
+            self.replicas.playhead.or(self.render_time(now).filter(|_| !self.is_closed()));
+        self.replicas
+            .events
+            .pop(render_time, &self.protocol)
+            .inspect(|event| self.note_heard(event))
+    }
+
+    /// What the client has sent.
+    pub fn traffic(&self) -> Traffic {
+        Traffic::new(
+            &self.uplink.world,
+            &self.link,
+            self.control.spent,
+            &self.uplink.sender,
+            &self.sections,
+        )
+    }
+
+    /// The client's end of a registered section.
+    pub fn section<S: Section>(&self) -> Result<&S, Error> {
+        self.sections.get()
+    }
+
+    /// The same, to change. It is offered room once the client has joined.
+    pub fn section_mut<S: Section>(&mut self) -> Result<&mut S, Error> {
+        self.sections.get_mut()
+    }
+
+    /// The client's ends of all sections of one type, with their names, in the order of those.
+    pub fn sections<S: Section>(&self) -> impl Iterator<Item = (&str, &S)> {
+        self.sections.all()
+    }
+
+    /// [`section_mut`](Self::section_mut) for a type that is registered under several names.
+    pub fn named_section_mut<S: Section>(&mut self, name: &str) -> Result<&mut S, Error> {
+        self.sections.named_mut(name)
+    }
+
+    fn read<R>(&mut self, now: Time, step: impl FnOnce(&mut Link, &mut FromServer) -> R) -> R {
+        self.now = self.now.max(now);
+        let is_joined = self.id().is_some();
+        let Self { protocol, control, state, sections, inbox, replicas, playout, .. } = self;
+        let mut reader = FromServer {
+            protocol,
+            control,
+            state,
+            sections,
+            inbox,
+            replicas,
+            playout,
+            now,
+            is_joined,
+            violation: None,
+        };
+        let result = step(&mut self.link, &mut reader);
+        if let Some(violation) = reader.violation {
+            self.end(DisconnectReason::Violation(violation.to_string()), Phase::Closed);
+        }
+        while let Some(notice) = self.link.poll_event() {
+            match notice {
+                LinkEvent::Acked(number, delivery) => {
+                    self.control.on_ack(number, delivery);
+                    self.sections.on_ack(number, delivery);
+                    self.uplink.on_ack(number, delivery);
+                }
+                LinkEvent::Restart => self.uplink.restart(),
+            }
+        }
+        while let Some(message) = self.control.poll() {
+            self.answer(now, message);
+        }
+        self.follow_grants();
+        result
+    }
+
+    fn answer(&mut self, now: Time, message: Message) {
+        match (message, &self.phase) {
+            (Message::Goodbye(_), Phase::Finishing) => self.phase = Phase::Dismissed(now),
+            (Message::Goodbye(reason), _) => self.end(reason, Phase::Dismissed(now)),
+            (Message::Describe(limit), Phase::Joining) => {
+                self.phase = Phase::Described;
+                let text =
+                    cut(self.protocol.description().text(), limit.try_into().unwrap_or(usize::MAX));
+                self.control
+                    .send(&Message::Description(text[..text.rfind('\n').unwrap_or(0)].into()));
+            }
+            (Message::Welcome(client, ticket), Phase::Joining | Phase::Described) => {
+                (self.phase, self.ticket) = (Phase::Joined(client), ticket);
+                self.replicas.recording.note(|| Change::Joined(client));
+                self.levels.iter().for_each(|(&level, &digest)| {
+                    self.control.send(&Message::LevelLoaded(level, digest))
+                });
+                self.replicas.events.push_urgent(ClientEvent::Connected {
+                    client,
+                    tick: self.replicas.newest_tick,
+                });
+            }
+            (Message::LevelUnloaded(level), Phase::Joined(_)) => {
+                if self.levels.remove(&level).is_some() {
+                    self.control.send(&Message::LevelUnloaded(level));
+                    self.replicas.unload_level(level, now);
+                }
+            }
+            _ => self.end(DisconnectReason::Violation(Message::OUT_OF_TURN.into()), Phase::Closed),
+        }
+    }
+
+    /// Moves to `phase` and tells the game, unless the connection has ended already.
+    pub(super) fn end(&mut self, reason: DisconnectReason, phase: Phase) {
+        if matches!(self.phase, Phase::Joining | Phase::Described | Phase::Joined(_)) {
+            tracing::info!(%reason, "disconnected");
+            self.phase = phase;
+            let tick = self.replicas.newest_tick;
+            self.replicas.events.push(tick, ClientEvent::Disconnected { reason, tick });
+        }
+    }
+
+    fn transmit(&mut self, now: Time) {
+        let moment = self.protocol.rate().moment(self.now.as_nanos().into());
+        let tick = moment.tick();
+        self.uplink.date(moment);
+        self.record_own();
+        let spent = self.spent.filter(|&(last, _)| last == tick).map(|(_, bytes)| bytes);
+        let budget = self.link.budget().map(|budget| budget.saturating_sub(spent.unwrap_or(0)));
+        if budget.is_some_and(|left| left < MIN_BUDGET) {
+            return;
+        }
+        let outbox = &mut self.uplink.sender.outbox;
+        if spent.is_none() {
+            outbox.grant(self.link.message_room());
+        }
+        outbox.admit(self.link.largest_packet(), |_, _| Readiness::Go);
+        self.sections.begin_turn(now, tick, self.id().is_some());
+        let status = self.uplink.prepare(moment, &mut self.link);
+        // Only a probe in this very frame can say that what was moving has stopped.
+        self.link.owes_probe |= status.is_drafted
+            && status.is_complete
+            && self
+                .uplink
+                .sender
+                .has_just_stopped(&self.uplink.world, self.link.complete_ticks(tick).confirmed);
+        let turn = Turn {
+            now,
+            tick,
+            keeps_time: self.uplink.is_active(),
+            budget,
+            // Each of the server's packets is answered anyway; this covers the ones that are not sent.
+            repeat_after: self.protocol.duration_of(3) / 2,
+            ride_within: RIDE.max(self.protocol.duration_of(3) / 2),
+            prefix: if self.has_heard { &[] } else { &VERSION_MARK },
+            encoder: &mut self.encoder,
+            queue: &mut self.packets,
+        };
+        let Uplink { sender, workspace, world, .. } = &mut self.uplink;
+        let payload = Payload {
+            control: &mut self.control,
+            registered: &mut self.sections,
+            draft: &mut workspace.draft,
+            status: Some(status),
+        };
+        let sent = sender.send(world, &mut self.link, turn, payload);
+        if status.is_drafted {
+            self.uplink.finish(status);
+        }
+        self.spent = Some((tick, spent.unwrap_or(0) + sent));
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("phase", &self.phase).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,80 @@
+//! Parts of a packet that other crates fill, as `tickwire-movement` does with moves.
+
+use std::any::Any;
+
+use tickwire_codec::{BitReader, BitWriter, DecodeError};
+
+use crate::base::{PacketNumber, Tick, Time};
+
+/// The room in one packet that a [`Section`] may fill.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Offer {
+    /// The time on this end's clock.
+    pub now: Time,
+    /// The packet's tick: the server's, or on a client one of its own clock.
+    pub tick: Tick,
+    /// The most bits that fit.
+    pub bits: usize,
+}
+
+/// One end of a protocol of your own, inside tickwire's packets and budget.
+///
+/// Each connection has one on the server and one on the client, which
+/// [the protocol makes](crate::ProtocolBuilder::section). It writes what it likes within the room
+/// offered, and learns whether that arrived. Nothing is sent again for it. The other end reads the
+/// packets that arrive once each, in the order sent.
+///
+/// ```
+/// use tickwire_replication::{codec::*, harness::*, *};
+///
+/// /// The newest wheel position, which is sent until it has arrived.
+/// #[derive(Default)]
+/// struct Wheel { position: u8, staged: u8, is_unsent: bool }
+///
+/// impl Section for Wheel {
+///     fn is_due(&self, _: Time) -> bool { self.is_unsent }
+///     fn write(&mut self, _: Offer, writer: &mut BitWriter<'_>) {
+///         if self.is_unsent { writer.write_bits(self.position.into(), 5) }
+///     }
+///     fn sent(&mut self, _: Time, _: PacketNumber) { self.is_unsent = false }
+///     fn settle(&mut self, _: PacketNumber, has_arrived: bool) { self.is_unsent |= !has_arrived }
+///     fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+///         reader.read_bits(5).map(|bits| self.staged = bits as u8)
+///     }
+///     fn commit(&mut self, _: Time) { self.position = self.staged }
+/// }
+///
+/// let protocol = Protocol::builder().section("wheel", "5 bits", Wheel::default, Wheel::default).build()?;
+/// let mut harness = Harness::new(Server::new(&protocol), 1);
+/// let peer = harness.join(Conditions::new().loss(0.3))?;
+/// *harness.client_mut(peer).section_mut()? = Wheel { position: 9, staged: 0, is_unsent: true };
+/// harness.run(30);
+///
+/// let client = harness.client_id(peer).unwrap();
+/// assert_eq!(harness.server().section::<Wheel>(client)?.position, 9);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Section: Any + Send + Sync {
+    /// Whether it has something that is worth a packet of its own.
+    fn is_due(&self, now: Time) -> bool;
+
+    /// Writes its part of a packet, or nothing. It is offered room whether it is due or not, and
+    /// may be offered less for the same packet, so nothing counts as sent until [`sent`](Self::sent).
+    /// What exceeds the offer is left out.
+    fn write(&mut self, offer: Offer, writer: &mut BitWriter<'_>);
+
+    /// What it wrote last has left. That happens at most once for each tick of the server, or update
+    /// of a client.
+    fn sent(&mut self, now: Time, packet: PacketNumber);
+
+    /// The fate of a packet that it wrote in. Fates come once each, in the order sent.
+    fn settle(&mut self, packet: PacketNumber, has_arrived: bool);
+
+    /// Reads exactly what the other end wrote, from bits that may be anything and go on past its end.
+    /// An error refuses the whole packet. A later part may too, so keep the result aside.
+    fn stage(&mut self, tick: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError>;
+
+    /// The packet that it staged last is good.
+    fn commit(&mut self, arrived: Time);
+}

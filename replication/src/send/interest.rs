@@ -1,0 +1,82 @@
+use foldhash::{HashMap, HashSet};
+use tickwire_codec::NetId;
+
+use super::viewer::Viewer;
+use crate::{
+    base::{Error, LevelId, limits::MAX_VIEWERS},
+    world::{Group, World},
+};
+
+/// What the game has said about one client. It outlives a connection, if the client resumes.
+#[derive(Debug, Default)]
+pub(crate) struct Interest {
+    pub viewers: Vec<Viewer>,
+    pub groups: HashSet<Group>,
+    pub hidden: HashSet<NetId>,
+    pub dormant: HashSet<NetId>,
+    /// The digest of each level that the client says it has loaded.
+    pub levels: HashMap<LevelId, u64>,
+    pub is_replay: bool,
+    /// Whether the relevancy of any actor may have changed.
+    pub needs_rescan: bool,
+    /// The actors of which it may have.
+    pub reviewed: HashSet<NetId>,
+}
+
+impl Interest {
+    pub fn set_viewers(&mut self, world: &World, viewers: &[Viewer]) -> Result<(), Error> {
+        Error::check("the number of viewers", viewers.len(), 0, MAX_VIEWERS)?;
+        let followed =
+            |viewers: &[Viewer], id| viewers.iter().any(|viewer| viewer.followed == Some(id));
+        let mut placed = [Viewer::at([0.0]); MAX_VIEWERS];
+        for (viewer, placed) in viewers.iter().zip(&mut placed) {
+            let known = self
+                .viewers
+                .iter()
+                .find(|old| old.followed.is_some() && old.followed == viewer.followed);
+            if let (Some(id), None) = (viewer.followed, known) {
+                world.require_actor(id)?;
+            }
+            let position = world
+                .space
+                .project(known.unwrap_or(viewer).position)
+                .ok_or(Error::NotFinite("a viewer's position"))?;
+            *placed = Viewer { position, ..*viewer };
+        }
+        let mut pawns = self.viewers.iter().chain(viewers).filter_map(|viewer| viewer.followed);
+        let sees_all = |viewers: &[Viewer]| viewers.iter().any(|viewer| viewer.is_everywhere);
+        self.needs_rescan |= self.viewers.is_empty() != viewers.is_empty()
+            || sees_all(&self.viewers) != sees_all(viewers)
+            || pawns.any(|id| followed(&self.viewers, id) != followed(viewers, id));
+        placed[..viewers.len()].clone_into(&mut self.viewers);
+        Ok(())
+    }
+
+    pub fn follows(&self, id: NetId) -> bool {
+        self.viewers.iter().any(|viewer| viewer.followed == Some(id))
+    }
+
+    pub fn has_loaded(&self, world: &World, level: LevelId) -> bool {
+        world.level(level).is_some_and(|loaded| self.levels.get(&level) == Some(&loaded.digest))
+    }
+
+    pub(super) fn follow_actors(&mut self, world: &World) {
+        for viewer in &mut self.viewers {
+            let place = viewer.followed.and_then(|id| world.index_of(id).ok());
+            viewer.position =
+                place.and_then(|place| world.actor_data(place).position).unwrap_or(viewer.position);
+        }
+    }
+
+    /// Drops what was said about actors that are gone.
+    pub fn forget_despawned(&mut self, world: &World) {
+        for set in [&mut self.hidden, &mut self.dormant, &mut self.reviewed]
+            .into_iter()
+            .filter(|set| !set.is_empty())
+        {
+            for despawn in &world.changes.despawned {
+                set.remove(&despawn.id);
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Whether an actor is relevant to a client, and how much it matters.
+
+use std::{fmt, sync::Arc};
+
+use tickwire_codec::NetId;
+
+use super::{interest::Interest, viewer::Viewer};
+use crate::{
+    base::ClientId,
+    schema::{Relation, State, Visibility},
+    world::{ActorData, Group, ObjectIndex, Point, Relevancy, World},
+};
+
+/// Whether a client should have an actor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Relevance {
+    /// It should.
+    Relevant,
+    /// It has no need of it. If it has the actor, that [lingers](crate::ServerConfig::linger).
+    OutOfRange,
+    /// It must not. The actor's data stops at once.
+    Hidden,
+}
+
+pub(crate) type Rule = Arc<dyn Fn(&Candidate<'_>) -> Relevance + Send + Sync>;
+
+/// An actor and a client, for a [relevancy rule](crate::ServerConfig::relevancy_rule) to decide on.
+pub struct Candidate<'a> {
+    context: &'a RelevancyContext<'a>,
+    place: ObjectIndex,
+}
+
+impl Candidate<'_> {
+    /// The client.
+    pub fn client(&self) -> ClientId {
+        self.context.client
+    }
+
+    /// The client's viewers.
+    pub fn viewers(&self) -> &[Viewer] {
+        &self.context.interest.viewers
+    }
+
+    /// Whether the client is in a group.
+    pub fn is_in_group(&self, group: Group) -> bool {
+        self.context.interest.groups.contains(&group)
+    }
+
+    /// The actor.
+    pub fn id(&self) -> NetId {
+        self.context.world[self.place].id
+    }
+
+    /// Where the actor is. An axis that the server ignores is zero.
+    pub fn position(&self) -> Option<[f64; 3]> {
+        self.context.world.actor_data(self.place).position
+    }
+
+    /// The value of the actor if it is a `T`, or else of its first subobject that is.
+    pub fn get<T: State>(&self) -> Option<&T> {
+        self.context.world.family(self.place).find_map(|place| self.context.world[place].downcast())
+    }
+}
+
+impl fmt::Debug for Candidate<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Candidate").field("client", &self.client()).field("id", &self.id()).finish()
+    }
+}
+
+/// The world as one client stands to it.
+pub(crate) struct RelevancyContext<'a> {
+    pub world: &'a World,
+    pub client: ClientId,
+    pub interest: &'a Interest,
+    pub anchors: &'a [Point],
+    pub rule: Option<&'a Rule>,
+}
+
+impl RelevancyContext<'_> {
+    /// The first rule that applies decides.
+    pub fn relevance(&self, place: ObjectIndex) -> Relevance {
+        let (root, interest) = (self.world.actor_data(place), self.interest);
+        let config = &root.config;
+        let is_barred = config.relevancy == Relevancy::Never
+            || interest.hidden.contains(&self.world[place].id)
+            || config.level.is_some_and(|level| !interest.has_loaded(self.world, level))
+            || config.room.is_some_and(|room| !interest.groups.contains(&room));
+        if is_barred {
+            return Relevance::Hidden;
+        }
+        if config.relevancy == Relevancy::Always
+            || self.is_own(place)
+            || self.is_in_team(root)
+            || self.world.revealed_to(place).iter().any(|group| interest.groups.contains(group))
+        {
+            return Relevance::Relevant;
+        }
+        match (config.relevancy, source(self.world, place)) {
+            (_, Some(source)) => self.relevance(source),
+            (Relevancy::OwnerOnly | Relevancy::Revealed, _) => Relevance::Hidden,
+            _ if config.hidden => Relevance::Hidden,
+            (Relevancy::Custom, _) => self
+                .rule
+                .map_or(Relevance::Hidden, |rule| rule(&Candidate { context: self, place })),
+            _ if (config.cull_distance.is_none() && !self.world.has_viewers)
+                || interest.viewers.iter().any(|viewer| viewer.is_everywhere)
+                || root.sphere.is_none_or(|sphere| sphere.holds_any(self.anchors)) =>
+            {
+                Relevance::Relevant
+            }
+            _ => Relevance::OutOfRange,
+        }
+    }
+
+    #[inline]
+    pub fn relation(&self, root: &ActorData) -> Relation {
+        let relation = root.relation(self.client, self.interest.is_replay);
+        Relation { team: relation.team || self.is_in_team(root), ..relation }
+    }
+
+    #[inline]
+    fn is_in_team(&self, root: &ActorData) -> bool {
+        root.config.team.is_some_and(|team| self.interest.groups.contains(&team))
+    }
+
+    /// How much the actor matters by Unreal's rule, and its distance in metres from the viewer to
+    /// whom it matters most.
+    pub fn weight(&self, place: ObjectIndex) -> (f64, f64) {
+        let root = self.world.actor_data(place);
+        if let Some(owner) =
+            source(self.world, place).filter(|_| root.config.relevancy == Relevancy::LikeOwner)
+        {
+            return self.weight(owner);
+        }
+        // How often an actor is sent must not give away a position that is hidden.
+        let position = root.position.filter(|_| {
+            root.position_audience.visibility(self.relation(root)) != Visibility::Hidden
+        });
+        let regards = self
+            .interest
+            .viewers
+            .iter()
+            .filter_map(|viewer| Some(viewer.regard(position?, self.world.space.metre)));
+        let (distance, view) =
+            match regards.max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.total_cmp(&a.0))) {
+                _ if self.is_own(place) => (0.0, 4.0),
+                regard => regard.unwrap_or((0.0, 1.0)),
+            };
+        (
+            f64::from(root.config.priority) * view * if root.config.autonomous { 3.0 } else { 1.0 },
+            distance,
+        )
+    }
+
+    /// Whether the client owns the actor, or follows it, an owner of it or its instigator.
+    pub fn is_own(&self, place: ObjectIndex) -> bool {
+        let root = self.world.actor_data(place);
+        let mut owners =
+            std::iter::successors(Some(place), |&below| self.world.owning_actor(below));
+        root.client == Some(self.client)
+            || root.config.instigator.is_some_and(|instigator| self.interest.follows(instigator))
+            || owners.any(|owner| self.interest.follows(self.world[owner].id))
+    }
+}
+
+/// The actor whose relevancy the one at `place` takes.
+pub(crate) fn source(world: &World, place: ObjectIndex) -> Option<ObjectIndex> {
+    match world.actor(place)?.1.config.relevancy {
+        Relevancy::LikeOwner => world.owning_actor(place),
+        Relevancy::Parent(parent) => world.index_of(parent).ok(),
+        _ => None,
+    }
+}

@@ -1,0 +1,95 @@
+//! Which actors a client should have.
+//!
+//! Nothing here looks at an actor unless something that decides its relevancy has changed.
+
+use super::{interest::Interest, relevancy::source, viewer::Viewer};
+use crate::world::{ObjectIndex, Point, World, distance_squared};
+
+/// A viewer that has moved this many metres does not wait for the next recheck.
+const JUMP: f64 = 15.0;
+
+/// One connection's search for the actors whose relevancy may have changed.
+#[derive(Debug, Default)]
+pub(crate) struct RelevancySearch {
+    /// Where the viewers were at the last recheck. Distances are taken from here, so that every
+    /// crossing of a cull distance is seen either as an actor's move or as a recheck's.
+    pub anchors: Vec<Point>,
+    moved_anchors: Vec<Point>,
+    has_looked: bool,
+}
+
+impl RelevancySearch {
+    /// Lists in `places` the actors to look at again, each once.
+    pub fn update(
+        &mut self,
+        world: &World,
+        interest: &mut Interest,
+        is_recheck: bool,
+        places: &mut Vec<ObjectIndex>,
+    ) {
+        places.clear();
+        interest.follow_actors(world);
+        if std::mem::take(&mut interest.needs_rescan)
+            | !std::mem::replace(&mut self.has_looked, true)
+        {
+            self.anchor(interest);
+            interest.reviewed.clear();
+            return places.extend(world.actors());
+        }
+
+        places.extend(&world.changes.reviewed);
+        places.extend(interest.reviewed.drain().filter_map(|id| world.index_of(id).ok()));
+        world.changes.moved.crossings(&self.anchors, places);
+        if is_recheck {
+            places.extend(&world.custom);
+        } else if !world.custom.is_empty() {
+            let deciding = world.changes.changed.iter().filter_map(|change| {
+                std::iter::successors(Some(change.actor), |&below| source(world, below)).last()
+            });
+            places.extend(deciding.filter(|place| world.custom.contains(place)));
+        }
+
+        let jump = JUMP * world.space.metre;
+        let has_jumped = |(viewer, &anchor): (&Viewer, &Point)| {
+            distance_squared(viewer.position, anchor) > jump * jump
+        };
+        if is_recheck
+            || interest.viewers.len() != self.anchors.len()
+            || interest.viewers.iter().zip(&self.anchors).any(has_jumped)
+        {
+            self.moved_anchors.clone_from(&self.anchors);
+            self.anchor(interest);
+            world.grid.crossings(&self.moved_anchors, &self.anchors, places);
+        }
+
+        places.sort_unstable();
+        places.dedup();
+        places.retain(|&place| world.actor(place).is_some());
+        add_dependents(world, places);
+    }
+
+    /// Before a verdict between ticks: viewers that a rescan is waiting for count already.
+    pub fn prepare(&mut self, world: &World, interest: &mut Interest) {
+        if interest.needs_rescan || !self.has_looked {
+            interest.follow_actors(world);
+            self.anchor(interest);
+        }
+    }
+
+    fn anchor(&mut self, interest: &Interest) {
+        self.anchors.clear();
+        self.anchors.extend(interest.viewers.iter().map(|viewer| viewer.position));
+    }
+}
+
+pub(crate) fn add_dependents(world: &World, places: &mut Vec<ObjectIndex>) {
+    let (direct, mut next) = (places.len(), 0);
+    while let Some(&place) = places.get(next) {
+        places.extend(&world.actor_data(place).dependents);
+        next += 1;
+    }
+    if places.len() > direct {
+        places.sort_unstable();
+        places.dedup();
+    }
+}

@@ -1,0 +1,381 @@
+//! Everything that flows from a world to one peer, in the steps of a tick: apply acks, follow the world,
+//! collect what is due, draft it, and pack it.
+//!
+//! A server has a sender for each client. A client has one for the objects that it writes.
+
+use std::time::Duration;
+
+use super::{
+    channels::ChannelState,
+    interest::Interest,
+    pending_rpcs::{PendingRpc, Reach},
+    priority::{Priority, Ranking},
+    relevancy::{RelevancyContext, Rule},
+    scheduler::{DraftStatus, Drafter, DueActors, Scheduler},
+    scope::Scope,
+    search::RelevancySearch,
+};
+use crate::{
+    base::{ClientId, LevelId, PacketNumber, Tick},
+    delta::{Draft, EntryAck, PlainUpdate, RowLayouts, StateSender},
+    entropy::Cost,
+    link::{Delivery, Link},
+    messages::{Outbox, Readiness, RpcMessage},
+    schema::RowRef,
+    timeline::{CompleteTicks, States},
+    world::{ObjectIndex, RowStore, World},
+};
+use tickwire_codec::NetId;
+
+/// The settings that all senders of one end share.
+#[derive(Clone, Default)]
+pub(crate) struct Policy {
+    pub priority: Priority,
+    pub recheck_interval: Duration,
+    pub linger: Duration,
+    pub rule: Option<Rule>,
+}
+
+/// The client that a sender serves, and what decides which actors it gets.
+pub(crate) struct Recipient<'a> {
+    pub client: ClientId,
+    pub interest: &'a mut Interest,
+    pub policy: &'a Policy,
+}
+
+impl Recipient<'_> {
+    fn context<'b>(
+        &'b self,
+        world: &'b World,
+        search: &'b RelevancySearch,
+    ) -> RelevancyContext<'b> {
+        let rule = self.policy.rule.as_ref();
+        RelevancyContext {
+            world,
+            client: self.client,
+            interest: self.interest,
+            anchors: &search.anchors,
+            rule,
+        }
+    }
+}
+
+/// The working memory that the senders of one thread use in turn.
+#[derive(Debug, Default)]
+pub(crate) struct Workspace {
+    pub draft: Draft,
+    reviewed: Vec<ObjectIndex>,
+    actors: DueActors,
+    updates: Vec<(PlainUpdate, u32)>,
+    acks: Vec<EntryAck>,
+}
+
+/// What became of an RPC for one client.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Posting {
+    Queued,
+    NotRelevant,
+    QueueFull,
+}
+
+pub(crate) struct Sender {
+    pub state: StateSender,
+    pub outbox: Outbox<PendingRpc>,
+    pub saturated_ticks: u64,
+    /// How many objects the peer was ever allowed to write.
+    pub grants: usize,
+    /// The ticks at which the peer was told that it had everything, if the world is rewound.
+    pub complete_ticks: CompleteTicks,
+    /// The last tick in which an entry left.
+    pub last_sent: Option<Tick>,
+    /// Whether the last draft left whole, and no fragments wait.
+    pub has_sent_all: bool,
+    pub(super) scope: Scope,
+    pub(super) scheduler: Scheduler,
+    /// For how many turns no state has fitted beside the RPCs.
+    pub(super) stalled_turns: u32,
+    search: RelevancySearch,
+    /// The acks that the state stream has yet to apply, oldest first.
+    acks: Vec<(PacketNumber, Delivery)>,
+    /// Whether a recheck has passed since the client was last served.
+    owes_ranking: bool,
+    /// The levels whose despawned actors the client has yet to be told of.
+    entered: Vec<LevelId>,
+    restarts: u64,
+}
+
+impl Sender {
+    pub fn new(world: &World, layouts: &RowLayouts) -> Self {
+        Self {
+            state: StateSender::new(layouts, world.rewind_ticks),
+            outbox: Outbox::new(&world.protocol),
+            saturated_ticks: 0,
+            grants: 0,
+            last_sent: None,
+            has_sent_all: true,
+            complete_ticks: CompleteTicks::default(),
+            scope: Scope::default(),
+            scheduler: Scheduler::default(),
+            stalled_turns: 0,
+            search: RelevancySearch::default(),
+            acks: Vec::new(),
+            owes_ranking: false,
+            entered: Vec::new(),
+            restarts: 0,
+        }
+    }
+
+    /// Takes the ack of a packet. `tick` is the next to be sent.
+    pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery, tick: Tick) {
+        self.acks.push((number, delivery));
+        self.outbox.on_ack(number, delivery, |rpc| {
+            rpc.release(&mut self.scope.channels, self.restarts, tick)
+        });
+    }
+
+    /// Applies the acks so far to the baselines and the channels, which must be done before anything is
+    /// sent. It is a third of a sender's work, so a server leaves it to the tick and its threads.
+    pub fn apply_acks(&mut self, world: &World, workspace: &mut Workspace) {
+        let Scope { channels, private, .. } = &mut self.scope;
+        for (number, delivery) in self.acks.drain(..) {
+            self.state.on_ack(number, delivery, private.and(world), &mut workspace.acks);
+        }
+        workspace.acks.drain(..).for_each(|ack| channels.on_ack(&ack));
+    }
+
+    /// Updates relevancy, and takes in this tick's changes. It must see every tick, served or not.
+    pub fn follow(&mut self, world: &World, recipient: &mut Recipient, workspace: &mut Workspace) {
+        // Clients take their rechecks in different ticks.
+        let (policy, rate) = (recipient.policy, world.protocol.rate());
+        let interval = rate.ticks(policy.recheck_interval).max(1);
+        let is_recheck = world.tick.get().wrapping_add(recipient.client.0).is_multiple_of(interval);
+        self.owes_ranking |= is_recheck;
+        self.search.update(world, recipient.interest, is_recheck, &mut workspace.reviewed);
+        self.scope.follow(
+            &recipient.context(world, &self.search),
+            &workspace.reviewed,
+            rate.ticks(policy.linger),
+        );
+        for level in self.entered.drain(..).filter_map(|level| world.level(level)) {
+            level
+                .despawned
+                .iter()
+                .for_each(|&id| self.scope.channels.add_tombstone(id, world.tick));
+        }
+
+        let Scope { channels, private, .. } = &mut self.scope;
+        if private.store.is_collection_due(channels.row_count() + self.state.row_count()) {
+            private.store.collect(&world.protocol, |store| {
+                channels.mark_rows(store);
+                self.state.mark_rows(store);
+            });
+        }
+    }
+
+    /// Lets the RPCs go whose objects the client has, and queues chunks of large values.
+    pub fn prepare_messages(&mut self, world: &World, recipient: &Recipient, link: &Link) {
+        let (context, scope) = (recipient.context(world, &self.search), &mut self.scope);
+        self.outbox.admit(link.largest_packet(), |rpc, pending| {
+            if let (Some(target), None) = (rpc.target, &pending) {
+                match scope.reach(&context, target) {
+                    Reach::Through(index) => {
+                        *pending = Some(PendingRpc::hold(&mut scope.channels, index, self.restarts))
+                    }
+                    Reach::Later => return Readiness::Wait,
+                    Reach::Never => return Readiness::Drop,
+                }
+            }
+            let may_go =
+                pending.is_none_or(|pending| pending.may_go(&scope.channels, self.restarts));
+            if may_go { Readiness::Go } else { Readiness::Wait }
+        });
+        scope.transfer_large_values(world, &mut self.outbox, link.message_room());
+        self.outbox.grant(link.message_room());
+    }
+
+    /// Starts the tick's draft, which is empty until [`draft`](Self::draft) fills it.
+    pub fn begin_draft(&mut self, world: &World, link: &Link, draft: &mut Draft) {
+        self.state.begin(draft, world.tick, link.is_optimistic(), self.scope.private.and(world));
+    }
+
+    /// Drafts the actors that are due, or under a short budget those that matter most.
+    pub fn draft(
+        &mut self,
+        world: &World,
+        recipient: &Recipient,
+        link: &Link,
+        workspace: &mut Workspace,
+    ) -> DraftStatus {
+        let (Scope { channels, private, .. }, Workspace { draft, actors, acks, updates, .. }) =
+            (&mut self.scope, workspace);
+        self.state.withdraw_fragments(|entry| channels.is_unwanted(entry), acks);
+        acks.drain(..).for_each(|ack| channels.on_ack(&ack));
+
+        let (rows, room, complete) =
+            (private.and(world), Cost::bytes(link.room()), link.complete_ticks(world.tick));
+        let is_put_off =
+            actors.collect(channels, world, rows, complete, self.scheduler.was_saturated);
+        let round_trip = link.round_trip().filter(|_| !draft.is_optimistic).unwrap_or_default();
+        let drafter = &mut Drafter {
+            world,
+            rows,
+            state: &mut self.state,
+            draft,
+            updates,
+            complete: complete.confirmed,
+        };
+        let is_unranked = self.scheduler.draft_all(channels, actors, room, drafter);
+        let has_all = is_unranked || {
+            let (context, priority) =
+                (&recipient.context(world, &self.search), recipient.policy.priority);
+            let ranking = Ranking {
+                context,
+                rows,
+                priority,
+                complete,
+                baseline_delay: world.protocol.rate().ticks(round_trip),
+            };
+            self.scheduler.draft_by_rank(
+                channels,
+                actors,
+                &ranking,
+                std::mem::take(&mut self.owes_ranking),
+                room,
+                drafter,
+            )
+        };
+        draft.finish(link.config.max_packet_size());
+        if !is_unranked {
+            draft.sort_by_slot(room);
+        }
+        let is_complete = has_all && !is_put_off && !self.scheduler.has_unfinished_opens(channels);
+        DraftStatus { is_drafted: true, is_complete, is_saturated: !has_all }
+    }
+
+    /// Queues an RPC, if its object is one that the client has or is about to get.
+    pub fn post(&mut self, world: &World, recipient: &mut Recipient, rpc: &RpcMessage) -> Posting {
+        self.search.prepare(world, recipient.interest);
+        let reach = rpc
+            .target
+            .map(|target| self.scope.reach(&recipient.context(world, &self.search), target));
+        let pending = match reach {
+            Some(Reach::Never) => return Posting::NotRelevant,
+            _ if !self.outbox.has_room(rpc, usize::MAX) => return Posting::QueueFull,
+            Some(Reach::Through(index)) if rpc.kind(&world.protocol).config.reliable => {
+                Some(PendingRpc::hold(&mut self.scope.channels, index, self.restarts))
+            }
+            _ => None,
+        };
+        self.outbox.push(rpc.clone(), world.tick, pending);
+        Posting::Queued
+    }
+
+    /// Starts again from a client that has nothing but its levels.
+    pub fn restart(&mut self, levels: impl Iterator<Item = LevelId>) {
+        self.state.restart();
+        self.acks.clear();
+        (self.scope, self.scheduler, self.search) = Default::default();
+        self.restarts += 1;
+        self.entered = levels.collect();
+        self.entered.sort_unstable();
+    }
+
+    /// The client has loaded a level, and must hear of the static actors that are gone.
+    pub fn enter_level(&mut self, level: LevelId) {
+        if !self.entered.contains(&level) {
+            self.entered.push(level);
+        }
+    }
+
+    pub fn leave_level(&mut self, level: LevelId, tick: Tick) {
+        self.scope.leave_level(level, tick);
+    }
+
+    /// The client asks for a field of an object. What it may not have, it does not get.
+    pub fn request(&mut self, world: &World, interest: &mut Interest, id: NetId, field: usize) {
+        let channels = &mut self.scope.channels;
+        let Some(index) = world.index_of(id).ok().and_then(|object| channels.of_object(object))
+        else {
+            return;
+        };
+        let channel = &mut channels[index];
+        if field < world.protocol.schema_at(channel.kind).fields().len()
+            && !channel.extra().requests.contains(&field)
+        {
+            channel.extra_mut().requests.push(field);
+        }
+        interest.reviewed.insert(channels[channels[index].actor].id);
+    }
+
+    /// Keeps the rows that this sender refers to from a collection of the world's.
+    pub fn mark_rows(&self, store: &mut RowStore) {
+        self.scope.channels.mark_rows(store);
+        self.state.mark_rows(store);
+    }
+
+    /// About how many rows that marks.
+    pub fn row_count(&self) -> usize {
+        self.scope.channels.row_count() + self.state.row_count()
+    }
+}
+
+/// What a sender can tell of its client.
+impl Sender {
+    pub fn channel_state(&self, world: &World, actor: ObjectIndex) -> Option<ChannelState> {
+        let (channels, is_dormant) =
+            (&self.scope.channels, world.actor_data(actor).config.is_asleep());
+        Some(channels.state(channels.of_object(actor)?, is_dormant, self.state.oldest_in_flight()))
+    }
+
+    pub fn channel_count(&self) -> usize {
+        self.scope.channels.count()
+    }
+
+    /// The actors that have been waiting for room for more than a second.
+    pub fn starved_actors(&self, world: &World) -> usize {
+        self.scheduler.starved(
+            &self.scope.channels,
+            world.tick,
+            world.protocol.rate().ticks(Duration::from_secs(1)),
+        )
+    }
+
+    /// Whether an object that was last sent in motion has had nothing new to send for a few ticks at
+    /// most. Three probes in a row are seldom all lost.
+    pub fn has_just_stopped(&self, world: &World, complete: Option<Tick>) -> bool {
+        let Scope { channels, private, .. } = &self.scope;
+        channels.active.iter().map(|&(_, actor)| &channels[actor]).any(|channel| {
+            world.tick.since(channel.sent[0].tick.near(world.tick)) <= 3
+                && channel.is_extrapolated(complete, world, private.and(world))
+        })
+    }
+
+    /// The states of an object that the client has had within the rewind window, or is about to get.
+    /// `first` is what it had before any was sent.
+    pub fn states_sent(
+        &self,
+        world: &World,
+        object: ObjectIndex,
+        first: Option<States>,
+    ) -> Option<States> {
+        let Scope { channels, private, .. } = &self.scope;
+        let Some(channel) = channels.of_object(object).map(|index| &channels[index]) else {
+            return first;
+        };
+        let (rows, schema) = (private.and(world), world.protocol.schema_at(channel.kind));
+        let is_lost = |number| self.acks.contains(&(number, Delivery::Lost));
+        let mut revoked_at = channel.extra().timing.revoked_at;
+        let sent = self.state.states_sent(channel.id, world.oldest_rewound(), rows, is_lost);
+        sent.into_iter().fold(first, |states, (mut timestamp, row)| {
+            timestamp.is_cut |= revoked_at
+                .take_if(|revoked_at| *revoked_at <= timestamp.tick)
+                .is_some_and(|revoked_at| revoked_at >= world.oldest_rewound());
+            let RowRef { lanes, parts } = rows.get(row, schema);
+            let Some(mut states) = states else {
+                return Some(States::new(timestamp, lanes, parts));
+            };
+            states.push(timestamp, lanes, parts, u64::MAX);
+            Some(states)
+        })
+    }
+}

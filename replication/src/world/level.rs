@@ -1,0 +1,122 @@
+//! Actors that both ends know before any packet.
+
+use std::{fmt, hash::Hasher};
+
+use siphasher::sip::SipHasher13;
+use tickwire_codec::{NetId, lanes::RowWriter};
+
+use crate::{
+    base::{Actor, Error, LevelId, limits::MAX_ACTORS},
+    schema::{Protocol, Row, State, Stored, TypeIndex},
+};
+
+pub(crate) struct Placed {
+    pub id: NetId,
+    pub parent: Option<NetId>,
+    pub kind: TypeIndex,
+    pub row: Row,
+    pub value: Box<dyn Stored>,
+}
+
+/// The static actors of a map, which the server and each client build alike and load.
+///
+/// A static actor's id is its level and its place in it, and it costs no bytes until it changes.
+/// The two ends compare a digest of their levels; a client whose level differs gets nothing of it.
+///
+/// ```
+/// # use tickwire_replication::*;
+/// #[derive(Replicate, Clone)]
+/// struct Door {
+///     open: bool,
+/// }
+///
+/// let protocol = Protocol::builder().actor::<Door>().build()?;
+/// let mut castle = Level::new(&protocol, LevelId::new(1));
+/// let gate = castle.place(Door { open: false })?;
+///
+/// let mut client = Client::new(Time::ZERO, &protocol, ClientConfig::new())?;
+/// client.load_level(&castle)?;
+/// assert!(!client.get(gate)?.open);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Level {
+    id: LevelId,
+    protocol: Protocol,
+    /// A parent comes before its subobjects.
+    placed: Vec<Placed>,
+    digest: SipHasher13,
+}
+
+impl Level {
+    /// A level with no actors yet.
+    pub fn new(protocol: &Protocol, id: LevelId) -> Self {
+        Self { id, protocol: protocol.clone(), placed: Vec::new(), digest: SipHasher13::new() }
+    }
+
+    /// The level's id.
+    pub fn id(&self) -> LevelId {
+        self.id
+    }
+
+    /// Adds an actor, with its static subobjects. Both ends must add the same values in the same order.
+    pub fn place<T: State>(&mut self, value: T) -> Result<Actor<T>, Error> {
+        Error::check("the number of actors", self.placed.len() + 1, 1, MAX_ACTORS)?;
+        let kind = value.type_index(&self.protocol)?;
+        let (count, digest) = (self.placed.len(), self.digest);
+        self.add(None, kind, Box::new(value)).map(Actor::from).inspect_err(|_| {
+            // The default value of a static subobject may be what does not fit.
+            self.placed.truncate(count);
+            self.digest = digest;
+        })
+    }
+
+    /// The level's objects, if it was built for `protocol`.
+    pub(crate) fn placed(&self, protocol: &Protocol) -> Result<&[Placed], Error> {
+        let is_ours = self.protocol.description().text() == protocol.description().text();
+        if is_ours { Ok(&self.placed) } else { Err(Error::ForeignLevel(self.id)) }
+    }
+
+    pub(crate) fn digest(&self) -> u64 {
+        self.digest.finish()
+    }
+
+    fn add(
+        &mut self,
+        parent: Option<NetId>,
+        kind: TypeIndex,
+        value: Box<dyn Stored>,
+    ) -> Result<NetId, Error> {
+        let (protocol, mut lowered) = (self.protocol.clone(), RowWriter::default());
+        value.lower(&mut lowered);
+        let row = Row::of(protocol.schema_at(kind), &lowered)?;
+
+        row.check_hiding(protocol.schema_at(kind), &*value, |field| {
+            field.on_request || field.audience != crate::Audience::ALL
+        })?;
+        self.digest.write(&kind.0.to_le_bytes());
+        row.lanes.iter().for_each(|lane| self.digest.write(&lane.to_le_bytes()));
+        for part in &row.parts {
+            self.digest.write(&(part.len() as u64).to_le_bytes());
+            for item in part.iter() {
+                self.digest.write(&(item.len() as u64).to_le_bytes());
+                self.digest.write(item);
+            }
+        }
+
+        let id = NetId::in_level(self.id.0, self.placed.len() as u32);
+        self.placed.push(Placed { id, parent, kind, row, value });
+        for &(kind, make) in protocol.static_subobjects(kind) {
+            self.add(Some(id), kind, make())?;
+        }
+        Ok(id)
+    }
+}
+
+impl fmt::Debug for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Level")
+            .field("id", &self.id)
+            .field("objects", &self.placed.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,246 @@
+//! The store in which rows live for as long as any connection may need them.
+//!
+//! A row never changes. When an object does, its old row is *released*, but a connection may still have
+//! that as a baseline or in flight. So released rows are collected by mark and sweep, which costs the
+//! connections nothing while they encode.
+
+use crate::{
+    base::{BitSet, ShortTick, Tick, growth},
+    schema::{Part, Protocol, RowRef, Schema, TypeIndex, empty_part, is_large, size_of_part},
+};
+
+/// A reader may take this many lanes at once from anywhere in a row, so the store ends in as many more.
+pub(crate) const BLOCK_LANES: usize = 8;
+
+/// Where a row's lanes start in its store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RowId(u32);
+
+impl RowId {
+    /// No row. An `Option` would be twice as large, and connections hold many of these.
+    pub const NONE: Self = Self(u32::MAX);
+
+    /// The bit that is set in the ids of a connection's own store.
+    const LOCAL: u32 = 1 << 31;
+
+    #[inline(always)]
+    fn start(self) -> usize {
+        (self.0 & !Self::LOCAL) as usize
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct RowStore {
+    /// Zero in the world's store, and [`RowId::LOCAL`] in a connection's.
+    tag: u32,
+    /// Before each row is a lane for its [origin](Rows::follows). After a row with parts is a lane that
+    /// says where they start.
+    lanes: Vec<i64>,
+    parts: Vec<Part>,
+    /// By type.
+    free: Vec<Vec<RowId>>,
+    /// The rows that are freed once no connection refers to them, oldest first.
+    released: Vec<(RowId, TypeIndex, ShortTick)>,
+    /// How many of those the collection that is under way decides on.
+    candidates: usize,
+    marks: BitSet,
+    /// The size of what has been released since this was last taken, in words of eight bytes.
+    pub released_words: usize,
+}
+
+impl RowStore {
+    /// A store for the rows that only one connection has.
+    pub fn local() -> Self {
+        Self { tag: RowId::LOCAL, ..Self::default() }
+    }
+
+    /// The bytes that the lanes of its rows take, those of old rows included.
+    pub fn size(&self) -> usize {
+        size_of_val(&self.lanes[..])
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, kind: TypeIndex, row: RowRef) -> RowId {
+        let reused = self.free.get_mut(kind.get()).and_then(Vec::pop);
+        let id = reused.unwrap_or_else(|| self.grow(row));
+        let end = id.start() + row.lanes.len();
+        self.lanes[id.start() - 1] = origin(RowId::NONE, Tick::default());
+        self.lanes[id.start()..end].copy_from_slice(row.lanes);
+        if !row.parts.is_empty() {
+            self.parts[self.lanes[end] as usize..][..row.parts.len()].clone_from_slice(row.parts);
+        }
+        id
+    }
+
+    /// Adds a row that lives only as long as its connection refers to it.
+    #[inline(always)]
+    pub fn insert_released(&mut self, kind: TypeIndex, row: RowRef) -> RowId {
+        let id = self.insert(kind, row);
+        self.released.push((id, kind, ShortTick(0)));
+        self.released_words += words(row);
+        id
+    }
+
+    /// Releases an object's row, and adds the one that it has from `tick` on.
+    #[inline]
+    pub fn replace(
+        &mut self,
+        old: RowId,
+        kind: TypeIndex,
+        row: RowRef,
+        schema: &Schema,
+        tick: Tick,
+    ) -> RowId {
+        self.release(old, kind, schema, tick);
+        let id = self.insert(kind, row);
+        self.lanes[id.start() - 1] = origin(old, tick);
+        id
+    }
+
+    /// The row is no object's current one any more. No connection shares a row with a large part, so
+    /// those are dropped at once.
+    #[inline]
+    pub fn release(&mut self, id: RowId, kind: TypeIndex, schema: &Schema, tick: Tick) {
+        self.parts_mut(id, schema)
+            .iter_mut()
+            .filter(|part| is_large(part))
+            .for_each(|part| *part = empty_part());
+        growth::push(&mut self.released, (id, kind, tick.into()));
+        self.released_words += words(self.get(id, schema));
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: RowId, schema: &Schema) -> RowRef<'_> {
+        let (lanes, rest) = self.lanes[id.start()..].split_at(schema.lane_count());
+        match schema.part_count() {
+            0 => RowRef { lanes, parts: &[] },
+            count => RowRef { lanes, parts: &self.parts[rest[0] as usize..][..count] },
+        }
+    }
+
+    /// Starts a collection of the rows that were released at least `min_age` ticks before `now`, and
+    /// returns whether there are any.
+    pub fn begin_collection(&mut self, now: Tick, min_age: u64) -> bool {
+        self.candidates =
+            self.released.partition_point(|(.., tick)| now.since(tick.near(now)) >= min_age);
+        self.released[..self.candidates].iter().for_each(|(id, ..)| self.marks.remove(id.start()));
+        self.candidates > 0
+    }
+
+    /// Whether enough has been released to pay for a collection that marks so many `references`.
+    #[inline]
+    pub fn is_collection_due(&self, references: usize) -> bool {
+        self.released_words >= 4 * references + 4096
+    }
+
+    /// Does a whole collection at once.
+    pub fn collect(&mut self, protocol: &Protocol, mark: impl FnOnce(&mut Self)) {
+        self.released_words = 0;
+        self.begin_collection(Tick::default(), 0);
+        mark(self);
+        self.sweep(protocol);
+    }
+
+    /// Keeps a row from this collection. A row of another store is ignored.
+    #[inline(always)]
+    pub fn mark(&mut self, id: RowId) {
+        if id.0 & RowId::LOCAL == self.tag && id != RowId::NONE {
+            self.marks.insert(id.start());
+        }
+    }
+
+    /// Ends the collection, and frees the rows that were not marked.
+    pub fn sweep(&mut self, protocol: &Protocol) {
+        self.free.resize_with(protocol.schemas().len(), Vec::new);
+        let candidates = ..std::mem::take(&mut self.candidates);
+        let (mut released, marks) =
+            (std::mem::take(&mut self.released), std::mem::take(&mut self.marks));
+        for (id, kind, _) in released.extract_if(candidates, |(id, ..)| !marks.contains(id.start()))
+        {
+            self.parts_mut(id, protocol.schema_at(kind)).fill_with(empty_part);
+            self.free[kind.get()].push(id);
+        }
+        (self.released, self.marks) = (released, marks);
+    }
+
+    #[inline]
+    fn parts_mut(&mut self, id: RowId, schema: &Schema) -> &mut [Part] {
+        match schema.part_count() {
+            0 => &mut [],
+            count => {
+                &mut self.parts[self.lanes[id.start() + schema.lane_count()] as usize..][..count]
+            }
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, row: RowRef) -> RowId {
+        let (start, width) = (self.lanes.len().saturating_sub(BLOCK_LANES) + 1, row.lanes.len());
+        assert!(start < RowId::LOCAL as usize - 1, "the rows take more than 16 GiB");
+        let end = start + width + usize::from(!row.parts.is_empty());
+        growth::resize(&mut self.lanes, end + BLOCK_LANES, 0);
+        self.lanes[start + width] = self.parts.len() as i64;
+        self.parts.resize_with(self.parts.len() + row.parts.len(), empty_part);
+        self.marks.insert(start);
+        RowId(start as u32 | self.tag)
+    }
+}
+
+/// The row that another replaced and the tick at which it did, as one lane.
+#[inline(always)]
+fn origin(previous: RowId, tick: Tick) -> i64 {
+    (tick.get() << 32 | u64::from(previous.0)) as i64
+}
+
+#[inline(always)]
+fn words(row: RowRef) -> usize {
+    1 + row.lanes.len() + row.parts.iter().map(|part| size_of_part(part) / 8).sum::<usize>()
+}
+
+/// The rows that one connection can name: the world's, and its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    pub shared: &'a RowStore,
+    pub local: &'a RowStore,
+}
+
+impl<'a> Rows<'a> {
+    /// The rows of an end that has only one store.
+    #[inline(always)]
+    pub fn of(store: &'a RowStore) -> Self {
+        Self { shared: store, local: store }
+    }
+
+    #[inline(always)]
+    pub fn get(self, id: RowId, schema: &Schema) -> RowRef<'a> {
+        self.store_of(id).get(id, schema)
+    }
+
+    /// Whether `old`, which may be no row, holds the same as `new`.
+    #[inline]
+    pub fn are_equal(self, old: RowId, new: RowId, schema: &Schema) -> bool {
+        old != RowId::NONE && self.get(old, schema) == self.get(new, schema)
+    }
+
+    /// The `count` lanes of a row, and a block more that holds anything.
+    #[inline(always)]
+    pub fn padded(self, id: RowId, count: usize) -> &'a [i64] {
+        &self.store_of(id).lanes[id.start()..id.start() + count + BLOCK_LANES]
+    }
+
+    /// Whether the row `id` replaced `previous` in the world at `tick`.
+    #[inline(always)]
+    pub fn follows(self, id: RowId, previous: RowId, tick: Tick) -> bool {
+        self.store_of(id).lanes[id.start() - 1] == origin(previous, tick)
+    }
+
+    /// The row that `id` replaced. It is kept only for the rewind window, unless something refers to it.
+    pub fn previous(self, id: RowId) -> RowId {
+        RowId(self.store_of(id).lanes[id.start() - 1] as u32)
+    }
+
+    #[inline(always)]
+    fn store_of(self, id: RowId) -> &'a RowStore {
+        if id.0 & RowId::LOCAL == 0 { self.shared } else { self.local }
+    }
+}
