@@ -72,5 +72,5 @@ fn every_build_sends_the_same_packets() {
             length += packet.len();
         }
     }
-    assert_eq!((length, digest.finalize()), (937_426, 1_715_555_440));
+    assert_eq!((length, digest.finalize()), (938_624, 445_495_415));
 }
