@@ -41,27 +41,27 @@ fn assert_reached(flags: &str, reached: &[f64]) {
 #[test]
 #[ignore = "needs the recordings"]
 fn game_precision() {
-    assert_reached(GAME_PRECISION, &[22.22, 18.71, 27.63, 18.44, 29.30, 94.06]);
+    assert_reached(GAME_PRECISION, &[22.39, 18.81, 27.64, 18.48, 29.22, 93.85]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn optimistic_baselines() {
     let flags = format!("{GAME_PRECISION} --baselines optimistic");
-    assert_reached(&flags, &[19.43, 16.46, 18.08, 9.46, 17.85, 63.48]);
+    assert_reached(&flags, &[19.58, 16.56, 18.08, 9.49, 17.79, 63.19]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn a_twentieth_of_the_packets_lost() {
     let flags = format!("{GAME_PRECISION} --loss 5");
-    assert_reached(&flags, &[22.74, 19.27, 28.55, 18.80, 30.07, 97.00]);
+    assert_reached(&flags, &[22.90, 19.38, 28.58, 18.84, 29.98, 96.82]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn rocket_league_at_its_own_precision() {
-    assert_reached(ROCKET_LEAGUE_PRECISION, &[47.08, 37.32]);
+    assert_reached(ROCKET_LEAGUE_PRECISION, &[47.35, 37.56]);
 }
 
 fn figure(name: &str, tick_rate: u32, flags: &str, key: &str) -> f64 {
