@@ -150,6 +150,6 @@ libfuzzer_sys::fuzz_target!(|input: Input| {
         .fields
         .iter()
         .map(|field| field.bytes)
-        .chain(usage.calls.iter().map(|call| call.bytes));
+        .chain(usage.rpcs.iter().map(|call| call.bytes));
     assert!(counted.sum::<u64>() <= usage.bytes);
 });

@@ -17,7 +17,7 @@ pub(crate) use self::{
     growth::capacity_to_keep,
     id::checked_id,
     time::{ShortTick, TickOffset, TickRate},
-    varint::{put, take, take_bytes},
+    varint::{read_bytes, read_varint, write_varint},
 };
 pub use self::{
     error::{Error, PacketError},

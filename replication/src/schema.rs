@@ -35,6 +35,6 @@ pub(crate) use self::{
     recorded::Recorded,
     row::{EMPTY_PART, Part, Row, RowRef, empty_part, is_large, large_part_marker, size_of_part},
     rpc::{RpcIndex, RpcType},
-    section_type::End,
-    state::Stored,
+    section_type::Side,
+    state::DynState,
 };

@@ -9,11 +9,11 @@ mod float_bits;
 mod frame;
 mod glide;
 mod needs;
+mod owner_clock;
 mod plan;
 mod playout;
 mod ramp;
 mod reader;
-mod relay;
 mod sample;
 mod states;
 mod trajectory;
@@ -28,10 +28,10 @@ pub(crate) use self::{
     blend::Fade,
     complete_ticks::CompleteTicks,
     frame::Arrivals,
+    owner_clock::OwnerClock,
     playout::Playout,
     reader::{Timeline, Values, dequantise},
-    relay::Relay,
-    sample::Reading,
+    sample::RawSample,
     states::{States, Timestamp},
     trajectory::{Trajectory, distance, position_of},
 };

@@ -42,10 +42,8 @@ impl Fields {
             .fields
             .iter()
             .map(|used| cost(&used.type_name, &used.field, Some(used.changes), used.bytes));
-        let calls = usage
-            .calls
-            .iter()
-            .map(|used| cost("(calls)", &used.name, Some(used.calls), used.bytes));
+        let calls =
+            usage.rpcs.iter().map(|used| cost("(calls)", &used.name, Some(used.calls), used.bytes));
         let mut costs: Vec<_> = fields.chain(calls).collect();
         let rest = usage.bytes - costs.iter().map(|cost| cost.bytes).sum::<u64>();
         costs.push(cost("(overhead)", "ticks, ids and masks", None, rest));

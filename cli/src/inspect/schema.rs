@@ -46,7 +46,7 @@ impl Types {
         };
         let protocol = capture.client().protocol();
         let schemas = protocol.schemas().iter().filter(|schema| options.shows(schema.name()));
-        let calls = capture.calls().filter(|(name, _)| options.shows(name));
+        let calls = capture.rpcs().filter(|(name, _)| options.shows(name));
         Self {
             tick_rate: protocol.tick_rate(),
             types: schemas

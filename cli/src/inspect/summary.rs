@@ -91,7 +91,7 @@ impl Summary {
             key_frame_bytes: capture.key_frame_bytes(),
             unreadable_bytes: capture.cut_off(),
             counts,
-            calls: capture.usage().calls.iter().map(|used| used.calls).sum(),
+            calls: capture.usage().rpcs.iter().map(|used| used.calls).sum(),
             notes: capture.notes().map(|(name, text)| (name.into(), text.into())).collect(),
         })
     }

@@ -45,7 +45,7 @@ impl<T: Send + Sync + 'static> Section for PipeSection<T> {
         self.pipe.sender.sent(now);
     }
 
-    fn settle(&mut self, _: PacketNumber, has_arrived: bool) {
+    fn on_ack(&mut self, _: PacketNumber, has_arrived: bool) {
         self.pipe.sender.on_ack(has_arrived);
     }
 

@@ -6,18 +6,18 @@ use super::error::PacketError;
 
 const CUT_SHORT: PacketError = PacketError::Invalid("completes a message that is cut short");
 
-pub(crate) fn put(message: &mut impl Extend<u8>, number: impl VarInt) {
+pub(crate) fn write_varint(message: &mut impl Extend<u8>, number: impl VarInt) {
     let mut bytes = [0; 10];
     let used = number.encode_var(&mut bytes);
     message.extend(bytes[..used].iter().copied());
 }
 
-pub(crate) fn take<N: VarInt>(message: &mut &[u8]) -> Result<N, PacketError> {
+pub(crate) fn read_varint<N: VarInt>(message: &mut &[u8]) -> Result<N, PacketError> {
     let (number, used) = N::decode_var(message).ok_or(CUT_SHORT)?;
     *message = &message[used..];
     Ok(number)
 }
 
-pub(crate) fn take_bytes<'a>(message: &mut &'a [u8], length: u64) -> Result<&'a [u8], PacketError> {
+pub(crate) fn read_bytes<'a>(message: &mut &'a [u8], length: u64) -> Result<&'a [u8], PacketError> {
     message.split_off(..usize::try_from(length).map_err(|_| CUT_SHORT)?).ok_or(CUT_SHORT)
 }

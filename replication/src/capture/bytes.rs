@@ -4,10 +4,10 @@ use integer_encoding::VarInt;
 use tickwire_codec::NetId;
 
 use super::error::{Flaw, ensure};
-use crate::base::put;
+use crate::base::write_varint;
 
 pub(super) fn put_bytes(out: &mut Vec<u8>, bytes: impl AsRef<[u8]>) {
-    put(out, bytes.as_ref().len());
+    write_varint(out, bytes.as_ref().len());
     out.extend_from_slice(bytes.as_ref());
 }
 
@@ -19,7 +19,7 @@ pub(super) fn put_float(out: &mut Vec<u8>, value: f64) {
 pub(super) fn put_property(out: &mut Vec<u8>, tag: u64, fill: impl FnOnce(&mut Vec<u8>)) {
     let mut value = Vec::new();
     fill(&mut value);
-    put(out, tag);
+    write_varint(out, tag);
     put_bytes(out, value);
 }
 
@@ -101,7 +101,7 @@ impl<'a> Input<'a> {
 }
 
 pub(super) fn put_id(out: &mut Vec<u8>, id: NetId, from: u64) {
-    put(out, id.to_bits().wrapping_sub(from) as i64);
+    write_varint(out, id.to_bits().wrapping_sub(from) as i64);
 }
 
 /// Adds to a list that may hold no more than `limit`.

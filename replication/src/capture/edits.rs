@@ -11,19 +11,19 @@ use super::{
     error::{Flaw, ensure},
 };
 use crate::{
-    base::{limits::MAX_VALUE, put},
+    base::{limits::MAX_VALUE, write_varint},
     schema::size_of_part,
 };
 
 /// Writes the number of edits, and for each the items to keep, to drop and to insert.
 pub(super) fn write(old: &Items, new: &Items, out: &mut Vec<u8>) {
     let edits = find(old, new);
-    put(out, edits.len());
+    write_varint(out, edits.len());
     let mut at = 0;
     for (dropped, inserted) in edits {
         [dropped.start - at, dropped.len(), inserted.len()]
             .into_iter()
-            .for_each(|count| put(out, count));
+            .for_each(|count| write_varint(out, count));
         inserted.filter_map(|index| new.get(index)).for_each(|item| put_bytes(out, item));
         at = dropped.end;
     }

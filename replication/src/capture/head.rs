@@ -13,7 +13,7 @@ use crate::{
     base::{
         ClientId,
         limits::{MAX_LANES, MAX_NAME, MAX_PARTS, MAX_TYPES},
-        put,
+        write_varint,
     },
     schema::{Audience, Direction, Field, Protocol, Recorded, Schema, Smoothing},
 };
@@ -55,14 +55,14 @@ pub(super) fn write(
 ) -> Result<Vec<u8>, CaptureError> {
     let mut head = Vec::new();
     put_property(&mut head, TICK_RATE, |out| {
-        put(out, (protocol.tick_rate() * 1000.0).round() as u64)
+        write_varint(out, (protocol.tick_rate() * 1000.0).round() as u64)
     });
     put_property(&mut head, SMOOTHING, |out| smoothing::write(protocol.default_smoothing(), out));
     for schema in protocol.schemas() {
         let bytes = write_type(schema)?;
         put_property(&mut head, TYPE, |out| *out = bytes);
     }
-    let calls = protocol.rpcs().iter().filter(|call| call.goes(Direction::ToClients));
+    let calls = protocol.rpcs().iter().filter(|call| call.allows(Direction::ToClients));
     let calls = calls.map(|call| (CALL, &call.name, &call.format));
     for (tag, name, text) in calls.chain(notes.iter().map(|(name, text)| (NOTE, name, text))) {
         put_property(&mut head, tag, |out| {
@@ -73,7 +73,7 @@ pub(super) fn write(
 }
 
 pub(super) fn write_client(client: ClientId, head: &mut Vec<u8>) {
-    put_property(head, CLIENT, |out| put(out, client.get()));
+    put_property(head, CLIENT, |out| write_varint(out, client.get()));
 }
 
 pub(super) fn read(head: &[u8]) -> Result<(Recorded, About), Flaw> {
@@ -165,7 +165,7 @@ fn write_field(field: &Field) -> Option<Vec<u8>> {
         put_property(&mut bytes, TOLERANCE, |out| put_float(out, tolerance));
     }
     if field.audience != Audience::ALL {
-        put_property(&mut bytes, AUDIENCE, |out| put(out, field.audience.to_stored()));
+        put_property(&mut bytes, AUDIENCE, |out| write_varint(out, field.audience.to_stored()));
     }
     Some(bytes)
 }

@@ -14,7 +14,7 @@ pub struct Usage {
     /// Each field that has changed.
     pub fields: Vec<FieldUsage>,
     /// Each type of call that was made.
-    pub calls: Vec<RpcUsage>,
+    pub rpcs: Vec<RpcUsage>,
 }
 
 /// What one field of one type takes.
@@ -94,7 +94,7 @@ impl Tally {
             }));
         }
         let counted = protocol.rpcs().iter().zip(&self.calls).filter(|(_, count)| count.times > 0);
-        usage.calls.extend(counted.map(|(call, count)| RpcUsage {
+        usage.rpcs.extend(counted.map(|(call, count)| RpcUsage {
             name: call.name.clone(),
             calls: count.times,
             bytes: count.bytes,

@@ -98,7 +98,7 @@ impl Client {
         };
         let (smoothing, tick) = (*self.protocol.smoothing_at(replica.kind), timestamp.tick);
         let own = replica.authorship.get_or_insert_default();
-        let fade = |time| if timestamp.is_cut { Duration::ZERO } else { time };
+        let fade = |time| if timestamp.is_teleport { Duration::ZERO } else { time };
         let event = match (std::mem::replace(&mut own.grant, grant).epoch, grant.epoch) {
             (old, new) if old == new => return,
             (0, _) => {

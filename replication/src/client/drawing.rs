@@ -11,7 +11,7 @@ use super::{authority::Source, end::Client, replicas::Replica};
 use crate::{
     base::{Actor, Error, Moment, Tick, Time},
     schema::State,
-    timeline::{Frame, Motion, Reading, Sample, Timeline, Values},
+    timeline::{Frame, Motion, RawSample, Sample, Timeline, Values},
 };
 
 /// Values. Wherever one is read, a subobject does as well as an actor.
@@ -127,7 +127,7 @@ impl Client {
         Some(values)
     }
 
-    fn draw(&self, replica: &Replica, timeline: &Timeline, moment: Moment) -> Reading {
+    fn draw(&self, replica: &Replica, timeline: &Timeline, moment: Moment) -> RawSample {
         let mut reading = match source(replica) {
             Source::Timeline => timeline.draw(moment, &self.replicas.arrivals),
             Source::Newest | Source::Own => timeline.newest(),

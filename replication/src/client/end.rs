@@ -18,7 +18,7 @@ use crate::{
         Control, DisconnectReason, Inbox, LINGER, Message, RateLimiter, Readiness, ResumeTicket,
         SectionSet, VERSION, VERSION_MARK, cut,
     },
-    schema::{Direction, End, Protocol, Section},
+    schema::{Direction, Protocol, Section, Side},
     send::{Change, Payload, Traffic},
     timeline::Playout,
 };
@@ -101,7 +101,7 @@ impl Client {
             link: Link::new(now, config.connection, protocol.rate()),
             inbox: Inbox::new(protocol, Direction::ToClients),
             uplink: Uplink::new(protocol, &layouts, config.priority),
-            sections: SectionSet::new(protocol, End::Client),
+            sections: SectionSet::new(protocol, Side::Client),
             allowances: protocol
                 .streams()
                 .iter()

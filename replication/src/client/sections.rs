@@ -86,7 +86,7 @@ impl PacketReader for FromServer<'_> {
                 }
             }
             if let Some(start) = needed_from(replicas, staged.iter(), last_tick) {
-                self.playout.need(start, self.now);
+                self.playout.observe_needed(start, self.now);
             }
             if header.was_idle && unbroken {
                 replicas.mark_complete(Tick::new(replicas.newest_tick.get().saturating_sub(1)));

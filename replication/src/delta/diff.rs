@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use tickwire_codec::lanes::Items;
 
 use crate::{
-    base::{PacketError, put, require, take, take_bytes},
+    base::{PacketError, read_bytes, read_varint, require, write_varint},
     schema::size_of_part,
 };
 
@@ -54,8 +54,8 @@ pub(crate) fn write(base: &Items, new: &Items, changes: &mut Vec<u8>) {
             continue;
         };
         write_new(new, fresh..at, changes);
-        put(changes, count << 1 | 1);
-        put(changes, start as i64 - copied as i64);
+        write_varint(changes, count << 1 | 1);
+        write_varint(changes, start as i64 - copied as i64);
         (at, fresh, copied) = (at + count, at + count, start + count);
     }
     write_new(new, fresh..at, changes);
@@ -63,9 +63,9 @@ pub(crate) fn write(base: &Items, new: &Items, changes: &mut Vec<u8>) {
 
 fn write_new(new: &Items, run: std::ops::Range<usize>, changes: &mut Vec<u8>) {
     if !run.is_empty() {
-        put(changes, run.len() << 1);
+        write_varint(changes, run.len() << 1);
         for item in run.filter_map(|at| new.get(at)) {
-            put(changes, item.len());
+            write_varint(changes, item.len());
             changes.extend_from_slice(item);
         }
     }
@@ -75,9 +75,9 @@ fn write_new(new: &Items, run: std::ops::Range<usize>, changes: &mut Vec<u8>) {
 pub(crate) fn apply(base: &Items, mut changes: &[u8], limit: usize) -> Result<Items, PacketError> {
     let (mut items, mut copied) = (Items::default(), 0u64);
     while !changes.is_empty() {
-        let run: u64 = take(&mut changes)?;
+        let run: u64 = read_varint(&mut changes)?;
         if run & 1 == 1 {
-            copied = copied.wrapping_add_signed(take(&mut changes)?);
+            copied = copied.wrapping_add_signed(read_varint(&mut changes)?);
         }
         for _ in 0..run >> 1 {
             let item = if run & 1 == 1 {
@@ -85,8 +85,8 @@ pub(crate) fn apply(base: &Items, mut changes: &[u8], limit: usize) -> Result<It
                 copied = copied.wrapping_add(1);
                 item.ok_or(PacketError::Invalid("copies an element that does not exist"))?
             } else {
-                let length = take(&mut changes)?;
-                take_bytes(&mut changes, length)?
+                let length = read_varint(&mut changes)?;
+                read_bytes(&mut changes, length)?
             };
             require(
                 size_of_part(&items) + item.len() < limit,

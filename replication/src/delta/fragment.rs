@@ -16,7 +16,7 @@ use crate::{
     base::{
         PacketError, Tick, checked_id,
         limits::{MAX_INLINE_VALUE, MAX_SUBOBJECTS},
-        put, require, take, take_bytes,
+        read_bytes, read_varint, require, write_varint,
     },
     schema::{EMPTY_PART, Protocol, Row, Schema, is_large, large_part_marker},
     world::{CloseReason, RowStore, Rows},
@@ -37,12 +37,12 @@ pub(super) fn write(
     tick: Tick,
 ) -> Vec<u8> {
     let (mut message, mut changes) = (Vec::new(), Vec::new());
-    put(&mut message, tick.get());
+    write_varint(&mut message, tick.get());
     for entry in entries {
-        put(&mut message, entry.id.to_bits());
-        put(&mut message, if entry.is_close() { 0 } else { u64::from(entry.kind.0) + 1 });
+        write_varint(&mut message, entry.id.to_bits());
+        write_varint(&mut message, if entry.is_close() { 0 } else { u64::from(entry.kind.0) + 1 });
         let write = |_, number| {
-            put(&mut message, number);
+            write_varint(&mut message, number);
             Ok(number)
         };
         entry.code_metadata(write).expect("only reading can fail");
@@ -50,13 +50,13 @@ pub(super) fn write(
             continue;
         }
         let row = rows.get(entry.row, &layouts.of(entry.kind).schema);
-        row.lanes.iter().for_each(|&lane| put(&mut message, lane));
+        row.lanes.iter().for_each(|&lane| write_varint(&mut message, lane));
         for part in row.parts {
             changes.clear();
             if !is_large(part) {
                 diff::write(&EMPTY_PART, part, &mut changes);
             }
-            put(&mut message, if is_large(part) { 0 } else { changes.len() + 1 });
+            write_varint(&mut message, if is_large(part) { 0 } else { changes.len() + 1 });
             message.extend_from_slice(&changes);
         }
     }
@@ -75,16 +75,19 @@ pub(super) fn read(
     if message.split_off_last().is_none_or(|&last| last == 0) {
         return Ok(());
     }
-    let tick = Tick::new(take(&mut message)?);
+    let tick = Tick::new(read_varint(&mut message)?);
     require(tick <= latest, "completes an update from the future")?;
     while !message.is_empty() {
-        let mut entry =
-            Entry::new(checked_id(take(&mut message)?)?, Action::Close(CloseReason::Left), tick);
-        if let Some(number) = take::<u64>(&mut message)?.checked_sub(1) {
+        let mut entry = Entry::new(
+            checked_id(read_varint(&mut message)?)?,
+            Action::Close(CloseReason::Left),
+            tick,
+        );
+        if let Some(number) = read_varint::<u64>(&mut message)?.checked_sub(1) {
             (entry.action, entry.kind) =
                 (Action::Open(Box::default()), layouts.checked_type(number)?);
         }
-        entry.code_metadata(|_, _| take(&mut message))?;
+        entry.code_metadata(|_, _| read_varint(&mut message))?;
         if !entry.is_close() {
             entry.row = store.insert_released(
                 entry.kind,
@@ -97,15 +100,16 @@ pub(super) fn read(
 }
 
 fn read_row(layout: &RowLayout, message: &mut &[u8]) -> Result<Row, PacketError> {
-    let lanes = layout.lanes.iter().map(|_| take(message)).collect::<Result<Vec<_>, _>>()?;
+    let lanes = layout.lanes.iter().map(|_| read_varint(message)).collect::<Result<Vec<_>, _>>()?;
     layout.check(&lanes)?;
-    let parts =
-        (0..layout.schema.part_count()).map(|_| match take::<u64>(message)?.checked_sub(1) {
+    let parts = (0..layout.schema.part_count()).map(|_| {
+        match read_varint::<u64>(message)?.checked_sub(1) {
             Some(length) => {
-                diff::apply(&EMPTY_PART, take_bytes(message, length)?, MAX_INLINE_VALUE)
+                diff::apply(&EMPTY_PART, read_bytes(message, length)?, MAX_INLINE_VALUE)
                     .map(Arc::new)
             }
             None => Ok(large_part_marker()),
-        });
+        }
+    });
     Ok(Row { lanes, parts: parts.collect::<Result<_, _>>()? })
 }

@@ -216,8 +216,8 @@ impl RowLayout {
             encoding: encoding.clone(),
             tick_seconds,
         };
-        let mut rates = rate.into_iter().flat_map(Field::placed_encodings).map(float);
-        for (lane, encoding) in field.placed_encodings() {
+        let mut rates = rate.into_iter().flat_map(Field::encodings_by_lane).map(float);
+        for (lane, encoding) in field.encodings_by_lane() {
             if let Encoding::Rotation(quantiser) = *encoding {
                 let spin = rates.by_ref().collect::<Vec<_>>().try_into().ok();
                 self.rotations.push(RotationStep { lane, quantiser, spin });

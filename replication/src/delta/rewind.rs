@@ -123,7 +123,7 @@ impl RewindLog {
             {
                 Some(Replaced { row: RowId::NONE, .. }) => break,
                 Some(replaced) => {
-                    timestamp.is_cut = replaced.has_teleported;
+                    timestamp.is_teleport = replaced.has_teleported;
                     (
                         Timestamp {
                             offset: replaced.offset,

@@ -354,9 +354,10 @@ impl StateSender {
             baselines.get(slot).map(|baseline| self.rewind.states(slot, baseline, oldest, rows));
         let mut states = acknowledged.unwrap_or_default();
         let push = |states: &mut Vec<(Timestamp, RowId)>, entry: &Entry| {
-            let is_cut =
+            let is_teleport =
                 states.last().is_some_and(|(last, _)| entry.teleported() > Some(last.tick));
-            let timestamp = Timestamp { offset: entry.offset, is_cut, ..Timestamp::at(entry.tick) };
+            let timestamp =
+                Timestamp { offset: entry.offset, is_teleport, ..Timestamp::at(entry.tick) };
             states.extend((entry.id == id && !entry.is_close()).then_some((timestamp, entry.row)));
         };
         for packet in self.histories.log.packets().filter(|packet| !is_lost(packet.number)) {

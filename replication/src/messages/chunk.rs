@@ -2,7 +2,7 @@
 
 use tickwire_codec::NetId;
 
-use crate::base::{PacketError, put, take};
+use crate::base::{PacketError, read_varint, write_varint};
 
 #[derive(Debug)]
 pub(crate) enum Chunk<'a> {
@@ -21,17 +21,19 @@ impl<'a> Chunk<'a> {
     /// Writes the head, and returns what follows it.
     pub(super) fn write_head(&self, head: &mut impl Extend<u8>) -> &'a [u8] {
         match *self {
-            Self::DropAll => put(head, 0u8),
-            Self::Drop(id) => [1, id.to_bits()].into_iter().for_each(|number| put(head, number)),
+            Self::DropAll => write_varint(head, 0u8),
+            Self::Drop(id) => {
+                [1, id.to_bits()].into_iter().for_each(|number| write_varint(head, number))
+            }
             Self::Bytes { id, part, is_first, is_last, is_fresh, bytes } => {
-                put(
+                write_varint(
                     head,
                     (part + 1) << 3
                         | usize::from(is_first) << 2
                         | usize::from(is_last) << 1
                         | usize::from(is_fresh),
                 );
-                put(head, id.to_bits());
+                write_varint(head, id.to_bits());
                 return bytes;
             }
         }
@@ -39,11 +41,11 @@ impl<'a> Chunk<'a> {
     }
 
     pub fn read(mut bytes: &'a [u8]) -> Result<Self, PacketError> {
-        let head: u16 = take(&mut bytes)?;
+        let head: u16 = read_varint(&mut bytes)?;
         if head == 0 {
             return Ok(Self::DropAll);
         }
-        let id = NetId::from_bits(take(&mut bytes)?)
+        let id = NetId::from_bits(read_varint(&mut bytes)?)
             .ok_or(PacketError::Invalid("names an id that cannot exist"))?;
         let [is_first, is_last, is_fresh] = [4, 2, 1].map(|bit| head & bit != 0);
         Ok(match usize::from(head >> 3).checked_sub(1) {

@@ -8,7 +8,7 @@ use crate::{
     base::{
         ClientId, LevelId, PacketError, PacketNumber,
         limits::{MAX_LOGIN, MAX_REASON},
-        put, require, take, take_bytes,
+        read_bytes, read_varint, require, write_varint,
     },
     entropy::{Cost, RangeDecoder, RangeEncoder},
     link::{Delivery, Segment, StreamReceiver, StreamSender},
@@ -161,7 +161,7 @@ impl Message {
             Self::Request(id, field) => (7, [id.to_bits(), *field as u64], None, &[]),
         };
         let mut bytes = vec![tag | u8::from(ticket.is_some()) << 7];
-        numbers.into_iter().for_each(|number| put(&mut bytes, number));
+        numbers.into_iter().for_each(|number| write_varint(&mut bytes, number));
         bytes.extend(ticket.into_iter().flat_map(ResumeTicket::pack));
         [&bytes, body].concat()
     }
@@ -170,9 +170,9 @@ impl Message {
         use DisconnectReason::*;
         const MALFORMED: PacketError = PacketError::Invalid("has a malformed control message");
         let (&tag, mut body) = bytes.split_first().ok_or(MALFORMED)?;
-        let (first, second): (u64, u64) = (take(&mut body)?, take(&mut body)?);
+        let (first, second): (u64, u64) = (read_varint(&mut body)?, read_varint(&mut body)?);
         let ticket =
-            take_bytes(&mut body, if tag >> 7 == 1 { ResumeTicket::SIZE as _ } else { 0 })?
+            read_bytes(&mut body, if tag >> 7 == 1 { ResumeTicket::SIZE as _ } else { 0 })?
                 .try_into()
                 .ok()
                 .map(ResumeTicket::unpack);

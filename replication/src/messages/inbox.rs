@@ -44,7 +44,7 @@ impl Inbox {
     pub fn new(protocol: &Protocol, direction: Direction) -> Self {
         let longest = |stream: usize| {
             let calls =
-                protocol.rpcs().iter().filter(|rpc| rpc.stream == stream && rpc.goes(direction));
+                protocol.rpcs().iter().filter(|rpc| rpc.stream == stream && rpc.allows(direction));
             calls.map(|rpc| rpc.config.max_size + MAX_HEAD).max().unwrap_or(0)
         };
         let limits = (0..protocol.streams().len())

@@ -5,7 +5,7 @@ use std::{any::TypeId, fmt, sync::Arc};
 use tickwire_codec::{NetId, Wire};
 
 use crate::{
-    base::{Error, PacketError, Tick, put, require, take},
+    base::{Error, PacketError, Tick, read_varint, require, write_varint},
     schema::{Direction, Protocol, RpcIndex, RpcType},
 };
 
@@ -26,7 +26,7 @@ impl RpcMessage {
     ) -> Result<Self, Error> {
         let rpc = protocol.rpc_of::<T>()?;
         let kind = &protocol.rpcs()[rpc.0];
-        if !kind.goes(direction) {
+        if !kind.allows(direction) {
             return Err(Error::WrongDirection(kind.name.clone()));
         }
         let payload = tickwire_codec::encode(value)?;
@@ -43,10 +43,12 @@ impl RpcMessage {
 
     /// Writes what comes before the payload. In a pipe that includes the `ticks` since the call before.
     pub(super) fn write_head(&self, ticks: Option<i64>, head: &mut impl Extend<u8>) {
-        put(head, self.rpc.0 << 1 | usize::from(self.target.is_some()));
+        write_varint(head, self.rpc.0 << 1 | usize::from(self.target.is_some()));
         // The bit that marks a static id goes to the bottom, where it is cheap.
-        self.target.into_iter().for_each(|target| put(head, target.to_bits().rotate_left(1)));
-        ticks.into_iter().for_each(|ticks| put(head, ticks));
+        self.target
+            .into_iter()
+            .for_each(|target| write_varint(head, target.to_bits().rotate_left(1)));
+        ticks.into_iter().for_each(|ticks| write_varint(head, ticks));
     }
 
     /// Reads and checks a call that came on `stream`. In a pipe it moves `tick` on.
@@ -57,22 +59,22 @@ impl RpcMessage {
         tick: Option<&mut Tick>,
         mut bytes: &[u8],
     ) -> Result<Self, PacketError> {
-        let head: usize = take(&mut bytes)?;
+        let head: usize = read_varint(&mut bytes)?;
         let kind = protocol
             .rpcs()
             .get(head >> 1)
-            .filter(|kind| kind.stream == stream && kind.goes(direction));
+            .filter(|kind| kind.stream == stream && kind.allows(direction));
         let kind = kind.ok_or(PacketError::Invalid("has a call that may not come this way"))?;
         let target = if head & 1 == 1 {
             Some(
-                NetId::from_bits(take::<u64>(&mut bytes)?.rotate_right(1))
+                NetId::from_bits(read_varint::<u64>(&mut bytes)?.rotate_right(1))
                     .ok_or(PacketError::Invalid("names an id that cannot exist"))?,
             )
         } else {
             None
         };
         if let Some(tick) = tick {
-            *tick = Tick::new(tick.get().wrapping_add_signed(take(&mut bytes)?));
+            *tick = Tick::new(tick.get().wrapping_add_signed(read_varint(&mut bytes)?));
         }
         require(bytes.len() <= kind.config.max_size, "has a call that is larger than its limit")?;
         (kind.check)(bytes).map_err(|error| PacketError::BadRpc(kind.name.clone(), error))?;

@@ -8,7 +8,7 @@ use crate::{
     base::{Error, PacketError, PacketNumber, Tick, Time, require},
     entropy::{Cost, RangeDecoder, RangeEncoder, SymbolSink},
     link::Delivery,
-    schema::{End, Offer, Protocol, Section},
+    schema::{Offer, Protocol, Section, Side},
 };
 use std::{
     any::{Any, type_name},
@@ -41,7 +41,7 @@ pub(crate) struct SectionSet {
 }
 
 impl SectionSet {
-    pub fn new(protocol: &Protocol, end: End) -> Self {
+    pub fn new(protocol: &Protocol, end: Side) -> Self {
         let slots = protocol.sections().iter().map(|kind| Slot {
             section: kind.make(end),
             bytes: Vec::new(),
@@ -136,7 +136,7 @@ impl SectionSet {
     pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery) {
         for slot in self.slots.iter_mut().filter(|slot| slot.in_flight.front() == Some(&number)) {
             slot.in_flight.pop_front();
-            slot.section.settle(number, delivery == Delivery::Received);
+            slot.section.on_ack(number, delivery == Delivery::Received);
         }
     }
 

@@ -209,7 +209,7 @@ impl Schema {
     }
 
     pub(crate) fn dequantise(&self, lanes: &[i64], values: &mut [Value]) {
-        for (at, encoding) in self.fields().iter().flat_map(Field::placed_encodings) {
+        for (at, encoding) in self.fields().iter().flat_map(Field::encodings_by_lane) {
             encoding.dequantise(&lanes[at..], &mut values[at..]);
         }
     }
@@ -315,7 +315,7 @@ impl SchemaBuilder {
         let position = fields.iter().position(Field::is_position);
         let is_plain = part_count == 0
             && fields.iter().all(|field| field.audience == Audience::ALL && !field.on_request);
-        let encodings = fields.iter().flat_map(Field::placed_encodings);
+        let encodings = fields.iter().flat_map(Field::encodings_by_lane);
         let reference_lanes = encodings
             .filter(|(_, encoding)| **encoding == Encoding::Reference)
             .map(|(lane, _)| lane)

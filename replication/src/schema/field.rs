@@ -142,7 +142,7 @@ impl Field {
     }
 
     /// Each encoding with the index in the row of its first lane.
-    pub(crate) fn placed_encodings(&self) -> impl Iterator<Item = (usize, &Encoding)> + Clone {
+    pub(crate) fn encodings_by_lane(&self) -> impl Iterator<Item = (usize, &Encoding)> + Clone {
         self.encodings.iter().scan(self.lanes.start, |at, encoding| {
             *at += encoding.lanes();
             Some((*at - encoding.lanes(), encoding))

@@ -14,7 +14,7 @@ use super::{
     rpc::{RpcIndex, RpcType, StreamConfig},
     section_type::SectionType,
     smoothing::Smoothing,
-    state::Stored,
+    state::DynState,
 };
 use crate::base::{Error, TickRate};
 
@@ -45,7 +45,7 @@ impl TypeIndex {
 pub struct Protocol(pub(super) Arc<Agreement>);
 
 /// A type of subobject that every actor of some type has, and how to make its first value.
-pub(crate) type StaticSubobject = (TypeIndex, fn() -> Box<dyn Stored>);
+pub(crate) type StaticSubobject = (TypeIndex, fn() -> Box<dyn DynState>);
 
 #[derive(Debug)]
 pub(super) struct Agreement {

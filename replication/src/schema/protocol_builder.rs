@@ -11,7 +11,7 @@ use super::{
     section::Section,
     section_type::SectionType,
     smoothing::Smoothing,
-    state::{Replicate, Stored},
+    state::{DynState, Replicate},
 };
 use crate::base::{
     TickRate,
@@ -19,7 +19,7 @@ use crate::base::{
 };
 
 /// The holder's type, the subobject's type, and how to make the subobject.
-type Attachment = (TypeId, TypeId, fn() -> Box<dyn Stored>);
+type Attachment = (TypeId, TypeId, fn() -> Box<dyn DynState>);
 
 /// Collects the parts of a [`Protocol`], in any order.
 #[derive(Clone, Debug)]

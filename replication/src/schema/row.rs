@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{definition::Schema, field::Field, state::Stored};
+use super::{definition::Schema, field::Field, state::DynState};
 use crate::base::{
     Error,
     limits::{MAX_INLINE_VALUE, MAX_VALUE},
@@ -127,7 +127,7 @@ impl Row {
     pub fn check_hiding(
         &self,
         schema: &Schema,
-        value: &dyn Stored,
+        value: &dyn DynState,
         may_hide: impl Fn(&Field) -> bool,
     ) -> Result<(), Error> {
         for field in schema.fields().iter().filter(|field| may_hide(field)) {
@@ -152,7 +152,7 @@ impl Row {
         let is_clamped = |field: &Field| {
             lowered.clamped_parts().iter().any(|part| field.parts.contains(part))
                 || field
-                    .placed_encodings()
+                    .encodings_by_lane()
                     .any(|(at, encoding)| lowered.quantise(at, encoding, &mut [0; 4]) == Ok(true))
         };
         let fields = schema.fields().iter().enumerate().filter(|_| lowered.has_exemptions());
@@ -172,7 +172,7 @@ impl Row {
         let parts: SmallVec<[_; 4]> = lowered.parts().map(within_limit).collect();
         for (index, field) in schema.fields().iter().enumerate() {
             let new_parts = &parts[field.parts.clone()];
-            let problem = field.placed_encodings().find_map(|(at, encoding)| {
+            let problem = field.encodings_by_lane().find_map(|(at, encoding)| {
                 lowered.quantise(at, encoding, &mut lanes[at..]).err().map(EncodeError::new)
             });
             if let Some(error) =

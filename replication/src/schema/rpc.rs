@@ -148,7 +148,7 @@ pub(crate) struct RpcType {
 }
 
 impl RpcType {
-    pub fn goes(&self, direction: Direction) -> bool {
+    pub fn allows(&self, direction: Direction) -> bool {
         self.config.direction.is_some_and(|own| own == Direction::Both || own == direction)
     }
 

@@ -38,7 +38,7 @@ pub struct Offer {
 ///         if self.is_unsent { writer.write_bits(self.position.into(), 5) }
 ///     }
 ///     fn sent(&mut self, _: Time, _: PacketNumber) { self.is_unsent = false }
-///     fn settle(&mut self, _: PacketNumber, has_arrived: bool) { self.is_unsent |= !has_arrived }
+///     fn on_ack(&mut self, _: PacketNumber, has_arrived: bool) { self.is_unsent |= !has_arrived }
 ///     fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
 ///         reader.read_bits(5).map(|bits| self.staged = bits as u8)
 ///     }
@@ -69,7 +69,7 @@ pub trait Section: Any + Send + Sync {
     fn sent(&mut self, now: Time, packet: PacketNumber);
 
     /// The fate of a packet that it wrote in. Fates come once each, in the order sent.
-    fn settle(&mut self, packet: PacketNumber, has_arrived: bool);
+    fn on_ack(&mut self, packet: PacketNumber, has_arrived: bool);
 
     /// Reads exactly what the other end wrote, from bits that may be anything and go on past its end.
     /// An error refuses the whole packet. A later part may too, so keep the result aside.

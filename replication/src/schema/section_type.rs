@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 use super::section::Section;
 
 #[derive(Clone, Copy)]
-pub(crate) enum End {
+pub(crate) enum Side {
     Server,
     Client,
 }
@@ -47,7 +47,7 @@ impl SectionType {
         settings
     }
 
-    pub(crate) fn make(&self, end: End) -> Box<dyn Section> {
+    pub(crate) fn make(&self, end: Side) -> Box<dyn Section> {
         self.factories[end as usize]()
     }
 }

@@ -47,28 +47,28 @@ impl<T: Replicate> State for T {}
 impl State for Record {}
 
 /// A value of any type, as the server and a level keep it.
-pub(crate) trait Stored: Any + Send + Sync {
+pub(crate) trait DynState: Any + Send + Sync {
     fn lower(&self, row: &mut RowWriter);
 
-    fn duplicate(&self) -> Box<dyn Stored>;
+    fn duplicate(&self) -> Box<dyn DynState>;
 
     /// A copy with the replicated fields of a row.
     fn propose(
         &self,
         schema: &Schema,
         row: &mut RowReader<'_>,
-    ) -> Result<Box<dyn Stored>, RaiseError>;
+    ) -> Result<Box<dyn DynState>, RaiseError>;
 
     /// Takes the replicated fields of a proposal.
     fn adopt(&mut self, proposed: Box<dyn Any>);
 }
 
-impl<T: Lowering> Stored for T {
+impl<T: Lowering> DynState for T {
     fn lower(&self, row: &mut RowWriter) {
         self.lower_row(row);
     }
 
-    fn duplicate(&self) -> Box<dyn Stored> {
+    fn duplicate(&self) -> Box<dyn DynState> {
         Box::new(self.clone())
     }
 
@@ -76,7 +76,7 @@ impl<T: Lowering> Stored for T {
         &self,
         schema: &Schema,
         row: &mut RowReader<'_>,
-    ) -> Result<Box<dyn Stored>, RaiseError> {
+    ) -> Result<Box<dyn DynState>, RaiseError> {
         let mut proposed = Box::new(self.clone());
         proposed.swap_fields(&mut T::raise_row(schema, row)?);
         Ok(proposed)

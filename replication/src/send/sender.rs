@@ -367,7 +367,7 @@ impl Sender {
         let mut revoked_at = channel.extra().timing.revoked_at;
         let sent = self.state.states_sent(channel.id, world.oldest_rewound(), rows, is_lost);
         sent.into_iter().fold(first, |states, (mut timestamp, row)| {
-            timestamp.is_cut |= revoked_at
+            timestamp.is_teleport |= revoked_at
                 .take_if(|revoked_at| *revoked_at <= timestamp.tick)
                 .is_some_and(|revoked_at| revoked_at >= world.oldest_rewound());
             let RowRef { lanes, parts } = rows.get(row, schema);

@@ -8,7 +8,7 @@ use super::end::Server;
 use crate::{
     base::{Actor, ClientId, Error, Moment},
     schema::State,
-    timeline::{Reading, Sample, Timeline},
+    timeline::{RawSample, Sample, Timeline},
     world::{Authority, Claim, Verdict, erase},
 };
 
@@ -97,7 +97,7 @@ impl Server {
         &self,
         object: Actor<T>,
         moment: Moment,
-        read: impl FnOnce(&Timeline) -> Option<Reading>,
+        read: impl FnOnce(&Timeline) -> Option<RawSample>,
     ) -> Result<Sample<T>, Error> {
         let (id, value) = (object.id(), self.get(object)?);
         let Some(timeline) = self.world.timeline(self.world.index_of(id)?) else {

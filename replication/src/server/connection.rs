@@ -15,7 +15,7 @@ use crate::{
         Control, DisconnectReason, Inbox, LINGER, Message, RateLimiter, RpcMessage, SectionSet,
         VERSION, VERSION_MARK,
     },
-    schema::{Direction, End, Protocol, SchemaMismatch},
+    schema::{Direction, Protocol, SchemaMismatch, Side},
     send::{Payload, Policy, Recipient, Sender, Traffic, Workspace},
     world::World,
 };
@@ -104,7 +104,7 @@ impl Connection {
             packets: PacketQueue::default(),
             sender: Sender::new(world, layouts),
             control: Control::new(description_limit(protocol)),
-            sections: SectionSet::new(protocol, End::Server),
+            sections: SectionSet::new(protocol, Side::Server),
             is_congested: false,
             id,
             phase: Phase::Silent,

@@ -9,7 +9,7 @@ use crate::{
     delta::{Action, RowLayouts, StateReceiver},
     entropy::RangeDecoder,
     link::{Header, Sections},
-    timeline::Relay,
+    timeline::OwnerClock,
     world::{World, Writing},
 };
 
@@ -25,7 +25,7 @@ struct Report {
 
 pub(super) struct Intake {
     state: StateReceiver,
-    relay: Relay,
+    relay: OwnerClock,
     reports: HashMap<NetId, Report>,
     /// The objects that are not known to have stopped.
     moving: Vec<NetId>,

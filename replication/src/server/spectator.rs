@@ -156,7 +156,7 @@ impl Spectator {
             }
         };
         let timestamp =
-            Timestamp { offset, is_cut: object.teleported_at == tick, ..Timestamp::at(tick) };
+            Timestamp { offset, is_teleport: object.teleported_at == tick, ..Timestamp::at(tick) };
         let written = (tick, self.states.len());
         match self.seen.entry(id) {
             Entry::Vacant(vacancy) => {
@@ -166,7 +166,7 @@ impl Spectator {
                 self.families.entry(world[object.actor].id).or_default().push(id);
                 let parent = object.parent.map(|parent| world[parent].id);
                 let identity = Identity { kind: object.kind, parent, flags: ActorFlags::default() };
-                let timestamp = Timestamp { is_cut: false, ..timestamp };
+                let timestamp = Timestamp { is_teleport: false, ..timestamp };
                 self.states.push(Change::Spawn { id, identity, timestamp, row });
             }
             Entry::Occupied(seen) => {
@@ -185,7 +185,10 @@ impl Spectator {
                         Change::Spawn { timestamp: old, row, .. }
                         | Change::State { timestamp: old, row, .. },
                     ) => {
-                        *old = Timestamp { is_cut: timestamp.is_cut && !is_new, ..timestamp };
+                        *old = Timestamp {
+                            is_teleport: timestamp.is_teleport && !is_new,
+                            ..timestamp
+                        };
                         row.clone_from(&seen.row);
                     }
                     _ if has_changed || is_redated => {

@@ -36,15 +36,17 @@ pub(super) fn interpolate(schema: &Schema, values: &mut [Value], to: &[Value], s
             continue;
         }
         let rated = || {
-            field.placed_encodings().take(rates.len()).enumerate().map(|(index, (at, encoding))| {
-                let tangents = tangents(index);
-                (
-                    at,
-                    encoding,
-                    wind(encoding, change(encoding, from[at], to[at]), tangents),
-                    tangents,
-                )
-            })
+            field.encodings_by_lane().take(rates.len()).enumerate().map(
+                |(index, (at, encoding))| {
+                    let tangents = tangents(index);
+                    (
+                        at,
+                        encoding,
+                        wind(encoding, change(encoding, from[at], to[at]), tangents),
+                        tangents,
+                    )
+                },
+            )
         };
         let way = rated().map(|(_, _, change, _)| change * change).sum::<f64>().sqrt();
         let lengths = [0, 1].map(|end| {
@@ -57,7 +59,7 @@ pub(super) fn interpolate(schema: &Schema, values: &mut [Value], to: &[Value], s
                 Some(curve::hermite(change, tangents, span.share)).filter(|gone| gone.is_finite());
             advance(encoding, &mut values[at], curved.unwrap_or(change * span.share));
         }
-        for (at, encoding) in field.placed_encodings().skip(rates.len()) {
+        for (at, encoding) in field.encodings_by_lane().skip(rates.len()) {
             match encoding {
                 Encoding::Float(_) | Encoding::Scalar(_) | Encoding::Angle(_) => {
                     advance(
@@ -80,7 +82,7 @@ pub(super) fn interpolate(schema: &Schema, values: &mut [Value], to: &[Value], s
 
 /// The floats of two different variants have nothing to do with each other.
 fn blends(field: &Field, a: &[Value], b: &[Value]) -> bool {
-    let mut encodings = field.placed_encodings();
+    let mut encodings = field.encodings_by_lane();
     !field.is_discrete
         && !encodings
             .any(|(at, encoding)| matches!(encoding, Encoding::Variant(_)) && a[at] != b[at])
@@ -118,7 +120,7 @@ impl Fade {
         let left = 1.0 - curve::ease(passed / self.ticks);
         for field in schema.fields() {
             let is_comparable = blends(field, from, to) && blends(field, to, values);
-            for (at, encoding) in field.placed_encodings().filter(|_| is_comparable) {
+            for (at, encoding) in field.encodings_by_lane().filter(|_| is_comparable) {
                 match encoding {
                     Encoding::Float(_) | Encoding::Scalar(_) | Encoding::Angle(_) => {
                         advance(
@@ -156,7 +158,7 @@ pub(super) fn extrapolate(
     let start = Values::from_slice(values);
     for field in schema.fields().iter().filter(|field| !field.is_discrete) {
         let rates = schema.rate_of(field).map_or(&[][..], |rate| &start[rate.lanes.clone()]);
-        for (index, (at, encoding)) in field.placed_encodings().enumerate() {
+        for (index, (at, encoding)) in field.encodings_by_lane().enumerate() {
             match (encoding, rates.get(index), previous) {
                 (Encoding::Rotation(_) | Encoding::Quaternion(_), Some(_), _) => {
                     let by = [0, 1, 2].map(|axis| rates[axis].real() * seconds);

@@ -41,7 +41,7 @@ impl Timeline<'_> {
     pub(super) fn plan(&self, moment: Moment) -> Plan {
         let index = self.index_at(moment);
         let next = Some(index.map_or(0, |index| index + 1)).filter(|&next| next < self.count);
-        if let Some(next) = next.filter(|&next| self.states.timestamp(next).takes_over) {
+        if let Some(next) = next.filter(|&next| self.states.timestamp(next).is_handover) {
             return Plan::Before(next);
         }
         let Some(index) = index.filter(|_| self.smoothing.interpolates) else {
@@ -51,7 +51,7 @@ impl Timeline<'_> {
         if let Some((from, to)) = self.bridge(index) {
             return Plan::Between { index, to, start: self.date(from), was_resting: false };
         }
-        if self.is_cut(next) {
+        if self.is_teleport(next) {
             return self.onward(index, self.tick_before(next));
         }
         match self.departure(index) {
@@ -70,7 +70,7 @@ impl Timeline<'_> {
     }
 
     pub(super) fn trajectory(&self, index: usize) -> Trajectory<'_> {
-        let before = index.checked_sub(1).filter(|_| !self.states.timestamp(index).is_cut);
+        let before = index.checked_sub(1).filter(|_| !self.states.timestamp(index).is_teleport);
         Trajectory {
             newest: (self.date(index), self.states.row(index)),
             previous: before.map(|before| (self.last_held(before), self.states.row(before))),
@@ -86,7 +86,7 @@ impl Timeline<'_> {
         let to = (index + 1..self.count).find(|&later| !self.repeats(later))?;
         let from = (1..=index).rev().find(|&earlier| !self.repeats(earlier)).unwrap_or(0);
         let is_short = self.date(to).ticks_since(self.date(from)) <= SHORT_GAP * self.tick_rate;
-        (is_short && !self.is_cut(to)).then_some((from, to))
+        (is_short && !self.is_teleport(to)).then_some((from, to))
     }
 
     /// When the object left the state at `index` for the next.
@@ -140,8 +140,8 @@ impl Timeline<'_> {
     }
 
     /// Whether the state at `index` is not to be blended into.
-    pub(super) fn is_cut(&self, index: usize) -> bool {
-        self.states.timestamp(index).is_cut
+    pub(super) fn is_teleport(&self, index: usize) -> bool {
+        self.states.timestamp(index).is_teleport
             || self.smoothing.snap_distance.is_some_and(|limit| self.travel(index) > limit)
     }
 

@@ -59,7 +59,7 @@ impl Playout {
 
     /// A state came at `now` that was needed to draw the moments from `start` on. Packets that are
     /// read together count once, so that one long frame does not pass for many late packets.
-    pub fn need(&mut self, start: Moment, now: Time) {
+    pub fn observe_needed(&mut self, start: Moment, now: Time) {
         let Some(arriving) = self.arriving(now) else { return };
         if self.last_need.replace(now) != Some(now) {
             self.needs.push(

@@ -9,7 +9,7 @@ use super::{
     curve,
     frame::Arrivals,
     plan::Plan,
-    sample::{Motion, Reading},
+    sample::{Motion, RawSample},
     states::States,
 };
 use crate::{
@@ -59,12 +59,12 @@ impl<'a> Timeline<'a> {
         (count > 0).then_some(Self { heard, count, ..self })
     }
 
-    pub fn newest(&self) -> Reading {
+    pub fn newest(&self) -> RawSample {
         self.read(Plan::Held(self.count - 1), Moment::default())
     }
 
     /// The value at `moment`: between the states around it, or on from the newest.
-    pub fn sample(&self, moment: Moment) -> Reading {
+    pub fn sample(&self, moment: Moment) -> RawSample {
         self.read(self.plan(moment), moment)
     }
 
@@ -77,14 +77,14 @@ impl<'a> Timeline<'a> {
     }
 
     /// The value at `moment` as it would be shown if nothing newer had come, unless nothing had.
-    pub fn estimate(&self, moment: Moment) -> Option<Reading> {
+    pub fn estimate(&self, moment: Moment) -> Option<RawSample> {
         let index = self.index_at(moment)?;
         Some(self.read(self.onward(index, moment.tick()), moment))
     }
 
     /// The same as [`sample`](Self::sample), but without a jump where a packet has proved the picture
     /// wrong: the difference that it made fades away.
-    pub fn draw(&self, moment: Moment, arrivals: &Arrivals) -> Reading {
+    pub fn draw(&self, moment: Moment, arrivals: &Arrivals) -> RawSample {
         let mut reading = self.sample(moment);
         let ticks = self.smoothing.blend_back.as_secs_f64() * self.tick_rate;
         for (before, after, start) in
@@ -94,7 +94,7 @@ impl<'a> Timeline<'a> {
             let shown = old.plan(start);
             // More packets change nothing between two states.
             if matches!(shown, Plan::Between { .. })
-                || (shown.index() + 1..=reading.index).any(|index| self.is_cut(index))
+                || (shown.index() + 1..=reading.index).any(|index| self.is_teleport(index))
             {
                 continue;
             }
@@ -122,7 +122,7 @@ impl<'a> Timeline<'a> {
         } else {
             self.date(before + 1).offset(-1.0)
         };
-        (!self.is_cut(before + 1)).then_some(start)
+        (!self.is_teleport(before + 1)).then_some(start)
     }
 
     /// Whether the newest state has a velocity, so that a short wait for the next is no rest.
@@ -135,9 +135,9 @@ impl<'a> Timeline<'a> {
         matches!(self.onward(self.count - 1, self.heard), Plan::Beyond(_))
     }
 
-    fn read(&self, plan: Plan, moment: Moment) -> Reading {
+    fn read(&self, plan: Plan, moment: Moment) -> RawSample {
         let values = |index| dequantise(self.schema, self.states.row(index));
-        let held = |index, motion| Reading {
+        let held = |index, motion| RawSample {
             values: values(index),
             index,
             since: self.date(index),
@@ -147,7 +147,7 @@ impl<'a> Timeline<'a> {
         match plan {
             Plan::Held(index) => held(index, Motion::Resting),
             Plan::Between { index, to, start, was_resting } => {
-                let mut reading = Reading { since: start, ..held(index, Motion::Interpolated) };
+                let mut reading = RawSample { since: start, ..held(index, Motion::Interpolated) };
                 let ticks = self.date(to).ticks_since(start);
                 let span = curve::Span {
                     share: moment.ticks_since(start) / ticks,
@@ -157,7 +157,7 @@ impl<'a> Timeline<'a> {
                 if span.share > 0.0 {
                     blend::interpolate(self.schema, &mut reading.values, &values(to), span);
                 }
-                Reading { toward: Some((to, span.share)), ..reading }
+                RawSample { toward: Some((to, span.share)), ..reading }
             }
             Plan::Beyond(index) | Plan::Before(index) => {
                 let (values, motion) = self.trajectory(index).carry(
@@ -166,7 +166,7 @@ impl<'a> Timeline<'a> {
                     self.tick_rate,
                     moment,
                 );
-                Reading { values, index, since: self.date(index), motion, toward: None }
+                RawSample { values, index, since: self.date(index), motion, toward: None }
             }
         }
     }

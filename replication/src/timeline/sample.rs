@@ -39,7 +39,7 @@ pub struct Sample<T> {
 }
 
 /// Numbers at some moment, and the state whose parts go with them.
-pub(crate) struct Reading {
+pub(crate) struct RawSample {
     pub values: Values,
     pub index: usize,
     pub since: Moment,
@@ -50,7 +50,7 @@ pub(crate) struct Reading {
 
 impl Timeline<'_> {
     /// The value, with the type's own blends.
-    pub fn raise<T: State>(&self, reading: &Reading) -> Result<T, RaiseError> {
+    pub fn raise<T: State>(&self, reading: &RawSample) -> Result<T, RaiseError> {
         let mut value: T = self.raise_values(&reading.values, reading.index)?;
         if let Some((to, share)) = reading.toward.filter(|_| T::HAS_BLENDS) {
             value.blend_fields(
@@ -62,7 +62,7 @@ impl Timeline<'_> {
         Ok(value)
     }
 
-    pub fn raise_sample<T: State>(&self, reading: &Reading) -> Result<Sample<T>, RaiseError> {
+    pub fn raise_sample<T: State>(&self, reading: &RawSample) -> Result<Sample<T>, RaiseError> {
         Ok(Sample {
             value: self.raise(reading)?,
             motion: reading.motion,

@@ -10,9 +10,9 @@ pub(crate) struct Timestamp {
     /// Nothing for a state that was true at its tick.
     pub offset: Option<TickOffset>,
     /// Whether the object got there by a jump.
-    pub is_cut: bool,
+    pub is_teleport: bool,
     /// Whether the receiver itself wrote the object until then, so that no earlier state is of use.
-    pub takes_over: bool,
+    pub is_handover: bool,
 }
 
 impl Timestamp {
@@ -29,8 +29,8 @@ impl Timestamp {
     #[inline(always)]
     fn to_lanes(self) -> [i64; STAMP_LANES] {
         let flags = i64::from(self.offset.is_some())
-            | i64::from(self.is_cut) << 1
-            | i64::from(self.takes_over) << 2;
+            | i64::from(self.is_teleport) << 1
+            | i64::from(self.is_handover) << 2;
         [self.tick.get() as i64, i64::from(self.offset.unwrap_or_default().0) << 32 | flags]
     }
 
@@ -38,7 +38,7 @@ impl Timestamp {
     fn from_lanes(lanes: &[i64]) -> Self {
         let (tick, rest) = (Tick::new(lanes[0] as u64), lanes[1]);
         let offset = (rest & 1 != 0).then_some(TickOffset((rest >> 32) as i32));
-        Self { tick, offset, is_cut: rest & 2 != 0, takes_over: rest & 4 != 0 }
+        Self { tick, offset, is_teleport: rest & 2 != 0, is_handover: rest & 4 != 0 }
     }
 }
 
@@ -115,7 +115,7 @@ impl States {
     pub fn push(&mut self, mut timestamp: Timestamp, row: &[i64], parts: &[Part], keep: u64) {
         let (last, last_row, last_parts) = self.newest();
         if timestamp.moment() <= last.moment() {
-            if (last_row, last_parts) == (row, parts) && !timestamp.takes_over {
+            if (last_row, last_parts) == (row, parts) && !timestamp.is_handover {
                 let offset = last.offset.or(timestamp.offset.map(|_| TickOffset(0)));
                 return self.lanes[(self.len - 1) * self.width..][..STAMP_LANES]
                     .copy_from_slice(&Timestamp { offset, ..last }.to_lanes());

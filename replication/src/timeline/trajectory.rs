@@ -103,7 +103,7 @@ pub(super) fn length(vector: [f64; 3]) -> f64 {
 #[inline]
 pub(crate) fn position_of(field: &Field, row: &[i64]) -> [f64; 3] {
     let mut values = [Value::Real(0.0); 3];
-    for (axis, (at, encoding)) in field.placed_encodings().enumerate() {
+    for (axis, (at, encoding)) in field.encodings_by_lane().enumerate() {
         encoding.dequantise(&row[at..], &mut values[axis..]);
     }
     values.map(Value::real)
@@ -111,7 +111,7 @@ pub(crate) fn position_of(field: &Field, row: &[i64]) -> [f64; 3] {
 
 /// How far apart a field's two values are: in its own unit, or in radians for a rotation.
 pub(crate) fn distance(field: &Field, a: &[Value], b: &[Value]) -> f64 {
-    let squares = field.placed_encodings().map(|(at, encoding)| match encoding {
+    let squares = field.encodings_by_lane().map(|(at, encoding)| match encoding {
         Encoding::Items(_) => 0.0,
         _ if a[at..][..encoding.lanes()] == b[at..][..encoding.lanes()] => 0.0,
         Encoding::Rotation(_) | Encoding::Quaternion(_) => {

@@ -311,7 +311,7 @@ impl World {
         let (tick, keep) = (self.tick, self.protocol.rate().ticks(HISTORY).max(self.rewind_ticks));
         let timestamp = Timestamp {
             offset: date.map(|date| TickOffset::between(tick, date)),
-            is_cut,
+            is_teleport: is_cut,
             ..Timestamp::at(tick)
         };
         for Delegation { states, row, .. } in

@@ -7,7 +7,7 @@ use tickwire_codec::{NetId, lanes::RowWriter};
 
 use crate::{
     base::{Actor, Error, LevelId, limits::MAX_ACTORS},
-    schema::{Protocol, Row, State, Stored, TypeIndex},
+    schema::{DynState, Protocol, Row, State, TypeIndex},
 };
 
 pub(crate) struct Placed {
@@ -15,7 +15,7 @@ pub(crate) struct Placed {
     pub parent: Option<NetId>,
     pub kind: TypeIndex,
     pub row: Row,
-    pub value: Box<dyn Stored>,
+    pub value: Box<dyn DynState>,
 }
 
 /// The static actors of a map, which the server and each client build alike and load.
@@ -84,7 +84,7 @@ impl Level {
         &mut self,
         parent: Option<NetId>,
         kind: TypeIndex,
-        value: Box<dyn Stored>,
+        value: Box<dyn DynState>,
     ) -> Result<NetId, Error> {
         let (protocol, mut lowered) = (self.protocol.clone(), RowWriter::default());
         value.lower(&mut lowered);

@@ -5,7 +5,7 @@ use tickwire_codec::NetId;
 use super::{config::ActorConfig, delegation::Delegation, grid::Sphere, rows::RowId, space::Point};
 use crate::{
     base::{ClientId, Moment, Tick},
-    schema::{Audience, Relation, Schema, Stored, TypeIndex},
+    schema::{Audience, DynState, Relation, Schema, TypeIndex},
 };
 
 /// Where an object is kept. A place is used again after a despawn; an id never is.
@@ -59,7 +59,7 @@ pub(crate) struct Object {
     pub epoch: u32,
     pub(super) delegation: Option<Box<Delegation>>,
     pub(super) root: Option<Box<ActorData>>,
-    pub(super) value: Box<dyn Stored>,
+    pub(super) value: Box<dyn DynState>,
     /// Whether the value may have changed since the last snapshot.
     pub(super) touched: bool,
     /// The tick in which that began. It is an earlier one only while the actor is dormant.

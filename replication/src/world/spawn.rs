@@ -13,7 +13,7 @@ use crate::{
         Error, LevelId, Tick,
         limits::{MAX_ACTORS, MAX_ROW_BYTES, MAX_SUBOBJECTS},
     },
-    schema::{Audience, Row, State, Stored, TypeIndex},
+    schema::{Audience, DynState, Row, State, TypeIndex},
 };
 
 impl World {
@@ -90,7 +90,7 @@ impl World {
         id: NetId,
         parent: Option<ObjectIndex>,
         kind: TypeIndex,
-        value: Box<dyn Stored>,
+        value: Box<dyn DynState>,
         row: Row,
     ) -> ObjectIndex {
         let place = self.free.pop().unwrap_or_else(|| {
@@ -147,7 +147,7 @@ impl World {
         &mut self,
         parent: Option<ObjectIndex>,
         kind: TypeIndex,
-        value: Box<dyn Stored>,
+        value: Box<dyn DynState>,
         row: Row,
     ) -> ObjectIndex {
         let id = NetId::dynamic(self.next_serial);

@@ -90,7 +90,7 @@ impl World {
             return;
         };
         let mut lanes = delegation.row.lanes.clone();
-        for (at, encoding) in timeline.schema.fields().iter().flat_map(Field::placed_encodings) {
+        for (at, encoding) in timeline.schema.fields().iter().flat_map(Field::encodings_by_lane) {
             encoding.quantise(&reading.values[at..], &mut lanes[at..]);
         }
         let parts = delegation.row.parts.clone();

@@ -118,9 +118,9 @@ fn every_key_frame_of_thousands_is_found() {
     let mut playback = open(&file);
     assert_eq!(playback.key_frames(), 2500);
     for tick in [2498, 1025, 1023, 2047, 7] {
-        let before = playback.usage().calls[0].calls;
+        let before = playback.usage().rpcs[0].calls;
         playback.seek(first + tick).unwrap();
-        let read = playback.usage().calls[0].calls - before;
+        let read = playback.usage().rpcs[0].calls - before;
         assert_eq!(read, 1 + tick.min(90), "three seconds lead up to {tick}");
         playback.step().unwrap();
         let last = events(playback.client_mut()).pop();

@@ -6,7 +6,7 @@ use tickwire_codec::{
 };
 
 use crate::{
-    base::put,
+    base::write_varint,
     capture::{
         bytes::{Input, put_bytes, put_float},
         error::Flaw,
@@ -42,12 +42,12 @@ pub(super) fn write(encoding: &Encoding) -> Option<Vec<u8>> {
     match encoding {
         Encoding::Integer(range) => {
             out.push(INTEGER);
-            put(&mut out, range.min());
-            put(&mut out, range.max());
+            write_varint(&mut out, range.min());
+            write_varint(&mut out, range.max());
         }
         Encoding::Variant(count) => {
             out.push(VARIANT);
-            put(&mut out, *count);
+            write_varint(&mut out, *count);
         }
         Encoding::Reference => out.push(REFERENCE),
         Encoding::Float(width) => out.extend([FLOAT, bits(width)?]),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    base::put,
+    base::write_varint,
     capture::{
         bytes::{Input, put_float, put_property, skip_property},
         error::{Flaw, ensure},
@@ -21,7 +21,7 @@ const SNAP_DISTANCE: u64 = 11;
 pub(super) fn write(smoothing: &Smoothing, out: &mut Vec<u8>) {
     put_property(out, INTERPOLATES, |out| out.push(smoothing.interpolates.into()));
     for (tag, time) in [(BLEND_BACK, smoothing.blend_back), (HANDOVER, smoothing.handover)] {
-        put_property(out, tag, |out| put(out, time.as_nanos() as u64));
+        put_property(out, tag, |out| write_varint(out, time.as_nanos() as u64));
     }
     let floats = [
         (EXTRAPOLATION_TIME, Some(smoothing.extrapolation.seconds)),

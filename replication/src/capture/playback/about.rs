@@ -33,7 +33,7 @@ impl<R> Playback<R> {
 
     /// The name of each type of call that the capture may have, with the [layout](tickwire_codec::Layout) of
     /// its value. The client's [protocol](crate::Client::protocol) has the types of object.
-    pub fn calls(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn rpcs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.client.protocol().rpcs().iter().map(|call| (call.name.as_str(), call.format.as_str()))
     }
 

@@ -98,7 +98,7 @@ impl<W: Write> Writer<W> {
                 timestamp.tick = timestamp.tick.max(last + 1).min(now);
                 timestamp.offset =
                     timestamp.offset.map(|_| TickOffset::between(timestamp.tick, date));
-                timestamp.takes_over = false;
+                timestamp.is_handover = false;
                 last < timestamp.tick
             }),
             Change::Flags { id, flags, .. } => {

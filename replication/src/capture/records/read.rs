@@ -153,7 +153,7 @@ impl Decoder {
         let fields = schema.fields().iter().enumerate();
         for (index, field) in fields.filter(|(index, _)| mask[index / 8] >> (index % 8) & 1 == 1) {
             let left = input.0.len();
-            for (at, encoding) in field.placed_encodings() {
+            for (at, encoding) in field.encodings_by_lane() {
                 for (lane, code) in row.lanes[at..][..encoding.lanes()].iter_mut().enumerate() {
                     *code = code.wrapping_add(input.signed()?);
                     if !encoding.codes(lane).contains(*code) {
@@ -194,7 +194,7 @@ fn read_stamp(first: u8, tick: Tick, input: &mut Input) -> Result<Timestamp, Fla
         .map_err(|_| Flaw::invalid("has a date that is too far off"))?;
     Ok(Timestamp {
         offset: offset.map(TickOffset),
-        is_cut: first & CUT != 0,
+        is_teleport: first & CUT != 0,
         ..Timestamp::at(tick)
     })
 }

@@ -5,7 +5,7 @@ use super::{
     TICK, flag, presence_byte,
 };
 use crate::{
-    base::{Tick, put},
+    base::{Tick, write_varint},
     capture::{
         bytes::{put_bytes, put_id},
         edits,
@@ -30,7 +30,7 @@ pub(in crate::capture) struct Encoder {
 impl Encoder {
     pub fn new(protocol: &Protocol, tick: Tick) -> Self {
         let call_numbers = protocol.rpcs().iter().scan(0, |next, call| {
-            Some(std::mem::replace(next, *next + usize::from(call.goes(Direction::ToClients))))
+            Some(std::mem::replace(next, *next + usize::from(call.allows(Direction::ToClients))))
         });
         Self {
             bytes: Vec::new(),
@@ -46,7 +46,7 @@ impl Encoder {
             Change::Joined(_) => {}
             Change::Tick(tick) => {
                 self.bytes.push(TICK);
-                put(&mut self.bytes, tick.since(self.origin.tick));
+                write_varint(&mut self.bytes, tick.since(self.origin.tick));
                 self.origin = Origin::at(tick);
             }
             Change::Spawn { id, identity, timestamp, ref row } => {
@@ -55,7 +55,7 @@ impl Encoder {
                     .parent
                     .into_iter()
                     .for_each(|parent| put_id(&mut self.bytes, parent, id.to_bits()));
-                put(&mut self.bytes, identity.kind.0);
+                write_varint(&mut self.bytes, identity.kind.0);
                 self.bytes.push(presence_byte(identity.flags));
                 let schema = self.protocol.schema_at(identity.kind);
                 write_row(schema, schema.blank(), &Row::blank(schema).parts, row, &mut self.bytes);
@@ -84,7 +84,7 @@ impl Encoder {
             }
             Change::Rpc { ref call, tick } => {
                 self.start(CALL | flag(call.target.is_some(), ATTACHED), tick, call.target);
-                put(&mut self.bytes, self.call_numbers[call.rpc.0]);
+                write_varint(&mut self.bytes, self.call_numbers[call.rpc.0]);
                 put_bytes(&mut self.bytes, &call.payload);
             }
             Change::Complete(tick) => self.start(COMPLETE, tick, None),
@@ -96,7 +96,7 @@ impl Encoder {
         let age = self.origin.tick.since(tick);
         self.bytes.push(first | flag(age > 0, AGED));
         if age > 0 {
-            put(&mut self.bytes, age);
+            write_varint(&mut self.bytes, age);
         }
         if let Some(id) = id {
             put_id(&mut self.bytes, id, std::mem::replace(&mut self.origin.id, id.to_bits()));
@@ -105,11 +105,11 @@ impl Encoder {
 
     fn start_state(&mut self, first: u8, id: NetId, timestamp: Timestamp) {
         self.start(
-            first | flag(timestamp.offset.is_some(), SHIFTED) | flag(timestamp.is_cut, CUT),
+            first | flag(timestamp.offset.is_some(), SHIFTED) | flag(timestamp.is_teleport, CUT),
             timestamp.tick,
             Some(id),
         );
-        timestamp.offset.into_iter().for_each(|offset| put(&mut self.bytes, offset.0));
+        timestamp.offset.into_iter().for_each(|offset| write_varint(&mut self.bytes, offset.0));
     }
 }
 
@@ -124,7 +124,7 @@ fn write_row(schema: &Schema, lanes: &[i64], parts: &[Part], new: &Row, out: &mu
             || parts.clone().any(|(old, new)| old != new)
         {
             out[mask + index / 8] |= 1 << (index % 8);
-            lanes.for_each(|difference| put(out, difference));
+            lanes.for_each(|difference| write_varint(out, difference));
             parts.for_each(|(old, new)| edits::write(old, new, out));
         }
     }

@@ -54,16 +54,22 @@ impl Replicas {
             }
             Some(true) => {
                 let was_granted = std::mem::replace(&mut self.replicas[&id].is_granted, is_granted);
-                let (replica, takes_over) = (&self.replicas[&id], was_granted && !is_granted);
+                let (replica, is_handover) = (&self.replicas[&id], was_granted && !is_granted);
                 let is_back =
                     self.replicas.get(&replica.actor).is_some_and(|actor| actor.flags.out_of_range);
                 let timestamp = Timestamp {
-                    is_cut: teleported > Some(replica.states.newest().0.tick),
+                    is_teleport: teleported > Some(replica.states.newest().0.tick),
                     ..timestamp
                 };
                 self.grants.extend((is_granted || was_granted).then_some((id, grant, timestamp)));
-                let is_cut = timestamp.is_cut || is_back || takes_over;
-                self.update(id, kind, Timestamp { is_cut, takes_over, ..timestamp }, lanes, parts);
+                let is_teleport = timestamp.is_teleport || is_back || is_handover;
+                self.update(
+                    id,
+                    kind,
+                    Timestamp { is_teleport, is_handover, ..timestamp },
+                    lanes,
+                    parts,
+                );
                 self.set_flags(id, flags, tick);
             }
             _ => {}

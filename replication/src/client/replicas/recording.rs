@@ -80,7 +80,7 @@ impl Recording {
                         TickOffset::between(last, own.date).0.saturating_add(has_stopped.into());
                     let timestamp = Timestamp {
                         offset: Some(TickOffset(offset)),
-                        is_cut,
+                        is_teleport: is_cut,
                         ..Timestamp::at(last)
                     };
                     self.changes_out.send([Change::State { id, timestamp, row: own.row.clone() }]);
@@ -134,7 +134,7 @@ impl Client {
             let is_cut = std::mem::take(&mut prediction.is_cut);
             let timestamp = Timestamp {
                 offset: Some(TickOffset::between(tick, date)),
-                is_cut,
+                is_teleport: is_cut,
                 ..Timestamp::at(tick)
             };
             changes_out.send([Change::State { id, timestamp, row }]);

@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 
 use super::{SPAN, Segment, WIDTH_BITS};
 use crate::{
-    base::{PacketNumber, put},
+    base::{PacketNumber, write_varint},
     entropy::{Cost, SymbolSink},
     link::endpoint::Delivery,
 };
@@ -28,7 +28,7 @@ impl StreamSender {
 
     /// Queues a message that is in two places.
     pub fn push_parts(&mut self, head: &[u8], body: &[u8]) -> u64 {
-        put(&mut self.bytes, head.len() + body.len());
+        write_varint(&mut self.bytes, head.len() + body.len());
         self.bytes.extend(head);
         self.bytes.extend(body);
         self.end()

@@ -9,13 +9,13 @@ const TICK: i128 = 1 << 32;
 /// is passed on as early as a state of the server's own would be. Other clients then need no clock
 /// and no back time for each owner.
 #[derive(Debug, Default)]
-pub(crate) struct Relay {
+pub(crate) struct OwnerClock {
     needs: Needs,
     glide: Option<Glide>,
     last_need: Option<Tick>,
 }
 
-impl Relay {
+impl OwnerClock {
     /// A state of the owner's `date` has come in time for `tick`. `previous` is the date of its
     /// object's last one, unless that has rested since.
     pub fn observe(&mut self, date: Moment, previous: Option<Moment>, tick: Tick, tick_rate: f64) {
