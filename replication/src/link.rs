@@ -25,5 +25,5 @@ pub(crate) use self::{
     queue::PacketQueue,
     receive::PacketReader,
     send::{PacketPlan, PacketWriter, Turn},
-    stream::{Segment, StreamReceiver, StreamSender},
+    stream::{MessageReceiver, Segment, StreamSender},
 };

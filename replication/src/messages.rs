@@ -11,7 +11,7 @@ mod stream;
 
 pub(crate) use self::{
     chunk::Chunk,
-    control::{Control, LINGER, Message, VERSION, VERSION_MARK, cut},
+    control::{Control, ControlMessage, LINGER, VERSION, VERSION_MARK, cut},
     inbox::{Inbound, Inbox},
     outbox::Outbox,
     rate::RateLimiter,

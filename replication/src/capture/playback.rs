@@ -104,11 +104,11 @@ impl<R: Read + Seek> Playback<R> {
             .about
             .client
             .into_iter()
-            .for_each(|client| playback.client.announce(client, first));
+            .for_each(|client| playback.client.report_connected(client, first));
         if playback.ticks().is_some() {
-            let nothing = playback.client.depart();
+            let nothing = playback.client.begin_seek();
             playback.start_before(first, true)?;
-            playback.client.arrive(nothing);
+            playback.client.end_seek(nothing);
             playback.read_to(first, true)?;
         }
         Ok(playback)
@@ -170,7 +170,7 @@ impl<R: Read + Seek> Playback<R> {
             if self.client.waiting_events() >= MAX_EVENTS {
                 return Err(CaptureError::EventsWaiting);
             }
-            let departure = self.client.depart();
+            let departure = self.client.begin_seek();
             let result =
                 self.start_before(position.tick(), read < self.read || position < self.position);
             let result = result.and_then(|()| self.read_to(read, false));
@@ -179,7 +179,7 @@ impl<R: Read + Seek> Playback<R> {
             } else {
                 position.min(self.read.into())
             });
-            self.client.arrive(departure);
+            self.client.end_seek(departure);
             return result;
         }
         self.set_position(position);

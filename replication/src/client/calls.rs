@@ -5,7 +5,7 @@ use tickwire_codec::{NetId, Wire};
 use super::end::Client;
 use crate::{
     base::{Error, LevelId, limits::MAX_LEVELS},
-    messages::{Message, RateLimiter, RpcMessage},
+    messages::{ControlMessage, RateLimiter, RpcMessage},
     schema::Direction,
     world::Level,
 };
@@ -50,7 +50,7 @@ impl Client {
             ));
         }
         self.id().ok_or(Error::NotConnected)?;
-        self.ask(&Message::Request(id, index))
+        self.ask(&ControlMessage::Request(id, index))
     }
 
     /// Adds a level's static actors, each with a [`Spawned`](crate::ClientEvent::Spawned) event, and
@@ -64,7 +64,7 @@ impl Client {
         }
         Error::check("the number of loaded levels", self.levels.len() + 1, 0, MAX_LEVELS)?;
         let placed = level.placed(&self.protocol)?;
-        self.ask(&Message::LevelLoaded(level.id(), level.digest()))?;
+        self.ask(&ControlMessage::LevelLoaded(level.id(), level.digest()))?;
         self.levels.insert(level.id(), level.digest());
         self.replicas.load_level(placed);
         Ok(())
@@ -76,14 +76,14 @@ impl Client {
             return Ok(());
         }
         self.levels.get(&level).ok_or(Error::UnknownLevel(level))?;
-        self.ask(&Message::LevelUnloaded(level))?;
+        self.ask(&ControlMessage::LevelUnloaded(level))?;
         self.levels.remove(&level);
         self.replicas.unload_level(level, self.now);
         Ok(())
     }
 
     /// Says nothing before the client has joined: it then reports the levels that it has.
-    fn ask(&mut self, request: &Message) -> Result<(), Error> {
+    fn ask(&mut self, request: &ControlMessage) -> Result<(), Error> {
         if self.id().is_some() {
             if self.control.backlog() > MAX_REQUEST_BACKLOG || !self.requests.take(self.now) {
                 return Err(Error::RateLimited("requests".into()));

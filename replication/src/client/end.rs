@@ -15,8 +15,8 @@ use crate::{
     entropy::RangeEncoder,
     link::{Link, LinkEvent, PacketQueue, Turn},
     messages::{
-        Control, DisconnectReason, Inbox, LINGER, Message, RateLimiter, Readiness, ResumeTicket,
-        SectionSet, VERSION, VERSION_MARK, cut,
+        Control, ControlMessage, DisconnectReason, Inbox, LINGER, RateLimiter, Readiness,
+        ResumeTicket, SectionSet, VERSION, VERSION_MARK, cut,
     },
     schema::{Direction, Protocol, Section, Side},
     send::{Change, Payload, Traffic},
@@ -82,7 +82,7 @@ impl Client {
         config.connection.check()?;
         Error::check("the login's length", config.login.len(), 0, MAX_LOGIN)?;
         let mut control = Control::new(0);
-        control.send(&Message::Hello {
+        control.send(&ControlMessage::Hello {
             digest: protocol.description().digest(),
             ticket: config.ticket,
             login: config.login.clone(),
@@ -175,9 +175,9 @@ impl Client {
         if self.is_closed() {
             return;
         }
-        self.read(now, |link, reader| link.release(now, reader));
+        self.read(now, |link, reader| link.apply_reordered(now, reader));
         if self.phase == Phase::Finishing && self.uplink.is_delivered() {
-            self.control.send(&Message::Goodbye(DisconnectReason::Left));
+            self.control.send(&ControlMessage::Goodbye(DisconnectReason::Left));
             self.phase = Phase::Leaving;
         }
         let over = match self.phase {
@@ -284,35 +284,39 @@ impl Client {
         result
     }
 
-    fn answer(&mut self, now: Time, message: Message) {
+    fn answer(&mut self, now: Time, message: ControlMessage) {
         match (message, &self.phase) {
-            (Message::Goodbye(_), Phase::Finishing) => self.phase = Phase::Dismissed(now),
-            (Message::Goodbye(reason), _) => self.end(reason, Phase::Dismissed(now)),
-            (Message::Describe(limit), Phase::Joining) => {
+            (ControlMessage::Goodbye(_), Phase::Finishing) => self.phase = Phase::Dismissed(now),
+            (ControlMessage::Goodbye(reason), _) => self.end(reason, Phase::Dismissed(now)),
+            (ControlMessage::Describe(limit), Phase::Joining) => {
                 self.phase = Phase::Described;
                 let text =
                     cut(self.protocol.description().text(), limit.try_into().unwrap_or(usize::MAX));
-                self.control
-                    .send(&Message::Description(text[..text.rfind('\n').unwrap_or(0)].into()));
+                self.control.send(&ControlMessage::Description(
+                    text[..text.rfind('\n').unwrap_or(0)].into(),
+                ));
             }
-            (Message::Welcome(client, ticket), Phase::Joining | Phase::Described) => {
+            (ControlMessage::Welcome(client, ticket), Phase::Joining | Phase::Described) => {
                 (self.phase, self.ticket) = (Phase::Joined(client), ticket);
                 self.replicas.recording.note(|| Change::Joined(client));
                 self.levels.iter().for_each(|(&level, &digest)| {
-                    self.control.send(&Message::LevelLoaded(level, digest))
+                    self.control.send(&ControlMessage::LevelLoaded(level, digest))
                 });
                 self.replicas.events.push_urgent(ClientEvent::Connected {
                     client,
                     tick: self.replicas.newest_tick,
                 });
             }
-            (Message::LevelUnloaded(level), Phase::Joined(_)) => {
+            (ControlMessage::LevelUnloaded(level), Phase::Joined(_)) => {
                 if self.levels.remove(&level).is_some() {
-                    self.control.send(&Message::LevelUnloaded(level));
+                    self.control.send(&ControlMessage::LevelUnloaded(level));
                     self.replicas.unload_level(level, now);
                 }
             }
-            _ => self.end(DisconnectReason::Violation(Message::OUT_OF_TURN.into()), Phase::Closed),
+            _ => self.end(
+                DisconnectReason::Violation(ControlMessage::OUT_OF_TURN.into()),
+                Phase::Closed,
+            ),
         }
     }
 
@@ -338,9 +342,9 @@ impl Client {
         }
         let outbox = &mut self.uplink.sender.outbox;
         if spent.is_none() {
-            outbox.grant(self.link.message_room());
+            outbox.set_budget(self.link.message_room());
         }
-        outbox.admit(self.link.largest_packet(), |_, _| Readiness::Go);
+        outbox.start_ready(self.link.largest_packet(), |_, _| Readiness::Ready);
         self.sections.begin_turn(now, tick, self.id().is_some());
         let status = self.uplink.prepare(moment, &mut self.link);
         // Only a probe in this very frame can say that what was moving has stopped.
@@ -353,11 +357,11 @@ impl Client {
         let turn = Turn {
             now,
             tick,
-            keeps_time: self.uplink.is_active(),
+            probes_have_tick: self.uplink.is_active(),
             budget,
             // Each of the server's packets is answered anyway; this covers the ones that are not sent.
             repeat_after: self.protocol.duration_of(3) / 2,
-            ride_within: RIDE.max(self.protocol.duration_of(3) / 2),
+            ack_delay: RIDE.max(self.protocol.duration_of(3) / 2),
             prefix: if self.has_heard { &[] } else { &VERSION_MARK },
             encoder: &mut self.encoder,
             queue: &mut self.packets,

@@ -110,7 +110,7 @@ impl PacketReader for FromServer<'_> {
                     replicas.events.push(
                         replicas.due(call.target, tick),
                         ClientEvent::Rpc {
-                            rpc: Rpc { protocol: self.protocol.clone(), call },
+                            rpc: Rpc { protocol: self.protocol.clone(), message: call },
                             tick,
                         },
                     );

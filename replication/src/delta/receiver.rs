@@ -17,7 +17,7 @@ use super::{
 use crate::{
     base::{PacketError, PacketNumber, Tick, require, with_vector_instructions},
     entropy::RangeDecoder,
-    link::{Header, StreamReceiver},
+    link::{Header, MessageReceiver},
     schema::{RowRef, empty_part},
     world::{RowStore, Rows},
 };
@@ -36,7 +36,7 @@ pub(crate) struct StateReceiver {
     entries: Vec<Entry>,
     symbols: Vec<CodedSymbol>,
     newest_tick: Tick,
-    fragments: StreamReceiver,
+    fragments: MessageReceiver,
     row_coder: RowCoder,
     forecasts: Vec<ForecastBlock>,
     /// The stream as it was before the packet at hand restarted it.
@@ -54,7 +54,7 @@ impl StateReceiver {
             entries: Vec::new(),
             symbols: Vec::new(),
             newest_tick: Tick::default(),
-            fragments: StreamReceiver::new(fragment::longest_message(&layouts.protocol)),
+            fragments: MessageReceiver::new(fragment::longest_message(&layouts.protocol)),
             row_coder: RowCoder::default(),
             forecasts: Vec::new(),
             replaced: None,

@@ -150,7 +150,7 @@ impl StateSender {
     }
 
     pub fn has_content(&self, draft: &Draft) -> bool {
-        !draft.is_sent() || self.fragments.waiting().is_some()
+        !draft.is_sent() || self.fragments.next_segment().is_some()
     }
 
     /// Whether the plan leaves nothing of the draft, and no fragments are on their way.
@@ -178,7 +178,7 @@ impl StateSender {
     /// What the first entries leave of `room`, unless that is too little for any segment.
     fn room_for_segment(&mut self, draft: &mut Draft, room: Cost) -> Cost {
         self.planned_segment = None;
-        let is_shared = self.fragments.waiting().is_some()
+        let is_shared = self.fragments.next_segment().is_some()
             && draft.plan_packet(self.histories.get(draft.is_optimistic), Cost(room.0 / 2), true)
             && !draft.plan.entries.is_empty();
         let left = is_shared.then(|| room - self.planned_cost(draft));
@@ -200,7 +200,7 @@ impl StateSender {
         rows: Rows,
         as_open: impl Fn(u32) -> Entry,
     ) -> bool {
-        if self.fragments.waiting().is_some() || draft.is_sent() {
+        if self.fragments.next_segment().is_some() || draft.is_sent() {
             return false;
         }
         let standing_alone = |drafted: &DraftedEntry| match draft.full_entry(drafted) {
@@ -217,7 +217,7 @@ impl StateSender {
         let message =
             fragment::write(&self.histories.acknowledged.layouts, rows, &mut entries, draft.tick);
         self.fragmented.push_back(Fragmented {
-            end: self.fragments.push(&message),
+            end: self.fragments.push_message(&[], &message),
             length: message.len(),
             entries,
         });
@@ -233,7 +233,7 @@ impl StateSender {
     ) {
         for Fragmented { end, length, entries } in &mut self.fragmented {
             let has_unwanted = entries.iter().any(|entry| !entry.is_close() && is_unwanted(entry));
-            if has_unwanted && self.fragments.blank(*end, *length) {
+            if has_unwanted && self.fragments.cancel_message(*end, *length) {
                 acks.extend(entries.drain(..).map(|entry| ack_of(&entry, None, true)));
             }
         }
@@ -286,7 +286,7 @@ impl StateSender {
         draft.sent_count += draft.plan.entries.len();
         draft.plan.entries.clear();
         if let Some((segment, cost)) = self.planned_segment.take() {
-            self.fragments.commit(number, segment);
+            self.fragments.on_sent(number, segment);
             self.stats.fragments += cost;
         }
     }
@@ -326,11 +326,7 @@ impl StateSender {
         self.histories.retire_packet(rows);
 
         // The receiver completed these messages with this same packet.
-        while self
-            .fragmented
-            .front()
-            .is_some_and(|message| message.end <= self.fragments.confirmed())
-        {
+        while self.fragmented.front().is_some_and(|message| message.end <= self.fragments.acked()) {
             self.histories.end_optimism();
             for entry in self.fragmented.pop_front().into_iter().flat_map(|message| message.entries)
             {

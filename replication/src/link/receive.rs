@@ -64,13 +64,13 @@ impl Link {
         let result = self.receive_with(now, packet, &mut acks, reader);
         self.acks = acks;
         if result == Ok(true) {
-            self.release(now, reader);
+            self.apply_reordered(now, reader);
         }
         result
     }
 
     /// Applies the held packets whose turn has come, or whose wait is over.
-    pub fn release(&mut self, now: Time, reader: &mut impl PacketReader) {
+    pub fn apply_reordered(&mut self, now: Time, reader: &mut impl PacketReader) {
         let mut acks = std::mem::take(&mut self.acks);
         while let Some((packet, arrived)) = self.hold.release(now, self.incoming.next()) {
             if let Ok((_, Outcome::Staged(staged))) = self.validate(&packet, &mut acks, reader) {

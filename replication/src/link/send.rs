@@ -53,14 +53,14 @@ pub(crate) struct Turn<'a> {
     pub now: Time,
     pub tick: Tick,
     /// Whether the peer follows this end's clock, and so needs the tick in probes too.
-    pub keeps_time: bool,
+    pub probes_have_tick: bool,
     /// What is left of the tick's budget.
     pub budget: Option<usize>,
     /// How long after a packet a probe that only repeats it may go.
     pub repeat_after: Duration,
     /// How long after a packet with state or a registered section its verdicts wait for the next, to
     /// travel in it.
-    pub ride_within: Duration,
+    pub ack_delay: Duration,
     /// Bytes that start each packet, and count toward its size.
     pub prefix: &'a [u8],
     pub encoder: &'a mut RangeEncoder,
@@ -151,7 +151,8 @@ impl Link {
         let size = self.config.max_packet_size().min(turn.budget.unwrap_or(usize::MAX));
         let wants_digest =
             self.outgoing.since_digest >= DIGEST_INTERVAL || self.is_keep_alive_due(turn.now);
-        let (digest, tick) = (wants_digest.then_some(digest), turn.keeps_time.then_some(turn.tick));
+        let (digest, tick) =
+            (wants_digest.then_some(digest), turn.probes_have_tick.then_some(turn.tick));
         let forms =
             [(digest, tick, true), (digest, None, true), (None, None, true), (None, None, false)];
         forms.into_iter().find_map(|(digest, tick, with_verdicts)| {
@@ -167,7 +168,7 @@ impl Link {
         let quiet = self.last_sent.map_or(Duration::MAX, |sent| turn.now.since(sent));
         let flows = [Sections::STATE, Sections::REGISTERED]
             .map(|section| self.outgoing.last.sections.has(section));
-        if flows.contains(&true) && self.outgoing.last.numbered && quiet < turn.ride_within {
+        if flows.contains(&true) && self.outgoing.last.numbered && quiet < turn.ack_delay {
             return false;
         }
         let answered = self.outgoing.last.confirmed == self.outgoing.confirmed();

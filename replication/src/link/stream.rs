@@ -7,7 +7,7 @@
 mod receiver;
 mod sender;
 
-pub(crate) use receiver::StreamReceiver;
+pub(crate) use receiver::MessageReceiver;
 pub(crate) use sender::StreamSender;
 
 /// The most bytes between the first one unconfirmed and the last one sent.

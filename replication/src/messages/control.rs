@@ -11,7 +11,7 @@ use crate::{
         read_bytes, read_varint, require, write_varint,
     },
     entropy::{Cost, RangeDecoder, RangeEncoder},
-    link::{Delivery, Segment, StreamReceiver, StreamSender},
+    link::{Delivery, MessageReceiver, Segment, StreamSender},
 };
 
 /// The version of the live protocol. It changes whenever any packet's meaning does.
@@ -114,7 +114,7 @@ pub enum DisconnectReason {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Message {
+pub(crate) enum ControlMessage {
     /// The client's first message, with the digest of its protocol's description.
     Hello {
         digest: u64,
@@ -133,7 +133,7 @@ pub(crate) enum Message {
     Request(NetId, usize),
 }
 
-impl Message {
+impl ControlMessage {
     pub const OUT_OF_TURN: &str = "a control message came out of turn";
 
     /// A tag, two varints of which those not needed are zero, a ticket if the tag's top bit says so,
@@ -213,9 +213,9 @@ pub(crate) struct Control {
     pub spent: Cost,
     sender: StreamSender,
     planned: Option<(Segment, Cost)>,
-    receiver: StreamReceiver,
-    inbox: VecDeque<Message>,
-    staged: Vec<Message>,
+    receiver: MessageReceiver,
+    inbox: VecDeque<ControlMessage>,
+    staged: Vec<ControlMessage>,
 }
 
 impl Control {
@@ -225,17 +225,17 @@ impl Control {
             spent: Cost::ZERO,
             sender: StreamSender::default(),
             planned: None,
-            receiver: StreamReceiver::new(max_description.max(MAX_LOGIN) + 64),
+            receiver: MessageReceiver::new(max_description.max(MAX_LOGIN) + 64),
             inbox: VecDeque::new(),
             staged: Vec::new(),
         }
     }
 
-    pub fn send(&mut self, message: &Message) {
-        self.sender.push(&message.encode());
+    pub fn send(&mut self, message: &ControlMessage) {
+        self.sender.push_message(&[], &message.encode());
     }
 
-    pub fn poll(&mut self) -> Option<Message> {
+    pub fn poll(&mut self) -> Option<ControlMessage> {
         self.inbox.pop_front()
     }
 
@@ -253,12 +253,12 @@ impl Control {
     }
 
     /// The bytes from the first that is not known to have arrived.
-    pub fn unconfirmed(&self) -> usize {
-        self.sender.unconfirmed()
+    pub fn unacked_len(&self) -> usize {
+        self.sender.unacked_len()
     }
 
     pub fn has_content(&self) -> bool {
-        self.sender.waiting().is_some()
+        self.sender.next_segment().is_some()
     }
 
     /// Plans the next packet's section, and returns its cost if there is one.
@@ -275,7 +275,7 @@ impl Control {
 
     pub fn commit_sent(&mut self, number: PacketNumber) {
         if let Some((piece, cost)) = self.planned.take() {
-            self.sender.commit(number, piece);
+            self.sender.on_sent(number, piece);
             self.spent += cost;
         }
     }
@@ -286,7 +286,8 @@ impl Control {
 
     pub fn stage(&mut self, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
         self.receiver.stage(decoder)?;
-        self.staged = self.receiver.messages().map(Message::decode).collect::<Result<_, _>>()?;
+        self.staged =
+            self.receiver.messages().map(ControlMessage::decode).collect::<Result<_, _>>()?;
         Ok(())
     }
 

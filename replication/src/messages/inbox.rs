@@ -7,7 +7,7 @@ use super::{
 use crate::{
     base::{PacketError, Tick, limits::MAX_PACKET_SIZE, require},
     entropy::RangeDecoder,
-    link::StreamReceiver,
+    link::MessageReceiver,
     schema::{Direction, Protocol},
 };
 
@@ -24,7 +24,7 @@ pub(crate) enum Inbound {
 
 #[derive(Debug)]
 struct Stream {
-    pipe: StreamReceiver,
+    pipe: MessageReceiver,
     /// That of the last call through the pipe.
     tick: Tick,
     /// The same, once the staged piece is kept; nothing if there is no such piece.
@@ -52,7 +52,7 @@ impl Inbox {
             .chain((direction == Direction::ToClients).then_some(Chunk::MAX_LENGTH));
         let streams = limits
             .map(|limit| Stream {
-                pipe: StreamReceiver::new(limit),
+                pipe: MessageReceiver::new(limit),
                 tick: Tick::default(),
                 staged_tick: None,
             })
@@ -114,7 +114,7 @@ impl Inbox {
         self.streams
             .iter_mut()
             .filter_map(|stream| stream.staged_tick.take().map(|_| &mut stream.pipe))
-            .for_each(StreamReceiver::abort);
+            .for_each(MessageReceiver::abort);
         self.staged.clear();
     }
 }

@@ -29,7 +29,7 @@ const HEADER_BYTES: usize = 12;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MessageStats {
     /// By type of call: how many, and their bytes.
-    pub calls: Vec<(u64, u64)>,
+    pub rpcs: Vec<(u64, u64)>,
     pub rpc_cost: Cost,
     pub large_value_cost: Cost,
     pub undeliverable: u64,
@@ -37,8 +37,8 @@ pub(crate) struct MessageStats {
 
 impl MessageStats {
     pub(super) fn count(&mut self, call: &RpcMessage, head: usize) {
-        self.calls.resize(self.calls.len().max(call.rpc.0 + 1), (0, 0));
-        let (calls, bytes) = &mut self.calls[call.rpc.0];
+        self.rpcs.resize(self.rpcs.len().max(call.rpc.0 + 1), (0, 0));
+        let (calls, bytes) = &mut self.rpcs[call.rpc.0];
         (*calls, *bytes) = (*calls + 1, *bytes + (head + call.payload.len()) as u64);
     }
 }
@@ -91,11 +91,11 @@ impl<P> Outbox<P> {
     pub fn push_chunk(&mut self, chunk: &Chunk) -> u64 {
         let mut head = SmallVec::<[u8; 32]>::new();
         let body = chunk.write_head(&mut head);
-        self.streams[self.protocol.streams().len()].pipe.push_parts(&head, body)
+        self.streams[self.protocol.streams().len()].pipe.push_message(&head, body)
     }
 
-    pub fn chunks_confirmed(&self) -> u64 {
-        self.streams[self.protocol.streams().len()].pipe.confirmed()
+    pub fn chunks_acked(&self) -> u64 {
+        self.streams[self.protocol.streams().len()].pipe.acked()
     }
 
     pub fn chunk_backlog(&self) -> usize {
@@ -103,7 +103,7 @@ impl<P> Outbox<P> {
     }
 
     /// Lets the calls go that `clear` allows, for packets of at most `packet_size` bytes.
-    pub fn admit(
+    pub fn start_ready(
         &mut self,
         packet_size: usize,
         mut clear: impl FnMut(&RpcMessage, &mut Option<P>) -> Readiness,
@@ -115,7 +115,7 @@ impl<P> Outbox<P> {
     }
 
     /// Sets a new tick's room, in bytes.
-    pub fn grant(&mut self, room: usize) {
+    pub fn set_budget(&mut self, room: usize) {
         (self.room, self.turns) = (Cost::bytes(room), self.turns + 1);
         self.least_turn = LEAST_TURN.min(self.room);
     }

@@ -96,30 +96,30 @@ impl RpcMessage {
 #[derive(Clone)]
 pub struct Rpc {
     pub(crate) protocol: Protocol,
-    pub(crate) call: RpcMessage,
+    pub(crate) message: RpcMessage,
 }
 
 impl Rpc {
     /// The name of the call's type.
     pub fn name(&self) -> &str {
-        &self.call.kind(&self.protocol).name
+        &self.message.kind(&self.protocol).name
     }
 
     /// The actor or subobject that the call is on, if any.
     pub fn target(&self) -> Option<NetId> {
-        self.call.target
+        self.message.target
     }
 
     /// The call's value, if it is a `T`.
     pub fn read<T: Wire + 'static>(&self) -> Option<T> {
-        let is_ours = self.call.kind(&self.protocol).rust_type == TypeId::of::<T>();
-        is_ours.then(|| tickwire_codec::decode(&self.call.payload).ok()).flatten()
+        let is_ours = self.message.kind(&self.protocol).rust_type == TypeId::of::<T>();
+        is_ours.then(|| tickwire_codec::decode(&self.message.payload).ok()).flatten()
     }
 }
 
 impl PartialEq for Rpc {
     fn eq(&self, other: &Self) -> bool {
-        self.call == other.call
+        self.message == other.message
     }
 }
 
@@ -128,7 +128,7 @@ impl fmt::Debug for Rpc {
         f.debug_struct("Rpc")
             .field("name", &self.name())
             .field("target", &self.target())
-            .field("bytes", &self.call.payload.len())
+            .field("bytes", &self.message.payload.len())
             .finish()
     }
 }

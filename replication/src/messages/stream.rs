@@ -19,7 +19,7 @@ const FRAME_BYTES: usize = 5;
 
 /// Whether the reliable call at the front of a stream may go.
 pub(crate) enum Readiness {
-    Go,
+    Ready,
     Wait,
     /// Its actor went before the client could have it.
     Drop,
@@ -76,7 +76,7 @@ impl<P> Stream<P> {
     ) {
         while let Some((call, tick, mut pin)) = self.waiting.pop_front() {
             match clear(&call, &mut pin) {
-                Readiness::Go => self.pipe_call(&call, tick, pin, stats),
+                Readiness::Ready => self.pipe_call(&call, tick, pin, stats),
                 Readiness::Drop => {
                     stats.undeliverable += 1;
                     self.dequeue(call.payload.len());
@@ -110,7 +110,11 @@ impl<P> Stream<P> {
             &mut head,
         );
         stats.count(call, head.len());
-        self.piped.push_back((self.pipe.push_parts(&head, &call.payload), call.payload.len(), pin));
+        self.piped.push_back((
+            self.pipe.push_message(&head, &call.payload),
+            call.payload.len(),
+            pin,
+        ));
     }
 
     fn dequeue(&mut self, payload: usize) {
@@ -118,12 +122,12 @@ impl<P> Stream<P> {
     }
 
     pub fn has_content(&self) -> bool {
-        !self.unreliable.is_empty() || self.pipe.waiting().is_some()
+        !self.unreliable.is_empty() || self.pipe.next_segment().is_some()
     }
 
     /// What it would take to send all that can be sent, as far as `most`.
     pub fn need(&self, most: Cost) -> Cost {
-        let mut bytes = self.pipe.waiting().map_or(0, |_| self.pipe.backlog() + FRAME_BYTES);
+        let mut bytes = self.pipe.next_segment().map_or(0, |_| self.pipe.backlog() + FRAME_BYTES);
         for (call, _) in &self.unreliable {
             if Cost::bytes(bytes) >= most {
                 break;
@@ -181,7 +185,7 @@ impl<P> Stream<P> {
             stats.count(&call, head_of(&call).len());
             self.dequeue(call.payload.len());
         }
-        piece.into_iter().for_each(|piece| self.pipe.commit(number, piece));
+        piece.into_iter().for_each(|piece| self.pipe.on_sent(number, piece));
         self.credit = self.credit - cost;
         cost
     }
@@ -194,7 +198,7 @@ impl<P> Stream<P> {
         release: &mut impl FnMut(P),
     ) {
         self.pipe.on_ack(number, delivery);
-        while self.piped.front().is_some_and(|(end, ..)| *end <= self.pipe.confirmed()) {
+        while self.piped.front().is_some_and(|(end, ..)| *end <= self.pipe.acked()) {
             let Some((_, payload, pin)) = self.piped.pop_front() else { break };
             self.dequeue(payload);
             pin.into_iter().for_each(&mut *release);

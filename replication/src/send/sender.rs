@@ -175,7 +175,7 @@ impl Sender {
     /// Lets the RPCs go whose objects the client has, and queues chunks of large values.
     pub fn prepare_messages(&mut self, world: &World, recipient: &Recipient, link: &Link) {
         let (context, scope) = (recipient.context(world, &self.search), &mut self.scope);
-        self.outbox.admit(link.largest_packet(), |rpc, pending| {
+        self.outbox.start_ready(link.largest_packet(), |rpc, pending| {
             if let (Some(target), None) = (rpc.target, &pending) {
                 match scope.reach(&context, target) {
                     Reach::Through(index) => {
@@ -187,10 +187,10 @@ impl Sender {
             }
             let may_go =
                 pending.is_none_or(|pending| pending.may_go(&scope.channels, self.restarts));
-            if may_go { Readiness::Go } else { Readiness::Wait }
+            if may_go { Readiness::Ready } else { Readiness::Wait }
         });
         scope.transfer_large_values(world, &mut self.outbox, link.message_room());
-        self.outbox.grant(link.message_room());
+        self.outbox.set_budget(link.message_room());
     }
 
     /// Starts the tick's draft, which is empty until [`draft`](Self::draft) fills it.

@@ -139,7 +139,7 @@ impl Traffic {
                 + messages.large_value_cost)
                 .as_bits();
         let sent_calls =
-            protocol.rpcs().iter().zip(&messages.calls).filter(|(_, (calls, _))| *calls > 0);
+            protocol.rpcs().iter().zip(&messages.rpcs).filter(|(_, (calls, _))| *calls > 0);
         let (counts, gaps) = (link.counts, Some(stats.gaps).filter(|gaps| gaps.count > 0));
         Self {
             packets: counts.packets,

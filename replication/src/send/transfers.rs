@@ -30,7 +30,7 @@ impl Scope {
             channels[actor].extra_mut().is_transferring = false;
             channels.for_family(actor, |channel| {
                 while let Some((index, part)) =
-                    channel.extra_mut().large.take_arrived(outbox.chunks_confirmed())
+                    channel.extra_mut().large.take_arrived(outbox.chunks_acked())
                 {
                     channel.show_large(index, part, world, &mut self.private);
                 }

@@ -5,7 +5,7 @@ use tickwire_codec::NetId;
 use super::end::Server;
 use crate::{
     base::{Actor, ClientId, Error, LevelId, Tick},
-    messages::Message,
+    messages::ControlMessage,
     schema::{Audience, Replicate, State},
     world::{ActorConfig, Dormancy, Level, Role},
 };
@@ -215,7 +215,7 @@ impl Server {
             let seat = connection.accepted().and_then(|client| self.roster.seats.get_mut(&client));
             if let Some(seat) = seat.filter(|seat| seat.interest.levels.contains_key(&level)) {
                 seat.interest.needs_rescan = true;
-                connection.control.send(&Message::LevelUnloaded(level));
+                connection.control.send(&ControlMessage::LevelUnloaded(level));
             }
         }
         Ok(())

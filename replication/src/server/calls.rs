@@ -77,7 +77,7 @@ impl Server {
         }
         self.spectator.hear(&self.world, &call);
         if call.kind(self.protocol()).config.echo {
-            let rpc = Rpc { protocol: self.protocol().clone(), call: call.clone() };
+            let rpc = Rpc { protocol: self.protocol().clone(), message: call.clone() };
             self.roster.events.push_back(ServerEvent::Rpc {
                 client: None,
                 rpc,

@@ -12,8 +12,8 @@ use crate::{
     entropy::RangeEncoder,
     link::{ConnectionConfig, Link, PacketQueue, Turn},
     messages::{
-        Control, DisconnectReason, Inbox, LINGER, Message, RateLimiter, RpcMessage, SectionSet,
-        VERSION, VERSION_MARK,
+        Control, ControlMessage, DisconnectReason, Inbox, LINGER, RateLimiter, RpcMessage,
+        SectionSet, VERSION, VERSION_MARK,
     },
     schema::{Direction, Protocol, SchemaMismatch, Side},
     send::{Payload, Policy, Recipient, Sender, Traffic, Workspace},
@@ -176,14 +176,14 @@ impl Connection {
             return Ok(false);
         }
         roster.seat(client)?.is_accepted = true;
-        self.control.send(&Message::Welcome(client, roster.ticket(client)));
+        self.control.send(&ControlMessage::Welcome(client, roster.ticket(client)));
         (self.phase, self.was_accepted) = (Phase::Welcoming(client), true);
         tracing::info!(%client, connection = self.id.0, "accepted");
         Ok(true)
     }
 
     pub fn say_goodbye(&mut self, reason: DisconnectReason, roster: &mut Roster) {
-        self.control.send(&Message::Goodbye(reason.clone()));
+        self.control.send(&ControlMessage::Goodbye(reason.clone()));
         self.end(reason, roster);
         self.phase = Phase::Leaving;
     }
@@ -235,10 +235,10 @@ impl Connection {
         let turn = Turn {
             now,
             tick: world.tick,
-            keeps_time: false,
+            probes_have_tick: false,
             budget: self.link.budget().map(|budget| budget.saturating_sub(spent)),
             repeat_after: Duration::ZERO,
-            ride_within: Duration::ZERO,
+            ack_delay: Duration::ZERO,
             prefix: &[],
             encoder: &mut worker.encoder,
             queue: &mut self.packets,
@@ -250,7 +250,7 @@ impl Connection {
 
     /// Takes the packets whose wait for an earlier one is over.
     pub fn release(&mut self, now: Time, world: &mut World, roster: &mut Roster) {
-        self.read(world, roster, |link, reader| link.release(now, reader));
+        self.read(world, roster, |link, reader| link.apply_reordered(now, reader));
         self.answer(now, world, roster);
     }
 
@@ -333,10 +333,10 @@ impl Connection {
         let turn = Turn {
             now,
             tick: world.tick,
-            keeps_time: true,
+            probes_have_tick: true,
             budget: self.link.budget(),
             repeat_after: if is_answered { Duration::MAX } else { Duration::ZERO },
-            ride_within: Duration::ZERO,
+            ack_delay: Duration::ZERO,
             prefix: &[],
             encoder,
             queue: &mut self.packets,

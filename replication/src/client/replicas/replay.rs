@@ -23,7 +23,7 @@ use crate::{
 const NEVER: Time = Time::from_nanos(u64::MAX);
 
 /// What the game had been told of the world before a jump.
-pub(crate) struct Departure {
+pub(crate) struct SeekStart {
     events: Events,
     playhead: Moment,
     /// Parents first.
@@ -48,7 +48,7 @@ impl Client {
         self.replicas.events = Events::default();
     }
 
-    pub(crate) fn announce(&mut self, client: ClientId, tick: Tick) {
+    pub(crate) fn report_connected(&mut self, client: ClientId, tick: Tick) {
         self.replicas.events.push_urgent(ClientEvent::Connected { client, tick });
     }
 
@@ -95,7 +95,7 @@ impl Client {
             Change::End { id, reason, tick } => replicas.end(id, reason, tick, NEVER),
             Change::Rpc { call, tick } => {
                 let due = replicas.due(call.target, tick);
-                let rpc = Rpc { protocol: self.protocol.clone(), call };
+                let rpc = Rpc { protocol: self.protocol.clone(), message: call };
                 replicas.events.push(due, ClientEvent::Rpc { rpc, tick });
             }
             Change::Complete(tick) => replicas.mark_complete(tick),
@@ -103,14 +103,14 @@ impl Client {
     }
 
     /// Starts a jump, during which events mean nothing.
-    pub(crate) fn depart(&mut self) -> Departure {
+    pub(crate) fn begin_seek(&mut self) -> SeekStart {
         let remember = |(id, replica): (NetId, &Replica)| {
             let (Replica { kind, parent, flags, .. }, (_, lanes, parts)) =
                 (replica, replica.states.newest());
             let row = Row { lanes: lanes.to_vec(), parts: parts.to_vec() };
             (id, Identity { kind: *kind, parent: *parent, flags: *flags }, row)
         };
-        Departure {
+        SeekStart {
             objects: self.replicas.parents_first().into_iter().map(remember).collect(),
             playhead: self.replicas.playhead.unwrap_or_default(),
             events: std::mem::take(&mut self.replicas.events),
@@ -123,7 +123,7 @@ impl Client {
     }
 
     /// Ends a jump with the events that take the game from what it knew to what there is.
-    pub(crate) fn arrive(&mut self, mut departure: Departure) {
+    pub(crate) fn end_seek(&mut self, mut departure: SeekStart) {
         let playhead = self.replicas.playhead.unwrap_or_default();
         let (tick, mut events) = (playhead.tick(), Events::default());
         // The difference is from the world with these, but calls are of the time that was left.

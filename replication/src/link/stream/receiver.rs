@@ -14,7 +14,7 @@ const MAX_EARLY_PIECES: usize = 4096;
 /// Puts a pipe's pieces together. A piece is staged first, so that the messages that it completes
 /// can be checked before anything is kept.
 #[derive(Debug)]
-pub(crate) struct StreamReceiver {
+pub(crate) struct MessageReceiver {
     max_message: usize,
     /// Everything before this has arrived.
     end: u64,
@@ -28,7 +28,7 @@ pub(crate) struct StreamReceiver {
     staged_early: Option<(u64, Vec<u8>)>,
 }
 
-impl StreamReceiver {
+impl MessageReceiver {
     pub fn new(max_message: usize) -> Self {
         Self {
             max_message,
@@ -134,7 +134,7 @@ mod tests {
     use crate::entropy::{RangeEncoder, SymbolSink};
 
     /// Keeps a piece of so many zeros, if it may be kept.
-    fn take(receiver: &mut StreamReceiver, start: u64, length: u64) -> Result<(), PacketError> {
+    fn take(receiver: &mut MessageReceiver, start: u64, length: u64) -> Result<(), PacketError> {
         let mut encoder = RangeEncoder::default();
         encoder.bits(24, WIDTH_BITS);
         encoder.bits(start, 24);
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_piece_must_lie_within_the_span_and_fit_a_packet() {
-        let (receiver, most) = (&mut StreamReceiver::new(10), MAX_PACKET_SIZE as u64);
+        let (receiver, most) = (&mut MessageReceiver::new(10), MAX_PACKET_SIZE as u64);
         let beyond = Err(PacketError::Invalid("has a piece beyond the window"));
         assert_eq!(take(receiver, SPAN - 1, 2), beyond);
         assert_eq!(take(receiver, SPAN - 2, 2), Ok(()));
@@ -156,7 +156,7 @@ mod tests {
 
     #[test]
     fn pieces_behind_a_gap_may_touch_but_not_overlap() {
-        let receiver = &mut StreamReceiver::new(10);
+        let receiver = &mut MessageReceiver::new(10);
         take(receiver, 10, 5).unwrap();
         for (start, length) in [(14, 1), (9, 2), (0, 20)] {
             let repeats = Err(PacketError::Invalid("repeats part of a message"));
@@ -168,7 +168,7 @@ mod tests {
 
     #[test]
     fn only_so_many_pieces_wait_behind_a_gap() {
-        let receiver = &mut StreamReceiver::new(10);
+        let receiver = &mut MessageReceiver::new(10);
         let kept = (1..SPAN).take_while(|&start| take(receiver, start, 1).is_ok()).count();
         assert_eq!(kept, MAX_EARLY_PIECES);
     }

@@ -22,12 +22,7 @@ pub(crate) struct StreamSender {
 
 impl StreamSender {
     /// Queues a message, and returns where in the stream it ends.
-    pub fn push(&mut self, message: &[u8]) -> u64 {
-        self.push_parts(message, &[])
-    }
-
-    /// Queues a message that is in two places.
-    pub fn push_parts(&mut self, head: &[u8], body: &[u8]) -> u64 {
+    pub fn push_message(&mut self, head: &[u8], body: &[u8]) -> u64 {
         write_varint(&mut self.bytes, head.len() + body.len());
         self.bytes.extend(head);
         self.bytes.extend(body);
@@ -36,7 +31,7 @@ impl StreamSender {
 
     /// Turns to zeros what has not left of the message of `length` bytes that ends at `end`. Returns
     /// false if all of it has.
-    pub fn blank(&mut self, end: u64, length: usize) -> bool {
+    pub fn cancel_message(&mut self, end: u64, length: usize) -> bool {
         let has_unsent = self.sent < end;
         if has_unsent {
             let start = self.sent.max(end - length as u64) - self.confirmed;
@@ -48,11 +43,11 @@ impl StreamSender {
     }
 
     /// Where the part of the stream that has arrived whole ends.
-    pub fn confirmed(&self) -> u64 {
+    pub fn acked(&self) -> u64 {
         self.confirmed
     }
 
-    pub fn unconfirmed(&self) -> usize {
+    pub fn unacked_len(&self) -> usize {
         self.bytes.len()
     }
 
@@ -67,7 +62,7 @@ impl StreamSender {
     }
 
     /// The next range to send, however long.
-    pub fn waiting(&self) -> Option<Segment> {
+    pub fn next_segment(&self) -> Option<Segment> {
         let fresh = Segment { start: self.sent, end: self.end().min(self.confirmed + SPAN) };
         self.lost.front().copied().or((fresh.start < fresh.end).then_some(fresh))
     }
@@ -79,7 +74,7 @@ impl StreamSender {
             ..piece
         };
         let frame = |piece| Cost::of(|meter| self.write_frame(piece, meter));
-        let longest = Some(within(self.waiting()?, room)).filter(|piece| piece.len() > 0)?;
+        let longest = Some(within(self.next_segment()?, room)).filter(|piece| piece.len() > 0)?;
         let piece = Some(within(longest, room - frame(longest))).filter(|piece| piece.len() > 0)?;
         Some((piece, frame(piece) + Cost::bytes(piece.len() as usize)))
     }
@@ -100,7 +95,7 @@ impl StreamSender {
     }
 
     /// The planned piece went out in packet `number`.
-    pub fn commit(&mut self, number: PacketNumber, piece: Segment) {
+    pub fn on_sent(&mut self, number: PacketNumber, piece: Segment) {
         match self.lost.front_mut() {
             Some(lost) if lost.end > piece.end => lost.start = piece.end,
             Some(_) => drop(self.lost.pop_front()),

@@ -4,7 +4,7 @@ use super::{Connection, Phase, description_limit};
 use crate::{
     base::{ClientId, LevelId, Time, limits::MAX_LEVELS},
     link::LinkEvent,
-    messages::{Chunk, DisconnectReason, Message, ResumeTicket, Rpc, RpcMessage},
+    messages::{Chunk, ControlMessage, DisconnectReason, ResumeTicket, Rpc, RpcMessage},
     schema::SchemaMismatch,
     server::{event::ServerEvent, roster::Roster},
     world::World,
@@ -66,25 +66,32 @@ impl Connection {
             self.rejected_calls += 1;
             return;
         }
-        let rpc = Rpc { protocol: world.protocol.clone(), call };
+        let rpc = Rpc { protocol: world.protocol.clone(), message: call };
         roster.events.push_back(ServerEvent::Rpc { client: Some(client), rpc, tick: roster.tick });
     }
 
-    fn answer_message(&mut self, now: Time, message: Message, world: &World, roster: &mut Roster) {
+    fn answer_message(
+        &mut self,
+        now: Time,
+        message: ControlMessage,
+        world: &World,
+        roster: &mut Roster,
+    ) {
         let description = world.protocol.description();
         match (message, &mut self.phase) {
             (_, Phase::Leaving | Phase::Left) => {}
-            (Message::Goodbye(_), _) => self.end(DisconnectReason::Left, roster),
-            (Message::Hello { digest, ticket, login }, Phase::Greeting)
+            (ControlMessage::Goodbye(_), _) => self.end(DisconnectReason::Left, roster),
+            (ControlMessage::Hello { digest, ticket, login }, Phase::Greeting)
                 if digest == description.digest() =>
             {
                 self.ask_game(login, ticket, None, roster)
             }
-            (Message::Hello { login, .. }, Phase::Greeting) => {
-                self.control.send(&Message::Describe(description_limit(&world.protocol) as u64));
+            (ControlMessage::Hello { login, .. }, Phase::Greeting) => {
+                self.control
+                    .send(&ControlMessage::Describe(description_limit(&world.protocol) as u64));
                 self.phase = Phase::Describing { login };
             }
-            (Message::Description(text), Phase::Describing { login }) => {
+            (ControlMessage::Description(text), Phase::Describing { login }) => {
                 let (login, mismatch) = (std::mem::take(login), description.compare(&text));
                 self.ask_game(login, None, mismatch, roster);
             }
@@ -93,14 +100,17 @@ impl Connection {
                     self.say_goodbye(DisconnectReason::Violation(problem.into()), roster);
                 }
             }
-            _ => self.say_goodbye(DisconnectReason::Violation(Message::OUT_OF_TURN.into()), roster),
+            _ => self.say_goodbye(
+                DisconnectReason::Violation(ControlMessage::OUT_OF_TURN.into()),
+                roster,
+            ),
         }
     }
 
     fn answer_request(
         &mut self,
         now: Time,
-        request: Message,
+        request: ControlMessage,
         client: ClientId,
         world: &World,
         roster: &mut Roster,
@@ -112,8 +122,8 @@ impl Connection {
             return Ok(());
         };
         match request {
-            Message::Request(id, field) => self.sender.request(world, interest, id, field),
-            Message::LevelLoaded(level, digest) => {
+            ControlMessage::Request(id, field) => self.sender.request(world, interest, id, field),
+            ControlMessage::LevelLoaded(level, digest) => {
                 if interest.levels.insert(level, digest).is_some() {
                     return Err("a level was loaded twice");
                 }
@@ -121,18 +131,18 @@ impl Connection {
                     return Err("too many levels are loaded");
                 }
                 if world.has_unloaded(level) {
-                    self.control.send(&Message::LevelUnloaded(level));
+                    self.control.send(&ControlMessage::LevelUnloaded(level));
                 }
                 self.compare_level(level, world, roster);
             }
-            Message::LevelUnloaded(level) => {
+            ControlMessage::LevelUnloaded(level) => {
                 if interest.has_loaded(world, level) {
                     interest.needs_rescan = true;
                     self.sender.leave_level(level, world.tick);
                 }
                 interest.levels.remove(&level);
             }
-            _ => return Err(Message::OUT_OF_TURN),
+            _ => return Err(ControlMessage::OUT_OF_TURN),
         }
         Ok(())
     }
