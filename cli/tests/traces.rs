@@ -71,7 +71,7 @@ fn figure(name: &str, tick_rate: u32, flags: &str, key: &str) -> f64 {
 #[test]
 #[ignore = "needs the recordings"]
 fn on_half_the_bytes_priority_by_error_is_less_wrong_than_priority_by_age() {
-    for (name, tick_rate) in [("qw-1", 30), ("crowd-1", 25)] {
+    for (name, tick_rate) in [("qw-1", 30), ("crowd-1", 25), ("crowd-2", 16)] {
         let budget = (figure(name, tick_rate, "", "payload_bytes_per_tick") / 2.0).floor();
         for (key, limit) in [("mean_position_error", 0.8), ("p99_position_error", 0.6)] {
             let [by_error, by_age] = ["error", "age"].map(|rule| {
