@@ -10,6 +10,8 @@ pub(crate) mod quaternion;
 mod time;
 mod varint;
 
+#[cfg(test)]
+pub(crate) use self::cpu::IS_PORTABLE;
 pub(crate) use self::{
     bit_set::BitSet,
     cpu::with_vector_instructions,

@@ -28,6 +28,8 @@ mod rewind;
 mod row_coder;
 mod sender;
 mod stats;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod undo;
 

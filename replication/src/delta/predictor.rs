@@ -203,3 +203,29 @@ impl PredictorBlock {
 pub(super) fn size_in_bits(residual: f32) -> i32 {
     ((residual.abs() + 1.0).to_bits() as i32 >> 15) - (127 << 8)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_lane_gets_the_predictor_that_suits_it() {
+        let mut predictor = PredictorBlock::default();
+        for tick in 0..41 {
+            let (resting, steady, speeding_up) = (0.0, 7.0, 100.0 * f32::from(tick));
+            let jumping = if tick % 2 == 0 { 500.0 } else { 0.0 };
+            let driven = f32::from(tick % 7) * 90.0;
+            let observed = Observation {
+                change: [resting, steady, speeding_up, jumping, driven, 0.0, 0.0, 0.0],
+                by_rate: [driven; BLOCK_LANES],
+                has_rate: [0, 0, 0, 0, 1, 0, 0, 0],
+            };
+            predictor.learn(&observed, 1.0, LearningRates::after(tick));
+        }
+        let predicted =
+            [0, 1, 2, 3, 4].map(|lane| predictor.predict(lane, 1.0, lane == 4, 33.0).round());
+        assert_eq!(predicted, [0.0, 7.0, 4000.0, 0.0, 33.0]);
+        assert_eq!([0, 1, 2, 3].map(|lane| predictor.is_moving(lane)), [false, true, true, true]);
+        assert_eq!(predictor.error_scale(1), 0);
+    }
+}

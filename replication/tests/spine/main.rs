@@ -19,5 +19,5 @@ mod pending;
 mod probes;
 mod restart;
 mod schemas;
-mod sharing;
+mod threads;
 mod timeline;

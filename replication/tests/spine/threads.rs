@@ -1,4 +1,4 @@
-//! Connections share work and threads, and get the very bytes that they would get alone.
+//! A connection gets the same bytes among others, and on any number of threads, as it would alone.
 
 use tickwire_replication::{harness::Harness, *};
 
