@@ -23,7 +23,7 @@ pub(crate) use self::{
     changes::Despawn,
     claim::erase,
     flags::{ActorFlags, CloseReason, Grant},
-    level::Placed,
+    level::LevelObject,
     object::{ActorData, Object, ObjectIndex, Timing, has_turn},
     objects::World,
     rows::{BLOCK_LANES, RowId, RowStore, Rows},

@@ -63,10 +63,10 @@ impl Client {
             return Err(Error::LevelTaken(level.id()));
         }
         Error::check("the number of loaded levels", self.levels.len() + 1, 0, MAX_LEVELS)?;
-        let placed = level.placed(&self.protocol)?;
+        let objects = level.objects(&self.protocol)?;
         self.ask(&ControlMessage::LevelLoaded(level.id(), level.digest()))?;
         self.levels.insert(level.id(), level.digest());
-        self.replicas.load_level(placed);
+        self.replicas.load_level(objects);
         Ok(())
     }
 

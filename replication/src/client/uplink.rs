@@ -66,7 +66,7 @@ impl Uplink {
         value: &T,
         grant: Grant,
     ) -> Result<(), Error> {
-        self.world.mirror(id, kind, value, WRITER, grant)?;
+        self.world.set_written(id, kind, value, WRITER, grant)?;
         self.undated.extend((self.undated.last() != Some(&id)).then_some(id));
         Ok(())
     }
@@ -109,7 +109,7 @@ impl Uplink {
     /// What was set since the last call was true at `now`.
     pub fn date(&mut self, now: Moment) {
         self.pending = self.undated.first().map(|_| now).or(self.pending);
-        self.undated.drain(..).for_each(|id| self.world.date(id, now));
+        self.undated.drain(..).for_each(|id| self.world.set_timestamp(id, now));
     }
 
     /// Drafts the state of a turn at `now`, if it is time to.

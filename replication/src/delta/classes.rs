@@ -1,7 +1,7 @@
 //! The classes that residuals fall into, and the context that picks the model for one.
 //!
 //! A residual's lowest bits, as many as are sure to be noise, go raw. The rest falls into a class, which
-//! is the symbol that is coded. Its place within the class goes raw too. All of this is arithmetic, and
+//! is the symbol that is coded. Its offset within the class goes raw too. All of this is arithmetic, and
 //! no table, so that it can be done for a block of lanes at once.
 
 use std::hint::select_unpredictable as select;

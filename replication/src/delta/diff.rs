@@ -104,7 +104,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// The first place of `item` in the base.
+    /// The first position of `item` in the base.
     fn find(&mut self, item: &[u8]) -> Option<usize> {
         if self.base.len() <= MAX_SCANNED {
             return self.base.iter().position(|other| other == item);

@@ -175,7 +175,7 @@ impl History {
         }
     }
 
-    /// The places, among the `count` entries of a packet, of those whose symbols the models learn.
+    /// The positions, among the `count` entries of a packet, of those whose symbols the models learn.
     pub fn sampled_entries(
         &self,
         number: PacketNumber,

@@ -257,11 +257,11 @@ impl RowLayout {
         }
         // A rotation is coded whole, so its lanes count as still only if all four are.
         for rotation in &self.rotations {
-            let places = [0, 1, 2, 3].map(|part| {
+            let lanes = [0, 1, 2, 3].map(|part| {
                 ((rotation.lane + part) / BLOCK_LANES, (rotation.lane + part) % BLOCK_LANES)
             });
-            if places.iter().any(|&(block, at)| predictor[block].is_moving(at)) {
-                places.into_iter().for_each(|(block, at)| predictor[block].set_moving(at));
+            if lanes.iter().any(|&(block, at)| predictor[block].is_moving(at)) {
+                lanes.into_iter().for_each(|(block, at)| predictor[block].set_moving(at));
             }
         }
     }

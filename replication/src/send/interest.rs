@@ -28,8 +28,8 @@ impl Interest {
         Error::check("the number of viewers", viewers.len(), 0, MAX_VIEWERS)?;
         let followed =
             |viewers: &[Viewer], id| viewers.iter().any(|viewer| viewer.followed == Some(id));
-        let mut placed = [Viewer::at([0.0]); MAX_VIEWERS];
-        for (viewer, placed) in viewers.iter().zip(&mut placed) {
+        let mut projected = [Viewer::at([0.0]); MAX_VIEWERS];
+        for (viewer, projected) in viewers.iter().zip(&mut projected) {
             let known = self
                 .viewers
                 .iter()
@@ -41,14 +41,14 @@ impl Interest {
                 .space
                 .project(known.unwrap_or(viewer).position)
                 .ok_or(Error::NotFinite("a viewer's position"))?;
-            *placed = Viewer { position, ..*viewer };
+            *projected = Viewer { position, ..*viewer };
         }
         let mut pawns = self.viewers.iter().chain(viewers).filter_map(|viewer| viewer.followed);
         let sees_all = |viewers: &[Viewer]| viewers.iter().any(|viewer| viewer.is_everywhere);
         self.needs_rescan |= self.viewers.is_empty() != viewers.is_empty()
             || sees_all(&self.viewers) != sees_all(viewers)
             || pawns.any(|id| followed(&self.viewers, id) != followed(viewers, id));
-        placed[..viewers.len()].clone_into(&mut self.viewers);
+        projected[..viewers.len()].clone_into(&mut self.viewers);
         Ok(())
     }
 
@@ -62,9 +62,10 @@ impl Interest {
 
     pub(super) fn follow_actors(&mut self, world: &World) {
         for viewer in &mut self.viewers {
-            let place = viewer.followed.and_then(|id| world.index_of(id).ok());
-            viewer.position =
-                place.and_then(|place| world.actor_data(place).position).unwrap_or(viewer.position);
+            let followed = viewer.followed.and_then(|id| world.index_of(id).ok());
+            viewer.position = followed
+                .and_then(|followed| world.actor_data(followed).position)
+                .unwrap_or(viewer.position);
         }
     }
 

@@ -119,7 +119,7 @@ impl ShownError {
             moment,
         );
         let truth = dequantise(schema, wanted.lanes);
-        let place = schema.shown_position();
+        let position = schema.shown_position();
         for field in schema.fields() {
             let apart = distance(field, &shown, &truth);
             let has_changed =
@@ -130,12 +130,14 @@ impl ShownError {
             self.is_intolerable |=
                 field.tolerance.is_none_or(|tolerance| apart + quantisation(field) > tolerance);
             self.metres += match field.encodings() {
-                _ if place.is_some_and(|place| place.lanes == field.lanes) => apart / metre,
+                _ if position.is_some_and(|position| position.lanes == field.lanes) => {
+                    apart / metre
+                }
                 [Encoding::Rotation(_) | Encoding::Quaternion(_)] => apart * RADIAN,
                 [Encoding::Angle(angle), ..] => {
                     apart * std::f64::consts::TAU / angle.turn() * RADIAN
                 }
-                _ if place.and_then(Field::rate_name) == Some(field.name()) => {
+                _ if position.and_then(Field::rate_name) == Some(field.name()) => {
                     apart / metre * RATE_SECONDS
                 }
                 _ => OTHER_CHANGE,

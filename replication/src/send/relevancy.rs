@@ -28,7 +28,7 @@ pub(crate) type Rule = Arc<dyn Fn(&Candidate<'_>) -> Relevance + Send + Sync>;
 /// An actor and a client, for a [relevancy rule](crate::ServerConfig::relevancy_rule) to decide on.
 pub struct Candidate<'a> {
     context: &'a RelevancyContext<'a>,
-    place: ObjectIndex,
+    actor: ObjectIndex,
 }
 
 impl Candidate<'_> {
@@ -49,17 +49,17 @@ impl Candidate<'_> {
 
     /// The actor.
     pub fn id(&self) -> NetId {
-        self.context.world[self.place].id
+        self.context.world[self.actor].id
     }
 
     /// Where the actor is. An axis that the server ignores is zero.
     pub fn position(&self) -> Option<[f64; 3]> {
-        self.context.world.actor_data(self.place).position
+        self.context.world.actor_data(self.actor).position
     }
 
     /// The value of the actor if it is a `T`, or else of its first subobject that is.
     pub fn get<T: State>(&self) -> Option<&T> {
-        self.context.world.family(self.place).find_map(|place| self.context.world[place].downcast())
+        self.context.world.family(self.actor).find_map(|index| self.context.world[index].downcast())
     }
 }
 
@@ -80,33 +80,33 @@ pub(crate) struct RelevancyContext<'a> {
 
 impl RelevancyContext<'_> {
     /// The first rule that applies decides.
-    pub fn relevance(&self, place: ObjectIndex) -> Relevance {
-        let (root, interest) = (self.world.actor_data(place), self.interest);
-        let config = &root.config;
+    pub fn relevance(&self, actor: ObjectIndex) -> Relevance {
+        let (data, interest) = (self.world.actor_data(actor), self.interest);
+        let config = &data.config;
         let is_barred = config.relevancy == Relevancy::Never
-            || interest.hidden.contains(&self.world[place].id)
+            || interest.hidden.contains(&self.world[actor].id)
             || config.level.is_some_and(|level| !interest.has_loaded(self.world, level))
             || config.room.is_some_and(|room| !interest.groups.contains(&room));
         if is_barred {
             return Relevance::Hidden;
         }
         if config.relevancy == Relevancy::Always
-            || self.is_own(place)
-            || self.is_in_team(root)
-            || self.world.revealed_to(place).iter().any(|group| interest.groups.contains(group))
+            || self.is_own(actor)
+            || self.is_in_team(data)
+            || self.world.revealed_to(actor).iter().any(|group| interest.groups.contains(group))
         {
             return Relevance::Relevant;
         }
-        match (config.relevancy, source(self.world, place)) {
+        match (config.relevancy, source(self.world, actor)) {
             (_, Some(source)) => self.relevance(source),
             (Relevancy::OwnerOnly | Relevancy::Revealed, _) => Relevance::Hidden,
             _ if config.hidden => Relevance::Hidden,
             (Relevancy::Custom, _) => self
                 .rule
-                .map_or(Relevance::Hidden, |rule| rule(&Candidate { context: self, place })),
+                .map_or(Relevance::Hidden, |rule| rule(&Candidate { context: self, actor })),
             _ if (config.cull_distance.is_none() && !self.world.has_viewers)
                 || interest.viewers.iter().any(|viewer| viewer.is_everywhere)
-                || root.sphere.is_none_or(|sphere| sphere.holds_any(self.anchors)) =>
+                || data.sphere.is_none_or(|sphere| sphere.holds_any(self.anchors)) =>
             {
                 Relevance::Relevant
             }
@@ -115,28 +115,28 @@ impl RelevancyContext<'_> {
     }
 
     #[inline]
-    pub fn relation(&self, root: &ActorData) -> Relation {
-        let relation = root.relation(self.client, self.interest.is_replay);
-        Relation { team: relation.team || self.is_in_team(root), ..relation }
+    pub fn relation(&self, data: &ActorData) -> Relation {
+        let relation = data.relation(self.client, self.interest.is_replay);
+        Relation { team: relation.team || self.is_in_team(data), ..relation }
     }
 
     #[inline]
-    fn is_in_team(&self, root: &ActorData) -> bool {
-        root.config.team.is_some_and(|team| self.interest.groups.contains(&team))
+    fn is_in_team(&self, data: &ActorData) -> bool {
+        data.config.team.is_some_and(|team| self.interest.groups.contains(&team))
     }
 
     /// How much the actor matters by Unreal's rule, and its distance in metres from the viewer to
     /// whom it matters most.
-    pub fn weight(&self, place: ObjectIndex) -> (f64, f64) {
-        let root = self.world.actor_data(place);
+    pub fn weight(&self, actor: ObjectIndex) -> (f64, f64) {
+        let data = self.world.actor_data(actor);
         if let Some(owner) =
-            source(self.world, place).filter(|_| root.config.relevancy == Relevancy::LikeOwner)
+            source(self.world, actor).filter(|_| data.config.relevancy == Relevancy::LikeOwner)
         {
             return self.weight(owner);
         }
         // How often an actor is sent must not give away a position that is hidden.
-        let position = root.position.filter(|_| {
-            root.position_audience.visibility(self.relation(root)) != Visibility::Hidden
+        let position = data.position.filter(|_| {
+            data.position_audience.visibility(self.relation(data)) != Visibility::Hidden
         });
         let regards = self
             .interest
@@ -145,30 +145,30 @@ impl RelevancyContext<'_> {
             .filter_map(|viewer| Some(viewer.regard(position?, self.world.space.metre)));
         let (distance, view) =
             match regards.max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.total_cmp(&a.0))) {
-                _ if self.is_own(place) => (0.0, 4.0),
+                _ if self.is_own(actor) => (0.0, 4.0),
                 regard => regard.unwrap_or((0.0, 1.0)),
             };
         (
-            f64::from(root.config.priority) * view * if root.config.autonomous { 3.0 } else { 1.0 },
+            f64::from(data.config.priority) * view * if data.config.autonomous { 3.0 } else { 1.0 },
             distance,
         )
     }
 
     /// Whether the client owns the actor, or follows it, an owner of it or its instigator.
-    pub fn is_own(&self, place: ObjectIndex) -> bool {
-        let root = self.world.actor_data(place);
+    pub fn is_own(&self, actor: ObjectIndex) -> bool {
+        let data = self.world.actor_data(actor);
         let mut owners =
-            std::iter::successors(Some(place), |&below| self.world.owning_actor(below));
-        root.client == Some(self.client)
-            || root.config.instigator.is_some_and(|instigator| self.interest.follows(instigator))
+            std::iter::successors(Some(actor), |&below| self.world.owning_actor(below));
+        data.client == Some(self.client)
+            || data.config.instigator.is_some_and(|instigator| self.interest.follows(instigator))
             || owners.any(|owner| self.interest.follows(self.world[owner].id))
     }
 }
 
-/// The actor whose relevancy the one at `place` takes.
-pub(crate) fn source(world: &World, place: ObjectIndex) -> Option<ObjectIndex> {
-    match world.actor(place)?.1.config.relevancy {
-        Relevancy::LikeOwner => world.owning_actor(place),
+/// The actor whose relevancy `actor` takes.
+pub(crate) fn source(world: &World, actor: ObjectIndex) -> Option<ObjectIndex> {
+    match world.actor(actor)?.1.config.relevancy {
+        Relevancy::LikeOwner => world.owning_actor(actor),
         Relevancy::Parent(parent) => world.index_of(parent).ok(),
         _ => None,
     }

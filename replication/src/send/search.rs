@@ -19,34 +19,34 @@ pub(crate) struct RelevancySearch {
 }
 
 impl RelevancySearch {
-    /// Lists in `places` the actors to look at again, each once.
+    /// Lists in `actors` the actors to look at again, each once.
     pub fn update(
         &mut self,
         world: &World,
         interest: &mut Interest,
         is_recheck: bool,
-        places: &mut Vec<ObjectIndex>,
+        actors: &mut Vec<ObjectIndex>,
     ) {
-        places.clear();
+        actors.clear();
         interest.follow_actors(world);
         if std::mem::take(&mut interest.needs_rescan)
             | !std::mem::replace(&mut self.has_looked, true)
         {
             self.anchor(interest);
             interest.reviewed.clear();
-            return places.extend(world.actors());
+            return actors.extend(world.actors());
         }
 
-        places.extend(&world.changes.reviewed);
-        places.extend(interest.reviewed.drain().filter_map(|id| world.index_of(id).ok()));
-        world.changes.moved.crossings(&self.anchors, places);
+        actors.extend(&world.changes.reviewed);
+        actors.extend(interest.reviewed.drain().filter_map(|id| world.index_of(id).ok()));
+        world.changes.moved.crossings(&self.anchors, actors);
         if is_recheck {
-            places.extend(&world.custom);
+            actors.extend(&world.custom);
         } else if !world.custom.is_empty() {
             let deciding = world.changes.changed.iter().filter_map(|change| {
                 std::iter::successors(Some(change.actor), |&below| source(world, below)).last()
             });
-            places.extend(deciding.filter(|place| world.custom.contains(place)));
+            actors.extend(deciding.filter(|actor| world.custom.contains(actor)));
         }
 
         let jump = JUMP * world.space.metre;
@@ -59,13 +59,13 @@ impl RelevancySearch {
         {
             self.moved_anchors.clone_from(&self.anchors);
             self.anchor(interest);
-            world.grid.crossings(&self.moved_anchors, &self.anchors, places);
+            world.grid.crossings(&self.moved_anchors, &self.anchors, actors);
         }
 
-        places.sort_unstable();
-        places.dedup();
-        places.retain(|&place| world.actor(place).is_some());
-        add_dependents(world, places);
+        actors.sort_unstable();
+        actors.dedup();
+        actors.retain(|&actor| world.actor(actor).is_some());
+        add_dependents(world, actors);
     }
 
     /// Before a verdict between ticks: viewers that a rescan is waiting for count already.
@@ -82,14 +82,14 @@ impl RelevancySearch {
     }
 }
 
-pub(crate) fn add_dependents(world: &World, places: &mut Vec<ObjectIndex>) {
-    let (direct, mut next) = (places.len(), 0);
-    while let Some(&place) = places.get(next) {
-        places.extend(&world.actor_data(place).dependents);
+pub(crate) fn add_dependents(world: &World, actors: &mut Vec<ObjectIndex>) {
+    let (direct, mut next) = (actors.len(), 0);
+    while let Some(&actor) = actors.get(next) {
+        actors.extend(&world.actor_data(actor).dependents);
         next += 1;
     }
-    if places.len() > direct {
-        places.sort_unstable();
-        places.dedup();
+    if actors.len() > direct {
+        actors.sort_unstable();
+        actors.dedup();
     }
 }

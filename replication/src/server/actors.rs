@@ -54,7 +54,7 @@ impl Server {
         let found = self
             .world
             .descendants(self.world.index_of(holder)?)
-            .map(|place| &self.world[place])
+            .map(|index| &self.world[index])
             .find(|object| object.downcast::<T>().is_some());
         found.map(|object| object.id.into()).ok_or_else(|| Error::no_subobject::<T>(holder))
     }
@@ -130,7 +130,7 @@ impl Server {
 
     /// The actors that a client owns, also through other actors.
     pub fn owned_by(&self, client: ClientId) -> impl Iterator<Item = NetId> {
-        self.world.owned_by(client).map(|place| self.world[place].id)
+        self.world.owned_by(client).map(|index| self.world[index].id)
     }
 
     /// What an actor is here: the authority.
@@ -146,7 +146,7 @@ impl Server {
     /// Sends an actor's changes with the next tick, even if it is dormant, within its tolerance, or
     /// it is not its turn. A dormant actor then sleeps on.
     pub fn flush(&mut self, actor: impl Into<NetId>) -> Result<(), Error> {
-        self.world.actor_index_of(actor.into()).map(|place| self.world.flush(place))
+        self.world.actor_index_of(actor.into()).map(|index| self.world.flush(index))
     }
 
     /// Ends an actor's dormancy, and sends what changed meanwhile.

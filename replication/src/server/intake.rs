@@ -106,20 +106,20 @@ impl Intake {
                     world
                         .written_by(client, entry.id, last.epoch)
                         .into_iter()
-                        .for_each(|place| world.stop(place));
+                        .for_each(|index| world.stop(index));
                     continue;
                 }
                 _ => continue,
             };
             // A state may cross a correction, a handover or a despawn. It then counts for nothing.
-            let Some(place) = world.written_by(client, entry.id, report.epoch) else {
+            let Some(index) = world.written_by(client, entry.id, report.epoch) else {
                 self.reports.insert(entry.id, Report { is_moving: false, ..report });
                 continue;
             };
             report.date = TickOffset::apply(entry.tick, entry.offset);
             // An object with a tolerance is meant to be extrapolated, and is not waited for.
             let is_awaited = |last: &Report| {
-                world.timeline(place).is_some_and(|timeline| {
+                world.timeline(index).is_some_and(|timeline| {
                     !timeline.schema.has_tolerance() && (last.is_moving || timeline.has_velocity())
                 })
             };
@@ -128,14 +128,14 @@ impl Intake {
             if last.is_some_and(|last| {
                 !last.is_moving && last.date < self.rest && self.rest < report.date
             }) {
-                world.repeat(place, self.relay.translate(self.rest));
+                world.repeat(index, self.relay.translate(self.rest));
             }
 
             let is_replay = roster.seats.get(&client).is_some_and(|seat| seat.interest.is_replay);
             let is_teleport = report.teleported > last.unwrap_or_default().teleported;
             let natural = self.relay.translate(report.date);
             let written = world.write(
-                place,
+                index,
                 &Writing {
                     client,
                     is_replay,
@@ -175,10 +175,10 @@ impl Intake {
                 return false;
             };
             report.is_moving = rest.ticks_since(report.date) < 1.0;
-            if let Some(place) =
+            if let Some(index) =
                 (!report.is_moving).then(|| world.written_by(client, id, report.epoch)).flatten()
             {
-                world.stop(place);
+                world.stop(index);
             }
             report.is_moving
         });

@@ -45,17 +45,17 @@ impl Server {
         frame: impl Into<Frame>,
     ) -> Result<Sample<T>, Error> {
         let (id, frame, world) = (object.into().id(), frame.into(), &self.world);
-        let (sender, place, moment) =
+        let (sender, index, moment) =
             (&self.connection(client)?.sender, world.index_of(id)?, frame.moment());
         let (oldest, newest) = (world.oldest_rewound(), world.tick);
         if world.rewind_ticks == 0 || !(Moment::from(oldest)..=newest.into()).contains(&moment) {
             return Err(Error::OutsideWindow { claimed: moment.tick(), oldest, newest });
         }
-        if world.writer(place) == Some(client) {
+        if world.writer(index) == Some(client) {
             return Ok(Sample::exact(world.get::<T>(id)?.clone(), moment));
         }
-        if !T::reads(&world.protocol, world[place].kind) {
-            return Err(world.protocol.wrong_type::<T>(id, world[place].kind));
+        if !T::reads(&world.protocol, world[index].kind) {
+            return Err(world.protocol.wrong_type::<T>(id, world[index].kind));
         }
 
         let has_level = |level| {
@@ -67,14 +67,14 @@ impl Server {
         let placed =
             LevelId::of(id).filter(|&level| has_level(level)).and_then(|_| world.level_states(id));
         let states =
-            &sender.states_sent(world, place, placed).ok_or(Error::NotRelevant(id, client))?;
+            &sender.states_sent(world, index, placed).ok_or(Error::NotRelevant(id, client))?;
         // Old news would let a client pass off a guess from long ago as what it drew.
         let (heard, arrivals) = match frame.arrivals(world.protocol.tick_rate()) {
             Some((heard, _)) if heard < oldest => (oldest, Default::default()),
             known => known.unwrap_or((newest, Default::default())),
         };
         let timeline =
-            Timeline::new(&world.protocol, world[place].kind, states, Some(&sender.complete_ticks));
+            Timeline::new(&world.protocol, world[index].kind, states, Some(&sender.complete_ticks));
         let timeline = timeline.as_of(heard).ok_or(Error::NotRelevant(id, client))?;
         timeline
             .raise_sample(&timeline.draw(moment, &arrivals))

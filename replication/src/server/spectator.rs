@@ -98,13 +98,13 @@ impl Spectator {
     }
 
     fn actors_to_look_at(&mut self, world: &World) -> Vec<ObjectIndex> {
-        let mut places: Vec<_> = match std::mem::replace(&mut self.has_looked, true) {
+        let mut actors: Vec<_> = match std::mem::replace(&mut self.has_looked, true) {
             true => world.changes.reviewed.clone(),
             false => world.actors().collect(),
         };
-        places.retain(|&place| world.actor(place).is_some());
-        add_dependents(world, &mut places);
-        places.extend(
+        actors.retain(|&index| world.actor(index).is_some());
+        add_dependents(world, &mut actors);
+        actors.extend(
             world
                 .changes
                 .changed
@@ -113,9 +113,9 @@ impl Spectator {
                 .filter(|&actor| world.actor(actor).is_some()),
         );
         // Ids in order are cheap to store.
-        places.sort_by_cached_key(|&place| world[place].id);
-        places.dedup();
-        places
+        actors.sort_by_cached_key(|&index| world[index].id);
+        actors.dedup();
+        actors
     }
 
     /// Takes what can be seen of an actor and its subobjects, and returns which those are.
@@ -126,8 +126,8 @@ impl Spectator {
         let physics = world.actor_data(actor).config.physics;
         let relation = Relation { replay: true, physics, ..Relation::default() };
         let mut visible: SmallVec<[(ObjectIndex, Visibility); 4]> = SmallVec::new();
-        for place in world.family(actor) {
-            let object = &world[place];
+        for index in world.family(actor) {
+            let object = &world[index];
             let above = object.parent.map_or(Some(Visibility::Live), |parent| {
                 visible
                     .iter()
@@ -138,11 +138,11 @@ impl Spectator {
             if let Some(visibility) =
                 visibility.filter(|&visibility| visibility > Visibility::Hidden || object.is_static)
             {
-                visible.push((place, visibility));
+                visible.push((index, visibility));
                 self.take(world, object, relation, visibility);
             }
         }
-        visible.into_iter().map(|(place, _)| world[place].id).collect()
+        visible.into_iter().map(|(index, _)| world[index].id).collect()
     }
 
     fn take(&mut self, world: &World, object: &Object, relation: Relation, limit: Visibility) {

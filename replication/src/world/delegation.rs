@@ -43,13 +43,13 @@ pub(super) struct Delegation {
 
 impl World {
     pub fn set_authority(&mut self, id: NetId, authority: Authority) -> Result<(), Error> {
-        let place = self.index_of(id)?;
+        let index = self.index_of(id)?;
         self.unchecked.extend((authority == Authority::Owner).then_some(id));
-        if self[place].delegation.is_none() && authority != Authority::Server {
-            self.send_changes(self[place].actor);
-            self.snapshot_actor(self[place].actor);
-            let (row, since) = (self.row(place).to_row(), self[place].changed_at);
-            self[place].delegation = Some(Box::new(Delegation {
+        if self[index].delegation.is_none() && authority != Authority::Server {
+            self.send_changes(self[index].actor);
+            self.snapshot_actor(self[index].actor);
+            let (row, since) = (self.row(index).to_row(), self[index].changed_at);
+            self[index].delegation = Some(Box::new(Delegation {
                 authority,
                 writer: None,
                 epochs: 0,
@@ -60,8 +60,8 @@ impl World {
                 stops_at: None,
             }));
         }
-        self[place].delegation.iter_mut().for_each(|delegation| delegation.authority = authority);
-        self.find_writer(place);
+        self[index].delegation.iter_mut().for_each(|delegation| delegation.authority = authority);
+        self.find_writer(index);
         Ok(())
     }
 
@@ -69,22 +69,22 @@ impl World {
     /// validator is taken back.
     pub fn review_authority(&mut self) {
         for (id, former) in std::mem::take(&mut self.handed_over) {
-            self.index_of(id).into_iter().for_each(|place| self.take_extrapolated(place, former));
+            self.index_of(id).into_iter().for_each(|index| self.take_extrapolated(index, former));
         }
         for id in std::mem::take(&mut self.unchecked) {
-            let Some(place) = self.index_of(id).ok().filter(|&place| self.lacks_validator(place))
+            let Some(index) = self.index_of(id).ok().filter(|&index| self.lacks_validator(index))
             else {
                 continue;
             };
             self.set_authority(id, Authority::Server).expect("it was just found");
-            let name = self.protocol.schema_at(self[place].kind).name();
+            let name = self.protocol.schema_at(self[index].kind).name();
             self.errors.push(Error::NoValidator(id, name.into()));
         }
     }
 
-    fn lacks_validator(&self, place: ObjectIndex) -> bool {
-        let value: &dyn std::any::Any = &*self[place].value;
-        self[place]
+    fn lacks_validator(&self, index: ObjectIndex) -> bool {
+        let value: &dyn std::any::Any = &*self[index].value;
+        self[index]
             .delegation
             .as_ref()
             .is_some_and(|delegation| delegation.authority == Authority::Owner)
@@ -92,16 +92,16 @@ impl World {
     }
 
     /// The client that writes the object now.
-    pub fn writer(&self, place: ObjectIndex) -> Option<ClientId> {
-        self[place].delegation.as_ref()?.writer
+    pub fn writer(&self, index: ObjectIndex) -> Option<ClientId> {
+        self[index].delegation.as_ref()?.writer
     }
 
     /// The states of an object that a client writes, or ever did.
-    pub fn timeline(&self, place: ObjectIndex) -> Option<Timeline<'_>> {
+    pub fn timeline(&self, index: ObjectIndex) -> Option<Timeline<'_>> {
         Some(Timeline::new(
             &self.protocol,
-            self[place].kind,
-            &self[place].delegation.as_ref()?.states,
+            self[index].kind,
+            &self[index].delegation.as_ref()?.states,
             None,
         ))
     }
@@ -109,11 +109,11 @@ impl World {
     /// A client's connection has ended, perhaps `for_good`.
     pub fn release(&mut self, client: ClientId, for_good: bool) {
         for actor in self.owned_by(client).collect::<Vec<_>>() {
-            let Some((object, root)) = self.actor(actor) else { continue };
-            let (id, config) = (object.id, root.config.clone());
+            let Some((object, data)) = self.actor(actor) else { continue };
+            let (id, config) = (object.id, data.config.clone());
             let written: Vec<_> =
-                self.family(actor).filter(|&place| self.writer(place).is_some()).collect();
-            written.iter().for_each(|&place| self.take_extrapolated(place, client));
+                self.family(actor).filter(|&index| self.writer(index).is_some()).collect();
+            written.iter().for_each(|&index| self.take_extrapolated(index, client));
             let default = if config.autonomous { OwnerLeft::Despawn } else { OwnerLeft::Reclaim };
             match config.owner_left.unwrap_or(default) {
                 OwnerLeft::Despawn if for_good && config.owner == Owner::Client(client) => {
@@ -122,17 +122,17 @@ impl World {
                 OwnerLeft::Reclaim if for_good && config.owner == Owner::Client(client) => {
                     self.apply_config(actor, config.owner(Owner::Server).autonomous(false));
                 }
-                _ => written.into_iter().for_each(|place| self.stop(place)),
+                _ => written.into_iter().for_each(|index| self.stop(index)),
             }
         }
     }
 
     /// Follows a change of the object's authority, or of its actor's owner.
-    pub(super) fn find_writer(&mut self, place: ObjectIndex) {
-        let (owner, tick) = (self.actor_data(self[place].actor).client, self.tick);
-        let id = self[place].id;
+    pub(super) fn find_writer(&mut self, index: ObjectIndex) {
+        let (owner, tick) = (self.actor_data(self[index].actor).client, self.tick);
+        let id = self[index].id;
         let Some(delegation) =
-            self.objects[place.index()].as_mut().and_then(|object| object.delegation.as_mut())
+            self.objects[index.index()].as_mut().and_then(|object| object.delegation.as_mut())
         else {
             return;
         };
@@ -152,56 +152,56 @@ impl World {
             last_tick.into()
         };
         delegation.natural = last_tick.into();
-        self.push_state(place, Some(date), false);
-        self.overrule(place);
+        self.push_state(index, Some(date), false);
+        self.overrule(index);
     }
 
     /// The server has the last word: the writer is told, and its states until then are ignored.
-    pub(super) fn overrule(&mut self, place: ObjectIndex) {
+    pub(super) fn overrule(&mut self, index: ObjectIndex) {
         let (patience, tick) = (self.protocol.rate().ticks(PATIENCE), self.tick);
-        let object = &mut self[place];
+        let object = &mut self[index];
         let Some(delegation) = object.delegation.as_mut() else { return };
         delegation.epochs = delegation.epochs.wrapping_add(1).max(1);
         delegation.stops_at = Some(tick + delegation.writer.map_or(1, |_| patience));
         object.epoch = delegation.writer.map_or(0, |_| delegation.epochs);
-        self.disturb(self[place].actor);
-        self.send_changes(self[place].actor);
+        self.disturb(self[index].actor);
+        self.send_changes(self[index].actor);
     }
 
     /// Takes the value that the server's own game has left, if that is not the newest state. Returns
     /// whether that has overruled a client.
-    pub(super) fn take_own_change(&mut self, place: ObjectIndex) -> bool {
-        if !self.requantise(place) {
+    pub(super) fn take_own_change(&mut self, index: ObjectIndex) -> bool {
+        if !self.requantise(index) {
             return false;
         }
-        let (tick, writer) = (self.tick, self.writer(place));
-        if writer.is_some_and(|client| !self.changes_what_is_written(place, client)) {
-            let date = self[place]
+        let (tick, writer) = (self.tick, self.writer(index));
+        if writer.is_some_and(|client| !self.changes_what_is_written(index, client)) {
+            let date = self[index]
                 .delegation
                 .as_ref()
                 .map(|delegation| delegation.states.newest().0.moment());
-            self.push_state(place, date, false);
+            self.push_state(index, date, false);
             return false;
         }
-        let delegation = self[place].delegation.as_mut().expect("it has just been requantised");
+        let delegation = self[index].delegation.as_mut().expect("it has just been requantised");
         (delegation.natural, delegation.stops_at) =
             (delegation.natural.min(Moment::from(tick).offset(-1.0)), Some(tick + 1));
-        let date = Some(self.next_date(place, tick.into()))
+        let date = Some(self.next_date(index, tick.into()))
             .filter(|&date| writer.is_some() || date > tick.into());
-        self.push_change(place, tick.into(), date, self[place].teleported_at == tick);
+        self.push_change(index, tick.into(), date, self[index].teleported_at == tick);
         if writer.is_some() {
-            self.overrule(place);
+            self.overrule(index);
         }
         writer.is_some()
     }
 
-    fn changes_what_is_written(&self, place: ObjectIndex, client: ClientId) -> bool {
-        let Some(Delegation { states, row, .. }) = self[place].delegation.as_deref() else {
+    fn changes_what_is_written(&self, index: ObjectIndex, client: ClientId) -> bool {
+        let Some(Delegation { states, row, .. }) = self[index].delegation.as_deref() else {
             return false;
         };
         let ((_, lanes, parts), schema) =
-            (states.newest(), self.protocol.schema_at(self[place].kind));
-        let mut fields = schema.fields().iter().zip(self.writable(place, client, false));
+            (states.newest(), self.protocol.schema_at(self[index].kind));
+        let mut fields = schema.fields().iter().zip(self.writable(index, client, false));
         fields.any(|(field, is_written)| {
             is_written
                 && (lanes[field.lanes.clone()] != row.lanes[field.lanes.clone()]
@@ -212,13 +212,13 @@ impl World {
     /// By field, whether the writer may change it. It must be one that the writer is sent.
     pub(super) fn writable(
         &self,
-        place: ObjectIndex,
+        index: ObjectIndex,
         client: ClientId,
         is_replay: bool,
     ) -> SmallVec<[bool; 32]> {
-        let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
+        let (object, schema) = (&self[index], self.protocol.schema_at(self[index].kind));
         let relation = self.actor_data(object.actor).relation(client, is_replay);
-        let limit = self.visibility_limit(place, relation);
+        let limit = self.visibility_limit(index, relation);
         let visibilities = schema.fields().iter().zip(schema.visibilities(
             &object.field_audiences,
             relation,
@@ -230,8 +230,8 @@ impl World {
     }
 
     /// Brings the row of a delegated object up to its value, and returns whether that changed it.
-    pub(super) fn requantise(&mut self, place: ObjectIndex) -> bool {
-        let object = self.objects[place.index()].as_mut().expect("the place is taken");
+    pub(super) fn requantise(&mut self, index: ObjectIndex) -> bool {
+        let object = self.objects[index.index()].as_mut().expect("the object exists");
         let Some(delegation) = object.delegation.as_mut() else { return false };
         self.writer.clear();
         object.value.lower(&mut self.writer);
@@ -243,8 +243,8 @@ impl World {
 
     /// The date of the next state, whose writer's clock makes it `natural`. Dates never go back, and
     /// never run away from the server's clock.
-    pub(super) fn next_date(&self, place: ObjectIndex, natural: Moment) -> Moment {
-        let Some(delegation) = &self[place].delegation else { return natural };
+    pub(super) fn next_date(&self, index: ObjectIndex, natural: Moment) -> Moment {
+        let Some(delegation) = &self[index].delegation else { return natural };
         let (last, furthest) =
             (delegation.states.newest().0.moment(), FURTHEST * self.protocol.tick_rate());
         let date = natural.max(last.offset(CATCH_UP * natural.ticks_since(delegation.natural)));
@@ -258,56 +258,56 @@ impl World {
     }
 
     /// Says that the object was still where it is a tick after its newest state, unless that is known.
-    pub fn stop(&mut self, place: ObjectIndex) {
-        let Some(delegation) = &self[place].delegation else { return };
+    pub fn stop(&mut self, index: ObjectIndex) {
+        let Some(delegation) = &self[index].delegation else { return };
         let (newest, natural) = (delegation.states.newest().0, delegation.natural.offset(1.0));
         if newest.offset.is_some()
-            && self.timeline(place).is_some_and(|timeline| timeline.is_moving())
+            && self.timeline(index).is_some_and(|timeline| timeline.is_moving())
         {
-            self.repeat(place, natural);
+            self.repeat(index, natural);
         }
     }
 
     /// Adds a state with the row of the one before.
-    pub fn repeat(&mut self, place: ObjectIndex, natural: Moment) {
+    pub fn repeat(&mut self, index: ObjectIndex, natural: Moment) {
         // A repeat shows only if it has a date of its own, but a flood of them must not move dates on.
         let last =
-            self[place].delegation.as_ref().map(|delegation| delegation.states.newest().0.moment());
+            self[index].delegation.as_ref().map(|delegation| delegation.states.newest().0.moment());
         let date = last.map(|last| {
-            self.next_date(place, natural).max(Moment::from_raw(last.raw() + TickOffset::RAW))
+            self.next_date(index, natural).max(Moment::from_raw(last.raw() + TickOffset::RAW))
         });
         if date.is_some_and(|date| {
             date.ticks_since(self.tick) > FURTHEST * self.protocol.tick_rate() + 0.25
         }) {
             return;
         }
-        self.set_natural(place, natural);
-        self.push_state(place, date, false);
+        self.set_natural(index, natural);
+        self.push_state(index, date, false);
     }
 
     pub(super) fn push_change(
         &mut self,
-        place: ObjectIndex,
+        index: ObjectIndex,
         natural: Moment,
         date: Option<Moment>,
         is_cut: bool,
     ) {
-        self.set_natural(place, natural);
-        for delegation in self[place].delegation.iter_mut() {
+        self.set_natural(index, natural);
+        for delegation in self[index].delegation.iter_mut() {
             delegation.moved = date.unwrap_or(natural);
         }
-        self.push_state(place, date, is_cut);
+        self.push_state(index, date, is_cut);
     }
 
     /// A date that was only held back from the past is no lead, which later dates would have to keep.
-    fn set_natural(&mut self, place: ObjectIndex, natural: Moment) {
+    fn set_natural(&mut self, index: ObjectIndex, natural: Moment) {
         let earliest = Moment::from(self.tick).offset(-FURTHEST * self.protocol.tick_rate());
-        for delegation in self[place].delegation.iter_mut() {
+        for delegation in self[index].delegation.iter_mut() {
             delegation.natural = natural.max(earliest);
         }
     }
 
-    fn push_state(&mut self, place: ObjectIndex, date: Option<Moment>, is_cut: bool) {
+    fn push_state(&mut self, index: ObjectIndex, date: Option<Moment>, is_cut: bool) {
         let (tick, keep) = (self.tick, self.protocol.rate().ticks(HISTORY).max(self.rewind_ticks));
         let timestamp = Timestamp {
             offset: date.map(|date| TickOffset::between(tick, date)),
@@ -315,45 +315,45 @@ impl World {
             ..Timestamp::at(tick)
         };
         for Delegation { states, row, .. } in
-            self[place].delegation.iter_mut().map(|boxed| &mut **boxed)
+            self[index].delegation.iter_mut().map(|boxed| &mut **boxed)
         {
             states.push(timestamp, &row.lanes, &row.parts, keep);
         }
-        self.stirring.insert(place);
+        self.stirring.insert(index);
     }
 
     /// Gives this tick's rows their dates. A row that has just changed goes out with the date of
     /// that change, and any news that it has stopped follows in the next tick.
     pub(super) fn date_rows(&mut self) {
         let mut stirring = std::mem::take(&mut self.stirring);
-        stirring.retain(|&place| {
+        stirring.retain(|&index| {
             let Some(delegation) =
-                self.objects[place.index()].as_ref().and_then(|object| object.delegation.as_ref())
+                self.objects[index.index()].as_ref().and_then(|object| object.delegation.as_ref())
             else {
                 return false;
             };
             let (stops_at, moved) =
                 (delegation.stops_at.filter(|&at| at >= self.tick), delegation.moved);
             if stops_at == Some(self.tick) {
-                self.stop(place);
+                self.stop(index);
             }
-            let newest = self[place].delegation.as_ref().and_then(|delegation| {
+            let newest = self[index].delegation.as_ref().and_then(|delegation| {
                 Some(delegation.states.newest().0)
                     .filter(|timestamp| timestamp.offset.is_some())
                     .map(|timestamp| timestamp.moment())
             });
             let date = newest
-                .map(|newest| if self[place].changed_at == self.tick { moved } else { newest });
+                .map(|newest| if self[index].changed_at == self.tick { moved } else { newest });
             let is_still = date == newest
-                && self.timeline(place).is_some_and(|timeline| !timeline.is_moving());
+                && self.timeline(index).is_some_and(|timeline| !timeline.is_moving());
             // A dormant actor's clients hear no more of it.
-            let is_still = is_still || self.actor_data(self[place].actor).config.is_asleep();
+            let is_still = is_still || self.actor_data(self[index].actor).config.is_asleep();
             let timing =
                 date.map_or(Timing::Tick, |date| Timing::Relayed { moment: date, is_still });
-            if self.is_watched(self[place].actor)
-                && std::mem::replace(&mut self[place].timing, timing) != timing
+            if self.is_watched(self[index].actor)
+                && std::mem::replace(&mut self[index].timing, timing) != timing
             {
-                self.list_change(place);
+                self.list_change(index);
             }
             date != newest || stops_at.is_some()
         });

@@ -52,11 +52,11 @@ pub(crate) struct Grid {
 
 impl Grid {
     /// Puts an actor somewhere, or nowhere.
-    pub fn set(&mut self, place: ObjectIndex, sphere: Option<Sphere>) {
-        if self.addresses.len() <= place.index() {
-            self.addresses.resize(place.index() + 1, None);
+    pub fn set(&mut self, actor: ObjectIndex, sphere: Option<Sphere>) {
+        if self.addresses.len() <= actor.index() {
+            self.addresses.resize(actor.index() + 1, None);
         }
-        let Some(sphere) = sphere else { return self.remove(place) };
+        let Some(sphere) = sphere else { return self.remove(actor) };
         let exponent = sphere.radius.to_bits() >> 52;
         let tier = self
             .tiers
@@ -65,32 +65,32 @@ impl Grid {
         let cell = tier.cell_of(sphere.centre);
         tier.include(cell, sphere.radius);
 
-        let stays = self.addresses[place.index()]
+        let stays = self.addresses[actor.index()]
             .filter(|&(old_tier, old_cell, _)| (old_tier, old_cell) == (exponent, cell));
         let residents =
             tier.cells.entry(cell).or_insert_with(|| self.spare.pop().unwrap_or_default());
         if let Some((_, _, index)) = stays {
             residents[index].1 = sphere;
         } else {
-            residents.push((place, sphere));
+            residents.push((actor, sphere));
             let address = (exponent, cell, residents.len() - 1);
-            self.remove(place);
-            self.addresses[place.index()] = Some(address);
+            self.remove(actor);
+            self.addresses[actor.index()] = Some(address);
         }
     }
 
     /// Reads where an actor is kept, for [`set`](Self::set) to find in the cache.
     #[inline]
-    pub fn prefetch(&self, place: ObjectIndex) {
-        let resident = self.addresses.get(place.index()).and_then(|&address| {
+    pub fn prefetch(&self, actor: ObjectIndex) {
+        let resident = self.addresses.get(actor.index()).and_then(|&address| {
             let (exponent, cell, index) = address?;
             Some(self.tiers.get(&exponent)?.cells.get(&cell)?[index].0)
         });
         std::hint::black_box(resident);
     }
 
-    fn remove(&mut self, place: ObjectIndex) {
-        let Some((exponent, cell, index)) = self.addresses[place.index()].take() else { return };
+    fn remove(&mut self, actor: ObjectIndex) {
+        let Some((exponent, cell, index)) = self.addresses[actor.index()].take() else { return };
         let cells = &mut self.tiers.get_mut(&exponent).expect("an address names a tier").cells;
         let residents = cells.get_mut(&cell).expect("an address names a cell");
         residents.swap_remove(index);
@@ -110,7 +110,7 @@ impl Grid {
                     let crossed = residents
                         .iter()
                         .filter(|(_, sphere)| sphere.holds_any(from) && !sphere.holds_any(to));
-                    found.extend(crossed.map(|&(place, _)| place));
+                    found.extend(crossed.map(|&(actor, _)| actor));
                 }
             };
             for (from, to) in [(before, after), (after, before)] {

@@ -10,7 +10,7 @@ use crate::{
     schema::{DynState, Protocol, Row, State, TypeIndex},
 };
 
-pub(crate) struct Placed {
+pub(crate) struct LevelObject {
     pub id: NetId,
     pub parent: Option<NetId>,
     pub kind: TypeIndex,
@@ -43,14 +43,14 @@ pub struct Level {
     id: LevelId,
     protocol: Protocol,
     /// A parent comes before its subobjects.
-    placed: Vec<Placed>,
+    objects: Vec<LevelObject>,
     digest: SipHasher13,
 }
 
 impl Level {
     /// A level with no actors yet.
     pub fn new(protocol: &Protocol, id: LevelId) -> Self {
-        Self { id, protocol: protocol.clone(), placed: Vec::new(), digest: SipHasher13::new() }
+        Self { id, protocol: protocol.clone(), objects: Vec::new(), digest: SipHasher13::new() }
     }
 
     /// The level's id.
@@ -60,20 +60,20 @@ impl Level {
 
     /// Adds an actor, with its static subobjects. Both ends must add the same values in the same order.
     pub fn place<T: State>(&mut self, value: T) -> Result<Actor<T>, Error> {
-        Error::check("the number of actors", self.placed.len() + 1, 1, MAX_ACTORS)?;
+        Error::check("the number of actors", self.objects.len() + 1, 1, MAX_ACTORS)?;
         let kind = value.type_index(&self.protocol)?;
-        let (count, digest) = (self.placed.len(), self.digest);
+        let (count, digest) = (self.objects.len(), self.digest);
         self.add(None, kind, Box::new(value)).map(Actor::from).inspect_err(|_| {
             // The default value of a static subobject may be what does not fit.
-            self.placed.truncate(count);
+            self.objects.truncate(count);
             self.digest = digest;
         })
     }
 
     /// The level's objects, if it was built for `protocol`.
-    pub(crate) fn placed(&self, protocol: &Protocol) -> Result<&[Placed], Error> {
+    pub(crate) fn objects(&self, protocol: &Protocol) -> Result<&[LevelObject], Error> {
         let is_ours = self.protocol.description().text() == protocol.description().text();
-        if is_ours { Ok(&self.placed) } else { Err(Error::ForeignLevel(self.id)) }
+        if is_ours { Ok(&self.objects) } else { Err(Error::ForeignLevel(self.id)) }
     }
 
     pub(crate) fn digest(&self) -> u64 {
@@ -103,8 +103,8 @@ impl Level {
             }
         }
 
-        let id = NetId::in_level(self.id.0, self.placed.len() as u32);
-        self.placed.push(Placed { id, parent, kind, row, value });
+        let id = NetId::in_level(self.id.0, self.objects.len() as u32);
+        self.objects.push(LevelObject { id, parent, kind, row, value });
         for &(kind, make) in protocol.static_subobjects(kind) {
             self.add(Some(id), kind, make())?;
         }
@@ -116,7 +116,7 @@ impl fmt::Debug for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Level")
             .field("id", &self.id)
-            .field("objects", &self.placed.len())
+            .field("objects", &self.objects.len())
             .finish_non_exhaustive()
     }
 }

@@ -38,25 +38,25 @@ impl World {
         if self.levels.contains_key(&level.id()) {
             return Err(Error::LevelTaken(level.id()));
         }
-        let objects = level.placed(&self.protocol)?;
+        let objects = level.objects(&self.protocol)?;
         self.check_room(objects.len())?;
         let mut actors = Vec::new();
-        for placed in objects {
-            let parent = placed.parent.map(|parent| self.places[&parent]);
-            let place = self.insert(
-                placed.id,
+        for object in objects {
+            let parent = object.parent.map(|parent| self.indices[&parent]);
+            let index = self.insert(
+                object.id,
                 parent,
-                placed.kind,
-                placed.value.duplicate(),
-                placed.row.clone(),
+                object.kind,
+                object.value.duplicate(),
+                object.row.clone(),
             );
-            self[place].is_static = parent.is_some();
-            actors.extend(parent.is_none().then_some(placed.id));
+            self[index].is_static = parent.is_some();
+            actors.extend(parent.is_none().then_some(object.id));
         }
         for id in &actors {
-            let place = self.places[id];
-            let config = self.defaults[self[place].kind.get()].clone();
-            self.apply_config(place, config.level(level.id()).keep_out_of_range(true));
+            let index = self.indices[id];
+            let config = self.defaults[self[index].kind.get()].clone();
+            self.apply_config(index, config.level(level.id()).keep_out_of_range(true));
         }
         self.levels.insert(
             level.id(),
@@ -66,7 +66,7 @@ impl World {
                 rows: objects
                     .iter()
                     .filter(|_| self.rewind_ticks > 0)
-                    .map(|placed| placed.row.clone())
+                    .map(|object| object.row.clone())
                     .collect(),
             }),
         );

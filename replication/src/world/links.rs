@@ -14,11 +14,11 @@ use crate::base::{
 };
 
 impl World {
-    /// The place of an object that must be an actor.
+    /// The index of an object that must be an actor.
     pub fn require_actor(&self, id: NetId) -> Result<ObjectIndex, Error> {
-        let place = self.index_of(id)?;
-        self.actor(place)
-            .map(|_| place)
+        let index = self.index_of(id)?;
+        self.actor(index)
+            .map(|_| index)
             .ok_or(Error::NotAllowed(id, "is a subobject, and shares its actor's settings"))
     }
 
@@ -27,8 +27,8 @@ impl World {
         id: NetId,
         change: impl FnOnce(ActorConfig) -> ActorConfig,
     ) -> Result<(), Error> {
-        let place = self.require_actor(id)?;
-        let old = self.actor_data(place).config.clone();
+        let index = self.require_actor(id)?;
+        let old = self.actor_data(index).config.clone();
         let new = change(old.clone());
         if new == old {
             return Ok(());
@@ -41,11 +41,11 @@ impl World {
         if LevelId::of(id).is_some() && new.level != old.level {
             return Err(Error::NotAllowed(id, "is static, and stays in its level"));
         }
-        self.check_config(Some(place), &new)?;
+        self.check_config(Some(index), &new)?;
         if new.dormancy != old.dormancy {
-            self.send_changes(place);
+            self.send_changes(index);
         }
-        self.apply_config(place, new);
+        self.apply_config(index, new);
         Ok(())
     }
 
@@ -55,8 +55,8 @@ impl World {
         group: Group,
         is_revealed: bool,
     ) -> Result<(), Error> {
-        let place = self.require_actor(id)?;
-        let groups = self.revealed_to(place);
+        let index = self.require_actor(id)?;
+        let groups = self.revealed_to(index);
         if groups.contains(&group) == is_revealed {
             return Ok(());
         }
@@ -67,25 +67,25 @@ impl World {
             0,
             MAX_REVEALED_TO,
         )?;
-        let groups = self.revealed.entry(place).or_default();
+        let groups = self.revealed.entry(index).or_default();
         groups.retain(|other| *other != group);
         groups.extend(is_revealed.then_some(group));
         if groups.is_empty() {
-            self.revealed.remove(&place);
+            self.revealed.remove(&index);
         }
-        self.changes.reviewed.push(place);
+        self.changes.reviewed.push(index);
         Ok(())
     }
 
     #[inline]
-    pub fn revealed_to(&self, place: ObjectIndex) -> &[Group] {
-        self.revealed.get(&place).map_or(&[], |groups| groups)
+    pub fn revealed_to(&self, index: ObjectIndex) -> &[Group] {
+        self.revealed.get(&index).map_or(&[], |groups| groups)
     }
 
-    /// Checks settings for the actor at `place`, or for a new one.
+    /// Checks settings for the actor at `index`, or for a new one.
     pub fn check_config(
         &self,
-        place: Option<ObjectIndex>,
+        index: Option<ObjectIndex>,
         config: &ActorConfig,
     ) -> Result<(), Error> {
         config.check()?;
@@ -93,14 +93,14 @@ impl World {
             return Err(Error::UnknownLevel(level));
         }
         // An actor outlives its instigator, so only a new one has to exist.
-        let known = place.and_then(|place| self.actor_data(place).config.instigator);
+        let known = index.and_then(|index| self.actor_data(index).config.instigator);
         if let Some(instigator) = config.instigator.filter(|&id| Some(id) != known) {
             self.require_actor(instigator)?;
         }
         for link in config.links() {
-            let above = self.chain_above(self.require_actor(link)?, place);
+            let above = self.chain_above(self.require_actor(link)?, index);
             let above = above.ok_or(Error::NotAllowed(link, "would be its own owner or parent"))?;
-            let below = place.map_or(1, |place| self.chain_below(place));
+            let below = index.map_or(1, |index| self.chain_below(index));
             Error::check(
                 "the length of a chain of owners and parents",
                 above + below,
@@ -111,36 +111,36 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn apply_config(&mut self, place: ObjectIndex, config: ActorConfig) {
-        if !self.actor_data(place).config.links().eq(config.links()) {
-            self.forget_links(place);
+    pub(super) fn apply_config(&mut self, index: ObjectIndex, config: ActorConfig) {
+        if !self.actor_data(index).config.links().eq(config.links()) {
+            self.forget_links(index);
             for above in config
                 .links()
-                .filter_map(|link| self.places.get(&link).copied())
+                .filter_map(|link| self.indices.get(&link).copied())
                 .collect::<Vec<_>>()
             {
-                self.actor_data_mut(above).dependents.push(place);
+                self.actor_data_mut(above).dependents.push(index);
             }
         }
         if config.relevancy == Relevancy::Custom {
-            self.custom.insert(place);
+            self.custom.insert(index);
         } else {
-            self.custom.remove(&place);
+            self.custom.remove(&index);
         }
         if config.owner != Owner::Server {
-            self.disturb(place);
+            self.disturb(index);
         }
-        self.actor_data_mut(place).config = config;
-        self.resolve_owner(place);
-        self.locate(place);
-        self.changes.reviewed.push(place);
+        self.actor_data_mut(index).config = config;
+        self.resolve_owner(index);
+        self.locate(index);
+        self.changes.reviewed.push(index);
     }
 
     /// Takes an actor that is about to go out of all chains.
-    pub(super) fn unlink(&mut self, place: ObjectIndex) {
-        self.forget_links(place);
-        let id = self[place].id;
-        for dependent in std::mem::take(&mut self.actor_data_mut(place).dependents) {
+    pub(super) fn unlink(&mut self, index: ObjectIndex) {
+        self.forget_links(index);
+        let id = self[index].id;
+        for dependent in std::mem::take(&mut self.actor_data_mut(index).dependents) {
             let config = &mut self.actor_data_mut(dependent).config;
             if config.owner == Owner::Actor(id) {
                 config.owner = Owner::Server;
@@ -153,53 +153,53 @@ impl World {
         }
     }
 
-    /// The actor that owns the one at `place`.
-    pub fn owning_actor(&self, place: ObjectIndex) -> Option<ObjectIndex> {
-        let Owner::Actor(owner) = self.actor_data(place).config.owner else { return None };
-        self.places.get(&owner).copied()
+    /// The actor that owns the one at `index`.
+    pub fn owning_actor(&self, index: ObjectIndex) -> Option<ObjectIndex> {
+        let Owner::Actor(owner) = self.actor_data(index).config.owner else { return None };
+        self.indices.get(&owner).copied()
     }
 
-    fn forget_links(&mut self, place: ObjectIndex) {
-        for link in self.actor_data(place).config.links() {
-            let Some(&above) = self.places.get(&link) else { continue };
+    fn forget_links(&mut self, index: ObjectIndex) {
+        for link in self.actor_data(index).config.links() {
+            let Some(&above) = self.indices.get(&link) else { continue };
             let dependents = &mut self.actor_data_mut(above).dependents;
-            if let Some(index) = dependents.iter().position(|&other| other == place) {
-                dependents.swap_remove(index);
+            if let Some(at) = dependents.iter().position(|&other| other == index) {
+                dependents.swap_remove(at);
             }
         }
     }
 
-    fn resolve_owner(&mut self, place: ObjectIndex) {
-        let client = match self.actor_data(place).config.owner {
+    fn resolve_owner(&mut self, index: ObjectIndex) {
+        let client = match self.actor_data(index).config.owner {
             Owner::Client(client) => Some(client),
-            _ => self.owning_actor(place).and_then(|owner| self.actor_data(owner).client),
+            _ => self.owning_actor(index).and_then(|owner| self.actor_data(owner).client),
         };
-        let old = std::mem::replace(&mut self.actor_data_mut(place).client, client);
+        let old = std::mem::replace(&mut self.actor_data_mut(index).client, client);
         if old != client {
-            old.map(|old| self.owned.remove(&(old, place)));
-            self.owned.extend(client.map(|client| (client, place)));
-            self.family(place)
+            old.map(|old| self.owned.remove(&(old, index)));
+            self.owned.extend(client.map(|client| (client, index)));
+            self.family(index)
                 .collect::<SmallVec<[_; 16]>>()
                 .into_iter()
                 .for_each(|member| self.find_writer(member));
-            for index in 0..self.actor_data(place).dependents.len() {
-                self.resolve_owner(self.actor_data(place).dependents[index]);
+            for nth in 0..self.actor_data(index).dependents.len() {
+                self.resolve_owner(self.actor_data(index).dependents[nth]);
             }
         }
     }
 
-    /// The length of the longest chain up from `place`, unless one reaches `avoid`.
-    fn chain_above(&self, place: ObjectIndex, avoid: Option<ObjectIndex>) -> Option<usize> {
+    /// The length of the longest chain up from `index`, unless one reaches `avoid`.
+    fn chain_above(&self, index: ObjectIndex, avoid: Option<ObjectIndex>) -> Option<usize> {
         let mut links =
-            self.actor_data(place).config.links().filter_map(|link| self.places.get(&link));
+            self.actor_data(index).config.links().filter_map(|link| self.indices.get(&link));
         let longest = links
             .try_fold(0, |longest, &above| Some(self.chain_above(above, avoid)?.max(longest)))?;
-        (Some(place) != avoid).then_some(longest + 1)
+        (Some(index) != avoid).then_some(longest + 1)
     }
 
-    fn chain_below(&self, place: ObjectIndex) -> usize {
+    fn chain_below(&self, index: ObjectIndex) -> usize {
         1 + self
-            .actor_data(place)
+            .actor_data(index)
             .dependents
             .iter()
             .map(|&below| self.chain_below(below))

@@ -15,7 +15,7 @@ use crate::{
 
 impl World {
     /// Sets the value that `client` writes, under `grant`.
-    pub fn mirror<T: State>(
+    pub fn set_written<T: State>(
         &mut self,
         id: NetId,
         kind: TypeIndex,
@@ -42,8 +42,8 @@ impl World {
             MAX_INLINE_VALUE,
         )?;
 
-        let place = self.index_of(id).unwrap_or_else(|_| {
-            let place = self.insert(
+        let index = self.index_of(id).unwrap_or_else(|_| {
+            let index = self.insert(
                 id,
                 None,
                 kind,
@@ -52,21 +52,21 @@ impl World {
             );
             // It is for the server to say which fields count.
             let fields = self.protocol.schema_at(kind).fields().iter().enumerate();
-            self[place].field_audiences = fields
+            self[index].field_audiences = fields
                 .filter(|(_, field)| field.audience != Audience::ALL)
-                .map(|(index, _)| (index, Audience::ALL))
+                .map(|(field, _)| (field, Audience::ALL))
                 .collect();
-            place
+            index
         });
         self.get_mut::<T>(id)?.clone_from(value);
         let rate = (grant.rate > 0).then(|| f64::from(grant.rate) / 1000.0);
         let config =
             ActorConfig::new().owner(client).relevancy(Relevancy::Always).update_rate(rate);
-        if (std::mem::replace(&mut self[place].epoch, grant.epoch), &self.actor_data(place).config)
+        if (std::mem::replace(&mut self[index].epoch, grant.epoch), &self.actor_data(index).config)
             != (grant.epoch, &config)
         {
-            self.apply_config(place, config);
-            self.send_changes(place);
+            self.apply_config(index, config);
+            self.send_changes(index);
         }
         Ok(())
     }
@@ -78,12 +78,12 @@ impl World {
 
     pub fn is_withdrawn(&self, id: NetId) -> bool {
         self.index_of(id)
-            .is_ok_and(|place| self.actor_data(place).config.relevancy == Relevancy::Never)
+            .is_ok_and(|index| self.actor_data(index).config.relevancy == Relevancy::Never)
     }
 
     /// Says when the value last set was true.
-    pub fn date(&mut self, id: NetId, date: Moment) {
-        self.index_of(id).into_iter().for_each(|place| self[place].timing = Timing::Own(date));
+    pub fn set_timestamp(&mut self, id: NetId, date: Moment) {
+        self.index_of(id).into_iter().for_each(|index| self[index].timing = Timing::Own(date));
     }
 
     /// The object's exact value, as a row before quantising.

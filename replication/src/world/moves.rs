@@ -45,7 +45,7 @@ impl Moves {
             let crossed = near
                 .map(|&(_, index)| &self.list[index])
                 .filter(|(_, from, to)| from.holds_any(points) != to.holds_any(points));
-            found.extend(crossed.map(|&(place, ..)| place));
+            found.extend(crossed.map(|&(actor, ..)| actor));
         }
     }
 }
@@ -61,11 +61,11 @@ mod tests {
             let mut point =
                 |size: f64| [size, 0.0, size / 8.0].map(|size| (random.f64() - 0.5) * size);
             let mut moves = Moves::default();
-            for place in 0..200 {
+            for actor in 0..200 {
                 let (centre, step) = (point(1000.0), point([20.0, 300.0][round % 2]));
-                let from = Sphere { centre, radius: [30.0, 60.0][place % 2] };
+                let from = Sphere { centre, radius: [30.0, 60.0][actor % 2] };
                 let centre = [0, 1, 2].map(|axis| centre[axis] + step[axis]);
-                moves.push(ObjectIndex(place as u32), from, Sphere { centre, radius: 30.0 });
+                moves.push(ObjectIndex(actor as u32), from, Sphere { centre, radius: 30.0 });
             }
             moves.sort(0);
             let (points, mut found) = ([point(1000.0), point(1000.0)], Vec::new());
@@ -76,7 +76,7 @@ mod tests {
                 .list
                 .iter()
                 .filter(|(_, from, to)| from.holds_any(&points) != to.holds_any(&points));
-            assert_eq!(found, crossed.map(|&(place, ..)| place).collect::<Vec<_>>());
+            assert_eq!(found, crossed.map(|&(actor, ..)| actor).collect::<Vec<_>>());
             total += found.len();
         }
         assert!(total > 1000);

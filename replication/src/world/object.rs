@@ -8,7 +8,7 @@ use crate::{
     schema::{Audience, DynState, Relation, Schema, TypeIndex},
 };
 
-/// Where an object is kept. A place is used again after a despawn; an id never is.
+/// Where an object is kept. An index is used again after a despawn; an id never is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ObjectIndex(pub(super) u32);
 
@@ -58,7 +58,7 @@ pub(crate) struct Object {
     /// Otherwise zero.
     pub epoch: u32,
     pub(super) delegation: Option<Box<Delegation>>,
-    pub(super) root: Option<Box<ActorData>>,
+    pub(super) actor_data: Option<Box<ActorData>>,
     pub(super) value: Box<dyn DynState>,
     /// Whether the value may have changed since the last snapshot.
     pub(super) touched: bool,

@@ -65,7 +65,7 @@ pub(crate) struct World {
     /// The objects whose type has a hook.
     pub(super) hooked: BTreeSet<ObjectIndex>,
     pub(super) objects: Vec<Option<Object>>,
-    pub(super) places: HashMap<NetId, ObjectIndex>,
+    pub(super) indices: HashMap<NetId, ObjectIndex>,
     pub(super) free: Vec<ObjectIndex>,
     pub(super) next_serial: u64,
     pub(super) touched: Vec<ObjectIndex>,
@@ -100,7 +100,7 @@ impl World {
             revealed: HashMap::default(),
             stirring: BTreeSet::new(),
             objects: Vec::new(),
-            places: HashMap::default(),
+            indices: HashMap::default(),
             free: Vec::new(),
 
             next_serial: 1,
@@ -111,7 +111,7 @@ impl World {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.places.is_empty()
+        self.indices.is_empty()
     }
 
     /// The most objects that there have been at once, counting those despawned in the same tick.
@@ -120,34 +120,34 @@ impl World {
     }
 
     pub fn index_of(&self, id: NetId) -> Result<ObjectIndex, Error> {
-        self.places.get(&id).copied().ok_or(Error::UnknownActor(id))
+        self.indices.get(&id).copied().ok_or(Error::UnknownActor(id))
     }
 
-    /// The place of the actor that is the object, or holds it.
+    /// The index of the actor that is the object, or holds it.
     pub fn actor_index_of(&self, id: NetId) -> Result<ObjectIndex, Error> {
         Ok(self[self.index_of(id)?].actor)
     }
 
-    /// The actor at a place, unless it has been despawned.
+    /// The actor at an index, unless it has been despawned.
     #[inline]
-    pub fn actor(&self, place: ObjectIndex) -> Option<(&Object, &ActorData)> {
-        let object = self.objects[place.index()].as_ref()?;
-        Some((object, object.root.as_deref()?))
+    pub fn actor(&self, index: ObjectIndex) -> Option<(&Object, &ActorData)> {
+        let object = self.objects[index.index()].as_ref()?;
+        Some((object, object.actor_data.as_deref()?))
     }
 
     pub fn actors(&self) -> impl Iterator<Item = ObjectIndex> {
-        (0..self.objects.len() as u32).map(ObjectIndex).filter(|&place| self.actor(place).is_some())
+        (0..self.objects.len() as u32).map(ObjectIndex).filter(|&index| self.actor(index).is_some())
     }
 
     /// # Panics
-    /// Unless an actor is at the place.
+    /// Unless an actor is at the index.
     #[inline]
-    pub fn actor_data(&self, place: ObjectIndex) -> &ActorData {
-        self[place].root.as_deref().expect("the place is an actor's")
+    pub fn actor_data(&self, index: ObjectIndex) -> &ActorData {
+        self[index].actor_data.as_deref().expect("the index is an actor's")
     }
 
-    pub(super) fn actor_data_mut(&mut self, place: ObjectIndex) -> &mut ActorData {
-        self[place].root.as_deref_mut().expect("the place is an actor's")
+    pub(super) fn actor_data_mut(&mut self, index: ObjectIndex) -> &mut ActorData {
+        self[index].actor_data.as_deref_mut().expect("the index is an actor's")
     }
 
     /// The actors whose chains of owners end at `client`.
@@ -164,8 +164,8 @@ impl World {
 
     /// The subobjects below an actor or a subobject, at any depth, each after its parent.
     pub fn descendants(&self, holder: ObjectIndex) -> impl Iterator<Item = ObjectIndex> {
-        let is_below = move |place: &ObjectIndex| {
-            std::iter::successors(self[*place].parent, |&above| self[above].parent)
+        let is_below = move |index: &ObjectIndex| {
+            std::iter::successors(self[*index].parent, |&above| self[above].parent)
                 .any(|above| above == holder)
         };
         self.actor_data(self[holder].actor).subobjects.iter().copied().filter(is_below)
@@ -191,9 +191,9 @@ impl World {
     }
 
     pub fn get_mut<T: State>(&mut self, id: NetId) -> Result<&mut T, Error> {
-        let place = self.index_of(id)?;
-        self.touch(place);
-        let object = self.objects[place.index()].as_mut().expect("a listed place is taken");
+        let index = self.index_of(id)?;
+        self.touch(index);
+        let object = self.objects[index.index()].as_mut().expect("the object exists");
         let value: &mut dyn Any = &mut *object.value;
         value.downcast_mut().ok_or_else(|| self.protocol.wrong_type::<T>(id, object.kind))
     }
@@ -215,50 +215,50 @@ impl World {
         field: Option<&str>,
         audience: Audience,
     ) -> Result<(), Error> {
-        let place = self.index_of(id)?;
-        let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
+        let index = self.index_of(id)?;
+        let (object, schema) = (&self[index], self.protocol.schema_at(self[index].kind));
         // A dynamic subobject outside its audience is absent, not blank.
         let may_hide = |other: &Field| field.map_or(object.is_static, |name| name == other.name());
-        self.row(place).to_row().check_hiding(schema, &*object.value, may_hide)?;
-        match field.map(|name| self.protocol.schema_at(self[place].kind).find(name)).transpose()? {
+        self.row(index).to_row().check_hiding(schema, &*object.value, may_hide)?;
+        match field.map(|name| self.protocol.schema_at(self[index].kind).find(name)).transpose()? {
             Some(field) => {
-                self[place].field_audiences.retain(|&(other, _)| other != field);
-                self[place].field_audiences.push((field, audience));
+                self[index].field_audiences.retain(|&(other, _)| other != field);
+                self[index].field_audiences.push((field, audience));
             }
-            None if self[place].parent.is_some() => self[place].audience = audience,
+            None if self[index].parent.is_some() => self[index].audience = audience,
             None => {
                 return Err(Error::NotAllowed(id, "is an actor, whose relevancy says who gets it"));
             }
         }
-        self.find_position_audience(self[place].actor);
-        self.changes.reviewed.push(self[place].actor);
+        self.find_position_audience(self[index].actor);
+        self.changes.reviewed.push(self[index].actor);
         Ok(())
     }
 
     /// Marks this tick's change of an object, and of those below it, as a jump.
     pub fn teleport(&mut self, id: NetId) -> Result<(), Error> {
-        let place = self.index_of(id)?;
-        for place in self.descendants(place).chain([place]).collect::<Vec<_>>() {
-            self[place].teleported_at = self.tick;
+        let index = self.index_of(id)?;
+        for index in self.descendants(index).chain([index]).collect::<Vec<_>>() {
+            self[index].teleported_at = self.tick;
         }
-        self.flush(self[place].actor);
+        self.flush(self[index].actor);
         Ok(())
     }
 }
 
-/// Panics if nothing is at the place.
+/// Panics if nothing is at the index.
 impl std::ops::Index<ObjectIndex> for World {
     type Output = Object;
 
     #[inline]
-    fn index(&self, place: ObjectIndex) -> &Object {
-        self.objects[place.index()].as_ref().expect("the place is taken")
+    fn index(&self, index: ObjectIndex) -> &Object {
+        self.objects[index.index()].as_ref().expect("the object exists")
     }
 }
 
 impl std::ops::IndexMut<ObjectIndex> for World {
     #[inline]
-    fn index_mut(&mut self, place: ObjectIndex) -> &mut Object {
-        self.objects[place.index()].as_mut().expect("the place is taken")
+    fn index_mut(&mut self, index: ObjectIndex) -> &mut Object {
+        self.objects[index.index()].as_mut().expect("the object exists")
     }
 }

@@ -29,8 +29,8 @@ impl World {
         self.prefetch_touched();
         // Overruling a client adds to the list.
         let mut next = 0;
-        while let Some(&place) = self.touched.get(next) {
-            self.snapshot_object(place);
+        while let Some(&index) = self.touched.get(next) {
+            self.snapshot_object(index);
             next += 1;
         }
         self.touched.clear();
@@ -62,7 +62,7 @@ impl World {
         self.hooked.extend(
             objects
                 .filter(|(object, _)| object.as_ref().is_some_and(|object| object.kind == kind))
-                .map(|(_, place)| place),
+                .map(|(_, index)| index),
         );
     }
 
@@ -79,42 +79,43 @@ impl World {
         // What was touched while dormant has dropped off the list. The actor itself goes on it in
         // any case, since its position may have come or gone with a subobject.
         if std::mem::replace(&mut self.actor_data_mut(actor).flushed_at, tick) != tick {
-            let root =
-                self.objects[actor.index()].as_ref().and_then(|object| object.root.as_deref());
-            self.touched.extend(root.into_iter().flat_map(|root| &root.subobjects));
+            let data = self.objects[actor.index()]
+                .as_ref()
+                .and_then(|object| object.actor_data.as_deref());
+            self.touched.extend(data.into_iter().flat_map(|data| &data.subobjects));
         }
         self[actor].touched = true;
         self.touched.push(actor);
     }
 
-    pub(super) fn touch(&mut self, place: ObjectIndex) {
-        if !std::mem::replace(&mut self[place].touched, true) {
-            self.touched.push(place);
-            self[place].stale_since = Some(self.tick);
-            let actor = self[place].actor;
+    pub(super) fn touch(&mut self, index: ObjectIndex) {
+        if !std::mem::replace(&mut self[index].touched, true) {
+            self.touched.push(index);
+            self[index].stale_since = Some(self.tick);
+            let actor = self[index].actor;
             self.changes.reviewed.extend((!self.is_watched(actor)).then_some(actor));
         }
     }
 
     /// Takes the actor's position from the first of its family that has one.
     pub(super) fn locate(&mut self, actor: ObjectIndex) {
-        let holder = self.family(actor).find_map(|place| {
-            let field = self.protocol.schema_at(self[place].kind).position()?;
-            Some(position_of(field, self.row(place).lanes))
+        let holder = self.family(actor).find_map(|index| {
+            let field = self.protocol.schema_at(self[index].kind).position()?;
+            Some(position_of(field, self.row(index).lanes))
         });
         self.find_position_audience(actor);
-        let (space, root) = (self.space, self.actor_data_mut(actor));
+        let (space, data) = (self.space, self.actor_data_mut(actor));
         // A position that is no number leaves the actor where it was.
-        root.position =
-            holder.and_then(|point| space.project(point).or(root.position).or(Some([0.0; 3])));
+        data.position =
+            holder.and_then(|point| space.project(point).or(data.position).or(Some([0.0; 3])));
 
         let is_culled = matches!(
-            root.config.relevancy,
+            data.config.relevancy,
             Relevancy::Distance | Relevancy::LikeOwner | Relevancy::Parent(_)
         );
-        let radius = root.config.cull_distance.unwrap_or(CULL_DISTANCE * space.metre);
-        let sphere = root.position.filter(|_| is_culled).map(|centre| Sphere { centre, radius });
-        match (std::mem::replace(&mut root.sphere, sphere), sphere) {
+        let radius = data.config.cull_distance.unwrap_or(CULL_DISTANCE * space.metre);
+        let sphere = data.position.filter(|_| is_culled).map(|centre| Sphere { centre, radius });
+        match (std::mem::replace(&mut data.sphere, sphere), sphere) {
             (before, after) if before == after => return,
             (Some(before), Some(after)) => self.changes.moved.push(actor, before, after),
             _ => self.changes.reviewed.push(actor),
@@ -123,8 +124,8 @@ impl World {
     }
 
     pub(super) fn find_position_audience(&mut self, actor: ObjectIndex) {
-        let audience = self.family(actor).find_map(|place| {
-            let (object, schema) = (&self[place], self.protocol.schema_at(self[place].kind));
+        let audience = self.family(actor).find_map(|index| {
+            let (object, schema) = (&self[index], self.protocol.schema_at(self[index].kind));
             let shown = schema.shown_position()?;
             let mut audience = shown.audience;
             for &(field, switched) in &object.field_audiences {
@@ -132,49 +133,49 @@ impl World {
                     audience = switched;
                 }
             }
-            let holders = std::iter::successors(Some(place), |&below| self[below].parent);
+            let holders = std::iter::successors(Some(index), |&below| self[below].parent);
             Some(holders.fold(audience, |audience, holder| audience & self[holder].audience))
         });
         self.actor_data_mut(actor).position_audience = audience.unwrap_or(Audience::ALL);
     }
 
     pub(super) fn is_watched(&self, actor: ObjectIndex) -> bool {
-        let root = self.actor_data(actor);
-        !root.config.is_asleep() || root.flushed_at == Some(self.tick)
+        let data = self.actor_data(actor);
+        !data.config.is_asleep() || data.flushed_at == Some(self.tick)
     }
 
     /// In a loop this short the cache misses overlap, which in a large world are most of a snapshot's time.
     fn prefetch_touched(&self) {
-        for object in self.touched.iter().filter_map(|place| self.objects[place.index()].as_ref()) {
-            let root = object
-                .root
+        for object in self.touched.iter().filter_map(|index| self.objects[index.index()].as_ref()) {
+            let data = object
+                .actor_data
                 .as_deref()
-                .map(|root| (root.sphere, root.flushed_at, root.config.dormancy));
+                .map(|data| (data.sphere, data.flushed_at, data.config.dormancy));
             black_box((
                 self.rows
                     .get(object.row, self.protocol.schema_at(object.kind))
                     .lanes
                     .first()
                     .copied(),
-                root,
+                data,
             ));
         }
-        self.touched.iter().for_each(|&place| self.grid.prefetch(place));
+        self.touched.iter().for_each(|&index| self.grid.prefetch(index));
     }
 
     fn run_hooks(&mut self) {
         let (hooked, tick) = (std::mem::take(&mut self.hooked), self.tick);
-        for &place in &hooked {
-            let actor = self[place].actor;
-            let (root, last) = (self.actor_data(actor), Tick::new(tick.get().saturating_sub(1)));
+        for &index in &hooked {
+            let actor = self[index].actor;
+            let (data, last) = (self.actor_data(actor), Tick::new(tick.get().saturating_sub(1)));
             let rate =
-                root.config.update_rate.or(self.protocol.schema_at(self[place].kind).update_rate());
+                data.config.update_rate.or(self.protocol.schema_at(self[index].kind).update_rate());
             let per_tick = rate.map(|rate| rate / self.protocol.tick_rate());
-            if (root.flushed_at == Some(tick) || has_turn(self[actor].id, per_tick, last, tick))
+            if (data.flushed_at == Some(tick) || has_turn(self[actor].id, per_tick, last, tick))
                 && self.is_watched(actor)
             {
-                self.touch(place);
-                let object = self.objects[place.index()].as_mut().expect("a listed place is taken");
+                self.touch(index);
+                let object = self.objects[index.index()].as_mut().expect("the object exists");
                 let hook = self.hooks[object.kind.get()]
                     .as_mut()
                     .expect("a listed object's type has a hook");
@@ -184,18 +185,18 @@ impl World {
         self.hooked = hooked;
     }
 
-    fn snapshot_object(&mut self, place: ObjectIndex) {
-        let touched = self.objects[place.index()].as_ref().filter(|object| object.touched);
+    fn snapshot_object(&mut self, index: ObjectIndex) {
+        let touched = self.objects[index.index()].as_ref().filter(|object| object.touched);
         let Some(actor) =
             touched.map(|object| object.actor).filter(|&actor| self.is_watched(actor))
         else {
             return;
         };
-        if self[place].delegation.is_some() {
-            self.take_own_change(place);
-            self.stirring.insert(place);
+        if self[index].delegation.is_some() {
+            self.take_own_change(index);
+            self.stirring.insert(index);
         }
-        let object = self.objects[place.index()].as_mut().expect("it was just found");
+        let object = self.objects[index.index()].as_mut().expect("it was just found");
         (object.touched, object.stale_since) = (false, None);
         self.writer.clear();
         object.value.lower(&mut self.writer);
@@ -212,7 +213,7 @@ impl World {
         let changed = changed.map_err(|error| self.errors.push(error)).unwrap_or(false);
         let is_flushed = self.actor_data(actor).flushed_at == Some(self.tick);
         if changed {
-            self.store_new_row(place);
+            self.store_new_row(index);
             self.disturb(actor);
         }
         if changed || is_flushed {

@@ -25,10 +25,10 @@ impl World {
         let (kind, row) = self.check_new(&value)?;
         let config = configure(self.defaults[kind.get()].clone());
         self.check_config(None, &config)?;
-        let place = self.add_family(None, kind, Box::new(value), row);
-        self.apply_config(place, config);
-        self.send_changes(place);
-        Ok(self[place].id)
+        let index = self.add_family(None, kind, Box::new(value), row);
+        self.apply_config(index, config);
+        self.send_changes(index);
+        Ok(self[index].id)
     }
 
     pub fn add_subobject<T: State>(&mut self, parent: NetId, value: T) -> Result<NetId, Error> {
@@ -36,28 +36,28 @@ impl World {
         let actor = self[parent].actor;
         let count = self.actor_data(actor).subobjects.len() + self.family_size(kind);
         Error::check("the number of subobjects", count, 0, MAX_SUBOBJECTS)?;
-        let place = self.add_family(Some(parent), kind, Box::new(value), row);
+        let index = self.add_family(Some(parent), kind, Box::new(value), row);
         self.disturb(actor);
         self.send_changes(actor);
-        Ok(self[place].id)
+        Ok(self[index].id)
     }
 
     pub fn despawn(&mut self, id: NetId) -> Result<(), Error> {
-        let place = self.index_of(id)?;
-        if self[place].is_static {
+        let index = self.index_of(id)?;
+        if self[index].is_static {
             return Err(Error::NotAllowed(
                 id,
                 "is a static subobject, and goes only with its parent",
             ));
         }
-        let (actor, doomed): (_, Vec<_>) = (self[place].actor, self.descendants(place).collect());
+        let (actor, doomed): (_, Vec<_>) = (self[index].actor, self.descendants(index).collect());
         let owner = self.actor_data(actor).client;
-        if place == actor {
-            self.unlink(place);
-            self.grid.set(place, None);
-            self.custom.remove(&place);
-            self.revealed.remove(&place);
-            owner.map(|client| self.owned.remove(&(client, place)));
+        if index == actor {
+            self.unlink(index);
+            self.grid.set(index, None);
+            self.custom.remove(&index);
+            self.revealed.remove(&index);
+            owner.map(|client| self.owned.remove(&(client, index)));
 
             if let Some(Some(level)) = LevelId::of(id).and_then(|level| self.levels.get_mut(&level))
             {
@@ -66,18 +66,18 @@ impl World {
         } else {
             self.actor_data_mut(actor)
                 .subobjects
-                .retain(|other| *other != place && !doomed.contains(other));
+                .retain(|other| *other != index && !doomed.contains(other));
             self.send_changes(actor);
         }
-        for place in doomed.into_iter().chain([place]) {
-            let object = self.objects[place.index()].take().expect("the object exists");
-            self.places.remove(&object.id);
-            self.hooked.remove(&place);
+        for index in doomed.into_iter().chain([index]) {
+            let object = self.objects[index.index()].take().expect("the object exists");
+            self.indices.remove(&object.id);
+            self.hooked.remove(&index);
             self.release_rows(&object);
             self.changes.despawned.push(Despawn {
-                object: place,
+                object: index,
                 id: object.id,
-                is_actor: place == actor,
+                is_actor: index == actor,
                 owner,
             });
         }
@@ -93,12 +93,12 @@ impl World {
         value: Box<dyn DynState>,
         row: Row,
     ) -> ObjectIndex {
-        let place = self.free.pop().unwrap_or_else(|| {
+        let index = self.free.pop().unwrap_or_else(|| {
             self.objects.push(None);
             ObjectIndex(self.objects.len() as u32 - 1)
         });
-        let actor = parent.map_or(place, |parent| self[parent].actor);
-        let root = parent.is_none().then(|| ActorData {
+        let actor = parent.map_or(index, |parent| self[parent].actor);
+        let actor_data = parent.is_none().then(|| ActorData {
             config: ActorConfig::new(),
             client: None,
             subobjects: Vec::new(),
@@ -110,7 +110,7 @@ impl World {
             flushed_at: None,
         });
         let (row, public_row) = self.store_first_rows(kind, row);
-        self.objects[place.index()] = Some(Object {
+        self.objects[index.index()] = Some(Object {
             id,
             kind,
             row,
@@ -125,22 +125,22 @@ impl World {
             teleported_at: Tick::default(),
             epoch: 0,
             delegation: None,
-            root: root.map(Box::new),
+            actor_data: actor_data.map(Box::new),
             value,
             touched: false,
             stale_since: None,
         });
-        self.places.insert(id, place);
-        self.hooked.extend(self.hooks[kind.get()].is_some().then_some(place));
+        self.indices.insert(id, index);
+        self.hooked.extend(self.hooks[kind.get()].is_some().then_some(index));
         if parent.is_some() {
-            self.actor_data_mut(actor).subobjects.push(place);
+            self.actor_data_mut(actor).subobjects.push(index);
         }
-        place
+        index
     }
 
     pub(super) fn check_room(&self, more: usize) -> Result<(), Error> {
         Error::check("the size of all actors' rows in bytes", self.rows.size(), 0, MAX_ROW_BYTES)?;
-        Error::check("the number of actors", self.places.len() + more, 0, MAX_ACTORS)
+        Error::check("the number of actors", self.indices.len() + more, 0, MAX_ACTORS)
     }
 
     fn add_family(
@@ -152,18 +152,18 @@ impl World {
     ) -> ObjectIndex {
         let id = NetId::dynamic(self.next_serial);
         self.next_serial += 1;
-        let place = self.insert(id, parent, kind, value, row);
-        self.touch(place);
+        let index = self.insert(id, parent, kind, value, row);
+        self.touch(index);
         for &(kind, make) in self.protocol.clone().static_subobjects(kind) {
             let subobject = self.add_family(
-                Some(place),
+                Some(index),
                 kind,
                 make(),
                 Row::blank(self.protocol.schema_at(kind)),
             );
             self[subobject].is_static = true;
         }
-        place
+        index
     }
 
     fn family_size(&self, kind: TypeIndex) -> usize {

@@ -45,41 +45,41 @@ pub(crate) struct Written {
 impl World {
     /// The object that an entry is about, if it is this client's to write, under this epoch.
     pub fn written_by(&mut self, client: ClientId, id: NetId, epoch: u32) -> Option<ObjectIndex> {
-        let place = self
+        let index = self
             .index_of(id)
             .ok()
-            .filter(|&place| self.writer(place) == Some(client) && self[place].epoch == epoch)?;
+            .filter(|&index| self.writer(index) == Some(client) && self[index].epoch == epoch)?;
         // What the game has written since the last tick must not be lost under the client's.
-        (!(self[place].touched && self.take_own_change(place))).then_some(place)
+        (!(self[index].touched && self.take_own_change(index))).then_some(index)
     }
 
     /// Has the state judged, and applies the verdict.
-    pub fn write(&mut self, place: ObjectIndex, writing: &Writing) -> Written {
-        let time = self.next_date(place, writing.natural);
-        let verdict = self.judge(place, writing, time);
-        let has_changed = self.requantise(place);
+    pub fn write(&mut self, index: ObjectIndex, writing: &Writing) -> Written {
+        let time = self.next_date(index, writing.natural);
+        let verdict = self.judge(index, writing, time);
+        let has_changed = self.requantise(index);
         if has_changed {
             let is_cut = writing.is_teleport && verdict == Verdict::Accept;
-            self[place].teleported_at = if is_cut { self.tick } else { self[place].teleported_at };
-            self.push_change(place, writing.natural, Some(time), is_cut);
-            self.touch(place);
+            self[index].teleported_at = if is_cut { self.tick } else { self[index].teleported_at };
+            self.push_change(index, writing.natural, Some(time), is_cut);
+            self.touch(index);
         } else {
-            self.repeat(place, writing.natural);
+            self.repeat(index, writing.natural);
         }
-        self[place].delegation.iter_mut().for_each(|delegation| delegation.stops_at = None);
+        self[index].delegation.iter_mut().for_each(|delegation| delegation.stops_at = None);
         if verdict != Verdict::Accept {
-            tracing::debug!(client = %writing.client, id = %self[place].id, ?verdict, "corrected a client's state");
-            self.overrule(place);
+            tracing::debug!(client = %writing.client, id = %self[index].id, ?verdict, "corrected a client's state");
+            self.overrule(index);
         }
         Written { has_changed, is_corrected: verdict != Verdict::Accept }
     }
 
     /// `client` no longer writes the object. If it has fallen silent, every other screen has carried
     /// the object on, so the server takes that as the writer's last state instead of pulling it back.
-    pub(super) fn take_extrapolated(&mut self, place: ObjectIndex, client: ClientId) {
-        self.take_own_change(place);
-        let (now, object) = (Moment::from(self.tick), &self[place]);
-        let Some(timeline) = self.timeline(place) else {
+    pub(super) fn take_extrapolated(&mut self, index: ObjectIndex, client: ClientId) {
+        self.take_own_change(index);
+        let (now, object) = (Moment::from(self.tick), &self[index]);
+        let Some(timeline) = self.timeline(index) else {
             return;
         };
         let reading = timeline.sample(now);
@@ -104,20 +104,20 @@ impl World {
             is_extrapolated: true,
             natural: now,
         };
-        if self.judge(place, &writing, now) != Verdict::Refuse && self.requantise(place) {
+        if self.judge(index, &writing, now) != Verdict::Refuse && self.requantise(index) {
             // Screens are at this state already, so they must not travel to it from the last one.
-            self[place].teleported_at = self.tick;
-            self.push_change(place, now, Some(now), true);
-            self.touch(place);
+            self[index].teleported_at = self.tick;
+            self.push_change(index, now, Some(now), true);
+            self.touch(index);
         }
     }
 
     /// Gives the object the value that the verdict calls for.
-    fn judge(&mut self, place: ObjectIndex, writing: &Writing, time: Moment) -> Verdict<()> {
-        let Some((values, parts, last)) = self.permitted(place, writing) else {
+    fn judge(&mut self, index: ObjectIndex, writing: &Writing, time: Moment) -> Verdict<()> {
+        let Some((values, parts, last)) = self.permitted(index, writing) else {
             return Verdict::Refuse;
         };
-        let object = &self[place];
+        let object = &self[index];
         let schema = self.protocol.schema_at(object.kind);
         // A client must not save up a long rest for one leap.
         let rate = self.actor_data(object.actor).config.update_rate.or(schema.update_rate());
@@ -139,7 +139,7 @@ impl World {
         };
         let (mut lowered, mut is_valid) = (RowWriter::finite_only(), true);
         proposed.lower(&mut lowered);
-        let writable = self.writable(place, writing.client, writing.is_replay);
+        let writable = self.writable(index, writing.client, writing.is_replay);
         let checked =
             Row::blank(schema).update(schema, &lowered, |field, _| is_valid &= !writable[field]);
         if checked.is_err() || !is_valid {
@@ -147,13 +147,13 @@ impl World {
         }
         // A validator may read the whole world, so it cannot be part of that meanwhile.
         let mut validators = std::mem::take(&mut self.validators);
-        let current: &dyn Any = &*self[place].value;
+        let current: &dyn Any = &*self[index].value;
         let verdict = validators
             .get_mut(&current.type_id())
             .map_or(Verdict::Accept, |judge| judge(self, particulars, current, &mut *proposed));
         self.validators = validators;
         if verdict != Verdict::Refuse {
-            self[place].value.adopt(proposed);
+            self[index].value.adopt(proposed);
         }
         verdict
     }
@@ -162,11 +162,11 @@ impl World {
     /// the date of the last change.
     fn permitted(
         &mut self,
-        place: ObjectIndex,
+        index: ObjectIndex,
         writing: &Writing,
     ) -> Option<(Values, SmallVec<[Part; 8]>, Moment)> {
-        let writable = self.writable(place, writing.client, writing.is_replay);
-        let object = self.objects[place.index()].as_ref()?;
+        let writable = self.writable(index, writing.client, writing.is_replay);
+        let object = self.objects[index.index()].as_ref()?;
         let delegation = object.delegation.as_ref().filter(|_| object.kind == writing.kind)?;
         let schema = self.protocol.schema_at(object.kind);
         let (mut values, mut parts) =

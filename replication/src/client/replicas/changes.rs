@@ -10,7 +10,7 @@ use crate::{
     schema::{Part, RowRef, TypeIndex, is_large},
     send::Change,
     timeline::{CompleteTicks, States, Timestamp},
-    world::{ActorFlags, CloseReason, Grant, Placed},
+    world::{ActorFlags, CloseReason, Grant, LevelObject},
 };
 
 impl Replicas {
@@ -105,8 +105,8 @@ impl Replicas {
         }
     }
 
-    pub fn load_level(&mut self, placed: &[Placed]) {
-        for Placed { id, parent, kind, row, .. } in placed {
+    pub fn load_level(&mut self, objects: &[LevelObject]) {
+        for LevelObject { id, parent, kind, row, .. } in objects {
             self.insert(
                 *id,
                 *kind,
