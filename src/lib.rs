@@ -34,31 +34,88 @@ pub mod prelude {
     pub use crate::{NetId, Wire};
 }
 
-/// Makes doctests of the manual's examples.
-#[cfg(all(doctest, feature = "replication"))]
-#[doc = include_str!("../docs/replication.md")]
-struct Manual;
+/// Makes doctests of the samples in the manual's pages. `.ci/manual` checks that none is left out.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($page:literal,)*) => {
+            $(
+                #[doc = include_str!(concat!("../docs/", $page))]
+                const _: () = ();
+            )*
+        };
+    }
 
-#[cfg(all(doctest, feature = "movement"))]
-#[doc = include_str!("../docs/movement.md")]
-struct MovementManual;
+    #[cfg(all(feature = "parry", feature = "transport"))]
+    pages! {
+        "tutorial.md",
+    }
 
-#[cfg(all(doctest, feature = "replication"))]
-#[doc = include_str!("../docs/smoothing.md")]
-struct SmoothingManual;
+    #[cfg(feature = "replication")]
+    pages! {
+        "replication/types.md",
+        "replication/loop.md",
+        "replication/joining.md",
+        "replication/reading.md",
+        "replication/events.md",
+        "replication/ownership.md",
+        "replication/rpcs.md",
+        "replication/relevancy.md",
+        "replication/audiences.md",
+        "replication/hiding.md",
+        "replication/subobjects.md",
+        "replication/references.md",
+        "replication/budget.md",
+        "replication/testing.md",
+        "replication/statistics.md",
+        "replication/levels.md",
+        "replication/dormancy.md",
+        "replication/large-values.md",
+        "replication/resumption.md",
+        "replication/sections.md",
+        "smoothing/drawing.md",
+        "smoothing/transforms.md",
+        "smoothing/tuning.md",
+        "smoothing/rewind.md",
+        "smoothing/authority.md",
+        "fewer-bytes.md",
+        "codec.md",
+    }
 
-#[cfg(all(doctest, feature = "transport"))]
-#[doc = include_str!("../docs/transport.md")]
-struct TransportManual;
+    #[cfg(feature = "transport")]
+    pages! {
+        "transport/connecting.md",
+        "transport/certificates.md",
+        "transport/disconnects.md",
+        "transport/testing.md",
+        "transport/congestion.md",
+    }
 
-#[cfg(all(doctest, feature = "capture"))]
-#[doc = include_str!("../docs/captures.md")]
-struct CaptureManual;
+    #[cfg(feature = "movement")]
+    pages! {
+        "movement/prediction.md",
+        "movement/other-players.md",
+        "movement/corrections.md",
+        "movement/events.md",
+        "movement/control.md",
+        "movement/physics.md",
+        "movement/sending.md",
+    }
 
-#[cfg(all(doctest, feature = "parry", feature = "transport"))]
-#[doc = include_str!("../docs/tutorial.md")]
-struct Tutorial;
+    #[cfg(feature = "parry")]
+    pages! {
+        "character/walking.md",
+        "character/settings.md",
+        "character/world.md",
+        "character/platforms.md",
+        "character/abilities.md",
+        "character/root-motion.md",
+    }
 
-#[cfg(all(doctest, feature = "replication"))]
-#[doc = include_str!("../docs/fewer-bytes.md")]
-struct FewerBytes;
+    #[cfg(feature = "capture")]
+    pages! {
+        "captures/recording.md",
+        "captures/playing.md",
+        "captures/old-files.md",
+    }
+}

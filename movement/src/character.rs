@@ -2,7 +2,7 @@
 //!
 //! [`Character`] is a [`Simulation`](crate::Simulation) as it is. A game that adds to it embeds
 //! [`CharacterState`] and [`CharacterInput`] in its own, and calls [`Character::step_with`].
-//! `docs/character.md` is the manual.
+//! `docs/character/` is the manual.
 
 mod air;
 mod angle;
@@ -40,8 +40,3 @@ pub use state::{CharacterState, Mode};
 pub use step::Step;
 pub use tuning::Tuning;
 pub use view::CharacterView;
-
-/// Makes doctests of the manual's examples.
-#[cfg(all(doctest, feature = "parry"))]
-#[doc = include_str!("../../docs/character.md")]
-struct Manual;

@@ -2,7 +2,7 @@
 //!
 //! Describe what a player controls as a [`Simulation`], or take the ready-made character. The
 //! server moves it with a [`MoveServer`], and its owner with a [`Predictor`]. There is no I/O here
-//! and no clock: moves travel in replication's packets. `docs/movement.md` is the manual.
+//! and no clock: moves travel in replication's packets. `docs/movement/` is the manual.
 //!
 //! ```
 //! use tickwire_movement::*;

@@ -2,7 +2,8 @@
 //!
 //! [`Server::record`](crate::Server::record) takes a spectator's view, and
 //! [`Client::record`](crate::Client::record) that client's. A capture carries its schema, so it opens
-//! with or without the game's types. `docs/captures.md` is the manual, and specifies the format.
+//! with or without the game's types. `docs/captures/` is the manual, and `docs/capture-format.md`
+//! specifies the format.
 //!
 //! ```
 //! use std::io::Cursor;

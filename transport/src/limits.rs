@@ -1,4 +1,4 @@
-//! The fixed limits. `docs/transport.md` says what happens past each.
+//! The fixed limits. `docs/limits.md` says what happens past each.
 
 use std::time::Duration;
 

@@ -64,7 +64,7 @@ pub enum OwnerLeft {
     Despawn,
 }
 
-/// Which clients get an actor besides its owner. `docs/replication.md` has the whole order of rules.
+/// Which clients get an actor besides its owner. `docs/replication/relevancy.md` has all the rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relevancy {

@@ -5,7 +5,7 @@ use tickwire_transport::*;
 
 use crate::game::{Blob, Game, bad_link, protocol_at};
 
-/// As `docs/transport.md` has it.
+/// As `docs/limits.md` has it.
 const MIN_CAPACITY: usize = 32;
 
 /// A world with more changes than any budget here has room for.

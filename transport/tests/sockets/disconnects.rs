@@ -4,7 +4,7 @@ use tickwire_replication::{DisconnectReason::*, harness::Conditions, *};
 
 use crate::game::{Game, bad_link, protocol};
 
-/// As `docs/transport.md` has it.
+/// As `docs/limits.md` has it.
 const MAX_PACKETS_PAST_WINDOW: u32 = 65_536;
 
 fn resumable_game() -> Game {

@@ -7,7 +7,7 @@ use crate::{
     relay::socket_beside,
 };
 
-/// As `docs/transport.md` has it.
+/// As `docs/limits.md` has it.
 const RETRY_THRESHOLD: usize = 64;
 
 /// What a player that makes a call in each tick gets, tick by tick, while `interfere` runs before each.
