@@ -2,6 +2,7 @@
 
 mod channel;
 mod channels;
+mod due;
 mod extra;
 mod interest;
 mod large_values;

@@ -178,7 +178,7 @@ impl Uplink {
         world.snapshot();
         let mut recipient =
             Recipient { client: WRITER, interest: &mut self.interest, policy: &self.policy };
-        self.sender.follow(world, &mut recipient, &mut self.workspace);
+        self.sender.follow_world(world, &mut recipient, &mut self.workspace);
         world.finish_tick();
         if world.rows.is_collection_due(self.sender.row_count()) {
             world.rows.collect(&world.protocol, |store| self.sender.mark_rows(store));

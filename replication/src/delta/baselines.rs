@@ -126,7 +126,8 @@ impl BaselineTable {
             .copied()
     }
 
-    /// Adds a baseline without a predictor. Free slots are a stack, so undoing removals in reverse gives each baseline its own slot back.
+    /// Adds a baseline without a predictor. Free slots are a stack, so undoing removals in reverse gives
+    /// each baseline its own slot back.
     pub fn insert(&mut self, baseline: Baseline) -> Slot {
         let Self { by_slot, free, by_id, hasher, .. } = self;
         let slot = free.pop().unwrap_or_else(|| {

@@ -1,4 +1,7 @@
-//! One tick's entries for one connection: turned into tokens whose cost is known, but not yet in packets.
+//! The *draft*: one tick's entries for one connection, encoded but not yet in packets.
+//!
+//! An entry is what a packet says of one object. Here it is predicted from its baseline, and its residuals
+//! become tokens for the range coder. Their cost in bits is known, so packets can be filled without trying.
 
 use std::ops::Range;
 
@@ -53,7 +56,7 @@ pub(crate) struct SentEntry<'a> {
     pub is_fragmented: bool,
 }
 
-/// The connections of one thread use the same draft in turn.
+/// The entries that one connection is about to send. The connections of one thread reuse it.
 #[derive(Debug, Default)]
 pub(crate) struct Draft {
     pub(super) tick: Tick,
@@ -104,8 +107,8 @@ impl Draft {
         self.actor = self.entries.len() as u32;
     }
 
-    /// Adds a few updates without offsets, each with its channel. They are all of one type. Unless they
-    /// are `siblings`, each is an actor by itself.
+    /// Adds a few updates without offsets, each with its channel. They are all of one type. If they
+    /// `are_siblings` they belong to the actor that was begun, and otherwise each is an actor by itself.
     ///
     /// Each pass over them is a short loop, in which the processor can work on several at once.
     pub(super) fn add_updates(
@@ -117,25 +120,19 @@ impl Draft {
         are_siblings: bool,
     ) {
         let Some(&(PlainUpdate { kind, .. }, _)) = updates.first() else { return };
-        let (start, history) =
-            (type_start(histories, stats, kind), histories.get(self.is_optimistic));
-        let (layout, baselines, tick) =
-            (history.layouts.of(kind), &history.baselines.by_slot[..], self.tick);
-        let rows_of = move |update: PlainUpdate| {
-            (
-                history.basis(layout, &baselines[update.slot.index()], tick, None, rows),
-                rows.padded(update.row, layout.lanes.len()),
-            )
+        let start = type_start(histories, stats, kind);
+        let (history, tick) = (histories.get(self.is_optimistic), self.tick);
+        let (layout, baselines) = (history.layouts.of(kind), &history.baselines.by_slot[..]);
+        let basis_and_row = move |update: PlainUpdate| {
+            let basis = history.basis(layout, &baselines[update.slot.index()], tick, None, rows);
+            (basis, rows.padded(update.row, layout.lanes.len()))
         };
         let (count, first) = (layout.blocks.len(), self.entries.len());
         growth::resize(&mut self.planned_blocks, count * updates.len(), ResidualBlock::default());
-        let (planned, entries, tokens, row_coder) = (
-            &mut self.planned_blocks[..],
-            &mut self.entries,
-            &mut self.tokens,
-            &mut self.row_coder,
-        );
+        let Self { planned_blocks, entries, tokens, row_coder, .. } = self;
+        let planned = &mut planned_blocks[..];
 
+        // The first pass works out the residuals.
         let plans = &mut *planned;
         with_vector_instructions(
             #[inline(always)]
@@ -152,6 +149,8 @@ impl Draft {
                 }
             },
         );
+
+        // The second pass turns them into tokens.
         let actor = are_siblings.then_some(self.actor);
         self.cost += with_vector_instructions(
             #[inline(always)]
@@ -164,7 +163,7 @@ impl Draft {
                         (&baselines[update.slot.index()], writer.tokens.len as u32);
                     code_offset(writer, baseline.offset(), None).expect(INFALLIBLE);
                     write_changes(writer, layout, &planned[position * count..][..count], || {
-                        rows_of(update)
+                        basis_and_row(update)
                     })
                     .expect(INFALLIBLE);
                     let parts =

@@ -62,7 +62,7 @@ impl HistoryObserver for () {}
 
 /// An update that its object's predictor has yet to learn from.
 #[derive(Clone, Copy, Debug)]
-struct Lesson {
+struct UnlearnedUpdate {
     old: RowId,
     new: RowId,
     ticks: f32,
@@ -72,8 +72,8 @@ struct Lesson {
     updates: u8,
 }
 
-/// So many lessons are collected before they are learned, in a loop that does nothing else.
-const LESSON_BATCH: usize = 64;
+/// So many updates are collected before the predictors learn from them, in a loop that does nothing else.
+const TRAINING_BATCH: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct History {
@@ -85,7 +85,7 @@ pub(super) struct History {
     pub totals: Totals,
     /// Every recent slot, and some that have ceased to be.
     pub maybe_recent: BitSet,
-    lessons: Vec<Lesson>,
+    unlearned: Vec<UnlearnedUpdate>,
 }
 
 impl History {
@@ -94,12 +94,11 @@ impl History {
         Self {
             layouts: layouts.clone(),
             baselines: BaselineTable::default(),
-
             models: Models::new(type_count),
             last_opened_rows: vec![RowId::NONE; type_count],
             totals: Totals::default(),
             maybe_recent: BitSet::default(),
-            lessons: Vec::new(),
+            unlearned: Vec::new(),
         }
     }
 
@@ -214,7 +213,7 @@ impl History {
                 observer.updating(self, slot, row, packet.tick, None);
                 self.update(slot, row, packet.tick, None);
             }
-            if self.lessons.len() == LESSON_BATCH {
+            if self.unlearned.len() == TRAINING_BATCH {
                 self.learn(rows);
             }
         });
@@ -255,7 +254,7 @@ impl History {
         }
         let baseline = &mut self.baselines.by_slot[slot.index()];
         let Baseline { row: old, predictor, kind, updates, .. } = *baseline;
-        self.lessons.push(Lesson {
+        self.unlearned.push(UnlearnedUpdate {
             old,
             new: row,
             ticks: baseline.age(tick, offset),
@@ -273,17 +272,17 @@ impl History {
 
     /// Teaches the predictors the updates since the last call.
     fn learn(&mut self, rows: Rows) {
-        let (layouts, blocks, lessons) =
-            (&self.layouts, &mut self.baselines.blocks[..], &self.lessons[..]);
+        let (layouts, blocks, unlearned) =
+            (&self.layouts, &mut self.baselines.blocks[..], &self.unlearned[..]);
         let sum = with_vector_instructions(
             #[inline(always)]
             move || {
                 let mut sums = [0i64; BLOCK_LANES];
-                for lesson in lessons {
-                    let layout = layouts.of(lesson.kind);
+                for update in unlearned {
+                    let layout = layouts.of(update.kind);
                     let (old, new) = (
-                        rows.padded(lesson.old, layout.lanes.len()),
-                        rows.padded(lesson.new, layout.lanes.len()),
+                        rows.padded(update.old, layout.lanes.len()),
+                        rows.padded(update.new, layout.lanes.len()),
                     );
                     for (block, lanes) in layout.blocks.iter().zip(new.as_chunks::<BLOCK_LANES>().0)
                     {
@@ -291,18 +290,18 @@ impl History {
                             sums[at] = sums[at].wrapping_add(lanes[at] & i64::from(block.masks[at]))
                         });
                     }
-                    let pair = RowPair { old, new, ticks: lesson.ticks.max(0.25) };
+                    let pair = RowPair { old, new, ticks: update.ticks.max(0.25) };
                     layout.learn(
-                        &mut blocks[lesson.predictor as usize..],
+                        &mut blocks[update.predictor as usize..],
                         pair,
-                        LearningRates::after(lesson.updates),
+                        LearningRates::after(update.updates),
                     );
                 }
                 checksum(&sums)
             },
         );
         self.totals.digest = self.totals.digest.wrapping_add(sum);
-        self.lessons.clear();
+        self.unlearned.clear();
     }
 
     pub fn mark_rows(&self, store: &mut RowStore) {

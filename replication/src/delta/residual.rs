@@ -18,8 +18,7 @@ use crate::{
     entropy::{Cost, MAX_RAW_BITS},
     world::BLOCK_LANES,
 };
-use tickwire_codec::unzigzag;
-use tickwire_codec::zigzag;
+use tickwire_codec::{unzigzag, zigzag};
 
 /// A prediction this many steps from the nearest code, or more, counts as between two.
 const BETWEEN_CODES: f32 = 0.2;
@@ -142,22 +141,22 @@ impl RowContext {
         let context = contexts.residual(
             first_context(expected.level, prediction.remainder.abs() > BETWEEN_CODES) + self.0,
         );
-        let folded = zigzag(prediction.orient(residual));
-        let symbol = symbol_of(folded == 0, (folded >> noise).min(u32::MAX.into()) as u32);
+        let zigzagged = zigzag(prediction.orient(residual));
+        let symbol = symbol_of(zigzagged == 0, (zigzagged >> noise).min(u32::MAX.into()) as u32);
         let raw_bits = |symbol: u8| class_bits(symbol.into(), noise);
         coder.charge_to(lane);
         let (symbol, raw) = coder.symbol_and_bits(
             context,
             symbol as u8,
-            folded.wrapping_add(1 << noise),
+            zigzagged.wrapping_add(1 << noise),
             raw_bits,
         )?;
-        let folded = match symbol.into() {
-            OUTLIER => coder.unsigned(contexts.outlier(), folded)?,
+        let zigzagged = match symbol.into() {
+            OUTLIER => coder.unsigned(contexts.outlier(), zigzagged)?,
             symbol => class_start(symbol, noise) + raw,
         };
         self.note(grade_of(symbol.into(), noise, expected.error_scale));
-        Ok(prediction.orient(unzigzag(folded)))
+        Ok(prediction.orient(unzigzag(zigzagged)))
     }
 
     /// Does the same for these `lanes` of a block, until it comes to one that the block does not hold.
@@ -239,10 +238,10 @@ impl ResidualBlock {
                 (Prediction::of_small(steps), predictor.error_scale(at));
             let residual = layout.wrap(at, changes.small[at].wrapping_sub(code as i32));
             let oriented = select(remainder < 0.0, residual, residual.wrapping_neg());
-            let (folded, noise) =
+            let (zigzagged, noise) =
                 ((oriented << 1 ^ oriented >> 31) as u32, noise_bits(error_scale).min(31));
 
-            let symbol = symbol_of(folded == 0, folded >> noise);
+            let symbol = symbol_of(zigzagged == 0, zigzagged >> noise);
             let raw_bits = class_bits(symbol, noise);
             let is_large = (changes.high_bits[at] | layout.has_other_rate[at] != 0)
                 | (steps.abs() >= ROUNDER / 4.0)
@@ -250,7 +249,7 @@ impl ResidualBlock {
             self.codes[at] = select(
                 is_large,
                 OUTLIER,
-                SymbolAndBits::new(symbol, folded.wrapping_add(1 << noise), raw_bits).0,
+                SymbolAndBits::new(symbol, zigzagged.wrapping_add(1 << noise), raw_bits).0,
             );
             self.contexts[at] = (at * LaneContexts::COUNT) as u32
                 + first_context(level_of(error_scale), remainder.abs() > BETWEEN_CODES);

@@ -14,8 +14,7 @@ use crate::{
     schema::{EMPTY_PART, Part, Row, is_large, large_part_marker, size_of_part},
     world::{RowId, Rows},
 };
-use tickwire_codec::unzigzag;
-use tickwire_codec::zigzag;
+use tickwire_codec::{unzigzag, zigzag};
 
 /// The part is the baseline's.
 const PART_SAME: u64 = 0;

@@ -1,7 +1,7 @@
 //! One object on one connection: what the client should have of it, and what it has been sent.
 //!
 //! An actor has a channel, and so has each of its subobjects. They are linked in a list that starts at
-//! the actor's, and are scheduled and sent together.
+//! the actor's, its *family*, and are scheduled and sent together.
 
 use super::extra::{Extra, NO_EXTRA};
 use crate::{
@@ -116,8 +116,8 @@ pub(super) struct Channel {
     /// Since when the client has lacked something. A loss does not reset it.
     pub due_since: ShortTick,
     pub changed_at: ShortTick,
-    /// The tick of the first entry that had the channel's last news, and that is not known to be lost.
-    news_sent_at: ShortTick,
+    /// The tick of the first entry that had the channel's last change, and that is not known to be lost.
+    change_sent_at: ShortTick,
     pub phase: Phase,
     pub life: Life,
     pub source: RowSource,
@@ -145,7 +145,7 @@ impl Channel {
             previous_until: tick,
             due_since: tick,
             changed_at: tick,
-            news_sent_at: tick,
+            change_sent_at: tick,
             phase: Phase::Unsent,
             life: Life::Live,
             source: RowSource::Frozen,
@@ -202,12 +202,13 @@ impl Channel {
         matches!(self.phase, Phase::Open | Phase::Reopening)
     }
 
-    /// Whether the client may lack the channel's last news, since that is still in flight.
+    /// Whether the client may lack the channel's last change, since that is still in flight.
     pub fn is_unconfirmed(&self, oldest_in_flight: Option<Tick>) -> bool {
-        oldest_in_flight.is_some_and(|oldest| self.news_sent_at.near(oldest) >= oldest)
+        oldest_in_flight.is_some_and(|oldest| self.change_sent_at.near(oldest) >= oldest)
     }
 
-    /// The client should have `row`, which differs from the row that was wanted so far.
+    /// Makes `row` the one that the client should have, and the channel due. An object that has changed
+    /// back to the last row sent needs no update.
     #[inline(always)]
     pub fn want(&mut self, row: RowId, tick: Tick, rows: Rows, protocol: &Protocol) {
         (self.wanted, self.changed_at) = (row, tick.into());
@@ -302,8 +303,8 @@ impl Channel {
         }
     }
 
-    /// The channel's entry of `tick` has left. `entry` is nothing for a plain update. `complete` is the last earlier tick at which the client
-    /// knew that it had everything.
+    /// Notes that the channel's entry of `tick` has been sent. `entry` is nothing for a plain update.
+    /// `complete` is the last earlier tick at which the client knew that it had everything.
     #[inline(always)]
     pub fn on_sent(
         &mut self,
@@ -313,7 +314,7 @@ impl Channel {
         protocol: &Protocol,
     ) {
         if std::mem::replace(&mut self.pending, Pending::Nothing) != Pending::Nothing {
-            self.news_sent_at = tick.into();
+            self.change_sent_at = tick.into();
         }
         match entry.map(|entry| &entry.action) {
             Some(Action::Open(_)) if self.phase == Phase::Unsent => self.phase = Phase::Opening,
@@ -356,14 +357,14 @@ impl Channel {
             EntryOutcome::Closed(reason) => {
                 // An older close with this id may be that of an earlier channel.
                 if self.life == Life::Closing(reason)
-                    && ack.tick >= self.news_sent_at.near(ack.tick)
+                    && ack.tick >= self.change_sent_at.near(ack.tick)
                 {
                     self.life = Life::Closed;
                 }
             }
             EntryOutcome::Lost => {
-                if self.news_sent_at == tick {
-                    self.news_sent_at = self.sent[0].tick;
+                if self.change_sent_at == tick {
+                    self.change_sent_at = self.sent[0].tick;
                 }
                 let Some(lost) = self.sent.iter().position(|sent| sent.tick == tick) else {
                     return;
@@ -396,7 +397,7 @@ impl Channel {
         Some(Trajectory { newest: newest.or(previous)?, previous: newest.and(previous) })
     }
 
-    /// Whether the client may be carrying the object's motion on. It stops that once it learns that a
+    /// Whether the client may be extrapolating the object's motion. It stops that once it learns that a
     /// later tick was `complete`.
     pub fn is_extrapolated(&self, complete: Option<Tick>, world: &World, rows: Rows) -> bool {
         let (schema, timing) = (world.protocol.schema_at(self.kind), &self.extra().timing);

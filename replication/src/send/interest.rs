@@ -1,3 +1,5 @@
+//! What decides which actors one client gets: its viewers, groups and levels.
+
 use foldhash::{HashMap, HashSet};
 use tickwire_codec::NetId;
 
@@ -43,11 +45,12 @@ impl Interest {
                 .ok_or(Error::NotFinite("a viewer's position"))?;
             *projected = Viewer { position, ..*viewer };
         }
-        let mut pawns = self.viewers.iter().chain(viewers).filter_map(|viewer| viewer.followed);
+        let mut followed_ids =
+            self.viewers.iter().chain(viewers).filter_map(|viewer| viewer.followed);
         let sees_all = |viewers: &[Viewer]| viewers.iter().any(|viewer| viewer.is_everywhere);
         self.needs_rescan |= self.viewers.is_empty() != viewers.is_empty()
             || sees_all(&self.viewers) != sees_all(viewers)
-            || pawns.any(|id| followed(&self.viewers, id) != followed(viewers, id));
+            || followed_ids.any(|id| followed(&self.viewers, id) != followed(viewers, id));
         projected[..viewers.len()].clone_into(&mut self.viewers);
         Ok(())
     }

@@ -1,4 +1,6 @@
-//! Shares each packet of a turn among its sections.
+//! Shares each of a tick's packets among control messages, state, RPCs and registered sections.
+//!
+//! The link asks for one packet at a time, in three steps: plan what fits, write it, and commit it as sent.
 
 use super::{channel::ChannelIndex, scheduler::DraftStatus, sender::Sender};
 use crate::{
@@ -10,10 +12,10 @@ use crate::{
     world::World,
 };
 
-/// After this many turns in which no state fitted beside the calls, it goes in fragments.
-const MAX_STALLED_TURNS: u32 = 3;
+/// After this many ticks in which no state fitted beside the RPCs, the state goes in fragments.
+const MAX_STALLED_TICKS: u32 = 3;
 
-/// What a turn has to send beside the sender's RPCs.
+/// What a tick has to send beside the sender's RPCs.
 pub(crate) struct Payload<'a> {
     pub control: &'a mut Control,
     pub registered: &'a mut SectionSet,
@@ -39,16 +41,18 @@ impl Sender {
         let Some(status) = status.filter(|status| status.is_drafted) else { return spent };
 
         let has_leftovers = self.state.has_content(draft);
-        self.stalled_turns = if has_sent_state {
+        self.stalled_ticks = if has_sent_state {
             0
         } else {
-            self.stalled_turns.saturating_add(has_leftovers.into())
+            self.stalled_ticks.saturating_add(has_leftovers.into())
         };
         self.saturated_ticks +=
             u64::from(status.is_saturated || has_leftovers || self.outbox.has_backlog());
         self.record_sent(world, draft, complete);
-        (self.last_sent, self.has_sent_all) =
-            (draft.sent().next().map(|_| world.tick).or(self.last_sent), !has_leftovers);
+        if draft.sent().next().is_some() {
+            self.last_sent = Some(world.tick);
+        }
+        self.has_sent_all = !has_leftovers;
         self.scheduler.finish(&mut self.scope.channels, status.is_saturated || !draft.is_sent());
         self.state.discard(draft);
         if world.rewind_ticks > 0 {
@@ -68,10 +72,9 @@ impl Sender {
             channel.on_sent(world.tick, entry, complete, &world.protocol);
             if matches!(entry, Some(Entry { action: Action::Open(metadata), .. }) if metadata.grant.epoch != 0)
             {
-                self.grants += usize::from(!std::mem::replace(
-                    &mut channel.extra_mut().timing.was_granted,
-                    true,
-                ));
+                let timing = &mut channel.extra_mut().timing;
+                self.grants += usize::from(!timing.was_granted);
+                timing.was_granted = true;
             }
             if is_fragmented {
                 let actor = channel.actor;
@@ -81,12 +84,13 @@ impl Sender {
     }
 }
 
+/// Fills the packets that the link asks for.
 struct Packer<'a, 'b> {
     payload: Payload<'a>,
     world: &'b World,
     sender: &'b mut Sender,
     has_sent_state: bool,
-    /// Those of the packet that was planned last.
+    /// The sections of the packet that was planned last.
     sections: Sections,
 }
 
@@ -105,7 +109,7 @@ impl PacketWriter for Packer<'_, '_> {
 
     fn plan(&mut self, room: Cost, roomy: bool) -> PacketPlan {
         let Payload { control, registered, draft, status } = &mut self.payload;
-        let Sender { state, outbox, scope, stalled_turns, .. } = &mut *self.sender;
+        let Sender { state, outbox, scope, stalled_ticks, .. } = &mut *self.sender;
         let control = control.plan(room);
         self.sections = Sections::NONE.with(Sections::CONTROL, control.is_some());
         let Some(status) = status else {
@@ -116,7 +120,7 @@ impl PacketWriter for Packer<'_, '_> {
         let registered = registered.plan(room, state.has_content(draft) || outbox.has_content());
         let (room, reserved) = (room - registered.unwrap_or_default(), outbox.reserved());
         // An actor that does not fit in the most room that it will ever get goes in fragments.
-        let is_stalled = *stalled_turns >= MAX_STALLED_TURNS && !self.has_sent_state;
+        let is_stalled = *stalled_ticks >= MAX_STALLED_TICKS && !self.has_sent_state;
         let is_most_room = (roomy && reserved == Cost::ZERO && registered.is_none())
             || (is_stalled && room > reserved);
         let as_open = |index| {
@@ -125,7 +129,7 @@ impl PacketWriter for Packer<'_, '_> {
         };
         let has_state = state.plan(draft, room - reserved)
             || (is_most_room
-                && state.fragment_first(draft, scope.private.and(self.world), as_open)
+                && state.fragment_first(draft, scope.private.rows(self.world), as_open)
                 && state.plan(draft, room - reserved));
         let has_messages =
             outbox.plan(if has_state { room - state.planned_cost(draft) } else { room });

@@ -92,7 +92,7 @@ impl Backlog {
     }
 }
 
-/// The end that changes go into. It closes when its [`Spout`] is dropped.
+/// The end that changes go into. It closes when its [`ChangeReceiver`] is dropped.
 #[derive(Debug, Default)]
 pub(crate) struct ChangeSender(Weak<Mutex<Backlog>>);
 

@@ -74,7 +74,7 @@ pub(crate) struct RelevancyContext<'a> {
     pub world: &'a World,
     pub client: ClientId,
     pub interest: &'a Interest,
-    pub anchors: &'a [Point],
+    pub viewpoints: &'a [Point],
     pub rule: Option<&'a Rule>,
 }
 
@@ -106,7 +106,7 @@ impl RelevancyContext<'_> {
                 .map_or(Relevance::Hidden, |rule| rule(&Candidate { context: self, actor })),
             _ if (config.cull_distance.is_none() && !self.world.has_viewers)
                 || interest.viewers.iter().any(|viewer| viewer.is_everywhere)
-                || data.sphere.is_none_or(|sphere| sphere.holds_any(self.anchors)) =>
+                || data.sphere.is_none_or(|sphere| sphere.holds_any(self.viewpoints)) =>
             {
                 Relevance::Relevant
             }
@@ -138,15 +138,13 @@ impl RelevancyContext<'_> {
         let position = data.position.filter(|_| {
             data.position_audience.visibility(self.relation(data)) != Visibility::Hidden
         });
-        let regards = self
-            .interest
-            .viewers
-            .iter()
-            .filter_map(|viewer| Some(viewer.regard(position?, self.world.space.metre)));
+        let weighted = self.interest.viewers.iter().filter_map(|viewer| {
+            Some(viewer.distance_and_weight(position?, self.world.space.metre))
+        });
         let (distance, view) =
-            match regards.max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.total_cmp(&a.0))) {
+            match weighted.max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.total_cmp(&a.0))) {
                 _ if self.is_own(actor) => (0.0, 4.0),
-                regard => regard.unwrap_or((0.0, 1.0)),
+                best => best.unwrap_or((0.0, 1.0)),
             };
         (
             f64::from(data.config.priority) * view * if data.config.autonomous { 3.0 } else { 1.0 },

@@ -1,4 +1,6 @@
-//! Collects the actors that are due on a connection, and drafts them until the tick's room is full.
+//! Chooses which of a connection's due actors go in the tick's draft, until its room is full.
+//!
+//! The *room* is the bytes that the connection may send in this tick.
 //!
 //! While all fit, their order does not matter. Once room is short they are ranked, and new actors take
 //! turns with changed ones: a client that is joining a large world keeps getting updates of what it has,
@@ -7,20 +9,17 @@
 use std::collections::BinaryHeap;
 
 use super::{
-    channel::{Channel, ChannelIndex, Life, Pending, Phase},
+    channel::{Channel, ChannelIndex, Phase},
     channels::Channels,
-    priority::{Rank, Ranking, ShownError},
+    due::DueActors,
+    priority::{Rank, Ranking},
 };
 use crate::{
     base::{Tick, capacity_to_keep},
     delta::{Action, Draft, PlainUpdate, StateSender},
     entropy::Cost,
-    link::PeerCompleteTicks,
-    world::{ObjectIndex, Rows, World, has_turn},
+    world::{Rows, World},
 };
-
-/// An actor that has not changed for this many seconds is at rest, and is made exact.
-const REST_SECONDS: f64 = 0.5;
 
 /// About what it costs to say which actor an entry is about.
 const ADDRESSING: Cost = Cost::bits(1);
@@ -43,132 +42,14 @@ pub(crate) struct DraftStatus {
 pub(super) struct Scheduler {
     /// The actors that have never been sent, if room is short.
     ranked_opens: BinaryHeap<(Rank, ChannelIndex)>,
-    /// Those of them that this tick's draft has taken.
+    /// The new actors that this tick's draft has taken.
     drafted_opens: Vec<ChannelIndex>,
     /// Whether the last draft came near to filling its room.
     is_room_short: bool,
     /// Whether the budget held back an update in the last tick.
     pub was_saturated: bool,
+    /// Whether new actors go before changed ones in this tick. It alternates.
     opens_first: bool,
-}
-
-/// The actors that may be sent in this tick. The connections of one thread use the same lists in turn.
-#[derive(Debug, Default)]
-pub(super) struct DueActors {
-    due: Vec<ChannelIndex>,
-    /// Those that were sent lately, and have not changed since.
-    stopped: Vec<ChannelIndex>,
-    ranked: Vec<(Rank, ChannelIndex)>,
-}
-
-impl DueActors {
-    /// Lists the active actors that may be sent, and drops those that need nothing more. Returns whether
-    /// the client lacks something that is put off. `expects_incomplete` says that room was short.
-    pub fn collect(
-        &mut self,
-        channels: &mut Channels,
-        world: &World,
-        rows: Rows,
-        complete: PeerCompleteTicks,
-        expects_incomplete: bool,
-    ) -> bool {
-        self.due.clear();
-        self.stopped.clear();
-        let mut is_put_off = !channels.transferring.is_empty();
-        let mut active = std::mem::take(&mut channels.active);
-        active.sort_unstable();
-        active.retain_mut(|(slot, actor)| {
-            let channel = &channels[*actor];
-            *slot = channel.slot;
-            if channel.is_plain() && channel.is_due() && !channel.is_throttled {
-                self.due.push(*actor);
-                return true;
-            }
-            let is_unfinished = channels.is_unfinished(*actor);
-            is_put_off |= is_unfinished;
-            if channels.is_due(*actor) {
-                if may_send(channels, *actor, world, rows, complete) {
-                    self.due.push(*actor);
-                } else {
-                    is_put_off = true;
-                    channels.for_family(*actor, |channel| channel.due_since = world.tick.into());
-                }
-            } else if channel.life == Life::Live
-                && complete.confirmed <= Some(channels.last_sent(*actor, world.tick))
-            {
-                self.stopped.push(*actor);
-            } else if !is_unfinished {
-                channels.unlist(*actor);
-                return false;
-            }
-            true
-        });
-        active.shrink_to(capacity_to_keep(active.capacity(), active.len()));
-        channels.active = active;
-
-        // A client that is told that it has everything knows that the actors without an update have
-        // stopped. When it cannot be told so it carries them on, and each is stopped by a repeat of its row.
-        if is_put_off || expects_incomplete {
-            let is_repeated = |&actor: &ChannelIndex| {
-                channels
-                    .family(actor)
-                    .any(|(_, channel)| channel.is_extrapolated(complete.confirmed, world, rows))
-                    && may_send(
-                        channels,
-                        actor,
-                        world,
-                        rows,
-                        PeerCompleteTicks { assumed: complete.confirmed, ..complete },
-                    )
-            };
-            self.due.extend(self.stopped.iter().copied().filter(is_repeated));
-        }
-        is_put_off
-    }
-}
-
-/// Whether an actor's update rate and tolerances let it be sent in this tick.
-fn may_send(
-    channels: &Channels,
-    actor: ChannelIndex,
-    world: &World,
-    rows: Rows,
-    complete: PeerCompleteTicks,
-) -> bool {
-    let (family, object, tick_rate) = (
-        channels.family(actor).map(|(_, channel)| channel),
-        channels[actor].object,
-        world.protocol.tick_rate(),
-    );
-    if channels[actor].extra().is_fragmented {
-        return false;
-    }
-    if object == ObjectIndex::NONE
-        || family.clone().any(|channel| {
-            channel.pending == Pending::Urgent || (channel.is_due() && !channel.is_throttled)
-        })
-    {
-        return true;
-    }
-    let mut lacking = family.filter(|channel| {
-        channel.is_due() || channel.is_extrapolated(complete.confirmed, world, rows)
-    });
-    let schema_of = |channel: &Channel| world.protocol.schema_at(channel.kind);
-    let fastest = || {
-        lacking
-            .clone()
-            .try_fold(0.0, |rate, channel| Some(schema_of(channel).update_rate()?.max(rate)))
-    };
-    let per_tick =
-        world.actor_data(object).config.update_rate.or_else(fastest).map(|rate| rate / tick_rate);
-    let is_tolerant = |channel: &Channel| {
-        schema_of(channel).has_tolerance()
-            && world.tick.since(channel.changed_at.near(world.tick)) as f64
-                <= REST_SECONDS * tick_rate
-    };
-    has_turn(channels[actor].id, per_tick, channels.last_sent(actor, world.tick), world.tick)
-        && (!lacking.all(is_tolerant)
-            || ShownError::of(channels, actor, world, rows, complete).is_intolerable)
 }
 
 /// Adds actors to a draft.
@@ -184,7 +65,8 @@ pub(super) struct Drafter<'a> {
 }
 
 impl Drafter<'_> {
-    /// Adds the actors in turn, until the draft costs more than `limit`.
+    /// Adds the actors in order, until the draft costs more than `limit`. A run of plain actors of one
+    /// type is added as a batch, which is far quicker.
     fn add(&mut self, channels: &Channels, mut actors: &[ChannelIndex], limit: Cost) {
         while let Some(&first) = actors.first().filter(|_| self.draft.cost <= limit) {
             self.updates.clear();
@@ -195,15 +77,17 @@ impl Drafter<'_> {
                 }
                 self.updates.push((PlainUpdate { slot, row, kind }, actor.0));
             }
-            match self.updates.is_empty() {
-                true => self.add_family(channels, first),
-                false => self.state.add_updates(self.draft, self.rows, self.updates),
+            if self.updates.is_empty() {
+                self.add_family(channels, first);
+            } else {
+                self.state.add_updates(self.draft, self.rows, self.updates);
             }
             actors = &actors[self.updates.len().max(1)..];
         }
     }
 
-    /// An actor's entries apply together, so they repeat what is not yet known to have arrived of any.
+    /// Adds an actor with its subobjects. The client must get them all with state from the same tick, so
+    /// one whose last change is still in flight, and may be lost, is sent again.
     fn add_family(&mut self, channels: &Channels, actor: ChannelIndex) {
         let (world, is_repeat) = (self.world, !channels.is_due(actor));
         let in_flight =
@@ -246,9 +130,10 @@ impl Scheduler {
         drafter.add(channels, &actors.due, limit);
         drafter.add(channels, &opens, limit);
         let fits = drafter.draft.cost < limit;
-        match fits {
-            true => self.drafted_opens.append(&mut opens),
-            false => drafter.state.discard(drafter.draft),
+        if fits {
+            self.drafted_opens.append(&mut opens);
+        } else {
+            drafter.state.discard(drafter.draft);
         }
         channels.new_opens = opens;
         fits
@@ -288,8 +173,8 @@ impl Scheduler {
             let before = drafter.draft.cost;
             drafter.add(channels, &[actor], before);
             self.drafted_opens.extend(open.map(|_| actor));
-            *(if open.is_some() { &mut on_opens } else { &mut on_updates }) +=
-                drafter.draft.cost - before + ADDRESSING;
+            let spent = if open.is_some() { &mut on_opens } else { &mut on_updates };
+            *spent += drafter.draft.cost - before + ADDRESSING;
         }
         self.is_room_short = on_opens + on_updates > Cost(room.0 / 2);
         actors.ranked.is_empty() && self.ranked_opens.is_empty()
@@ -300,7 +185,7 @@ impl Scheduler {
         self.drafted_opens.iter().any(|&actor| channels.is_unfinished(actor))
     }
 
-    /// The draft has had its turn. Its new actors become active if they left, and wait again if not.
+    /// Ends the tick's sending. The draft's new actors become active if they left, and wait again if not.
     pub fn finish(&mut self, channels: &mut Channels, is_saturated: bool) {
         let drafted = self.drafted_opens.len();
         for actor in self.drafted_opens.drain(..) {
@@ -309,15 +194,13 @@ impl Scheduler {
                 channels.list(actor);
             }
         }
-        (self.was_saturated, self.is_room_short) =
-            (is_saturated, self.is_room_short || is_saturated);
-        self.ranked_opens
-            .shrink_to(capacity_to_keep(self.ranked_opens.capacity(), self.ranked_opens.len()));
+        self.was_saturated = is_saturated;
+        self.is_room_short |= is_saturated;
+        let ranked = &mut self.ranked_opens;
+        ranked.shrink_to(capacity_to_keep(ranked.capacity(), ranked.len()));
         self.drafted_opens.shrink_to(capacity_to_keep(self.drafted_opens.capacity(), drafted));
-        channels.new_opens.shrink_to(capacity_to_keep(
-            channels.new_opens.capacity(),
-            drafted + channels.new_opens.len(),
-        ));
+        let new = &mut channels.new_opens;
+        new.shrink_to(capacity_to_keep(new.capacity(), drafted + new.len()));
     }
 
     /// The actors that have been due for more than `ticks`.

@@ -70,7 +70,7 @@ impl Scope {
                 }
             };
             if row != channel.wanted {
-                channel.want(row, world.tick, self.private.and(world), &world.protocol);
+                channel.want(row, world.tick, self.private.rows(world), &world.protocol);
                 channels.list(actor);
             }
         }

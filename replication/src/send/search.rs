@@ -13,8 +13,8 @@ const JUMP: f64 = 15.0;
 pub(crate) struct RelevancySearch {
     /// Where the viewers were at the last recheck. Distances are taken from here, so that every
     /// crossing of a cull distance is seen either as an actor's move or as a recheck's.
-    pub anchors: Vec<Point>,
-    moved_anchors: Vec<Point>,
+    pub viewpoints: Vec<Point>,
+    old_viewpoints: Vec<Point>,
     has_looked: bool,
 }
 
@@ -32,14 +32,14 @@ impl RelevancySearch {
         if std::mem::take(&mut interest.needs_rescan)
             | !std::mem::replace(&mut self.has_looked, true)
         {
-            self.anchor(interest);
+            self.take_viewpoints(interest);
             interest.reviewed.clear();
             return actors.extend(world.actors());
         }
 
         actors.extend(&world.changes.reviewed);
         actors.extend(interest.reviewed.drain().filter_map(|id| world.index_of(id).ok()));
-        world.changes.moved.crossings(&self.anchors, actors);
+        world.changes.moved.crossings(&self.viewpoints, actors);
         if is_recheck {
             actors.extend(&world.custom);
         } else if !world.custom.is_empty() {
@@ -50,16 +50,16 @@ impl RelevancySearch {
         }
 
         let jump = JUMP * world.space.metre;
-        let has_jumped = |(viewer, &anchor): (&Viewer, &Point)| {
-            distance_squared(viewer.position, anchor) > jump * jump
+        let has_jumped = |(viewer, &viewpoint): (&Viewer, &Point)| {
+            distance_squared(viewer.position, viewpoint) > jump * jump
         };
         if is_recheck
-            || interest.viewers.len() != self.anchors.len()
-            || interest.viewers.iter().zip(&self.anchors).any(has_jumped)
+            || interest.viewers.len() != self.viewpoints.len()
+            || interest.viewers.iter().zip(&self.viewpoints).any(has_jumped)
         {
-            self.moved_anchors.clone_from(&self.anchors);
-            self.anchor(interest);
-            world.grid.crossings(&self.moved_anchors, &self.anchors, actors);
+            self.old_viewpoints.clone_from(&self.viewpoints);
+            self.take_viewpoints(interest);
+            world.grid.crossings(&self.old_viewpoints, &self.viewpoints, actors);
         }
 
         actors.sort_unstable();
@@ -68,17 +68,17 @@ impl RelevancySearch {
         add_dependents(world, actors);
     }
 
-    /// Before a verdict between ticks: viewers that a rescan is waiting for count already.
+    /// Makes viewers that were set since the last tick count, for a decision on relevancy between ticks.
     pub fn prepare(&mut self, world: &World, interest: &mut Interest) {
         if interest.needs_rescan || !self.has_looked {
             interest.follow_actors(world);
-            self.anchor(interest);
+            self.take_viewpoints(interest);
         }
     }
 
-    fn anchor(&mut self, interest: &Interest) {
-        self.anchors.clear();
-        self.anchors.extend(interest.viewers.iter().map(|viewer| viewer.position));
+    fn take_viewpoints(&mut self, interest: &Interest) {
+        self.viewpoints.clear();
+        self.viewpoints.extend(interest.viewers.iter().map(|viewer| viewer.position));
     }
 }
 

@@ -1,5 +1,9 @@
-//! Everything that flows from a world to one peer, in the steps of a tick: apply acks, follow the world,
-//! collect what is due, draft it, and pack it.
+//! Everything that flows from a world to one peer. In each tick its connection calls, in this order:
+//!
+//! 1. [`Sender::apply_acks`]: the rows that arrived become baselines, and those that were lost are due again.
+//! 2. [`Sender::follow_world`]: updates relevancy, and marks the channels of changed objects as due.
+//! 3. [`Sender::draft`]: collects what is due, ranks it if the budget is short, and encodes it.
+//! 4. [`Sender::send`]: packs the draft into packets, beside RPCs and control messages.
 //!
 //! A server has a sender for each client. A client has one for the objects that it writes.
 
@@ -7,11 +11,12 @@ use std::time::Duration;
 
 use super::{
     channels::ChannelState,
+    due::DueActors,
     interest::Interest,
     pending_rpcs::{PendingRpc, Reach},
     priority::{Priority, Ranking},
     relevancy::{RelevancyContext, Rule},
-    scheduler::{DraftStatus, Drafter, DueActors, Scheduler},
+    scheduler::{DraftStatus, Drafter, Scheduler},
     scope::Scope,
     search::RelevancySearch,
 };
@@ -54,13 +59,13 @@ impl Recipient<'_> {
             world,
             client: self.client,
             interest: self.interest,
-            anchors: &search.anchors,
+            viewpoints: &search.viewpoints,
             rule,
         }
     }
 }
 
-/// The working memory that the senders of one thread use in turn.
+/// Working memory, which the senders of one thread reuse.
 #[derive(Debug, Default)]
 pub(crate) struct Workspace {
     pub draft: Draft,
@@ -78,9 +83,12 @@ pub(crate) enum Posting {
     QueueFull,
 }
 
+/// What one end knows of what its peer has, and has yet to get.
 pub(crate) struct Sender {
+    /// The baselines, and the entries in flight.
     pub state: StateSender,
     pub outbox: Outbox<PendingRpc>,
+    /// In how many ticks the budget held something back.
     pub saturated_ticks: u64,
     /// How many objects the peer was ever allowed to write.
     pub grants: usize,
@@ -92,15 +100,16 @@ pub(crate) struct Sender {
     pub has_sent_all: bool,
     pub(super) scope: Scope,
     pub(super) scheduler: Scheduler,
-    /// For how many turns no state has fitted beside the RPCs.
-    pub(super) stalled_turns: u32,
+    /// For how many ticks no state has fitted beside the RPCs.
+    pub(super) stalled_ticks: u32,
     search: RelevancySearch,
     /// The acks that the state stream has yet to apply, oldest first.
     acks: Vec<(PacketNumber, Delivery)>,
-    /// Whether a recheck has passed since the client was last served.
-    owes_ranking: bool,
+    /// Whether the waiting opens must be ranked again, since the viewers may have moved.
+    needs_ranking: bool,
     /// The levels whose despawned actors the client has yet to be told of.
-    entered: Vec<LevelId>,
+    entered_levels: Vec<LevelId>,
+    /// How often replication has started again from nothing.
     restarts: u64,
 }
 
@@ -116,16 +125,17 @@ impl Sender {
             complete_ticks: CompleteTicks::default(),
             scope: Scope::default(),
             scheduler: Scheduler::default(),
-            stalled_turns: 0,
+            stalled_ticks: 0,
             search: RelevancySearch::default(),
             acks: Vec::new(),
-            owes_ranking: false,
-            entered: Vec::new(),
+            needs_ranking: false,
+            entered_levels: Vec::new(),
             restarts: 0,
         }
     }
 
-    /// Takes the ack of a packet. `tick` is the next to be sent.
+    /// Notes that a packet arrived or was lost, for [`apply_acks`](Self::apply_acks). `tick` is the next
+    /// to be sent.
     pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery, tick: Tick) {
         self.acks.push((number, delivery));
         self.outbox.on_ack(number, delivery, |rpc| {
@@ -138,25 +148,31 @@ impl Sender {
     pub fn apply_acks(&mut self, world: &World, workspace: &mut Workspace) {
         let Scope { channels, private, .. } = &mut self.scope;
         for (number, delivery) in self.acks.drain(..) {
-            self.state.on_ack(number, delivery, private.and(world), &mut workspace.acks);
+            self.state.on_ack(number, delivery, private.rows(world), &mut workspace.acks);
         }
         workspace.acks.drain(..).for_each(|ack| channels.on_ack(&ack));
     }
 
-    /// Updates relevancy, and takes in this tick's changes. It must see every tick, served or not.
-    pub fn follow(&mut self, world: &World, recipient: &mut Recipient, workspace: &mut Workspace) {
+    /// Updates relevancy, and takes in this tick's changes. It must be called in every tick, also in one
+    /// in which the connection sends nothing.
+    pub fn follow_world(
+        &mut self,
+        world: &World,
+        recipient: &mut Recipient,
+        workspace: &mut Workspace,
+    ) {
         // Clients take their rechecks in different ticks.
         let (policy, rate) = (recipient.policy, world.protocol.rate());
         let interval = rate.ticks(policy.recheck_interval).max(1);
         let is_recheck = world.tick.get().wrapping_add(recipient.client.0).is_multiple_of(interval);
-        self.owes_ranking |= is_recheck;
+        self.needs_ranking |= is_recheck;
         self.search.update(world, recipient.interest, is_recheck, &mut workspace.reviewed);
         self.scope.follow(
             &recipient.context(world, &self.search),
             &workspace.reviewed,
             rate.ticks(policy.linger),
         );
-        for level in self.entered.drain(..).filter_map(|level| world.level(level)) {
+        for level in self.entered_levels.drain(..).filter_map(|level| world.level(level)) {
             level
                 .despawned
                 .iter()
@@ -195,7 +211,7 @@ impl Sender {
 
     /// Starts the tick's draft, which is empty until [`draft`](Self::draft) fills it.
     pub fn begin_draft(&mut self, world: &World, link: &Link, draft: &mut Draft) {
-        self.state.begin(draft, world.tick, link.is_optimistic(), self.scope.private.and(world));
+        self.state.begin(draft, world.tick, link.is_optimistic(), self.scope.private.rows(world));
     }
 
     /// Drafts the actors that are due, or under a short budget those that matter most.
@@ -206,46 +222,43 @@ impl Sender {
         link: &Link,
         workspace: &mut Workspace,
     ) -> DraftStatus {
-        let (Scope { channels, private, .. }, Workspace { draft, actors, acks, updates, .. }) =
-            (&mut self.scope, workspace);
+        let Scope { channels, private, .. } = &mut self.scope;
+        let Workspace { draft, actors, acks, updates, .. } = workspace;
         self.state.withdraw_fragments(|entry| channels.is_unwanted(entry), acks);
         acks.drain(..).for_each(|ack| channels.on_ack(&ack));
 
-        let (rows, room, complete) =
-            (private.and(world), Cost::bytes(link.room()), link.complete_ticks(world.tick));
+        let (rows, room) = (private.rows(world), Cost::bytes(link.room()));
+        let complete = link.complete_ticks(world.tick);
         let is_put_off =
             actors.collect(channels, world, rows, complete, self.scheduler.was_saturated);
+
         let round_trip = link.round_trip().filter(|_| !draft.is_optimistic).unwrap_or_default();
-        let drafter = &mut Drafter {
-            world,
-            rows,
-            state: &mut self.state,
-            draft,
-            updates,
-            complete: complete.confirmed,
-        };
-        let is_unranked = self.scheduler.draft_all(channels, actors, room, drafter);
-        let has_all = is_unranked || {
-            let (context, priority) =
-                (&recipient.context(world, &self.search), recipient.policy.priority);
+        let state = &mut self.state;
+        let mut drafter =
+            Drafter { world, rows, state, draft, updates, complete: complete.confirmed };
+        let mut has_all = self.scheduler.draft_all(channels, actors, room, &mut drafter);
+        let is_ranked = !has_all;
+        if is_ranked {
             let ranking = Ranking {
-                context,
+                context: &recipient.context(world, &self.search),
                 rows,
-                priority,
+                priority: recipient.policy.priority,
                 complete,
                 baseline_delay: world.protocol.rate().ticks(round_trip),
             };
-            self.scheduler.draft_by_rank(
+            let reranks = std::mem::take(&mut self.needs_ranking);
+            has_all = self.scheduler.draft_by_rank(
                 channels,
                 actors,
                 &ranking,
-                std::mem::take(&mut self.owes_ranking),
+                reranks,
                 room,
-                drafter,
-            )
-        };
+                &mut drafter,
+            );
+        }
+
         draft.finish(link.config.max_packet_size());
-        if !is_unranked {
+        if is_ranked {
             draft.sort_by_slot(room);
         }
         let is_complete = has_all && !is_put_off && !self.scheduler.has_unfinished_opens(channels);
@@ -276,14 +289,14 @@ impl Sender {
         self.acks.clear();
         (self.scope, self.scheduler, self.search) = Default::default();
         self.restarts += 1;
-        self.entered = levels.collect();
-        self.entered.sort_unstable();
+        self.entered_levels = levels.collect();
+        self.entered_levels.sort_unstable();
     }
 
     /// The client has loaded a level, and must hear of the static actors that are gone.
     pub fn enter_level(&mut self, level: LevelId) {
-        if !self.entered.contains(&level) {
-            self.entered.push(level);
+        if !self.entered_levels.contains(&level) {
+            self.entered_levels.push(level);
         }
     }
 
@@ -346,7 +359,7 @@ impl Sender {
         let Scope { channels, private, .. } = &self.scope;
         channels.active.iter().map(|&(_, actor)| &channels[actor]).any(|channel| {
             world.tick.since(channel.sent[0].tick.near(world.tick)) <= 3
-                && channel.is_extrapolated(complete, world, private.and(world))
+                && channel.is_extrapolated(complete, world, private.rows(world))
         })
     }
 
@@ -362,7 +375,7 @@ impl Sender {
         let Some(channel) = channels.of_object(object).map(|index| &channels[index]) else {
             return first;
         };
-        let (rows, schema) = (private.and(world), world.protocol.schema_at(channel.kind));
+        let (rows, schema) = (private.rows(world), world.protocol.schema_at(channel.kind));
         let is_lost = |number| self.acks.contains(&(number, Delivery::Lost));
         let mut revoked_at = channel.extra().timing.revoked_at;
         let sent = self.state.states_sent(channel.id, world.oldest_rewound(), rows, is_lost);

@@ -29,14 +29,14 @@ pub struct Traffic {
     pub saturated_ticks: u64,
     /// The actors that have now been waiting for room for more than a second.
     pub starved_actors: usize,
-    /// The client's calls that were dropped because it did not own their actor when they came.
+    /// The client's RPCs that were dropped because it did not own their actor when they came.
     pub rejected_rpcs: u64,
-    /// The reliable calls that were dropped because their actor went before the client could get
+    /// The reliable RPCs that were dropped because their actor went before the client could get
     /// it back.
     pub undeliverable_rpcs: u64,
-    /// Each type of call that was sent.
+    /// Each type of RPC that was sent.
     pub rpcs: Vec<RpcTraffic>,
-    /// All calls, with their framing and what was sent again.
+    /// All RPCs, with their framing and what was sent again.
     pub rpc_bits: f64,
     /// Strings and lists that were too large for their actor's update.
     pub large_value_bits: f64,
@@ -53,7 +53,7 @@ pub struct Traffic {
     pub fields: Vec<FieldTraffic>,
     /// Saying which actors a packet is about, spawns and despawns included.
     pub addressing_bits: f64,
-    /// Updates that were larger than the room for them, and went in pieces.
+    /// Updates that were larger than the room for them, and went in fragments.
     pub fragment_bits: f64,
     /// The handshake, requests and the goodbye.
     pub control_bits: f64,
@@ -73,7 +73,7 @@ pub struct FieldTraffic {
     pub bits: f64,
 }
 
-/// What one type of call has cost.
+/// What one type of RPC has cost.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RpcTraffic {
@@ -138,7 +138,7 @@ impl Traffic {
                 + messages.rpc_cost
                 + messages.large_value_cost)
                 .as_bits();
-        let sent_calls =
+        let sent_rpcs =
             protocol.rpcs().iter().zip(&messages.rpcs).filter(|(_, (calls, _))| *calls > 0);
         let (counts, gaps) = (link.counts, Some(stats.gaps).filter(|gaps| gaps.count > 0));
         Self {
@@ -152,7 +152,7 @@ impl Traffic {
             starved_actors: sender.starved_actors(world),
             rejected_rpcs: 0,
             undeliverable_rpcs: messages.undeliverable,
-            rpcs: sent_calls
+            rpcs: sent_rpcs
                 .map(|(rpc, &(calls, bytes))| RpcTraffic { name: rpc.name.clone(), calls, bytes })
                 .collect(),
             rpc_bits: messages.rpc_cost.as_bits(),

@@ -21,8 +21,9 @@ impl Default for PrivateRows {
 }
 
 impl PrivateRows {
+    /// All the rows that the connection can name: these, and the world's.
     #[inline(always)]
-    pub fn and<'a>(&'a self, world: &'a World) -> Rows<'a> {
+    pub fn rows<'a>(&'a self, world: &'a World) -> Rows<'a> {
         Rows { shared: &world.rows, local: &self.store }
     }
 
@@ -70,9 +71,9 @@ impl Channel {
                 false => self.visible_row(world, exposure, limit, private),
             };
         if row != self.wanted {
-            match private.and(world).are_equal(self.wanted, row, schema) {
+            match private.rows(world).are_equal(self.wanted, row, schema) {
                 true => self.rename_row(self.wanted, row),
-                false => self.want(row, world.tick, private.and(world), &world.protocol),
+                false => self.want(row, world.tick, private.rows(world), &world.protocol),
             }
         }
 
@@ -128,8 +129,9 @@ impl Channel {
         let sees_whole = visibilities.iter().zip(public).all(|pair| {
             matches!(pair, (Visibility::Live, _) | (Visibility::Initial, Visibility::Initial))
         });
-        let is_same =
-            |row| row != RowId::NONE && private.and(world).get(row, schema) == private.new.as_ref();
+        let is_same = |row| {
+            row != RowId::NONE && private.rows(world).get(row, schema) == private.new.as_ref()
+        };
         match self.extra().large.is_empty() {
             true if sees_whole && is_same(object.row) => (object.row, RowSource::Whole),
             true if visibilities[..] == *public && is_same(object.public_row) => {

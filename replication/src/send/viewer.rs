@@ -1,3 +1,5 @@
+//! A client's camera.
+
 use tickwire_codec::{Components, NetId};
 
 use crate::world::{Point, distance_squared, point_of};
@@ -49,7 +51,7 @@ impl Viewer {
     }
 
     /// The distance to `point` in metres, and Unreal's weight for something there.
-    pub(crate) fn regard(&self, point: Point, metre: f64) -> (f64, f64) {
+    pub(crate) fn distance_and_weight(&self, point: Point, metre: f64) -> (f64, f64) {
         if self.is_everywhere {
             return (0.0, 1.0);
         }

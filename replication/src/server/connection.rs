@@ -298,7 +298,7 @@ impl Connection {
     ) {
         self.sender.apply_acks(world, &mut worker.workspace);
         if let Some(recipient) = &mut recipient {
-            self.sender.follow(world, recipient, &mut worker.workspace);
+            self.sender.follow_world(world, recipient, &mut worker.workspace);
         }
         if is_served {
             self.send(now, world, recipient.as_ref(), worker);
