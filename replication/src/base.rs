@@ -15,9 +15,8 @@ pub(crate) use self::cpu::IS_PORTABLE;
 pub(crate) use self::{
     bit_set::BitSet,
     cpu::with_vector_instructions,
-    error::require,
+    error::{checked_id, require},
     growth::capacity_to_keep,
-    id::checked_id,
     time::{ShortTick, TickOffset, TickRate},
     varint::{read_bytes, read_varint, write_varint},
 };

@@ -33,14 +33,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// From the bytes up.
+// The file's layers, from the bytes up.
 mod bytes;
 mod chunk;
 mod head;
 mod index;
 
 mod edits;
-mod ledger;
+mod live_objects;
 mod records;
 
 mod config;

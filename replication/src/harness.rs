@@ -23,8 +23,10 @@
 //! ```
 
 mod conditions;
+mod linked_client;
 mod path;
-mod seat;
+
+use std::{ops::Range, time::Duration};
 
 pub use conditions::Conditions;
 pub use path::Path;
@@ -35,7 +37,7 @@ use crate::{
     link::ConnectionConfig,
     server::Server,
 };
-use seat::Seat;
+use linked_client::LinkedClient;
 
 /// How long [`Harness::join`] waits, in seconds of virtual time.
 const JOIN_SECONDS: f64 = 120.0;
@@ -71,7 +73,7 @@ pub enum JoinError {
 #[derive(Debug)]
 pub struct Harness {
     server: Server,
-    seats: Vec<Seat>,
+    clients: Vec<LinkedClient>,
     random: fastrand::Rng,
     start: Time,
     ticks: u64,
@@ -86,14 +88,8 @@ impl Harness {
 
     /// A harness with no clients yet, whose clock starts at `start`.
     pub fn starting_at(server: Server, seed: u64, start: Time) -> Self {
-        Self {
-            server,
-            seats: Vec::new(),
-            random: fastrand::Rng::with_seed(seed),
-            start,
-            ticks: 0,
-            refusals: Vec::new(),
-        }
+        let random = fastrand::Rng::with_seed(seed);
+        Self { server, clients: Vec::new(), random, start, ticks: 0, refusals: Vec::new() }
     }
 
     /// The time of the next tick.
@@ -113,17 +109,17 @@ impl Harness {
 
     /// A client.
     pub fn client(&self, peer: Peer) -> &Client {
-        &self.seats[peer.0].client
+        &self.clients[peer.0].client
     }
 
     /// A client, to take its events.
     pub fn client_mut(&mut self, peer: Peer) -> &mut Client {
-        &mut self.seats[peer.0].client
+        &mut self.clients[peer.0].client
     }
 
     /// A client's connection on the server.
     pub fn connection(&self, peer: Peer) -> ConnectionId {
-        self.seats[peer.0].connection
+        self.clients[peer.0].connection
     }
 
     /// The id that the server has for a client, from when it asks to join until it leaves.
@@ -140,17 +136,9 @@ impl Harness {
         conditions: Conditions,
     ) -> Result<Peer, Error> {
         let connection = self.server.open(self.now(), config)?;
-        let [down, up] = [(); 2].map(|()| Path::new(conditions.clone(), self.random.fork()));
-        self.seats.push(Seat {
-            client,
-            connection,
-            down,
-            up,
-            sent_down: Vec::new(),
-            sent_up: Vec::new(),
-            is_cut: false,
-        });
-        Ok(Peer(self.seats.len() - 1))
+        let paths = [(); 2].map(|()| Path::new(conditions.clone(), self.random.fork()));
+        self.clients.push(LinkedClient::new(client, connection, paths));
+        Ok(Peer(self.clients.len() - 1))
     }
 
     /// Adds a client with the default settings, and ticks until it has joined.
@@ -185,14 +173,14 @@ impl Harness {
 
     /// Changes a client's link, toward it and from it. Packets on their way are not affected.
     pub fn set_conditions(&mut self, peer: Peer, to_client: Conditions, to_server: Conditions) {
-        let seat = &mut self.seats[peer.0];
-        (seat.down.conditions, seat.up.conditions) = (to_client, to_server);
+        let linked = &mut self.clients[peer.0];
+        (linked.down.conditions, linked.up.conditions) = (to_client, to_server);
     }
 
     /// Stops a client for good, as if it had crashed: it gets no packets and no frames, and
     /// [`settle`](Self::settle) does not wait for it. The server finds out by its time-out.
     pub fn cut(&mut self, peer: Peer) {
-        self.seats[peer.0].is_cut = true;
+        self.clients[peer.0].has_crashed = true;
     }
 
     /// Runs one tick of the server, and everything that happens until the next. Returns that tick.
@@ -200,7 +188,7 @@ impl Harness {
         self.tick_with_frames(0.0, |_, _, _| ())
     }
 
-    /// The same, and calls `on_frame` for each client in each frame of a display with this many a
+    /// Runs one tick, and calls `on_frame` for each client in each frame of a display with this many a
     /// second, at most 10,000: after the packets that have arrived by then, and before an update.
     pub fn tick_with_frames(
         &mut self,
@@ -230,27 +218,24 @@ impl Harness {
         self.ticks += 1;
         let end = self.now();
 
-        let (frame_rate, mut frames) = (frame_rate.min(10_000.0), Vec::new());
-        if frame_rate > 0.0 {
-            let first = (now.since(self.start).as_secs_f64() * frame_rate) as u64;
-            let times = (first..).map(|frame| {
-                Time::from_nanos(
-                    self.start.as_nanos().saturating_add((frame as f64 * 1e9 / frame_rate) as u64),
-                )
-            });
-            frames.extend(times.take_while(|&time| time < end).filter(|&time| time >= now));
-        }
+        let frames = self.frame_times(now..end, frame_rate.min(10_000.0));
         self.refusals.clear();
-        for (index, seat) in self.seats.iter_mut().enumerate() {
-            seat.run(
-                [now, end],
-                &frames,
-                |client, now| on_frame(Peer(index), client, now),
-                &mut self.server,
-                &mut self.refusals,
-            );
+        for (index, linked) in self.clients.iter_mut().enumerate() {
+            let on_frame = |client: &mut Client, now| on_frame(Peer(index), client, now);
+            linked.run(now..end, &frames, on_frame, &mut self.server, &mut self.refusals);
         }
         tick
+    }
+
+    /// The times within `span` at which a display that started with the harness shows a frame.
+    fn frame_times(&self, span: Range<Time>, frame_rate: f64) -> Vec<Time> {
+        if frame_rate <= 0.0 {
+            return Vec::new();
+        }
+        let first = (span.start.since(self.start).as_secs_f64() * frame_rate) as u64;
+        let nanos = (first..).map(|frame| (frame as f64 * 1e9 / frame_rate) as u64);
+        let times = nanos.map(|nanos| self.start + Duration::from_nanos(nanos));
+        times.take_while(|&time| time < span.end).filter(|&time| time >= span.start).collect()
     }
 
     /// Runs this many ticks.
@@ -264,11 +249,11 @@ impl Harness {
     /// is now. Returns false if `max_ticks` were not enough, as for a client that is dropped.
     #[must_use]
     pub fn settle(&mut self, max_ticks: u64) -> bool {
-        let (target, accepted): (_, Vec<_>) =
-            (Some(self.server.next_tick()), self.server.clients().collect());
+        let target = Some(self.server.next_tick());
+        let accepted: Vec<_> = self.server.clients().collect();
         let is_accepted =
             |peer: &Peer| self.client_id(*peer).is_some_and(|client| accepted.contains(&client));
-        let running = (0..self.seats.len()).filter(|&index| !self.seats[index].is_cut);
+        let running = (0..self.clients.len()).filter(|&index| !self.clients[index].has_crashed);
         let peers: Vec<_> = running.map(Peer).filter(is_accepted).collect();
         (0..max_ticks).any(|_| {
             self.tick();
@@ -278,12 +263,12 @@ impl Harness {
 
     /// The packets that the server sent to a client in the last tick, lost ones too.
     pub fn sent_to(&self, peer: Peer) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.seats[peer.0].sent_down.iter().map(Vec::as_slice)
+        self.clients[peer.0].sent_down.iter().map(Vec::as_slice)
     }
 
     /// The packets that a client sent in the last tick, lost ones too.
     pub fn sent_by(&self, peer: Peer) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.seats[peer.0].sent_up.iter().map(Vec::as_slice)
+        self.clients[peer.0].sent_up.iter().map(Vec::as_slice)
     }
 
     /// Why packets were refused in the last tick, by either end.

@@ -3,11 +3,15 @@
 mod audience;
 mod definition;
 mod description;
+mod dyn_state;
+mod error;
 mod field;
+mod part;
 mod protocol;
 mod protocol_builder;
 mod record;
 mod recorded;
+mod replicate;
 mod row;
 mod rpc;
 mod section;
@@ -18,23 +22,28 @@ pub mod transform;
 
 pub use self::{
     audience::Audience,
-    definition::{Schema, SchemaBuilder, SchemaError},
+    definition::{Schema, SchemaBuilder},
     description::SchemaMismatch,
+    error::SchemaError,
     field::Field,
     protocol::Protocol,
     protocol_builder::ProtocolBuilder,
     record::Record,
+    replicate::Replicate,
     rpc::{Direction, RpcConfig, StreamConfig},
     section::{Offer, Section},
     smoothing::{Extrapolation, Smoothing},
-    state::{Replicate, State},
+    state::State,
 };
 pub(crate) use self::{
     audience::{Relation, Visibility},
+    definition::Values,
+    dyn_state::DynState,
+    error::check_name,
+    part::{EMPTY_PART, Part, empty_part, is_large, large_part_marker, size_of_part},
     protocol::TypeIndex,
-    recorded::Recorded,
-    row::{EMPTY_PART, Part, Row, RowRef, empty_part, is_large, large_part_marker, size_of_part},
+    recorded::RecordedProtocol,
+    row::{Row, RowRef},
     rpc::{RpcIndex, RpcType},
     section_type::Side,
-    state::DynState,
 };

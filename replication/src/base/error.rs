@@ -1,4 +1,4 @@
-//! What the game did wrong, and what a packet did wrong.
+//! The errors for a misuse of the API, and for a bad packet.
 
 use tickwire_codec::{DecodeError, EncodeError, NetId, lanes::RaiseError};
 
@@ -7,7 +7,7 @@ use super::{
     time::Tick,
 };
 
-/// A call that cannot be carried out. Unless its docs say otherwise, it has changed nothing.
+/// Why a method has failed. Unless its docs say otherwise, it has changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -51,9 +51,9 @@ pub enum Error {
     /// The object cannot do that, for the reason given.
     #[error("{0} {1}")]
     NotAllowed(NetId, &'static str),
-    /// A client made a call on an actor that it does not own, or the server called the owner of an
-    /// actor that has none.
-    #[error("actor {0} is not owned by a client that could make or take this call")]
+    /// A client sent an RPC on an actor that it does not own, or the server sent one to the owner
+    /// of an actor that has none.
+    #[error("actor {0} is not owned by a client that could send or receive this RPC")]
     NotOwned(NetId),
     /// The client may not write the object: it has no [authority](crate::Authority), or no longer.
     #[error("this client does not write {0}")]
@@ -69,10 +69,10 @@ pub enum Error {
         /// The newest allowed.
         newest: Tick,
     },
-    /// The client that should get a call, or have drawn an actor, is not sent that actor.
+    /// The client that should get an RPC, or have drawn an actor, is not sent that actor.
     #[error("actor {0} is not relevant to {1}")]
     NotRelevant(NetId, ClientId),
-    /// This end may not make calls of this type.
+    /// This end may not send RPCs of this type.
     #[error("`{0}` may not be called from this end")]
     WrongDirection(String),
     /// A value does not fit its type's attributes.
@@ -95,16 +95,16 @@ pub enum Error {
          `Authority::TrustedOwner` (see CHANGELOG.md)"
     )]
     NoValidator(NetId, String),
-    /// A stream's queue is full. Of a call to many, the clients that are not listed did get it.
+    /// A stream's queue is full. If the RPC was for many clients, those not listed did get it.
     #[error("the queue of the stream `{stream}` is full")]
     #[non_exhaustive]
     QueueFull {
         /// The stream.
         stream: String,
-        /// On the server, the clients that did not get the call.
+        /// On the server, the clients that did not get the RPC.
         clients: Vec<ClientId>,
     },
-    /// The client has used up its calls or requests for the moment.
+    /// The client has used up its RPCs or requests for the moment.
     #[error("the rate limit of {0} is reached")]
     RateLimited(String),
     /// The client has not joined yet, or its connection has ended.
@@ -147,14 +147,15 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn no_subobject<T>(holder: NetId) -> Self {
-        Self::NoSubobject(holder, std::any::type_name::<T>().into())
+    pub(crate) fn no_subobject<T>(parent: NetId) -> Self {
+        Self::NoSubobject(parent, std::any::type_name::<T>().into())
     }
 
     pub(crate) fn check_positive(what: &'static str, value: f64) -> Result<(), Self> {
         if (1e-9..=1e18).contains(&value) { Ok(()) } else { Err(Self::NotPositive(what, value)) }
     }
 
+    /// Fails unless `value` is within `min..=max`. `what` names the value in the message.
     pub(crate) fn check(
         what: &'static str,
         value: usize,
@@ -179,8 +180,8 @@ pub enum PacketError {
     /// The packet says something that cannot be true.
     #[error("the packet {0}")]
     Invalid(&'static str),
-    /// A call's bytes are no value of its type.
-    #[error("the call `{0}` cannot be read: {1}")]
+    /// An RPC's bytes are no value of its type.
+    #[error("the RPC `{0}` cannot be read: {1}")]
     BadRpc(String, DecodeError),
     /// A registered section refuses its part of the packet.
     #[error("the section `{0}` cannot be read: {1}")]
@@ -200,8 +201,13 @@ pub enum PacketError {
     },
 }
 
-/// Refuses a packet unless `holds`; `otherwise` continues the words "the packet".
+/// Refuses a packet unless `condition` is true. `problem` continues the words "the packet".
 #[inline]
-pub(crate) fn require(holds: bool, otherwise: &'static str) -> Result<(), PacketError> {
-    if holds { Ok(()) } else { Err(PacketError::Invalid(otherwise)) }
+pub(crate) fn require(condition: bool, problem: &'static str) -> Result<(), PacketError> {
+    if condition { Ok(()) } else { Err(PacketError::Invalid(problem)) }
+}
+
+/// The id that a peer has named by these bits.
+pub(crate) fn checked_id(bits: u64) -> Result<NetId, PacketError> {
+    NetId::from_bits(bits).ok_or(PacketError::Invalid("names an id that cannot exist"))
 }

@@ -1,5 +1,5 @@
-//! How the lists that a server has for each connection grow and shrink. With an entry for each actor,
-//! doubling and never giving back would be most of its memory.
+//! How the lists that a server keeps for each connection grow and shrink. They have an entry for
+//! each actor, so if they doubled and never shrank, spare capacity would be most of its memory.
 
 use std::collections::VecDeque;
 
@@ -27,6 +27,7 @@ pub(crate) fn resize<T: Clone>(list: &mut Vec<T>, length: usize, fill: T) {
     }
 }
 
+/// Like `Vec::push`, but grows by a sixteenth where that doubles.
 #[inline]
 pub(crate) fn push<T>(list: &mut Vec<T>, item: T) {
     if list.len() == list.capacity() {
@@ -35,6 +36,7 @@ pub(crate) fn push<T>(list: &mut Vec<T>, item: T) {
     list.push(item);
 }
 
+/// Like `VecDeque::reserve`, but grows by a sixteenth where that doubles.
 #[inline]
 pub(crate) fn reserve<T>(queue: &mut VecDeque<T>, more: usize) {
     if queue.len() + more > queue.capacity() {
@@ -42,8 +44,8 @@ pub(crate) fn reserve<T>(queue: &mut VecDeque<T>, more: usize) {
     }
 }
 
-/// The capacity to shrink a list to that has room for `capacity` items and needs it for `needed`. Only what
-/// a burst has left is given back, so that ordinary swings allocate nothing.
+/// The capacity to which to shrink a list that has room for `capacity` items and uses `needed`.
+/// Only the excess after a burst is freed, so that ordinary changes of length allocate nothing.
 #[inline]
 pub(crate) fn capacity_to_keep(capacity: usize, needed: usize) -> usize {
     if capacity > 4 * needed + 2 * SLACK { 2 * needed + SLACK } else { capacity }

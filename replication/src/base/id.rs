@@ -4,14 +4,12 @@ use std::{fmt, hash::Hash, marker::PhantomData};
 
 use tickwire_codec::NetId;
 
-use super::error::PacketError;
-
 /// A [`NetId`] that remembers its actor's type.
 ///
 /// Any id converts into one; the type is checked when it is used.
 pub struct Actor<T> {
     id: NetId,
-    holds: PhantomData<fn() -> T>,
+    state_type: PhantomData<fn() -> T>,
 }
 
 impl<T> Actor<T> {
@@ -23,7 +21,7 @@ impl<T> Actor<T> {
 
 impl<T> From<NetId> for Actor<T> {
     fn from(id: NetId) -> Self {
-        Self { id, holds: PhantomData }
+        Self { id, state_type: PhantomData }
     }
 }
 
@@ -33,7 +31,7 @@ impl<T> From<Actor<T>> for NetId {
     }
 }
 
-// Derived impls would ask the same of `T`.
+// These impls are written out, because derived ones would require each trait of `T` too.
 impl<T> Clone for Actor<T> {
     fn clone(&self) -> Self {
         *self
@@ -104,6 +102,7 @@ impl LevelId {
         self.0
     }
 
+    /// The level in which a static object was placed, or `None` for a spawned object.
     pub(crate) fn of(id: NetId) -> Option<Self> {
         id.level_index().map(|(level, _)| Self(level))
     }
@@ -118,8 +117,3 @@ impl fmt::Display for LevelId {
 /// Counts one end's packets. A later packet has a greater number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PacketNumber(pub(crate) u64);
-
-/// The id that a peer has named by these bits.
-pub(crate) fn checked_id(bits: u64) -> Result<NetId, PacketError> {
-    NetId::from_bits(bits).ok_or(PacketError::Invalid("names an id that cannot exist"))
-}

@@ -24,7 +24,7 @@ pub const MAX_LANES: usize = 1024;
 /// The most strings, lists and opaque values in one replicated type.
 pub const MAX_PARTS: usize = 64;
 
-/// The largest string, list, opaque value or call, in bytes. A list counts one more for each element.
+/// The largest string, list, opaque value or RPC, in bytes. A list counts one more for each element.
 pub const MAX_VALUE: usize = 64 * 1024 * 1024;
 
 /// The largest value that travels inside its actor's update. A larger one travels beside it.
@@ -60,7 +60,7 @@ pub const MAX_REWIND: std::time::Duration = std::time::Duration::from_secs(10);
 /// The most field requests and level changes that one client may make in a second.
 pub const MAX_REQUEST_RATE: u32 = 256;
 
-/// The most replicated types in a protocol, and the most types of call.
+/// The most replicated types in a protocol, and the most types of RPC.
 pub const MAX_TYPES: usize = 4096;
 
 /// The longest name of a type or a field, in bytes.

@@ -1,5 +1,5 @@
-//! The little quaternion arithmetic that prediction and the timeline share. It gives the same bits
-//! on every platform, so it calls no sine.
+//! The quaternion arithmetic that delta prediction and the timeline share. It must give the same
+//! bits on every platform, so it uses no trigonometric function.
 
 const IDENTITY: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
 
@@ -31,7 +31,7 @@ pub(crate) fn turn(rotation: [f64; 4], by: [f64; 3]) -> [f64; 4] {
     normalise(multiply([a, b, c, d], rotation))
 }
 
-/// The second rotation, and then the first.
+/// The product of two rotations, which applies the second and then the first.
 #[inline]
 pub(crate) fn multiply([a, b, c, d]: [f64; 4], [x, y, z, w]: [f64; 4]) -> [f64; 4] {
     [

@@ -66,7 +66,8 @@ impl Tick {
     }
 }
 
-/// The low bits of a tick, where a server keeps one for each actor on each connection.
+/// The low 32 bits of a tick. It saves memory where a server keeps a tick for each actor on each
+/// connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ShortTick(pub u32);
 
@@ -108,8 +109,8 @@ pub struct Moment {
 
 const FRACTION_ONE: f64 = (1u64 << 32) as f64;
 
-impl std::fmt::Debug for Moment {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Moment")
             .field("tick", &self.tick)
             .field("fraction", &self.fraction())
@@ -150,6 +151,7 @@ impl Moment {
         i128::from(self.tick.0) << 32 | i128::from(self.fraction)
     }
 
+    /// The inverse of [`raw`](Self::raw), clamped to the moments that exist.
     pub(crate) fn from_raw(raw: i128) -> Self {
         let raw = raw.clamp(0, (1 << 96) - 1);
         Self { tick: Tick((raw >> 32) as u64), fraction: raw as u32 }
@@ -162,22 +164,24 @@ impl From<Tick> for Moment {
     }
 }
 
-/// How far a state's own date is from the tick of its packet, in 64ths of a tick.
+/// The sub-tick offset of a state: how far its timestamp is from the tick of its packet, in 64ths
+/// of a tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TickOffset(pub i32);
 
 impl TickOffset {
+    /// The steps in one tick.
     pub const TICK: i32 = 64;
     /// One step, in the unit of [`Moment::raw`].
     pub const RAW: i128 = (1 << 32) / Self::TICK as i128;
 
-    /// Rounds down.
-    pub fn between(tick: Tick, date: Moment) -> Self {
-        let steps = (date.raw() - Moment::from(tick).raw()).div_euclid(Self::RAW);
+    /// The offset from `tick` to `moment`, rounded down.
+    pub fn between(tick: Tick, moment: Moment) -> Self {
+        let steps = (moment.raw() - Moment::from(tick).raw()).div_euclid(Self::RAW);
         Self(steps.clamp(i32::MIN.into(), i32::MAX.into()) as i32)
     }
 
-    /// When a state of `tick` was true.
+    /// The moment at which a state was true that was sent in `tick` with this offset.
     #[inline]
     pub fn apply(tick: Tick, offset: Option<Self>) -> Moment {
         offset.map_or(tick.into(), |offset| {
@@ -193,6 +197,7 @@ pub(crate) struct TickRate(u32);
 const NANOS_PER_KILOSECOND: u128 = 1_000_000_000_000;
 
 impl TickRate {
+    /// Returns `None` for a rate outside 1 to 1,000.
     pub fn new(per_second: f64) -> Option<Self> {
         (1.0..=1000.0).contains(&per_second).then(|| Self((per_second * 1000.0).round() as u32))
     }

@@ -1,3 +1,5 @@
+//! The settings for recording and playback.
+
 use std::time::Duration;
 
 use crate::schema::Protocol;
@@ -73,30 +75,30 @@ impl PlaybackConfig {
         }
     }
 
-    /// Reads objects and calls as the game's own types, and draws them by its settings.
+    /// Reads objects and RPCs as the game's own types, and draws them by its settings.
     ///
     /// Each recorded type must still have its fields, in their order and with their encodings, and each
-    /// recorded call its format. Anything else may have changed, and the game may have more.
+    /// recorded RPC its format. Anything else may have changed, and the game may have more.
     pub fn protocol(mut self, protocol: &Protocol) -> Self {
         self.protocol = Some(protocol.clone());
         self
     }
 
-    /// Opens a capture even if some types or calls have changed since. Those objects can be read as records
+    /// Opens a capture even if some types or RPCs have changed since. Those objects can be read as records
     /// only, and [`Playback::differences`](super::Playback::differences) lists them.
     pub fn allow_differences(mut self, allows: bool) -> Self {
         self.allows_differences = allows;
         self
     }
 
-    /// How far beyond the picture [`update`](super::Playback::update) reads, so that there is a later
+    /// How far beyond the position [`update`](super::Playback::update) reads, so that there is a later
     /// state to draw toward: 100 ms unless set. It stands in for a live client's back time.
     pub fn look_ahead(mut self, time: Duration) -> Self {
         self.look_ahead = time;
         self
     }
 
-    /// How long states, and despawned actors, are kept behind the picture: 500 ms unless set.
+    /// How long states, and despawned actors, are kept behind the position: 500 ms unless set.
     pub fn history(mut self, time: Duration) -> Self {
         self.history = time;
         self

@@ -1,14 +1,15 @@
 //! A list of items as edits of its last version.
 //!
-//! The live protocol has a cleverer form, which may change. This one leaves repeats to the compressor.
+//! The live protocol has a more compact form, which may change. This one is stored, and leaves
+//! repeats to the compressor.
 
 use std::ops::Range;
 
 use tickwire_codec::lanes::Items;
 
 use super::{
-    bytes::{Input, put_bytes},
-    error::{Flaw, ensure},
+    bytes::{Input, write_bytes},
+    error::{ChunkError, ensure},
 };
 use crate::{
     base::{limits::MAX_VALUE, write_varint},
@@ -17,20 +18,20 @@ use crate::{
 
 /// Writes the number of edits, and for each the items to keep, to drop and to insert.
 pub(super) fn write(old: &Items, new: &Items, out: &mut Vec<u8>) {
-    let edits = find(old, new);
+    let edits = changed_runs(old, new);
     write_varint(out, edits.len());
     let mut at = 0;
     for (dropped, inserted) in edits {
-        [dropped.start - at, dropped.len(), inserted.len()]
-            .into_iter()
-            .for_each(|count| write_varint(out, count));
-        inserted.filter_map(|index| new.get(index)).for_each(|item| put_bytes(out, item));
+        for count in [dropped.start - at, dropped.len(), inserted.len()] {
+            write_varint(out, count);
+        }
+        inserted.filter_map(|index| new.get(index)).for_each(|item| write_bytes(out, item));
         at = dropped.end;
     }
 }
 
 /// Each run of the old items with the run of the new that replaces it.
-fn find(old: &Items, new: &Items) -> Vec<(Range<usize>, Range<usize>)> {
+fn changed_runs(old: &Items, new: &Items) -> Vec<(Range<usize>, Range<usize>)> {
     if old.len() != new.len() {
         let start = old.iter().zip(new.iter()).take_while(|(a, b)| a == b).count();
         let ends = old.iter().rev().zip(new.iter().rev()).take(old.len().min(new.len()) - start);
@@ -47,17 +48,17 @@ fn find(old: &Items, new: &Items) -> Vec<(Range<usize>, Range<usize>)> {
     runs.into_iter().map(|run| (run.clone(), run)).collect()
 }
 
-pub(super) fn read(old: &Items, input: &mut Input) -> Result<Items, Flaw> {
+/// Reads edits, and returns the list that they make of `old`.
+pub(super) fn read(old: &Items, input: &mut Input) -> Result<Items, ChunkError> {
     let (mut items, mut at) = (Items::default(), 0usize);
     let mut push = |item: &[u8]| {
-        ensure(
-            size_of_part(&items) + item.len() < MAX_VALUE,
-            "has a value that is larger than its limit",
-        )
-        .map(|()| items.push(item))
+        let size = size_of_part(&items) + item.len();
+        ensure(size < MAX_VALUE, "has a value that is larger than its limit")?;
+        items.push(item);
+        Ok(())
     };
     for _ in 0..input.unsigned()? {
-        let (kept, dropped): (usize, usize) = (input.small()?, input.small()?);
+        let (kept, dropped): (usize, usize) = (input.bounded()?, input.bounded()?);
         let end = at.saturating_add(kept).saturating_add(dropped);
         ensure(at < end || input.0.first() != Some(&0), "has an edit that does nothing")?;
         ensure(end <= old.len(), "edits more of a list than there is")?;

@@ -1,3 +1,5 @@
+//! The errors of recording and playback.
+
 use std::io;
 
 use super::FORMAT_VERSION;
@@ -57,7 +59,8 @@ pub enum CaptureError {
     /// The recorder has failed before, and takes nothing more.
     #[error("the recording has stopped after an earlier error")]
     Stopped,
-    /// [`MAX_EVENTS`](crate::limits::MAX_EVENTS) wait. Take them, and call again to go on.
+    /// The client holds [`MAX_EVENTS`](crate::limits::MAX_EVENTS) events. Take them, and call again
+    /// to go on.
     #[error("playback must wait until the game has taken its events")]
     EventsWaiting,
     /// A speed is NaN, or beyond a thousand either way.
@@ -65,18 +68,20 @@ pub enum CaptureError {
     Speed(f64),
 }
 
-/// What is wrong inside a chunk, whose place the caller knows.
+/// What is wrong inside a chunk. The caller knows the chunk's offset, and adds it with
+/// [`at`](Self::at).
 #[derive(Debug)]
-pub(super) enum Flaw {
-    /// Continues the words "the chunk".
+pub(super) enum ChunkError {
+    /// The contents are impossible. The text continues the words "the chunk".
     Invalid(String),
-    /// Something with a number that this release has no meaning for.
+    /// The chunk has a tag, kind or form that this release does not know: what it is, and its
+    /// number.
     Unknown(&'static str, u64),
-    /// More than this much memory would be needed.
+    /// Playback would need more than this many bytes of memory.
     TooLarge(usize),
 }
 
-impl Flaw {
+impl ChunkError {
     pub fn invalid(problem: impl Into<String>) -> Self {
         Self::Invalid(problem.into())
     }
@@ -92,7 +97,8 @@ impl Flaw {
     }
 }
 
+/// Refuses a chunk unless `condition` is true. `problem` continues the words "the chunk".
 #[inline]
-pub(super) fn ensure(holds: bool, otherwise: &'static str) -> Result<(), Flaw> {
-    if holds { Ok(()) } else { Err(Flaw::invalid(otherwise)) }
+pub(super) fn ensure(condition: bool, problem: &'static str) -> Result<(), ChunkError> {
+    if condition { Ok(()) } else { Err(ChunkError::invalid(problem)) }
 }

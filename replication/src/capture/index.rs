@@ -3,26 +3,29 @@
 use std::io::{Read, Seek};
 
 use super::{
-    chunk::{CHANGES, ChunkReader, END, HEAD, HEADER_SIZE, Header, KEY_FRAME, SIGNATURE_SIZE},
-    error::{CaptureError, Flaw, ensure},
+    chunk::{CHANGES, ChunkHeader, ChunkReader, END, HEAD, HEADER_SIZE, KEY_FRAME, SIGNATURE_SIZE},
+    error::{CaptureError, ChunkError, ensure},
 };
 use crate::base::Tick;
 
-/// Past this many, every other one is dropped, and found again from the one before it.
-const MAX_LANDMARKS: usize = 1024;
+/// The most key frames in the index. Past it every other one is dropped, and is found when needed
+/// by reading on from the one before.
+const MAX_INDEXED: usize = 1024;
 
+/// What is known of a file from its chunks' headers.
 pub(super) struct Index {
-    pub head: Header,
+    pub head: ChunkHeader,
     /// The first and the last tick with changes.
     pub ticks: Option<(Tick, Tick)>,
     /// Where the last whole chunk ends.
     pub end: u64,
+    /// Whether the file has its end chunk.
     pub is_finished: bool,
     pub key_frames: u64,
-    /// The bytes of the file that they take.
+    /// The bytes of the file that the key frames take.
     pub key_frame_bytes: u64,
     /// Every `stride`th key frame.
-    landmarks: Vec<Header>,
+    indexed: Vec<ChunkHeader>,
     stride: u64,
 }
 
@@ -30,7 +33,7 @@ impl Index {
     pub fn new(file: &mut ChunkReader<impl Read + Seek>) -> Result<Self, CaptureError> {
         let head = whole_chunk(file, SIGNATURE_SIZE)?.ok_or(CaptureError::CutOffEarly)?;
         ensure((head.kind, head.number) == (HEAD, 0), "is not the schema, which comes first")
-            .map_err(|flaw| flaw.at(head.offset))?;
+            .map_err(|error| error.at(head.offset))?;
         let mut index = Self {
             head,
             ticks: None,
@@ -38,7 +41,7 @@ impl Index {
             is_finished: false,
             key_frames: 0,
             key_frame_bytes: 0,
-            landmarks: Vec::new(),
+            indexed: Vec::new(),
             stride: 1,
         };
         let (mut number, mut tick) = (0u32, Tick::default());
@@ -47,17 +50,16 @@ impl Index {
             number = number.wrapping_add(1);
             ensure(header.number == number, "is out of order, or follows one that is missing")
                 .and_then(|()| index.add(header, &mut tick))
-                .map_err(|flaw| flaw.at(header.offset))?;
+                .map_err(|error| error.at(header.offset))?;
         }
-        ensure(
-            !index.is_finished || index.end == file.length,
-            "comes after the end of the capture",
-        )
-        .map_err(|flaw| flaw.at(index.end))?;
+        if index.is_finished && index.end != file.length {
+            return Err(ChunkError::invalid("comes after the end of the capture").at(index.end));
+        }
         Ok(index)
     }
 
-    fn add(&mut self, header: Header, tick: &mut Tick) -> Result<(), Flaw> {
+    /// Checks the next chunk, and notes it. `tick` is the last one of the chunks so far.
+    fn add(&mut self, header: ChunkHeader, tick: &mut Tick) -> Result<(), ChunkError> {
         self.end = header.end();
         if matches!(header.kind, KEY_FRAME | CHANGES) {
             ensure(*tick <= header.first && header.first <= header.last, "goes back in time")?;
@@ -71,19 +73,19 @@ impl Index {
                     Some((self.ticks.map_or(header.first, |(first, _)| first), header.last));
             }
             END => self.is_finished = true,
-            HEAD => return Err(Flaw::invalid("is a second schema")),
+            HEAD => return Err(ChunkError::invalid("is a second schema")),
             kind if kind.is_ascii_lowercase() => {}
-            kind => return Err(Flaw::Unknown("a chunk of kind", kind.into())),
+            kind => return Err(ChunkError::Unknown("a chunk of kind", kind.into())),
         }
         Ok(())
     }
 
-    fn add_key_frame(&mut self, header: Header) {
+    fn add_key_frame(&mut self, header: ChunkHeader) {
         if self.key_frames.is_multiple_of(self.stride) {
-            self.landmarks.push(header);
+            self.indexed.push(header);
         }
-        if self.landmarks.len() > MAX_LANDMARKS {
-            self.landmarks = self.landmarks.iter().copied().step_by(2).collect();
+        if self.indexed.len() > MAX_INDEXED {
+            self.indexed = self.indexed.iter().copied().step_by(2).collect();
             self.stride *= 2;
         }
         self.key_frames += 1;
@@ -95,11 +97,9 @@ impl Index {
         &self,
         file: &mut ChunkReader<impl Read + Seek>,
         tick: Tick,
-    ) -> Result<Option<Header>, CaptureError> {
-        let at = self.landmarks.partition_point(|header| header.first <= tick);
-        let Some(mut found) = self.landmarks.get(at.saturating_sub(1)).copied() else {
-            return Ok(None);
-        };
+    ) -> Result<Option<ChunkHeader>, CaptureError> {
+        let at = self.indexed.partition_point(|header| header.first <= tick);
+        let Some(&(mut found)) = self.indexed.get(at.saturating_sub(1)) else { return Ok(None) };
         let mut offset = found.end();
         while self.stride > 1 && offset < self.end {
             let header = file.header(offset)?;
@@ -118,7 +118,7 @@ impl Index {
 fn whole_chunk(
     file: &mut ChunkReader<impl Read + Seek>,
     offset: u64,
-) -> Result<Option<Header>, CaptureError> {
+) -> Result<Option<ChunkHeader>, CaptureError> {
     let mut end = offset + HEADER_SIZE;
     if end > file.length {
         return Ok(None);
@@ -128,7 +128,7 @@ fn whole_chunk(
         (end <= file.length).then(|| file.packed(&header).map(|_| header)).transpose()
     });
     match checked {
-        Err(CaptureError::Damaged { .. }) if file.is_blank_from(end)? => Ok(None),
+        Err(CaptureError::Damaged { .. }) if file.is_zero_from(end)? => Ok(None),
         checked => checked,
     }
 }

@@ -1,4 +1,6 @@
-mod about;
+//! Plays a capture's changes into a client, forward or by seeking.
+
+mod info;
 
 use std::{
     fmt,
@@ -7,22 +9,25 @@ use std::{
 };
 
 use super::{
+    bytes::Input,
     chunk::ChunkReader,
     config::PlaybackConfig,
-    error::{CaptureError, Flaw},
-    head::{self, About, MAX_HEAD},
+    error::{CaptureError, ChunkError},
+    head::{self, CaptureInfo, MAX_HEAD},
     index::Index,
-    reader::Reader,
+    reader::ChangeReader,
+    records::read::ChangeDecoder,
 };
 use crate::{
     base::{Moment, Tick, Time, limits::MAX_EVENTS},
-    client::{Client, ClientConfig},
+    client::{Client, ClientConfig, ClientEvent},
     send::Change,
 };
 
-/// How long before its history a seek starts to play. The picture depends on nothing older than the
-/// longest blend and the longest gap that is bridged, but for the two states that a key frame has.
-const RUN_UP: Duration = Duration::from_millis(2500);
+/// How long before the client's history a seek starts to play. What is drawn depends on nothing
+/// older than the longest fade and the longest gap that is interpolated, except for the two states
+/// that a key frame has.
+const PRE_ROLL: Duration = Duration::from_millis(2500);
 const MAX_SPEED: f64 = 1000.0;
 
 /// Plays a capture into a [`Client`], which the game reads as it would a live one.
@@ -49,16 +54,17 @@ const MAX_SPEED: f64 = 1000.0;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Playback<R> {
-    reader: Reader<R>,
-    about: About,
+    reader: ChangeReader<R>,
+    info: CaptureInfo,
     differences: Vec<String>,
     client: Client,
     client_config: ClientConfig,
+    /// The look-ahead, and the history with [`PRE_ROLL`], both in ticks.
     look_ahead: u64,
-    run_up: u64,
+    pre_roll: u64,
     position: Moment,
     /// The client has every change up to this tick, and none after it.
-    read: Tick,
+    read_until: Tick,
     speed: f64,
     /// The time of the last update, unless the position was set since.
     updated: Option<Time>,
@@ -72,12 +78,12 @@ impl<R: Read + Seek> Playback<R> {
     pub fn open(input: R, config: PlaybackConfig) -> Result<Self, CaptureError> {
         let mut file = ChunkReader::new(input)?;
         let index = Index::new(&mut file)?;
-        let in_head = |flaw: Flaw| flaw.at(index.head.offset);
-        let (recorded, about) =
-            head::read(&file.content(&index.head, MAX_HEAD)?).map_err(in_head)?;
+        let in_head = |error: ChunkError| error.at(index.head.offset);
+        let (recorded, info) =
+            head::read(Input(&file.content(&index.head, MAX_HEAD)?)).map_err(in_head)?;
         let (protocol, differences) =
             recorded.into_protocol(config.protocol.as_ref()).map_err(|error| {
-                in_head(Flaw::invalid(format!("has a protocol that cannot be: {error}")))
+                in_head(ChunkError::invalid(format!("has a protocol that cannot be: {error}")))
             })?;
         if let Some(difference) = differences.first().filter(|_| !config.allows_differences) {
             return Err(CaptureError::Mismatch(difference.clone()));
@@ -89,26 +95,28 @@ impl<R: Read + Seek> Playback<R> {
         let client_config = ClientConfig::new().back_time(back_time).history(config.history);
         let mut playback = Self {
             client: Client::replaying(&protocol, &client_config, first.into()),
-            reader: Reader::new(file, index, &protocol, config.memory_limit),
-            about,
+            reader: ChangeReader::new(
+                file,
+                index,
+                ChangeDecoder::new(&protocol, config.memory_limit),
+            ),
+            info,
             differences,
             client_config,
             look_ahead,
-            run_up: protocol.rate().ticks(config.history.saturating_add(RUN_UP)),
+            pre_roll: protocol.rate().ticks(config.history.saturating_add(PRE_ROLL)),
             position: first.into(),
-            read: first,
+            read_until: first,
             speed: 1.0,
             updated: None,
         };
-        playback
-            .about
-            .client
-            .into_iter()
-            .for_each(|client| playback.client.report_connected(client, first));
+        if let Some(client) = playback.info.client {
+            playback.client.report_connected(client, first);
+        }
         if playback.ticks().is_some() {
-            let nothing = playback.client.begin_seek();
+            let empty_world = playback.client.begin_seek();
             playback.start_before(first, true)?;
-            playback.client.end_seek(nothing);
+            playback.client.end_seek(empty_world);
             playback.read_to(first, true)?;
         }
         Ok(playback)
@@ -118,7 +126,7 @@ impl<R: Read + Seek> Playback<R> {
     /// Call it once a frame, in place of a live client's `receive` and `update`.
     ///
     /// As on a live client, [`get`](Client::get) and [`poll_event`](Client::poll_event) are then
-    /// [ahead](PlaybackConfig::look_ahead) of the picture.
+    /// [ahead](PlaybackConfig::look_ahead) of the position.
     pub fn update(&mut self, now: Time) -> Result<(), CaptureError> {
         let elapsed = self.updated.map_or(Duration::ZERO, |last| now.since(last));
         self.updated = self.updated.max(Some(now));
@@ -126,95 +134,113 @@ impl<R: Read + Seek> Playback<R> {
             return Ok(());
         }
         let ticks = elapsed.as_secs_f64() * self.speed * self.client.protocol().tick_rate();
-        let position = self.within(self.position.offset(ticks));
-        self.go(position, covering(position) + self.look_ahead, self.speed > 0.0)
+        let position = self.clamp_to_capture(self.position.offset(ticks));
+        self.move_to(position, tick_at_or_after(position) + self.look_ahead, self.speed > 0.0)
     }
 
     /// Jumps to a tick or a moment, forward or back, or to the nearer end. The client then has the world as
     /// of that tick and nothing later, just as if it had been played up to there.
     ///
     /// The events are only the difference: `ClockJumped`, `Left` for what is not there now, `Spawned` for
-    /// what is, and one `Changed` for each object that differs. The calls in between are skipped.
+    /// what is, and one `Changed` for each object that differs. The RPCs in between are skipped.
     pub fn seek(&mut self, to: impl Into<Moment>) -> Result<(), CaptureError> {
-        let position = self.within(to.into());
+        let position = self.clamp_to_capture(to.into());
         self.updated = None;
-        self.go(position, covering(position), false)
+        self.move_to(position, tick_at_or_after(position), false)
     }
 
-    /// Plays up to the next tick that was recorded, with all its events, and returns it. Nothing at the end.
+    /// Plays up to the next tick that was recorded, with all its events, and returns it, or `None` at the end.
     pub fn step(&mut self) -> Result<Option<Tick>, CaptureError> {
         if self.is_at_end() {
             return Ok(None);
         }
         let next = self.position.tick() + 1;
-        let tick = match next <= self.read || self.reader.is_lost() {
-            true => next,
-            false => self.reader.next_tick()?.map_or(self.last(), |tick| tick.max(next)),
+        let tick = if next <= self.read_until || self.reader.needs_key_frame() {
+            next
+        } else {
+            self.reader.next_tick()?.map_or(self.last_tick(), |tick| tick.max(next))
         };
         self.updated = None;
-        self.go(tick.into(), tick, true).map(|()| Some(tick))
+        self.move_to(tick.into(), tick, true).map(|()| Some(tick))
     }
 
-    /// Moves to `position`, with the changes up to `read`. Unless `is_played`, events tell only the difference.
-    fn go(&mut self, position: Moment, read: Tick, is_played: bool) -> Result<(), CaptureError> {
-        let read = read.min(self.last());
+    /// Moves to `position`, with the changes up to `read`. Without `with_events` this is a seek,
+    /// whose events tell only the difference.
+    fn move_to(
+        &mut self,
+        position: Moment,
+        read: Tick,
+        with_events: bool,
+    ) -> Result<(), CaptureError> {
+        let read = read.min(self.last_tick());
         if self.ticks().is_none() {
             return Ok(());
         }
-        if is_played && !self.reader.is_lost() {
+        if with_events && !self.reader.needs_key_frame() {
             self.read_to(read, true)?;
-        } else if read != self.read
-            || self.reader.is_lost()
-            || position.tick() != self.position.tick()
+        } else if self.reader.needs_key_frame()
+            || (read, position.tick()) != (self.read_until, self.position.tick())
         {
-            if self.client.waiting_events() >= MAX_EVENTS {
-                return Err(CaptureError::EventsWaiting);
-            }
-            let departure = self.client.begin_seek();
-            let result =
-                self.start_before(position.tick(), read < self.read || position < self.position);
-            let result = result.and_then(|()| self.read_to(read, false));
-            self.set_position(if result.is_ok() {
-                position
-            } else {
-                position.min(self.read.into())
-            });
-            self.client.end_seek(departure);
-            return result;
+            return self.jump_to(position, read);
         }
         self.set_position(position);
         Ok(())
     }
 
+    /// Reads up to `read` without events, and then gives the client those that tell the difference.
+    /// After an error it stands at the last tick that could be read.
+    fn jump_to(&mut self, position: Moment, read: Tick) -> Result<(), CaptureError> {
+        self.check_room_for_events()?;
+        let old_world = self.client.begin_seek();
+        let is_backward = read < self.read_until || position < self.position;
+        let result = self.start_before(position.tick(), is_backward);
+        let result = result.and_then(|()| self.read_to(read, false));
+        let reached = if result.is_ok() { position } else { position.min(self.read_until.into()) };
+        self.set_position(reached);
+        self.client.end_seek(old_world);
+        result
+    }
+
+    fn check_room_for_events(&self) -> Result<(), CaptureError> {
+        let has_room = self.client.waiting_events() < MAX_EVENTS;
+        if has_room { Ok(()) } else { Err(CaptureError::EventsWaiting) }
+    }
+
     /// Starts again from the key frame that serves `tick`, unless reading on is possible and no slower.
     fn start_before(&mut self, tick: Tick, must_restart: bool) -> Result<(), CaptureError> {
         let Self { reader, client, .. } = self;
-        let start = Tick::new(tick.get().saturating_sub(self.run_up));
+        let start = Tick::new(tick.get().saturating_sub(self.pre_roll));
         let key_frame = reader.index.key_frame(&mut reader.file, start)?;
         let Some(key_frame) = key_frame.filter(|found| must_restart || !reader.has_passed(found))
         else {
             return Ok(());
         };
         client.forget_world(&self.client_config);
-        self.read = key_frame.first;
-        reader.start_at(key_frame, sender(client, 0, reader.limit))
+        self.read_until = key_frame.first;
+        reader.start_at(key_frame, replay_into(client, 0, reader.decoder.limit))
     }
 
-    fn read_to(&mut self, last: Tick, is_played: bool) -> Result<(), CaptureError> {
-        let lead = self.look_ahead.saturating_add(1);
+    /// Plays the ticks up to `last` into the client.
+    fn read_to(&mut self, last: Tick, with_events: bool) -> Result<(), CaptureError> {
+        let ticks_ahead = self.look_ahead.saturating_add(1);
         while let Some(tick) = self.reader.next_tick()?.filter(|&tick| tick <= last) {
-            if !is_played {
+            if with_events {
+                self.check_room_for_events()?;
+            } else {
                 self.client.discard_events();
-            } else if self.client.waiting_events() >= MAX_EVENTS {
-                return Err(CaptureError::EventsWaiting);
             }
-            // The playhead follows, so that what has ended is forgotten on a long way too.
-            let behind = Moment::from(Tick::new(tick.get().saturating_sub(lead)));
-            self.set_position(if is_played { behind.max(self.position) } else { behind });
-            self.read = tick;
-            self.reader.read_tick(sender(&mut self.client, lead, self.reader.limit))?;
+            // The position follows the reading, so that the client also forgets ended objects
+            // during a long read.
+            let behind = Moment::from(Tick::new(tick.get().saturating_sub(ticks_ahead)));
+            self.set_position(if with_events { behind.max(self.position) } else { behind });
+            self.read_until = tick;
+            self.reader.read_tick(replay_into(
+                &mut self.client,
+                ticks_ahead,
+                self.reader.decoder.limit,
+            ))?;
         }
-        self.read = self.read.max(last);
+        self.read_until = self.read_until.max(last);
         Ok(())
     }
 }
@@ -226,7 +252,7 @@ impl<R> Playback<R> {
         &self.client
     }
 
-    /// The same, to take its events. Calls to the server fail, and loading a level does nothing, since
+    /// The client, to take its events. RPCs to the server fail, and loading a level does nothing, since
     /// the capture has the static actors.
     pub fn client_mut(&mut self) -> &mut Client {
         &mut self.client
@@ -239,7 +265,7 @@ impl<R> Playback<R> {
 
     /// Whether the position is the last tick.
     pub fn is_at_end(&self) -> bool {
-        self.position.tick() >= self.last()
+        self.position.tick() >= self.last_tick()
     }
 
     /// How many seconds of the match pass in one of [`update`](Self::update)'s.
@@ -247,7 +273,7 @@ impl<R> Playback<R> {
         self.speed
     }
 
-    /// Sets that, from -1,000 to 1,000. Zero pauses. A negative speed rewinds, by a [seek](Self::seek) for
+    /// Sets the speed, from -1,000 to 1,000. Zero pauses. A negative speed rewinds, by a [seek](Self::seek) for
     /// each tick that is shown.
     pub fn set_speed(&mut self, speed: f64) -> Result<(), CaptureError> {
         if !(-MAX_SPEED..=MAX_SPEED).contains(&speed) {
@@ -262,28 +288,31 @@ impl<R> Playback<R> {
         self.client.set_playhead(position);
     }
 
-    fn last(&self) -> Tick {
+    fn last_tick(&self) -> Tick {
         self.reader.index.ticks.unwrap_or_default().1
     }
 
-    fn within(&self, moment: Moment) -> Moment {
+    fn clamp_to_capture(&self, moment: Moment) -> Moment {
         let (first, last) = self.reader.index.ticks.unwrap_or_default();
         moment.clamp(first.into(), last.into())
     }
 }
 
-/// Takes one tick's changes. One spawn can make an event for every object that refers to it, so their
-/// memory has the limit too.
-fn sender(client: &mut Client, lead: u64, limit: usize) -> impl FnMut(Change) -> Result<(), Flaw> {
-    let most = client.waiting_events() + limit / size_of::<crate::ClientEvent>();
+/// A function that plays one tick's changes into `client`. One spawn can make an event for every
+/// object that refers to it, so the events' memory is held to `limit` too.
+fn replay_into(
+    client: &mut Client,
+    ticks_ahead: u64,
+    limit: usize,
+) -> impl FnMut(Change) -> Result<(), ChunkError> {
+    let most = client.waiting_events() + limit / size_of::<ClientEvent>();
     move |change| {
-        client.replay(change, lead);
-        if client.waiting_events() > most { Err(Flaw::TooLarge(limit)) } else { Ok(()) }
+        client.replay(change, ticks_ahead);
+        if client.waiting_events() > most { Err(ChunkError::TooLarge(limit)) } else { Ok(()) }
     }
 }
 
-/// The first tick at or after a moment.
-fn covering(moment: Moment) -> Tick {
+fn tick_at_or_after(moment: Moment) -> Tick {
     moment.tick() + u64::from(moment.fraction() > 0.0)
 }
 

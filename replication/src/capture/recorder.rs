@@ -1,3 +1,5 @@
+//! The public end of recording, which takes a server's or a client's changes.
+
 mod writer;
 
 use std::{fmt, io::Write};
@@ -10,7 +12,7 @@ use crate::{
     send::{Change, ChangeReceiver},
     server::Server,
 };
-use writer::Writer;
+use writer::ChangeWriter;
 
 /// Writes what a [server](Server::record) or a [client](Client::record) sees to a capture.
 ///
@@ -21,9 +23,12 @@ use writer::Writer;
 /// Dropping a recorder finishes the capture too, but hides any error. During a panic it writes what it
 /// has, and leaves the capture as one that was cut off.
 pub struct Recorder<W: Write> {
-    /// Nothing after an error, which also tells the other end to stop.
-    parts: Option<(ChangeReceiver, Writer<W>)>,
+    /// `None` after an error. Dropping the receiver tells the server or client to stop listing
+    /// changes.
+    active: Option<(ChangeReceiver, ChangeWriter<W>)>,
+    /// An empty list whose memory is reused.
     changes: Vec<Change>,
+    /// The bytes written so far.
     length: u64,
 }
 
@@ -59,16 +64,15 @@ impl Client {
 
 impl<W: Write> Recorder<W> {
     fn new(
-        changes_in: Option<ChangeReceiver>,
+        receiver: Option<ChangeReceiver>,
         protocol: &Protocol,
         out: W,
         config: RecorderConfig,
     ) -> Result<Self, CaptureError> {
-        let (changes_in, writer) = (
-            changes_in.ok_or(CaptureError::AlreadyRecording)?,
-            Writer::new(protocol, out, &config)?,
-        );
-        Ok(Self { length: writer.length(), parts: Some((changes_in, writer)), changes: Vec::new() })
+        let receiver = receiver.ok_or(CaptureError::AlreadyRecording)?;
+        let writer = ChangeWriter::new(protocol, out, &config)?;
+        let length = writer.file.length;
+        Ok(Self { active: Some((receiver, writer)), changes: Vec::new(), length })
     }
 
     /// Takes the changes so far, and writes each chunk that they complete. Call it once a tick or a frame, or
@@ -76,18 +80,18 @@ impl<W: Write> Recorder<W> {
     ///
     /// After any error the recording has stopped, and the capture opens up to its last whole chunk.
     pub fn write(&mut self) -> Result<(), CaptureError> {
-        self.run(|_| Ok(()))
+        self.write_then(|_| Ok(()))
     }
 
-    /// The same, and ends the chunk that is under way, so that a crash now loses nothing.
+    /// Like [`write`](Self::write), and also ends the present chunk, so that a crash now loses nothing.
     pub fn flush(&mut self) -> Result<(), CaptureError> {
-        self.run(Writer::flush)
+        self.write_then(ChangeWriter::flush)
     }
 
     /// Writes the rest, marks the capture as whole, and gives the writer back.
     pub fn finish(mut self) -> Result<W, CaptureError> {
-        self.run(Writer::finish)?;
-        self.parts.take().map(|(_, writer)| writer.into_inner()).ok_or(CaptureError::Stopped)
+        self.write_then(ChangeWriter::finish)?;
+        self.active.take().map(|(_, writer)| writer.file.out).ok_or(CaptureError::Stopped)
     }
 
     /// How many bytes the writer has been given.
@@ -95,31 +99,31 @@ impl<W: Write> Recorder<W> {
         self.length
     }
 
-    fn run(
+    /// Writes the changes that wait, and calls `then`. Any error stops the recording.
+    fn write_then(
         &mut self,
-        then: fn(&mut Writer<W>) -> Result<(), CaptureError>,
+        then: fn(&mut ChangeWriter<W>) -> Result<(), CaptureError>,
     ) -> Result<(), CaptureError> {
-        let (changes_in, mut writer) = self.parts.take().ok_or(CaptureError::Stopped)?;
-        let is_whole = changes_in.take(&mut self.changes);
-        self.changes.drain(..).try_for_each(|change| writer.take(change))?;
+        let (receiver, mut writer) = self.active.take().ok_or(CaptureError::Stopped)?;
+        let is_whole = receiver.take(&mut self.changes);
+        self.changes.drain(..).try_for_each(|change| writer.push(change))?;
         if !is_whole {
             writer.flush()?;
-            return Err(CaptureError::TooLarge {
-                what: "what waits for `Recorder::write`",
-                limit: MAX_CAPTURE_BACKLOG,
-            });
+            let what = "what waits for `Recorder::write`";
+            return Err(CaptureError::TooLarge { what, limit: MAX_CAPTURE_BACKLOG });
         }
         then(&mut writer)?;
-        (self.length, self.parts) = (writer.length(), Some((changes_in, writer)));
+        (self.length, self.active) = (writer.file.length, Some((receiver, writer)));
         Ok(())
     }
 }
 
 impl<W: Write> Drop for Recorder<W> {
     fn drop(&mut self) {
-        if self.parts.is_some()
-            && let Err(error) =
-                self.run(if std::thread::panicking() { Writer::flush } else { Writer::finish })
+        let then =
+            if std::thread::panicking() { ChangeWriter::flush } else { ChangeWriter::finish };
+        if self.active.is_some()
+            && let Err(error) = self.write_then(then)
         {
             tracing::warn!(%error, "a capture could not be finished");
         }

@@ -5,42 +5,43 @@ pub(super) mod write;
 
 use crate::{base::Tick, world::ActorFlags};
 
-// The kinds, in the low four bits.
-const TICK: u8 = 0;
+// The kinds of record, in the low four bits of its first byte.
+pub(super) const TICK: u8 = 0;
 const SPAWN: u8 = 1;
 const STATE: u8 = 2;
-const PRESENCE: u8 = 3;
+const ACTOR_FLAGS: u8 = 3;
 const DESPAWN: u8 = 4;
 const LEAVE: u8 = 5;
-const CALL: u8 = 6;
+const RPC: u8 = 6;
 const COMPLETE: u8 = 7;
-/// Bytes that a later release gives a meaning, and this one can do without.
+/// A record of bytes that a later release gives a meaning, and that this one skips.
 const EXTENSION: u8 = 15;
-const KIND: u8 = 15;
+const KIND_MASK: u8 = 15;
 
-/// It is of an earlier tick than the one at which it was learnt.
-const AGED: u8 = 16;
-/// A state has a date of its own.
-const SHIFTED: u8 = 32;
-/// A state is reached by a jump.
-const CUT: u8 = 64;
-/// A spawn has a parent, or a call has a target.
-const ATTACHED: u8 = 128;
+/// The change is of an earlier tick than the one at which it was learnt.
+const HAS_AGE: u8 = 16;
+/// The state has a sub-tick offset.
+const HAS_OFFSET: u8 = 32;
+/// The state is reached by a teleport.
+const IS_TELEPORT: u8 = 64;
+/// A spawn has a parent, or an RPC has a target.
+const HAS_PARENT_OR_TARGET: u8 = 128;
 
+// The bits of an actor's flags.
 const OWNED: u8 = 1;
 const AUTONOMOUS: u8 = 2;
 const OUT_OF_RANGE: u8 = 4;
 
-/// What a record's numbers are counted from.
+/// The tick and the id from which a record's own are stored as differences.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Origin {
+pub(super) struct DeltaBase {
     pub tick: Tick,
     /// The bits of the last record's id.
     id: u64,
 }
 
-impl Origin {
-    /// At the start of a chunk, and of each tick.
+impl DeltaBase {
+    /// The base at the start of a chunk, and of each tick.
     pub fn at(tick: Tick) -> Self {
         Self { tick, id: 0 }
     }
@@ -50,13 +51,13 @@ fn flag(is_set: bool, bit: u8) -> u8 {
     if is_set { bit } else { 0 }
 }
 
-fn presence_byte(flags: ActorFlags) -> u8 {
+fn flags_to_byte(flags: ActorFlags) -> u8 {
     flag(flags.owned, OWNED)
         | flag(flags.autonomous, AUTONOMOUS)
         | flag(flags.out_of_range, OUT_OF_RANGE)
 }
 
-fn presence_of(byte: u8) -> ActorFlags {
+fn flags_from_byte(byte: u8) -> ActorFlags {
     ActorFlags {
         owned: byte & OWNED != 0,
         autonomous: byte & AUTONOMOUS != 0,

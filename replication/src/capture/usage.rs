@@ -9,11 +9,12 @@ use crate::schema::{Protocol, TypeIndex};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Usage {
-    /// All of them. What the fields and the calls leave says which object each record is about.
+    /// All the bytes. Those that are not of a field or an RPC say what each record is, and for
+    /// which object.
     pub bytes: u64,
     /// Each field that has changed.
     pub fields: Vec<FieldUsage>,
-    /// Each type of call that was made.
+    /// Each type of RPC that was sent.
     pub rpcs: Vec<RpcUsage>,
 }
 
@@ -31,13 +32,13 @@ pub struct FieldUsage {
     pub bytes: u64,
 }
 
-/// What one type of call takes.
+/// What one type of RPC takes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RpcUsage {
     /// The type's name.
     pub name: String,
-    /// The calls made.
+    /// How many were sent.
     pub calls: u64,
     /// The bytes of their values.
     pub bytes: u64,
@@ -55,34 +56,31 @@ impl Count {
     }
 }
 
+/// The counts of a [`Usage`] by index, without the names.
 #[derive(Clone)]
-pub(super) struct Tally {
+pub(super) struct UsageCounter {
     pub bytes: u64,
-    /// By type and field.
+    /// The counts by type, and within that by field.
     fields: Vec<Vec<Count>>,
-    calls: Vec<Count>,
+    rpcs: Vec<Count>,
 }
 
-impl Tally {
+impl UsageCounter {
     pub fn new(protocol: &Protocol) -> Self {
-        let fields =
-            protocol.schemas().iter().map(|schema| vec![Count::default(); schema.fields().len()]);
-        Self {
-            bytes: 0,
-            fields: fields.collect(),
-            calls: vec![Count::default(); protocol.rpcs().len()],
-        }
+        let zeros = |count| vec![Count::default(); count];
+        let fields = protocol.schemas().iter().map(|schema| zeros(schema.fields().len()));
+        Self { bytes: 0, fields: fields.collect(), rpcs: zeros(protocol.rpcs().len()) }
     }
 
     pub fn count_field(&mut self, kind: TypeIndex, field: usize, bytes: usize) {
         self.fields[kind.get()][field].add(bytes);
     }
 
-    pub fn count_call(&mut self, call: usize, bytes: usize) {
-        self.calls[call].add(bytes);
+    pub fn count_rpc(&mut self, rpc: usize, bytes: usize) {
+        self.rpcs[rpc].add(bytes);
     }
 
-    pub fn usage(&self, protocol: &Protocol) -> Usage {
+    pub fn report(&self, protocol: &Protocol) -> Usage {
         let mut usage = Usage { bytes: self.bytes, ..Usage::default() };
         for (schema, counts) in protocol.schemas().iter().zip(&self.fields) {
             let counted = schema.fields().iter().zip(counts).filter(|(_, count)| count.times > 0);
@@ -93,9 +91,9 @@ impl Tally {
                 bytes: count.bytes,
             }));
         }
-        let counted = protocol.rpcs().iter().zip(&self.calls).filter(|(_, count)| count.times > 0);
-        usage.rpcs.extend(counted.map(|(call, count)| RpcUsage {
-            name: call.name.clone(),
+        let counted = protocol.rpcs().iter().zip(&self.rpcs).filter(|(_, count)| count.times > 0);
+        usage.rpcs.extend(counted.map(|(rpc, count)| RpcUsage {
+            name: rpc.name.clone(),
             calls: count.times,
             bytes: count.bytes,
         }));

@@ -10,8 +10,8 @@ use tickwire_codec::{
 use super::{authority::Source, end::Client, replicas::Replica};
 use crate::{
     base::{Actor, Error, Moment, Tick, Time},
-    schema::State,
-    timeline::{Frame, Motion, RawSample, Sample, Timeline, Values},
+    schema::{State, Values},
+    timeline::{Frame, Motion, RawSample, Sample, Timeline},
 };
 
 /// Values. Wherever one is read, a subobject does as well as an actor.

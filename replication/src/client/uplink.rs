@@ -11,9 +11,8 @@ use crate::{
     base::{ClientId, Error, Moment, PacketNumber, Tick},
     delta::RowLayouts,
     link::{Delivery, Link},
-    schema::{Part, Protocol, State, TypeIndex},
+    schema::{Part, Protocol, State, TypeIndex, Values},
     send::{DraftStatus, Interest, Policy, Priority, Recipient, Sender, Workspace},
-    timeline::Values,
     world::{Grant, Space, World},
 };
 

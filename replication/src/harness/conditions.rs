@@ -1,3 +1,5 @@
+//! The settings of a simulated link.
+
 use std::time::Duration;
 
 /// How a simulated link treats packets, in each direction. Shares are from 0 to 1.

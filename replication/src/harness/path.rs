@@ -28,8 +28,8 @@ pub struct Path {
     random: Rng,
     lost_last: bool,
     sent: u64,
-    /// By arrival, and then in the order sent.
-    on_the_way: BinaryHeap<Reverse<(Time, u64, Vec<u8>)>>,
+    /// The packets in flight, by the time of arrival and then in the order sent.
+    in_flight: BinaryHeap<Reverse<(Time, u64, Vec<u8>)>>,
 }
 
 impl Path {
@@ -39,7 +39,7 @@ impl Path {
     }
 
     pub(super) fn new(conditions: Conditions, random: Rng) -> Self {
-        Self { conditions, random, lost_last: false, sent: 0, on_the_way: BinaryHeap::new() }
+        Self { conditions, random, lost_last: false, sent: 0, in_flight: BinaryHeap::new() }
     }
 
     /// Changes how the packets sent from now on are treated.
@@ -50,30 +50,30 @@ impl Path {
     /// Puts a packet on its way, unless it is lost.
     pub fn send(&mut self, now: Time, packet: &[u8]) {
         self.lost_last = self.random.f64() < self.chance_of_loss();
-        let copies = if self.lost_last {
-            0
-        } else {
-            1 + u32::from(self.random.f64() < self.conditions.duplication)
-        };
+        if self.lost_last {
+            return;
+        }
+        let copies = 1 + u32::from(self.random.f64() < self.conditions.duplication);
         for _ in 0..copies {
             let arrival = now + self.delay();
             self.sent += 1;
-            self.on_the_way.push(Reverse((arrival, self.sent, packet.to_vec())));
+            self.in_flight.push(Reverse((arrival, self.sent, packet.to_vec())));
         }
     }
 
     /// When the next packet arrives, if any is on its way.
     pub fn next_arrival(&self) -> Option<Time> {
-        self.on_the_way.peek().map(|Reverse((arrival, ..))| *arrival)
+        self.in_flight.peek().map(|Reverse((arrival, ..))| *arrival)
     }
 
     /// The next packet that has arrived by `now`, and when it did.
     pub fn receive(&mut self, now: Time) -> Option<(Time, Vec<u8>)> {
         self.next_arrival().filter(|&arrival| arrival <= now)?;
-        self.on_the_way.pop().map(|Reverse((arrival, _, packet))| (arrival, packet))
+        self.in_flight.pop().map(|Reverse((arrival, _, packet))| (arrival, packet))
     }
 
-    /// Bursts are a chain of two states, which is entered just often enough to keep the share.
+    /// The chance that the next packet is lost. Bursts follow the Gilbert model: a chain of two
+    /// states, whose losing state is entered just often enough to keep the share of loss.
     fn chance_of_loss(&self) -> f64 {
         let Conditions { loss, burst, .. } = self.conditions;
         match self.lost_last {
@@ -89,10 +89,9 @@ impl Path {
         let mut up_to = |most: Duration| {
             Duration::from_nanos((most.as_nanos() as f64 * self.random.f64()) as u64)
         };
-        latency
-            .saturating_add(up_to(jitter.saturating_mul(2)))
-            .saturating_sub(jitter)
-            .saturating_add(up_to(held_back))
+        let jittered =
+            latency.saturating_add(up_to(jitter.saturating_mul(2))).saturating_sub(jitter);
+        jittered.saturating_add(up_to(held_back))
     }
 }
 

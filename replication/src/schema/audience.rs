@@ -14,7 +14,7 @@ use std::ops::{BitAnd, BitOr, Not};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Audience(u64);
 
-/// How a client stands to an actor.
+/// The facts about a client and an actor that decide whether the client is in an [`Audience`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Relation {
     pub owner: bool,
@@ -24,6 +24,7 @@ pub(crate) struct Relation {
     pub team: bool,
 }
 
+/// How much of a field a client gets, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Visibility {
     Hidden,
@@ -32,7 +33,8 @@ pub(crate) enum Visibility {
     Live,
 }
 
-// An audience is a truth table over six questions; each constant is one question's column.
+// An audience is a truth table with a bit for each combination of six facts. From the lowest bit of
+// a bit's index they are: owner, autonomous, physics, replay, initial value, and team.
 impl Audience {
     /// Every client. This is the default.
     pub const ALL: Self = Self(u64::MAX);
@@ -59,7 +61,8 @@ impl Audience {
     /// Every client, but only the value at the time that the actor reaches it.
     pub const INITIAL: Self = Self(0xffff_0000_ffff_0000);
 
-    /// As a capture has it: the upper half says only where the team makes a difference.
+    /// The bits as a capture stores them. There the upper half is set only where being in the team
+    /// changes the answer.
     pub(crate) fn to_stored(self) -> u64 {
         self.0 ^ self.0 << 32
     }
@@ -68,7 +71,7 @@ impl Audience {
         Self(bits ^ bits << 32)
     }
 
-    /// As an attribute has it, or else vaguely.
+    /// The audience's name in an attribute, or a general phrase for a combination.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::ALL => "all",

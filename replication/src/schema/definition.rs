@@ -1,8 +1,8 @@
 //! What a replicated type is made of, whether it was derived or built at run time.
 
-use std::sync::Arc;
+use std::{iter::successors, sync::Arc};
 
-use tickwire_codec::lanes::{RowReader, RowWriter};
+use smallvec::SmallVec;
 use tickwire_codec::{
     NetId,
     lanes::{Encoding, Value},
@@ -10,21 +10,26 @@ use tickwire_codec::{
 
 use super::{
     audience::{Audience, Relation, Visibility},
+    error::{SchemaError, check_count, check_name},
     field::Field,
-    row::Part,
+    part::Part,
     smoothing::Smoothing,
-    state::Replicate,
 };
 use crate::base::{
     Error,
-    limits::{MAX_LANES, MAX_NAME, MAX_PARTS},
+    limits::{MAX_LANES, MAX_PARTS},
 };
-use smallvec::SmallVec;
+
+/// The longest chain of rates: velocity, acceleration and jerk, with one to spare.
+const MAX_RATE_CHAIN: usize = 4;
+
+/// The dequantised lanes of a row.
+pub(crate) type Values = SmallVec<[Value; 32]>;
 
 /// The name and the fields of a replicated type. Cloning is cheap.
 ///
 /// [`derive(Replicate)`](macro@crate::Replicate) writes one for a struct. A script or a tool builds
-/// its own, and keeps its values in [`Record`]s:
+/// its own, and keeps its values in [`Record`](crate::Record)s:
 ///
 /// ```
 /// use tickwire_replication::{Field, Record, Schema, codec::{Lossless, ScalarQuantiser}};
@@ -41,33 +46,37 @@ use smallvec::SmallVec;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Schema(pub(super) Arc<Layout>);
+pub struct Schema(pub(super) Arc<Definition>);
 
-#[derive(Debug, PartialEq)]
-pub(super) struct Layout {
+/// The contents of a [`Schema`]. The fields from `blank` on are worked out when it is built.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Definition {
     name: String,
     fields: Vec<Field>,
+    pub smoothing: Option<Smoothing>,
+    pub update_rate: Option<f64>,
+    reference_finder: ReferenceFinder,
     /// The row in which every lane is as near to zero as it can be.
     blank: Vec<i64>,
     part_count: usize,
+    /// The index of the position field.
     position: Option<usize>,
+    /// The lanes that hold a [`NetId`].
     reference_lanes: Vec<usize>,
-    find_references: ReferenceFinder,
-    /// Those that hold the rate of a field that is not discrete.
+    /// The lanes that hold the rate of a field that is not discrete.
     rate_lanes: Vec<usize>,
     is_plain: bool,
     has_references: bool,
     has_tolerance: bool,
-    smoothing: Option<Smoothing>,
-    update_rate: Option<f64>,
 }
+
+type FindReferences = fn(&Schema, &[i64], &[Part]) -> Vec<NetId>;
 
 /// Lists the ids within a row's parts, for a schema that has a Rust type to decode them with.
 #[derive(Clone, Copy, Debug, Default)]
-#[expect(clippy::type_complexity, reason = "the struct is its name")]
-struct ReferenceFinder(Option<fn(&Schema, &[i64], &[Part]) -> Vec<NetId>>);
+struct ReferenceFinder(Option<FindReferences>);
 
-/// A schema that is built at run time may equal a derived one.
+/// All finders are equal, so that a schema that is built at run time can equal a derived one.
 impl PartialEq for ReferenceFinder {
     fn eq(&self, _: &Self) -> bool {
         true
@@ -77,14 +86,8 @@ impl PartialEq for ReferenceFinder {
 impl Schema {
     /// Starts a schema. Both ends match types by `name`.
     pub fn builder(name: impl Into<String>) -> SchemaBuilder {
-        SchemaBuilder {
-            name: name.into(),
-            fields: Vec::new(),
-            problem: None,
-            find_references: ReferenceFinder::default(),
-            smoothing: None,
-            update_rate: None,
-        }
+        let definition = Definition { name: name.into(), ..Definition::default() };
+        SchemaBuilder { definition, problem: None }
     }
 
     /// The type's name on the wire.
@@ -115,16 +118,19 @@ impl Schema {
         self.0.position.map(|index| &self.0.fields[index])
     }
 
-    /// The field by which clients see where the actor is. If the position is for the server alone, that
+    /// The field by which clients see where the actor is. If the position is sent to nobody, that
     /// is the first vector with a rate.
     pub(crate) fn shown_position(&self) -> Option<&Field> {
         let position = self.position()?;
-        let stand_in =
+        let first_moving_vector =
             || self.fields().iter().find(|field| field.is_vector() && field.rate_index.is_some());
-        (position.audience == Audience::NOBODY).then(stand_in).flatten().or(Some(position))
+        (position.audience == Audience::NOBODY)
+            .then(first_moving_vector)
+            .flatten()
+            .or(Some(position))
     }
 
-    /// Whether it is all numbers, which every client gets as they change.
+    /// Whether the type has only numbers, all of which every client gets as they change.
     pub(crate) fn is_plain(&self) -> bool {
         self.0.is_plain
     }
@@ -144,9 +150,8 @@ impl Schema {
         }
         for (index, field) in self.fields().iter().enumerate() {
             visibilities[index] = visibilities[index].min(limit);
-            for rate in
-                std::iter::successors(field.rate_index, |&rate| self.fields()[rate].rate_index)
-            {
+            let rates = successors(field.rate_index, |&rate| self.fields()[rate].rate_index);
+            for rate in rates {
                 visibilities[rate] = visibilities[rate].min(visibilities[index]);
             }
         }
@@ -158,14 +163,14 @@ impl Schema {
         let has_nested =
             self.fields().iter().any(|field| field.has_references && !field.parts.is_empty());
         let nested =
-            self.0.find_references.0.filter(|_| has_nested).map(|find| find(self, lanes, parts));
+            self.0.reference_finder.0.filter(|_| has_nested).map(|find| find(self, lanes, parts));
         // No object has the id zero, which is what an absent option leaves.
         let codes =
             self.0.reference_lanes.iter().map(|&lane| lanes[lane] as u64).filter(|&code| code != 0);
         codes.filter_map(NetId::from_bits).chain(nested.into_iter().flatten())
     }
 
-    /// Whether some field's rate says that it is changing.
+    /// Whether any rate in `row` is not zero, so that the field it belongs to is changing.
     #[inline]
     pub(crate) fn has_velocity(&self, row: &[i64]) -> bool {
         self.0.rate_lanes.iter().any(|&lane| row[lane] != 0)
@@ -188,7 +193,7 @@ impl Schema {
         self.0.update_rate
     }
 
-    /// Whether a value of it is ever extrapolated.
+    /// Whether an object of this type is ever extrapolated.
     pub(crate) fn can_move(&self) -> bool {
         self.fields().iter().any(|field| field.is_position() || field.rate_index.is_some())
     }
@@ -213,137 +218,118 @@ impl Schema {
             encoding.dequantise(&lanes[at..], &mut values[at..]);
         }
     }
+
+    /// The dequantised lanes of a row.
+    pub(crate) fn values_of(&self, lanes: &[i64]) -> Values {
+        let mut values = Values::from_elem(Value::Integer(0), lanes.len());
+        self.dequantise(lanes, &mut values);
+        values
+    }
 }
 
 /// Collects the fields of a [`Schema`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SchemaBuilder {
-    name: String,
+    pub(super) definition: Definition,
+    /// Why `build` must fail, if a reason is known before it is called.
     problem: Option<String>,
-    find_references: ReferenceFinder,
-    fields: Vec<Field>,
-    smoothing: Option<Smoothing>,
-    update_rate: Option<f64>,
 }
 
 impl SchemaBuilder {
     /// Adds a field after those so far.
     pub fn field(mut self, field: Field) -> Self {
-        self.fields.push(field);
+        self.definition.fields.push(field);
         self
     }
 
-    /// Draws the type in this way, in place of [the protocol's](ProtocolBuilder::smoothing).
+    /// Draws the type in this way, in place of [the protocol's](crate::ProtocolBuilder::smoothing).
     pub fn smoothing(mut self, smoothing: Smoothing) -> Self {
-        self.smoothing = Some(smoothing);
+        self.definition.smoothing = Some(smoothing);
         self
     }
 
     /// Sends at most this many updates a second for the sake of an object of this type, unless its
     /// actor has [a rate of its own](crate::ActorConfig::update_rate).
     pub fn update_rate(mut self, per_second: f64) -> Self {
-        self.update_rate = Some(per_second);
+        self.definition.update_rate = Some(per_second);
         self
     }
 
-    /// The schema of the derived type `T`.
-    pub(crate) fn of<T: Replicate>() -> Self {
-        let find = |schema: &Schema, lanes: &[i64], parts: &[Part]| {
-            let (mut values, mut lowered) = (vec![Value::Blank; lanes.len()], RowWriter::default());
-            schema.dequantise(lanes, &mut values);
-            T::raise(&mut RowReader::new(&values, parts))
-                .iter()
-                .for_each(|value| value.lower(&mut lowered));
-            lowered.references_in_parts().to_vec()
-        };
-        Self { find_references: ReferenceFinder(Some(find)), ..T::schema() }
+    pub(super) fn reference_finder(mut self, find: FindReferences) -> Self {
+        self.definition.reference_finder = ReferenceFinder(Some(find));
+        self
     }
 
     /// Makes [`build`](Self::build) fail, for this reason.
-    pub(crate) fn refuse(self, problem: String) -> Self {
+    pub(super) fn refuse(self, problem: String) -> Self {
         Self { problem: Some(problem), ..self }
     }
 
     /// Checks the fields, and lays them out.
     pub fn build(self) -> Result<Schema, SchemaError> {
-        let Self { name, problem, mut fields, smoothing, update_rate, find_references } = self;
-        let check_rate = |rate| {
-            Error::check_positive("the update rate", rate).map_err(|error| error.to_string())
-        };
-        check_name(&name)
+        let Self { mut definition, problem } = self;
+        check_name(&definition.name)
             .and(problem.map_or(Ok(()), Err))
-            .and(smoothing.as_ref().map_or(Ok(()), Smoothing::check))
-            .and(update_rate.map_or(Ok(()), check_rate))
-            .map_err(|problem| SchemaError::new(&name, problem))?;
-        if fields.len() > MAX_LANES {
-            return Err(SchemaError::new(
-                &name,
-                format!("{} fields are more than {MAX_LANES}", fields.len()),
-            ));
-        }
+            .and(definition.check_settings())
+            .and_then(|()| definition.lay_out())
+            .map_err(|problem| SchemaError::new(&definition.name, problem))?;
 
-        let (mut blank, mut part_count) = (Vec::new(), 0);
-        for field in &mut fields {
-            let start = blank.len();
-            for encoding in field.encodings() {
-                blank.extend((0..encoding.lanes()).map(|lane| encoding.codes(lane).clamp(0)));
-            }
-            field.lanes = start..blank.len();
-            let parts = field.encodings().iter().filter(|encoding| encoding.lanes() == 0).count();
-            field.parts = part_count..part_count + parts;
-            part_count += parts;
-        }
-        if part_count > MAX_PARTS {
-            return Err(SchemaError::new(
-                &name,
-                format!("{part_count} strings and lists are more than {MAX_PARTS}"),
-            ));
-        }
-        if blank.len() > MAX_LANES {
-            return Err(SchemaError::new(
-                &name,
-                format!("{} numbers are more than {MAX_LANES}", blank.len()),
-            ));
-        }
-
+        let Definition { name, fields, .. } = &mut definition;
         for index in 0..fields.len() {
             let path = format!("{name}.{}", fields[index].name());
             fields[index].rate_index =
-                check_field(&fields, index).map_err(|problem| SchemaError::new(&path, problem))?;
+                check_field(fields, index).map_err(|problem| SchemaError::new(&path, problem))?;
         }
-        let position = fields.iter().position(Field::is_position);
-        let is_plain = part_count == 0
-            && fields.iter().all(|field| field.audience == Audience::ALL && !field.on_request);
-        let encodings = fields.iter().flat_map(Field::encodings_by_lane);
-        let reference_lanes = encodings
-            .filter(|(_, encoding)| **encoding == Encoding::Reference)
-            .map(|(lane, _)| lane)
-            .collect();
-        let rates =
-            fields.iter().filter(|field| !field.is_discrete).filter_map(|field| field.rate_index);
-        let rate_lanes = rates.flat_map(|rate| fields[rate].lanes.clone()).collect();
-        let has_tolerance = fields.iter().any(|field| field.tolerance.is_some());
-        let has_references = fields.iter().any(|field| field.has_references);
-        Ok(Schema(Arc::new(Layout {
-            has_references,
-            name,
-            fields,
-            blank,
-            part_count,
-            position,
-            reference_lanes,
-            find_references,
-            rate_lanes,
-            is_plain,
-            has_tolerance,
-            smoothing,
-            update_rate,
-        })))
+        definition.summarise_fields();
+        Ok(Schema(Arc::new(definition)))
     }
 }
 
-/// Checks one field against the others, and finds its rate field.
+impl Definition {
+    fn check_settings(&self) -> Result<(), String> {
+        self.smoothing.as_ref().map_or(Ok(()), Smoothing::check)?;
+        let Some(rate) = self.update_rate else { return Ok(()) };
+        Error::check_positive("the update rate", rate).map_err(|error| error.to_string())
+    }
+
+    /// Gives each field its lanes and parts in the row, and makes the blank row.
+    fn lay_out(&mut self) -> Result<(), String> {
+        let Self { fields, blank, part_count, .. } = self;
+        check_count(fields.len(), "fields", MAX_LANES)?;
+        for field in fields {
+            let (first_lane, first_part) = (blank.len(), *part_count);
+            for encoding in field.encodings() {
+                blank.extend((0..encoding.lanes()).map(|lane| encoding.codes(lane).clamp(0)));
+                *part_count += usize::from(encoding.lanes() == 0);
+            }
+            field.lanes = first_lane..blank.len();
+            field.parts = first_part..*part_count;
+        }
+        check_count(*part_count, "strings and lists", MAX_PARTS)?;
+        check_count(blank.len(), "numbers", MAX_LANES)
+    }
+
+    /// Caches the facts about the fields that are needed for each update.
+    fn summarise_fields(&mut self) {
+        let fields = &self.fields;
+        self.position = fields.iter().position(Field::is_position);
+        self.has_tolerance = fields.iter().any(|field| field.tolerance.is_some());
+        self.has_references = fields.iter().any(|field| field.has_references);
+        self.is_plain = self.part_count == 0
+            && fields.iter().all(|field| field.audience == Audience::ALL && !field.on_request);
+
+        let encodings = fields.iter().flat_map(Field::encodings_by_lane);
+        let references = encodings.filter(|(_, encoding)| **encoding == Encoding::Reference);
+        self.reference_lanes = references.map(|(lane, _)| lane).collect();
+
+        let blended = fields.iter().filter(|field| !field.is_discrete);
+        let rates = blended.filter_map(|field| field.rate_index);
+        self.rate_lanes = rates.flat_map(|rate| fields[rate].lanes.clone()).collect();
+    }
+}
+
+/// Checks the field at `index` against the others. Returns the index of its rate field.
 fn check_field(fields: &[Field], index: usize) -> Result<Option<usize>, String> {
     let (field, before) = (&fields[index], &fields[..index]);
     check_name(field.name())?;
@@ -364,34 +350,10 @@ fn check_field(fields: &[Field], index: usize) -> Result<Option<usize>, String> 
     let find = |name: &str| fields.iter().position(|other| other.name() == name);
     let rate_index =
         find(rate_name).ok_or_else(|| format!("its rate `{rate_name}` is not a field"))?;
-    let mut chain = std::iter::successors(Some(index), |&at| fields[at].rate_name().and_then(find));
+    let mut chain = successors(Some(index), |&at| fields[at].rate_name().and_then(find));
     if chain.nth(MAX_RATE_CHAIN + 1).is_some() {
         return Err(format!("its rates form a loop, or a chain of more than {MAX_RATE_CHAIN}"));
     }
     field.check_rate(&fields[rate_index])?;
     Ok(Some(rate_index))
-}
-
-/// Velocity, acceleration and jerk, with one to spare.
-const MAX_RATE_CHAIN: usize = 4;
-
-pub(super) fn check_name(name: &str) -> Result<(), String> {
-    if name.is_empty() || name.len() > MAX_NAME || name.contains(char::is_control) {
-        return Err(format!("a name is 1 to {MAX_NAME} bytes long, without control characters"));
-    }
-    Ok(())
-}
-
-/// Why a schema or a protocol cannot be built.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{subject}: {problem}")]
-pub struct SchemaError {
-    subject: String,
-    problem: String,
-}
-
-impl SchemaError {
-    pub(super) fn new(subject: &str, problem: impl Into<String>) -> Self {
-        Self { subject: subject.into(), problem: problem.into() }
-    }
 }

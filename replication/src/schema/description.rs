@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, fmt};
 use siphasher::sip::SipHasher13;
 use tickwire_codec::Layout;
 
-use super::{definition::Schema, field::Field, rpc::RpcType};
+use super::{definition::Schema, rpc::RpcType};
 
-/// A line `subject TAB member TAB text` for every setting, type and field. Names hold no control
-/// characters, so the lines are unambiguous.
+/// A line `subject TAB member TAB text` for every setting, type, field and RPC. Names hold no
+/// control characters, so the lines are unambiguous.
 #[derive(Debug)]
 pub(crate) struct Description(String);
 
@@ -25,18 +25,14 @@ impl Description {
             for (index, field) in schema.fields().iter().enumerate() {
                 let members = field.members.as_ref().map(|layout| format!("{layout} as "));
                 let members = members.unwrap_or_default().replace(char::is_control, " ");
-                text += &format!(
-                    "{}\t{}\tfield {index}: {members}{}\n",
-                    schema.name(),
-                    field.name(),
-                    describe(field)
-                );
+                let (name, settings) = (field.name(), field.shared_settings());
+                text += &format!("{}\t{name}\tfield {index}: {members}{settings}\n", schema.name());
             }
         }
         for RpcType { name, config, format, .. } in rpcs {
             let kind = if config.reliable { "a reliable" } else { "an unreliable" };
             let (stream, direction, size) = (&config.stream, config.direction, config.max_size);
-            let direction = direction.expect("the builder refuses a call without a direction");
+            let direction = direction.expect("the builder refuses an RPC without a direction");
             let format = Layout::current_text(format).replace(char::is_control, " ");
             text += &format!(
                 "{name}\t(call)\t{kind} call on `{stream}`, {direction:?}, up to {size} bytes: {format}\n"
@@ -49,22 +45,21 @@ impl Description {
         &self.0
     }
 
-    /// Guards against mistakes, not against liars: a client that lies here harms only itself.
+    /// The hash that the handshake compares. It finds mistakes, and is no defence: a client that
+    /// fakes it harms only itself.
     pub fn digest(&self) -> u64 {
         SipHasher13::new().hash(self.0.as_bytes())
     }
 
-    /// The first difference between this description, a server's, and a client's.
+    /// The first difference between this description, which is the server's, and a client's.
     pub fn compare(&self, client: &str) -> Option<SchemaMismatch> {
         let (ours, theirs) = (lines(&self.0), lines(client));
         let differs = |key: &&(&str, &str)| ours.get(key) != theirs.get(key);
-        // A field that one end lacks is the cause; the fields that it shifts are only the effect.
+        // A line that one end lacks is reported first, since a missing field also renumbers those
+        // after it.
         let on_both = |key: &(&str, &str)| ours.contains_key(key) && theirs.contains_key(key);
-        let key = ours
-            .keys()
-            .chain(theirs.keys())
-            .filter(differs)
-            .min_by_key(|key| (on_both(key), *key))?;
+        let differing = ours.keys().chain(theirs.keys()).filter(differs);
+        let key = differing.min_by_key(|key| (on_both(key), *key))?;
         Some(SchemaMismatch {
             subject: printable(key.0),
             member: printable(key.1),
@@ -74,20 +69,7 @@ impl Description {
     }
 }
 
-pub(super) fn describe(field: &Field) -> String {
-    let runs = field.encodings().chunk_by(|a, b| a == b);
-    let mut words: Vec<_> = runs
-        .map(|run| {
-            if run.len() == 1 { run[0].to_string() } else { format!("{} x {}", run.len(), run[0]) }
-        })
-        .collect();
-    words.extend(field.is_position().then(|| "the position".into()));
-    words.extend(field.rate_name().map(|rate| format!("rate `{rate}`")));
-    words.extend(field.is_discrete.then(|| "discrete".into()));
-    words.extend(field.on_request.then(|| "on request".into()));
-    words.join(", ").replace(char::is_control, " ")
-}
-
+/// The text of each line of a description, by its subject and member.
 fn lines(text: &str) -> BTreeMap<(&str, &str), &str> {
     let split = |line| {
         let (subject, rest) = str::split_once(line, '\t')?;
@@ -128,10 +110,10 @@ impl fmt::Display for SchemaMismatch {
         let dot = if self.field().is_some() { "." } else { "" };
         let [server, client] =
             [&self.server, &self.client].map(|text| text.as_deref().unwrap_or("missing"));
+        let Self { subject, member, .. } = self;
         write!(
             f,
-            "{}{dot}{} is [{server}] on the server, but [{client}] on the client",
-            self.subject, self.member
+            "{subject}{dot}{member} is [{server}] on the server, but [{client}] on the client"
         )
     }
 }

@@ -1,7 +1,11 @@
+//! One field of a replicated type, and its settings.
+
 use std::{fmt, ops::Range};
 
-use tickwire_codec::lanes::{Encoding, Lanes};
-use tickwire_codec::{Exemptions, Layout, NetId, Wire};
+use tickwire_codec::{
+    Exemptions, Layout, NetId, Wire,
+    lanes::{Encoding, Lanes},
+};
 
 use super::audience::Audience;
 
@@ -13,17 +17,19 @@ pub struct Field {
     encodings: Vec<Encoding>,
     /// The layout of a struct or an enum within the field. The encodings lack its members' names.
     pub(super) members: Option<String>,
-    position: bool,
-    rate: Option<String>,
+    pub(crate) position: bool,
+    pub(crate) rate: Option<String>,
     pub(crate) audience: Audience,
     pub(crate) on_request: bool,
     pub(crate) tolerance: Option<f64>,
     pub(crate) is_discrete: bool,
-    /// Whether it may hold a [`NetId`](crate::NetId).
+    /// Whether the field may hold a [`NetId`].
     pub(crate) has_references: bool,
-    /// For a [`Record`](super::Record). A derived type applies its own as it is lowered.
+    /// The checks that are switched off for a [`Record`](super::Record)'s value. A derived type
+    /// applies its own as it is lowered.
     pub(super) exemptions: Exemptions,
-    /// Set when the schema is built, like the two below.
+    /// The field's lanes and parts in a row, and the index of its rate field. All three are set
+    /// when the schema is built.
     pub(crate) lanes: Range<usize>,
     pub(crate) parts: Range<usize>,
     pub(crate) rate_index: Option<usize>,
@@ -149,10 +155,25 @@ impl Field {
         })
     }
 
+    /// Whether the field consists of plain or quantised floats.
     pub(super) fn is_vector(&self) -> bool {
         self.encodings
             .iter()
             .all(|encoding| matches!(encoding, Encoding::Float(_) | Encoding::Scalar(_)))
+    }
+
+    /// The encodings and the settings that both ends must share, in words.
+    pub(super) fn shared_settings(&self) -> String {
+        let describe_run = |run: &[Encoding]| match run.len() {
+            1 => run[0].to_string(),
+            count => format!("{count} x {}", run[0]),
+        };
+        let mut words: Vec<_> = self.encodings.chunk_by(|a, b| a == b).map(describe_run).collect();
+        words.extend(self.position.then(|| "the position".into()));
+        words.extend(self.rate_name().map(|rate| format!("rate `{rate}`")));
+        words.extend(self.is_discrete.then(|| "discrete".into()));
+        words.extend(self.on_request.then(|| "on request".into()));
+        words.join(", ").replace(char::is_control, " ")
     }
 
     pub(super) fn check_tolerance(&self) -> Result<(), String> {
@@ -174,33 +195,28 @@ impl Field {
         let is_number = |encoding: &Encoding| {
             matches!(encoding, Encoding::Float(_) | Encoding::Scalar(_) | Encoding::Angle(_))
         };
-        let (fits, wanted) = match self.encodings() {
-            [Encoding::Rotation(_) | Encoding::Quaternion(_)] => {
-                (rate.lanes.len() == 3, "three floats")
+        let (lengths, wanted) = match self.encodings() {
+            [Encoding::Rotation(_) | Encoding::Quaternion(_)] => (3..=3, "three floats"),
+            numbers if numbers.iter().all(is_number) => {
+                (1..=numbers.len(), "floats, no more than the field has")
             }
-            numbers if numbers.iter().all(is_number) => (
-                (1..=numbers.len()).contains(&rate.lanes.len()),
-                "floats, no more than the field has",
-            ),
             _ => return Err("only floats, angles and a rotation can have a rate".into()),
         };
-        if fits && rate.is_vector() {
-            Ok(())
-        } else {
-            Err(format!("its rate `{}` must be {wanted}", rate.name))
+        if !rate.is_vector() || !lengths.contains(&rate.lanes.len()) {
+            return Err(format!("its rate `{}` must be {wanted}", rate.name));
         }
+        Ok(())
     }
 }
 
 /// The field's encodings and settings in words, without its name.
 impl fmt::Display for Field {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&super::description::describe(self))?;
+        f.write_str(&self.shared_settings())?;
         self.tolerance.map_or(Ok(()), |distance| write!(f, ", tolerance {distance}"))?;
-        if self.audience == Audience::ALL {
-            Ok(())
-        } else {
-            write!(f, ", to {}", self.audience.name())
+        match self.audience {
+            Audience::ALL => Ok(()),
+            audience => write!(f, ", to {}", audience.name()),
         }
     }
 }

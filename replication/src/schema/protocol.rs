@@ -1,3 +1,5 @@
+//! The types, RPCs, streams and sections that both ends agree on.
+
 use std::{
     any::{TypeId, type_name},
     sync::Arc,
@@ -10,15 +12,14 @@ use tickwire_codec::NetId;
 use super::{
     definition::Schema,
     description::Description,
-    protocol_builder::ProtocolBuilder,
+    dyn_state::DynState,
     rpc::{RpcIndex, RpcType, StreamConfig},
     section_type::SectionType,
     smoothing::Smoothing,
-    state::DynState,
 };
 use crate::base::{Error, TickRate};
 
-/// A type's place among the protocol's types, which are sorted by name.
+/// The index of a replicated type among the protocol's, which are sorted by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TypeIndex(pub u16);
 
@@ -42,18 +43,18 @@ impl TypeIndex {
 /// # Ok::<(), tickwire_replication::SchemaError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Protocol(pub(super) Arc<Agreement>);
+pub struct Protocol(pub(super) Arc<ProtocolData>);
 
 /// A type of subobject that every actor of some type has, and how to make its first value.
 pub(crate) type StaticSubobject = (TypeIndex, fn() -> Box<dyn DynState>);
 
 #[derive(Debug)]
-pub(super) struct Agreement {
+pub(super) struct ProtocolData {
     pub tick_rate: TickRate,
     pub smoothing: Smoothing,
     pub schemas: Vec<Schema>,
     pub by_rust_type: HashMap<TypeId, TypeIndex>,
-    /// By type.
+    /// The static subobjects of each type, by [`TypeIndex`].
     pub subobjects: Vec<Vec<StaticSubobject>>,
     pub rpcs: Vec<RpcType>,
     pub rpc_by_rust_type: HashMap<TypeId, RpcIndex>,
@@ -63,11 +64,6 @@ pub(super) struct Agreement {
 }
 
 impl Protocol {
-    /// Starts a protocol of 30 ticks a second, with no types.
-    pub fn builder() -> ProtocolBuilder {
-        ProtocolBuilder::new()
-    }
-
     /// Ticks per second.
     pub fn tick_rate(&self) -> f64 {
         self.0.tick_rate.per_second()
@@ -92,6 +88,10 @@ impl Protocol {
         self.0.tick_rate
     }
 
+    pub(crate) fn default_smoothing(&self) -> &Smoothing {
+        &self.0.smoothing
+    }
+
     pub(crate) fn smoothing_at(&self, index: TypeIndex) -> &Smoothing {
         self.schema_at(index).smoothing().unwrap_or(&self.0.smoothing)
     }
@@ -111,11 +111,8 @@ impl Protocol {
 
     /// The error for asking for a `T` of actor `id`, which is of type `actual`.
     pub(crate) fn wrong_type<T>(&self, id: NetId, actual: TypeIndex) -> Error {
-        Error::WrongType {
-            id,
-            actual: self.schema_at(actual).name().into(),
-            asked: type_name::<T>().into(),
-        }
+        let actual = self.schema_at(actual).name().into();
+        Error::WrongType { id, actual, asked: type_name::<T>().into() }
     }
 
     pub(crate) fn static_subobjects(&self, index: TypeIndex) -> &[StaticSubobject] {
@@ -147,11 +144,11 @@ impl Protocol {
         self.0.by_rust_type.get(&rust_type).copied()
     }
 
-    pub(super) fn index_of_schema(&self, schema: &Schema) -> Option<TypeIndex> {
-        self.index_of_name(schema.name()).filter(|&index| {
-            let ours = self.schema_at(index);
-            Arc::ptr_eq(&ours.0, &schema.0) || ours == schema
-        })
+    pub(super) fn type_of_schema(&self, schema: &Schema) -> Result<TypeIndex, Error> {
+        let is_same = |ours: &Schema| Arc::ptr_eq(&ours.0, &schema.0) || ours == schema;
+        let index = self.index_of_name(schema.name());
+        let index = index.filter(|&index| is_same(self.schema_at(index)));
+        index.ok_or_else(|| Error::Unregistered(schema.name().into()))
     }
 
     fn index_of_name(&self, name: &str) -> Option<TypeIndex> {

@@ -1,49 +1,22 @@
-//! A value after quantising.
+//! Rows: an object's value after quantising.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use super::{definition::Schema, field::Field, state::DynState};
-use crate::base::{
-    Error,
-    limits::{MAX_INLINE_VALUE, MAX_VALUE},
-};
 use smallvec::SmallVec;
-use tickwire_codec::lanes::{Items, RowWriter};
 use tickwire_codec::{
     EncodeError,
-    lanes::{RowReader, Value},
+    lanes::{Items, RowReader, RowWriter},
 };
 
-/// A variable-length part, shared by everything that holds the same version of it.
-pub(crate) type Part = Arc<Items>;
+use super::{
+    definition::Schema,
+    dyn_state::DynState,
+    field::Field,
+    part::{Part, empty_part, size_of_part},
+};
+use crate::base::{Error, limits::MAX_VALUE};
 
-pub(crate) static EMPTY_PART: LazyLock<Part> = LazyLock::new(Part::default);
-
-pub(crate) fn empty_part() -> Part {
-    EMPTY_PART.clone()
-}
-
-/// Whether a part is too large to travel in its row.
-pub(crate) fn is_large(part: &Items) -> bool {
-    size_of_part(part) > MAX_INLINE_VALUE
-}
-
-/// What a decoded row holds in place of a large part, which has come ahead of it.
-pub(crate) fn large_part_marker() -> Part {
-    static MARKER: LazyLock<Part> = LazyLock::new(|| {
-        let mut items = Items::default();
-        items.push(&[0; MAX_INLINE_VALUE]);
-        Arc::new(items)
-    });
-    MARKER.clone()
-}
-
-/// What a part counts as against a limit: its bytes, and one more for each item.
-pub(crate) fn size_of_part(items: &Items) -> usize {
-    items.byte_len() + items.len()
-}
-
-/// A row that is kept elsewhere.
+/// A borrowed [`Row`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct RowRef<'a> {
     pub lanes: &'a [i64],
@@ -70,11 +43,9 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    /// The row whose lanes are as near to zero as they can be, and whose parts are empty.
     pub fn blank(schema: &Schema) -> Self {
-        Self {
-            lanes: schema.blank().to_vec(),
-            parts: (0..schema.part_count()).map(|_| empty_part()).collect(),
-        }
+        Self { lanes: schema.blank().to_vec(), parts: vec![empty_part(); schema.part_count()] }
     }
 
     #[inline(always)]
@@ -82,7 +53,7 @@ impl Row {
         RowRef { lanes: &self.lanes, parts: &self.parts }
     }
 
-    /// Makes this a copy of `row`, in the memory that it has.
+    /// Makes this row a copy of `row`, reusing its memory.
     #[inline(always)]
     pub fn set(&mut self, row: RowRef) {
         row.lanes.clone_into(&mut self.lanes);
@@ -99,20 +70,15 @@ impl Row {
         self.parts[field.parts.clone()].fill_with(empty_part);
     }
 
-    /// A hand-written type may lower to something else than its schema.
+    /// Fails unless `lowered` has as many values as the schema says, which a hand-written
+    /// `Replicate` can get wrong.
     pub fn check(schema: &Schema, lowered: &RowWriter) -> Result<(), Error> {
-        let (expected, given) = (
-            (schema.lane_count(), schema.part_count()),
-            (lowered.values().len(), lowered.parts().len()),
-        );
-        if given == expected {
+        let (values, parts) = (lowered.values().len(), lowered.parts().len());
+        if values == schema.lane_count() && parts == schema.part_count() {
             return Ok(());
         }
-        Err(Error::ValueCount {
-            name: schema.name().into(),
-            expected: expected.0 + expected.1,
-            given: given.0 + given.1,
-        })
+        let expected = schema.lane_count() + schema.part_count();
+        Err(Error::ValueCount { name: schema.name().into(), expected, given: values + parts })
     }
 
     /// The row of a value, unless a field does not fit.
@@ -122,8 +88,8 @@ impl Row {
         first_error.map_or(Ok(row), |error| Err(error.into()))
     }
 
-    /// Fails if a client could not read this row of `value` with the blank of a field that `may_hide`,
-    /// because the field's adapter or its `Deserialize` refuses that.
+    /// Fails if hiding a field for which `may_hide` is true would leave a client unable to read
+    /// this row of `value`, because the field's adapter or its `Deserialize` refuses a blank.
     pub fn check_hiding(
         &self,
         schema: &Schema,
@@ -131,17 +97,14 @@ impl Row {
         may_hide: impl Fn(&Field) -> bool,
     ) -> Result<(), Error> {
         for field in schema.fields().iter().filter(|field| may_hide(field)) {
-            let (mut row, mut values) = (self.clone(), vec![Value::Blank; self.lanes.len()]);
+            let mut row = self.clone();
             row.blank_field(schema, field);
-            schema.dequantise(&row.lanes, &mut values);
+            let values = schema.values_of(&row.lanes);
             if let Err(error) = value.propose(schema, &mut RowReader::new(&values, &row.parts)) {
                 let problem = format!(
                     "it cannot be kept from a client, which would read a blank: {error}. Put it in an `Option`"
                 );
-                return Err(EncodeError::new(problem)
-                    .in_field("", field.name())
-                    .in_field("", schema.name())
-                    .into());
+                return Err(with_path(EncodeError::new(problem), schema, field).into());
             }
         }
         Ok(())
@@ -175,18 +138,16 @@ impl Row {
             let problem = field.encodings_by_lane().find_map(|(at, encoding)| {
                 lowered.quantise(at, encoding, &mut lanes[at..]).err().map(EncodeError::new)
             });
-            if let Some(error) =
-                problem.or_else(|| new_parts.iter().find_map(|part| part.clone().err()))
-            {
-                refused(index, error.in_field("", field.name()).in_field("", schema.name()));
+            let problem = problem.or_else(|| new_parts.iter().find_map(|part| part.clone().err()));
+            if let Some(error) = problem {
+                refused(index, with_path(error, schema, field));
                 continue;
             }
             for lane in field.lanes.clone() {
                 changed |= std::mem::replace(&mut self.lanes[lane], lanes[lane]) != lanes[lane];
             }
-            for (part, &items) in
-                self.parts[field.parts.clone()].iter_mut().zip(new_parts.iter().flatten())
-            {
+            let old_parts = &mut self.parts[field.parts.clone()];
+            for (part, &items) in old_parts.iter_mut().zip(new_parts.iter().flatten()) {
                 if **part != *items {
                     (*part, changed) = (Arc::new(items.clone()), true);
                 }
@@ -197,11 +158,14 @@ impl Row {
 }
 
 fn within_limit<'a>(part: Result<&'a Items, &EncodeError>) -> Result<&'a Items, EncodeError> {
-    match part.map_err(Clone::clone)? {
-        items if size_of_part(items) <= MAX_VALUE => Ok(items),
-        items => Err(EncodeError::new(format!(
-            "{} bytes are more than {MAX_VALUE}",
-            size_of_part(items)
-        ))),
+    let items = part.map_err(Clone::clone)?;
+    match size_of_part(items) {
+        ..=MAX_VALUE => Ok(items),
+        size => Err(EncodeError::new(format!("{size} bytes are more than {MAX_VALUE}"))),
     }
+}
+
+/// Puts `Type.field` before an error's message.
+fn with_path(error: EncodeError, schema: &Schema, field: &Field) -> EncodeError {
+    error.in_field("", field.name()).in_field("", schema.name())
 }

@@ -1,25 +1,25 @@
-//! The kinds of call that a protocol has, and the streams that carry them.
+//! The types of RPC that a protocol has, and the streams that carry them.
 
 use std::any::{TypeId, type_name};
 
 use tickwire_codec::{BitWriter, DecodeError, EncodeError, Layout, Lossless, Wire};
 
-/// The stream that calls use unless they name another.
+/// The stream that RPCs use unless they name another.
 pub(super) const DEFAULT_STREAM: &str = "default";
 
-/// Which end may make a call.
+/// Which end may send an RPC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Direction {
-    /// Only clients may.
+    /// Only clients may send it.
     ToServer,
-    /// Only the server may.
+    /// Only the server may send it.
     ToClients,
-    /// Either may.
+    /// Either end may send it.
     Both,
 }
 
-/// How the calls of one type travel.
+/// How the RPCs of one type travel.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RpcConfig {
@@ -35,10 +35,9 @@ impl RpcConfig {
     /// Reliable and in order, on the stream `"default"`, up to 64 KiB each. It still needs a
     /// [`direction`](Self::direction).
     pub fn new() -> Self {
-        let stream = DEFAULT_STREAM.into();
         Self {
             name: None,
-            stream,
+            stream: DEFAULT_STREAM.into(),
             reliable: true,
             direction: None,
             max_size: 64 * 1024,
@@ -54,25 +53,25 @@ impl RpcConfig {
         self
     }
 
-    /// The [stream](StreamConfig) that carries the calls.
+    /// The [stream](StreamConfig) that carries the RPCs.
     pub fn stream(mut self, name: impl Into<String>) -> Self {
         self.stream = name.into();
         self
     }
 
-    /// Sends each call once. It may be lost, and waits for no earlier one.
+    /// Sends each RPC once. It may be lost, and waits for no earlier one.
     pub fn unreliable(mut self) -> Self {
         self.reliable = false;
         self
     }
 
-    /// Which end may make the call. There is no default: a protocol does not build without it.
+    /// Which end may send the RPC. There is no default: a protocol does not build without it.
     pub fn direction(mut self, direction: Direction) -> Self {
         self.direction = Some(direction);
         self
     }
 
-    /// The most bytes in one encoded call, up to [`MAX_VALUE`](crate::limits::MAX_VALUE).
+    /// The most bytes in one encoded RPC, up to [`MAX_VALUE`](crate::limits::MAX_VALUE).
     pub fn max_size(mut self, bytes: usize) -> Self {
         self.max_size = bytes;
         self
@@ -92,7 +91,7 @@ impl Default for RpcConfig {
     }
 }
 
-/// A queue of calls. Reliable calls keep their order within a stream, and no stream waits for
+/// A queue of RPCs. Reliable RPCs keep their order within a stream, and no stream waits for
 /// another, so a download on one never holds up a shot on the next.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -104,7 +103,7 @@ pub struct StreamConfig {
 }
 
 impl StreamConfig {
-    /// A stream with a share of 1, a queue of 1 MiB, and up to 256 calls a second from a client.
+    /// A stream with a share of 1, a queue of 1 MiB, and up to 256 RPCs a second from a client.
     /// The stream `"default"` exists with these settings, unless one of that name is added.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), share: 1, queue_limit: 1024 * 1024, rate_limit: 256 }
@@ -117,37 +116,41 @@ impl StreamConfig {
         self
     }
 
-    /// The most bytes that may wait for one connection. An empty queue takes any one call.
+    /// The most bytes that may wait for one connection. An empty queue takes any one RPC.
     pub fn queue_limit(mut self, bytes: usize) -> Self {
         self.queue_limit = bytes;
         self
     }
 
-    /// The most calls a second from one client, which may make a second's worth at once.
-    pub fn rate_limit(mut self, calls_per_second: u32) -> Self {
-        self.rate_limit = calls_per_second;
+    /// The most RPCs a second from one client, which may make a second's worth at once.
+    pub fn rate_limit(mut self, per_second: u32) -> Self {
+        self.rate_limit = per_second;
         self
     }
 }
 
-/// A call's place among the protocol's calls, which are sorted by name.
+/// The index of a type of RPC among the protocol's, which are sorted by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RpcIndex(pub usize);
 
+/// A type of RPC, as the protocol lists it.
 #[derive(Clone, Debug)]
 pub(crate) struct RpcType {
     pub name: String,
     pub config: RpcConfig,
-    /// Set when the protocol is built.
+    /// The index of the RPC's stream. It is set when the protocol is built.
     pub stream: usize,
     pub rust_type: TypeId,
+    /// The layout of the RPC's value, as text.
     pub format: String,
+    /// Fails for bytes that are no value of the type.
     pub check: fn(&[u8]) -> Result<(), DecodeError>,
     /// Fails for a value with a NaN or an infinity that its field does not allow.
     pub check_finite: fn(&[u8]) -> Result<(), EncodeError>,
 }
 
 impl RpcType {
+    /// Whether RPCs of this type may be sent in `direction`.
     pub fn allows(&self, direction: Direction) -> bool {
         self.config.direction.is_some_and(|own| own == Direction::Both || own == direction)
     }
@@ -169,7 +172,7 @@ impl RpcType {
     }
 }
 
-/// `a::B<c::D>` as `B<D>`.
+/// Removes the module paths from a type's name, so that `a::B<c::D>` becomes `B<D>`.
 fn without_modules(path: &str) -> String {
     let mut segments: Vec<_> = path.split("::").collect();
     let last = segments.pop().unwrap_or_default();

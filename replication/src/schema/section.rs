@@ -56,7 +56,7 @@ pub struct Offer {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub trait Section: Any + Send + Sync {
-    /// Whether it has something that is worth a packet of its own.
+    /// Whether the section has something to send that is worth a packet of its own.
     fn is_due(&self, now: Time) -> bool;
 
     /// Writes its part of a packet, or nothing. It is offered room whether it is due or not, and
@@ -64,17 +64,19 @@ pub trait Section: Any + Send + Sync {
     /// What exceeds the offer is left out.
     fn write(&mut self, offer: Offer, writer: &mut BitWriter<'_>);
 
-    /// What it wrote last has left. That happens at most once for each tick of the server, or update
-    /// of a client.
+    /// Reports that what the section wrote last was sent in `packet`. That happens at most once for
+    /// each tick of the server, or update of a client.
     fn sent(&mut self, now: Time, packet: PacketNumber);
 
-    /// The fate of a packet that it wrote in. Fates come once each, in the order sent.
+    /// Reports whether a packet that the section wrote in has arrived or was lost. Each packet is
+    /// reported once, in the order sent.
     fn on_ack(&mut self, packet: PacketNumber, has_arrived: bool);
 
-    /// Reads exactly what the other end wrote, from bits that may be anything and go on past its end.
-    /// An error refuses the whole packet. A later part may too, so keep the result aside.
+    /// Reads exactly what the other end wrote. The bits are untrusted, and go on past the section's
+    /// end. An error refuses the whole packet. A later part of the packet may do so too, so apply
+    /// nothing until [`commit`](Self::commit).
     fn stage(&mut self, tick: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError>;
 
-    /// The packet that it staged last is good.
+    /// Applies what was [staged](Self::stage) last, since its whole packet is valid.
     fn commit(&mut self, arrived: Time);
 }

@@ -1,36 +1,28 @@
+//! A registered section, as the protocol lists it.
+
 use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use super::section::Section;
 
+/// One of the two ends of a connection.
 #[derive(Clone, Copy)]
 pub(crate) enum Side {
     Server,
     Client,
 }
 
-type Factory = Arc<dyn Fn() -> Box<dyn Section> + Send + Sync>;
+pub(super) type Factory = Arc<dyn Fn() -> Box<dyn Section> + Send + Sync>;
 
-/// A section as the protocol lists it.
+/// A section's name and format, and the functions that make its two ends.
 #[derive(Clone)]
 pub(crate) struct SectionType {
     pub name: String,
     pub format: String,
-    /// By end.
-    factories: [Factory; 2],
+    /// Indexed by [`Side`].
+    pub(super) factories: [Factory; 2],
 }
 
 impl SectionType {
-    pub fn new<S: Section, C: Section>(
-        name: String,
-        format: String,
-        on_server: impl Fn() -> S + Send + Sync + 'static,
-        on_client: impl Fn() -> C + Send + Sync + 'static,
-    ) -> Self {
-        let factories: [Factory; 2] =
-            [Arc::new(move || Box::new(on_server())), Arc::new(move || Box::new(on_client()))];
-        Self { name, format, factories }
-    }
-
     /// The names and values that the handshake compares: the format's first line, and each setting.
     pub fn settings(&self) -> BTreeMap<String, String> {
         let mut settings = BTreeMap::<_, String>::new();
@@ -47,8 +39,8 @@ impl SectionType {
         settings
     }
 
-    pub(crate) fn make(&self, end: Side) -> Box<dyn Section> {
-        self.factories[end as usize]()
+    pub fn make(&self, side: Side) -> Box<dyn Section> {
+        self.factories[side as usize]()
     }
 }
 

@@ -1,6 +1,8 @@
+//! The settings for drawing an object between and after its states.
+
 use std::{fmt, time::Duration};
 
-/// How far an object's motion is carried on when its next state is late.
+/// How far an object's motion is extrapolated when its next state is late.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Extrapolation {
@@ -9,17 +11,17 @@ pub struct Extrapolation {
 }
 
 impl Extrapolation {
-    /// Not at all: it waits at its newest state.
+    /// No extrapolation: the object waits at its newest state.
     pub const OFF: Self = Self::limited(Duration::ZERO);
-    /// For as long as the connection lasts.
+    /// Extrapolates for as long as the connection lasts.
     pub const UNLIMITED: Self = Self { seconds: f64::INFINITY, distance: None };
 
-    /// For at most this long.
+    /// Extrapolates for at most this long.
     pub const fn limited(time: Duration) -> Self {
         Self { seconds: time.as_secs_f64(), distance: None }
     }
 
-    /// And no further than this from its newest position, in that field's units.
+    /// Also stops at this distance from the object's newest position, in that field's units.
     pub const fn within(mut self, distance: f64) -> Self {
         self.distance = Some(distance);
         self
@@ -71,20 +73,20 @@ impl Smoothing {
         self
     }
 
-    /// How far motion is carried on: for half a second unless set.
+    /// How far motion is extrapolated: for half a second unless set.
     pub const fn extrapolation(mut self, extrapolation: Extrapolation) -> Self {
         self.extrapolation = extrapolation;
         self
     }
 
-    /// How long the picture takes to return to the truth, once a late state or a correction has shown
-    /// it wrong: 150 ms unless set, and at most 2 s.
+    /// How long the drawn value takes to reach the true one, once a late state or a correction has
+    /// shown it wrong: 150 ms unless set, and at most 2 s.
     pub const fn blend_back(mut self, time: Duration) -> Self {
         self.blend_back = time;
         self
     }
 
-    /// How long the picture takes to go over to or from a client's own value, when that client gains or
+    /// How long the drawn value takes to blend to or from a client's own, when that client gains or
     /// loses [authority](crate::Authority): 500 ms unless set, and at most 2 s.
     pub const fn handover(mut self, time: Duration) -> Self {
         self.handover = time;
@@ -98,13 +100,10 @@ impl Smoothing {
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {
-        let distances = [self.extrapolation.distance, self.snap_distance];
-        if let Some(distance) = distances
-            .into_iter()
-            .flatten()
-            .find(|distance| !(0.0..f64::INFINITY).contains(distance))
-        {
-            return Err(format!("{distance} is no distance to smooth by"));
+        for distance in [self.extrapolation.distance, self.snap_distance].into_iter().flatten() {
+            if !(0.0..f64::INFINITY).contains(&distance) {
+                return Err(format!("{distance} is no distance to smooth by"));
+            }
         }
         match self.blend_back.max(self.handover) {
             time if time > Self::LONGEST_BLEND => {

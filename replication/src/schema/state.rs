@@ -5,65 +5,23 @@ use std::any::{Any, TypeId};
 use tickwire_codec::lanes::{RaiseError, RowReader, RowWriter};
 
 use super::{
-    definition::{Schema, SchemaBuilder},
+    definition::Schema,
+    dyn_state::DynState,
     protocol::{Protocol, TypeIndex},
     record::Record,
+    replicate::Replicate,
 };
 use crate::base::Error;
 
-/// A struct whose fields are replicated. [Derive it](macro@crate::Replicate).
-pub trait Replicate: Clone + Send + Sync + 'static {
-    /// False if [`blend`](Self::blend) is known to do nothing.
-    #[doc(hidden)]
-    const HAS_BLENDS: bool = true;
-
-    /// The type's name and fields.
-    fn schema() -> SchemaBuilder;
-
-    /// Writes the fields' values, in the schema's order.
-    fn lower(&self, row: &mut RowWriter);
-
-    /// Reads what `lower` wrote.
-    fn raise(row: &mut RowReader<'_>) -> Result<Self, RaiseError>;
-
-    /// Sets the fields that have a blend of their own, a `share` of the way between two states.
-    fn blend(&mut self, from: &Self, to: &Self, share: f32) {
-        let _ = (from, to, share);
-    }
-
-    /// Exchanges the replicated fields with those of `other`, and leaves any others.
-    #[doc(hidden)]
-    fn swap_replicated(&mut self, other: &mut Self) {
-        std::mem::swap(self, other);
-    }
-}
-
 /// What an actor holds: a type that implements [`Replicate`], or a [`Record`].
 #[expect(private_bounds, reason = "the private bound seals the trait")]
-pub trait State: Lowering {}
+pub trait State: SealedState {}
 
 impl<T: Replicate> State for T {}
 
 impl State for Record {}
 
-/// A value of any type, as the server and a level keep it.
-pub(crate) trait DynState: Any + Send + Sync {
-    fn lower(&self, row: &mut RowWriter);
-
-    fn duplicate(&self) -> Box<dyn DynState>;
-
-    /// A copy with the replicated fields of a row.
-    fn propose(
-        &self,
-        schema: &Schema,
-        row: &mut RowReader<'_>,
-    ) -> Result<Box<dyn DynState>, RaiseError>;
-
-    /// Takes the replicated fields of a proposal.
-    fn adopt(&mut self, proposed: Box<dyn Any>);
-}
-
-impl<T: Lowering> DynState for T {
+impl<T: SealedState> DynState for T {
     fn lower(&self, row: &mut RowWriter) {
         self.lower_row(row);
     }
@@ -87,13 +45,15 @@ impl<T: Lowering> DynState for T {
     }
 }
 
-pub(crate) trait Lowering: Clone + Send + Sync + 'static {
+/// The methods of [`State`], which only this crate may call. Those that [`Replicate`] has too are
+/// explained there.
+pub(crate) trait SealedState: Clone + Send + Sync + 'static {
     const HAS_BLENDS: bool = false;
 
     /// The type that this value spawns as.
     fn type_index(&self, protocol: &Protocol) -> Result<TypeIndex, Error>;
 
-    /// Whether an actor of that type can be read as this one.
+    /// Whether an object of the type at `index` can be read as a `Self`.
     fn reads(protocol: &Protocol, index: TypeIndex) -> bool;
 
     fn lower_row(&self, row: &mut RowWriter);
@@ -107,7 +67,7 @@ pub(crate) trait Lowering: Clone + Send + Sync + 'static {
     }
 }
 
-impl<T: Replicate> Lowering for T {
+impl<T: Replicate> SealedState for T {
     const HAS_BLENDS: bool = <T as Replicate>::HAS_BLENDS;
 
     fn type_index(&self, protocol: &Protocol) -> Result<TypeIndex, Error> {
@@ -132,5 +92,36 @@ impl<T: Replicate> Lowering for T {
 
     fn swap_fields(&mut self, other: &mut Self) {
         self.swap_replicated(other);
+    }
+}
+
+impl SealedState for Record {
+    fn type_index(&self, protocol: &Protocol) -> Result<TypeIndex, Error> {
+        protocol.type_of_schema(&self.schema)
+    }
+
+    fn reads(_: &Protocol, _: TypeIndex) -> bool {
+        true
+    }
+
+    fn lower_row(&self, row: &mut RowWriter) {
+        for field in self.schema.fields() {
+            row.exempt(field.exemptions, |row| {
+                self.values[field.lanes.clone()].iter().for_each(|&value| row.value(value));
+                for part in &self.parts[field.parts.clone()] {
+                    row.part(|items| {
+                        part.iter().for_each(|item| items.push(item));
+                        Ok(())
+                    });
+                }
+            });
+        }
+    }
+
+    fn raise_row(schema: &Schema, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
+        let values = (0..schema.lane_count()).map(|_| row.value()).collect::<Result<_, _>>()?;
+        let parts =
+            (0..schema.part_count()).map(|_| row.part().cloned()).collect::<Result<_, _>>()?;
+        Ok(Self { schema: schema.clone(), values, parts })
     }
 }

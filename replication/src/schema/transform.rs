@@ -28,13 +28,13 @@
 mod euler;
 mod settings;
 
-use std::{fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData, slice};
 
 use tickwire_codec::lanes::{RaiseError, RowReader, RowWriter};
 
 pub use settings::{Axes, Part, Settings};
 
-use super::{definition::SchemaBuilder, state::Replicate};
+use super::{definition::SchemaBuilder, replicate::Replicate};
 
 /// Names one way of syncing a transform. A game has one for each kind of thing that differs.
 pub trait Profile: 'static {
@@ -102,11 +102,17 @@ impl<P: Profile> Transform3<P> {
     /// Copies the axes that are synced to `local`, and leaves it the others.
     pub fn apply_to(&self, local: &mut Self) {
         let Settings { position, rotation, scale, velocity, spin, .. } = P::SYNC;
-        local.position = position.pick(self.position, local.position);
-        local.rotation = euler::pick(rotation, self.rotation, local.rotation);
-        local.scale = scale.pick(self.scale, local.scale);
-        local.velocity = velocity.pick(self.velocity, local.velocity);
-        local.spin = spin.pick(self.spin, local.spin);
+        local.position = position.select(self.position, local.position);
+        local.rotation = euler::select_axes(rotation, self.rotation, local.rotation);
+        local.scale = scale.select(self.scale, local.scale);
+        local.velocity = velocity.select(self.velocity, local.velocity);
+        local.spin = spin.select(self.spin, local.spin);
+    }
+
+    /// The five parts, in the order of the schema's fields.
+    fn parts_mut(&mut self) -> [&mut [f32]; 5] {
+        let Self { position, rotation, scale, velocity, spin, .. } = self;
+        [position, rotation, scale, velocity, spin]
     }
 }
 
@@ -125,12 +131,18 @@ impl<P: Profile> Transform2<P> {
 
     /// Copies the axes that are synced to `local`, and leaves it the others.
     pub fn apply_to(&self, local: &mut Self) {
-        let Settings { position, rotation, scale, velocity, spin, .. } = P::SYNC.flat();
-        local.position = position.pick(self.position, local.position);
-        [local.rotation] = rotation.pick([self.rotation], [local.rotation]);
-        local.scale = scale.pick(self.scale, local.scale);
-        local.velocity = velocity.pick(self.velocity, local.velocity);
-        [local.spin] = spin.pick([self.spin], [local.spin]);
+        let Settings { position, rotation, scale, velocity, spin, .. } = P::SYNC.for_2d();
+        local.position = position.select(self.position, local.position);
+        [local.rotation] = rotation.select([self.rotation], [local.rotation]);
+        local.scale = scale.select(self.scale, local.scale);
+        local.velocity = velocity.select(self.velocity, local.velocity);
+        [local.spin] = spin.select([self.spin], [local.spin]);
+    }
+
+    /// The five parts, in the order of the schema's fields.
+    fn parts_mut(&mut self) -> [&mut [f32]; 5] {
+        let Self { position, rotation, scale, velocity, spin, .. } = self;
+        [position, slice::from_mut(rotation), scale, velocity, slice::from_mut(spin)]
     }
 }
 
@@ -144,24 +156,16 @@ impl<P: Profile> Replicate for Transform3<P> {
     fn lower(&self, row: &mut RowWriter) {
         let mut sent = Self::default();
         self.apply_to(&mut sent);
-        let values: [&[f32]; 5] =
-            [&sent.position, &sent.rotation, &sent.scale, &sent.velocity, &sent.spin];
-        lower(P::SYNC, values, row);
+        for number in sent_numbers(P::SYNC, sent.parts_mut()) {
+            row.value(f64::from(*number));
+        }
     }
 
     fn raise(row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
         let (mut sent, mut raised) = (Self::default(), Self::default());
-        raise(
-            P::SYNC,
-            [
-                &mut sent.position,
-                &mut sent.rotation,
-                &mut sent.scale,
-                &mut sent.velocity,
-                &mut sent.spin,
-            ],
-            row,
-        )?;
+        for number in sent_numbers(P::SYNC, sent.parts_mut()) {
+            *number = row.value()?.real() as f32;
+        }
         sent.apply_to(&mut raised);
         Ok(raised)
     }
@@ -177,27 +181,22 @@ impl<P: Profile> Replicate for Transform2<P> {
     const HAS_BLENDS: bool = false;
 
     fn schema() -> SchemaBuilder {
-        P::SYNC.flat().schema(format!("Transform2<{}>", P::NAME), 2)
+        P::SYNC.for_2d().schema(format!("Transform2<{}>", P::NAME), 2)
     }
 
     fn lower(&self, row: &mut RowWriter) {
         let mut sent = Self::default();
         self.apply_to(&mut sent);
-        lower(
-            P::SYNC.flat(),
-            [&sent.position, &[sent.rotation], &sent.scale, &sent.velocity, &[sent.spin]],
-            row,
-        );
+        for number in sent_numbers(P::SYNC.for_2d(), sent.parts_mut()) {
+            row.value(f64::from(*number));
+        }
     }
 
     fn raise(row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
         let (mut sent, mut raised) = (Self::default(), Self::default());
-        let [rotation, spin] = [&mut sent.rotation, &mut sent.spin].map(std::slice::from_mut);
-        raise(
-            P::SYNC.flat(),
-            [&mut sent.position, rotation, &mut sent.scale, &mut sent.velocity, spin],
-            row,
-        )?;
+        for number in sent_numbers(P::SYNC.for_2d(), sent.parts_mut()) {
+            *number = row.value()?.real() as f32;
+        }
         sent.apply_to(&mut raised);
         Ok(raised)
     }
@@ -209,25 +208,16 @@ impl<P: Profile> Replicate for Transform2<P> {
     }
 }
 
-/// An axis that is off keeps its lane, which never changes and so costs next to nothing.
-fn lower(settings: Settings, values: [&[f32]; 5], row: &mut RowWriter) {
-    let sent = settings.parts().into_iter().zip(values).filter(|(part, _)| part.is_on());
-    sent.flat_map(|(_, values)| values).for_each(|&value| row.value(f64::from(value)));
+/// The numbers of the parts that are sent. An axis that is off keeps its lane, which never changes
+/// and so costs next to nothing.
+fn sent_numbers(settings: Settings, parts: [&mut [f32]; 5]) -> impl Iterator<Item = &mut f32> {
+    let sent = settings.parts().into_iter().zip(parts).filter(|(part, _)| part.is_on());
+    sent.flat_map(|(_, numbers)| numbers)
 }
 
-fn raise(
-    settings: Settings,
-    values: [&mut [f32]; 5],
-    row: &mut RowReader<'_>,
-) -> Result<(), RaiseError> {
-    let sent = settings.parts().into_iter().zip(values).filter(|(part, _)| part.is_on());
-    sent.flat_map(|(_, values)| values)
-        .try_for_each(|value| row.value().map(|read| *value = read.real() as f32))
-}
-
-// Derived impls would ask the same of `P`.
-macro_rules! plain_data {
-    ($($transform:ident: $dimensions:literal),*) => {$(
+/// Implements the standard traits, which if derived would each be required of the profile `P` too.
+macro_rules! impl_standard_traits {
+    ($transform:ident, $dimensions:literal) => {
         impl<P: Profile> Default for $transform<P> {
             fn default() -> Self {
                 Self::at([0.0; $dimensions])
@@ -260,7 +250,8 @@ macro_rules! plain_data {
                     .finish()
             }
         }
-    )*};
+    };
 }
 
-plain_data!(Transform2: 2, Transform3: 3);
+impl_standard_traits!(Transform2, 2);
+impl_standard_traits!(Transform3, 3);

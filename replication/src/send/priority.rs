@@ -13,7 +13,7 @@ use crate::{
     base::{Tick, TickOffset},
     link::PeerCompleteTicks,
     schema::Field,
-    timeline::{dequantise, distance},
+    timeline::distance,
     world::{ObjectIndex, RowId, Rows, World},
 };
 
@@ -118,7 +118,7 @@ impl ShownError {
             complete.map(Into::into),
             moment,
         );
-        let truth = dequantise(schema, wanted.lanes);
+        let truth = schema.values_of(wanted.lanes);
         let position = schema.shown_position();
         for field in schema.fields() {
             let apart = distance(field, &shown, &truth);

@@ -1,6 +1,9 @@
+//! The setting for a client's interpolation delay.
+
 use std::time::Duration;
 
-/// How far behind the arriving states a client draws, so that it has two to draw between.
+/// The interpolation delay: how far behind the arriving states a client draws, so that it has two
+/// to draw between.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BackTime {
     pub(super) least: Duration,
@@ -11,7 +14,7 @@ impl BackTime {
     /// As little as the link's jitter and loss, and the rate of updates, allow; at most 300 ms.
     pub const AUTO: Self = Self { least: Duration::ZERO, most: Duration::from_millis(300) };
 
-    /// Always this much.
+    /// A back time that never changes.
     pub const fn fixed(time: Duration) -> Self {
         Self { least: time, most: time }
     }

@@ -1,3 +1,5 @@
+//! The ticks at which a receiver lacked nothing.
+
 use std::collections::VecDeque;
 
 use crate::base::Tick;
@@ -5,7 +7,7 @@ use crate::base::Tick;
 /// The ticks at which the receiver is known to have held everything that the sender did.
 ///
 /// They tell an actor that is unchanged from one whose update was lost or put off: an actor with
-/// no state at such a tick was at rest.
+/// no state at such a tick had not changed.
 #[derive(Debug, Default)]
 pub(crate) struct CompleteTicks(VecDeque<Tick>);
 
@@ -20,8 +22,11 @@ impl CompleteTicks {
         }
     }
 
-    /// The newest one at or before `tick`.
+    /// The newest complete tick at or before `tick`.
     pub fn latest(&self, tick: Tick) -> Option<Tick> {
-        self.0.partition_point(|&rest| rest <= tick).checked_sub(1).map(|index| self.0[index])
+        self.0
+            .partition_point(|&complete| complete <= tick)
+            .checked_sub(1)
+            .map(|index| self.0[index])
     }
 }

@@ -2,7 +2,7 @@
 
 use tickwire_codec::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
-    lanes::{Encoding, Lanes, RaiseError, RowReader, RowWriter},
+    lanes::{Encoding, Lanes, RaiseError, RowReader, RowWidth, RowWriter},
 };
 
 /// The bits of an `f32`. Unlike a plain `u32`, they are checked where a float must be finite.
@@ -58,12 +58,13 @@ impl Lanes for FloatBits {
         u32::describe(format, encodings);
     }
 
-    fn width(format: &Lossless) -> tickwire_codec::lanes::RowWidth {
+    fn width(format: &Lossless) -> RowWidth {
         u32::width(format)
     }
 
     fn lower(&self, _: &Lossless, row: &mut RowWriter) {
-        // A float that is not allowed takes the integer's place, and then does not fit its lane.
+        // A NaN or an infinity that is not allowed is written as a float, which the integer lane
+        // refuses.
         match f64::from(f32::from(*self)) {
             float if row.allows_float(float) => row.value(i64::from(self.0)),
             float => row.value(float),

@@ -1,4 +1,4 @@
-//! What a client had heard when it drew.
+//! Which packets a client had received when it drew.
 
 use std::collections::VecDeque;
 
@@ -24,12 +24,14 @@ pub struct Frame {
     heard: Option<Heard>,
 }
 
+/// The newest packet that a client had received when it drew. The names here and in [`Frame`] are
+/// part of the wire layout, which captures store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Wire)]
 struct Heard {
-    /// The tick of the newest packet, less the frame's.
+    /// The packet's tick less the frame's.
     #[wire(varint)]
     lead: i32,
-    /// How long before the frame that came, in steps.
+    /// How long before the frame the packet arrived, in [`STEPS`].
     #[wire(varint)]
     age: u32,
 }
@@ -40,7 +42,8 @@ impl Frame {
         Moment::new(self.tick, f64::from(self.fraction) / STEPS)
     }
 
-    /// The tick of the newest packet, and the arrivals up to it as if each tick had had one, on time.
+    /// The tick of the newest packet, and the server's estimate of the arrivals up to it: one
+    /// packet for each tick, evenly spaced.
     pub(crate) fn arrivals(&self, tick_rate: f64) -> Option<(Tick, Arrivals)> {
         let Heard { lead, age } = self.heard?;
         let newest = self.tick.get().saturating_add_signed(lead.into());
@@ -64,7 +67,7 @@ impl From<Tick> for Frame {
     }
 }
 
-/// The ticks of the last packets, each with the render time at which it came.
+/// The ticks of the last packets, each with the render time at which it arrived.
 #[derive(Debug, Default)]
 pub(crate) struct Arrivals(VecDeque<(Tick, Moment)>);
 
@@ -78,20 +81,22 @@ impl Arrivals {
         }
     }
 
-    /// The render time at the newest.
+    /// The render time at which the newest packet arrived.
     pub fn latest(&self) -> Option<Moment> {
-        self.0.back().map(|&(_, came)| came)
+        self.0.back().map(|&(_, arrived)| arrived)
     }
 
+    /// The frame that is drawn at `moment`, with the packets so far.
     pub fn frame(&self, moment: Moment) -> Frame {
-        let heard = self.0.back().map(|&(tick, came)| Heard {
+        let heard = self.0.back().map(|&(tick, arrived)| Heard {
             lead: Moment::from(tick).ticks_since(moment.tick()) as i32,
-            age: (moment.ticks_since(came) * STEPS) as u32,
+            age: (moment.ticks_since(arrived) * STEPS) as u32,
         });
         Frame { heard, ..moment.into() }
     }
 
-    /// Those of the `ticks` up to `moment`: the newest tick before each and after it, and its time.
+    /// The packets that arrived in the `ticks` up to `moment`, newest first. Each comes as the tick
+    /// of the packet before it, its own tick, and the render time at its arrival.
     pub(super) fn within(
         &self,
         moment: Moment,
@@ -99,8 +104,8 @@ impl Arrivals {
     ) -> impl Iterator<Item = (Tick, Tick, Moment)> {
         let pairs = self.0.iter().zip(self.0.iter().skip(1)).rev();
         pairs
-            .map(|(&(before, _), &(after, came))| (before, after, came))
-            .take_while(move |&(.., came)| moment.ticks_since(came) < ticks)
-            .filter(move |&(.., came)| came <= moment)
+            .map(|(&(before, _), &(after, arrived))| (before, after, arrived))
+            .take_while(move |&(.., arrived)| moment.ticks_since(arrived) < ticks)
+            .filter(move |&(.., arrived)| arrived <= moment)
     }
 }

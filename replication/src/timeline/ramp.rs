@@ -1,3 +1,5 @@
+//! A replicated number that is a function of time.
+
 use std::fmt;
 
 use tickwire_codec::Wire;
@@ -7,8 +9,8 @@ use crate::base::{Moment, Tick};
 
 /// A number that time drives: a cooldown, a fuse, a door's swing, the hour of the day.
 ///
-/// It is replicated as its course, so it costs bytes only when the game sets another. Both ends read
-/// it at any moment.
+/// Only its start, its end and its duration are replicated, so it costs bytes only when the game
+/// sets another. Both ends can read it at any moment.
 ///
 /// ```
 /// # use tickwire_replication::{Moment, Ramp, Tick};
@@ -41,7 +43,7 @@ impl Ramp {
         Self { start: start.get(), ticks, from: from.into(), to: to.into(), repeats: false }
     }
 
-    /// The same, but starts again each time that it arrives.
+    /// Like [`toward`](Self::toward), but starts again each time that it arrives.
     pub fn repeating(start: Tick, from: f32, to: f32, ticks: u64) -> Self {
         Self { repeats: true, ..Self::toward(start, from, to, ticks) }
     }
@@ -61,11 +63,8 @@ impl Ramp {
 
 impl fmt::Debug for Ramp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (from, to, again) = (
-            f32::from(self.from),
-            f32::from(self.to),
-            if self.repeats { ", repeating" } else { "" },
-        );
+        let [from, to] = [self.from, self.to].map(f32::from);
+        let again = if self.repeats { ", repeating" } else { "" };
         write!(f, "Ramp({from} to {to} in {} ticks from {}{again})", self.ticks, self.start)
     }
 }

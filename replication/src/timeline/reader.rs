@@ -1,173 +1,124 @@
-//! What a receiver shows: the sender's clock, the states kept, and the values between and after them.
+//! Reads an object's value from its timeline, first as numbers and then as the game's type.
 
-use smallvec::SmallVec;
-use tickwire_codec::lanes::Value;
+use tickwire_codec::lanes::{RaiseError, RowReader, Value};
 
 use super::{
-    blend::{self, Fade},
-    complete_ticks::CompleteTicks,
-    curve,
+    blend::{self, Span},
+    fade::Fade,
     frame::Arrivals,
-    plan::Plan,
-    sample::{Motion, RawSample},
-    states::States,
+    plan::{Plan, Timeline},
+    sample::{Motion, RawSample, Sample},
 };
 use crate::{
-    base::{Moment, Tick},
-    schema::{Protocol, Schema, Smoothing, TypeIndex},
+    base::Moment,
+    schema::{State, Values},
 };
 
-pub(crate) type Values = SmallVec<[Value; 32]>;
-
-pub(crate) fn dequantise(schema: &Schema, row: &[i64]) -> Values {
-    let mut values = Values::from_elem(Value::Integer(0), row.len());
-    schema.dequantise(row, &mut values);
-    values
-}
-
-/// One object's states, with what is needed to read between them.
-#[derive(Clone, Copy)]
-pub(crate) struct Timeline<'a> {
-    pub schema: &'a Schema,
-    pub(super) smoothing: &'a Smoothing,
-    pub(super) tick_rate: f64,
-    pub(super) states: &'a States,
-    /// Nothing where no change is ever missing, as on the server.
-    pub(super) complete_ticks: Option<&'a CompleteTicks>,
-    /// Only what was sent up to this tick counts.
-    pub(super) heard: Tick,
-    /// How many of the states that is; at least one.
-    pub(super) count: usize,
-}
-
-impl<'a> Timeline<'a> {
-    pub fn new(
-        protocol: &'a Protocol,
-        kind: TypeIndex,
-        states: &'a States,
-        complete_ticks: Option<&'a CompleteTicks>,
-    ) -> Self {
-        let (schema, smoothing) = (protocol.schema_at(kind), protocol.smoothing_at(kind));
-        let (tick_rate, heard) = (protocol.tick_rate(), Tick::new(u64::MAX));
-        Self { schema, smoothing, tick_rate, states, complete_ticks, heard, count: states.len() }
-    }
-
-    /// The timeline as it was once the packets up to `tick` had come, unless the object had not.
-    pub fn as_of(self, tick: Tick) -> Option<Self> {
-        let heard = tick.min(self.heard);
-        let count = self.states.count_by(heard).min(self.count);
-        (count > 0).then_some(Self { heard, count, ..self })
-    }
-
+impl Timeline<'_> {
+    /// The newest state, as it is.
     pub fn newest(&self) -> RawSample {
-        self.read(Plan::Held(self.count - 1), Moment::default())
+        self.read(Plan::Exact(self.count - 1), Moment::default())
     }
 
-    /// The value at `moment`: between the states around it, or on from the newest.
+    /// The value at `moment`: interpolated between the states around it, or extrapolated.
     pub fn sample(&self, moment: Moment) -> RawSample {
         self.read(self.plan(moment), moment)
     }
 
+    /// How the value at `moment` is known, for less work than a sample where that is possible.
     pub fn motion(&self, moment: Moment) -> Motion {
         match self.plan(moment) {
-            Plan::Held(_) => Motion::Resting,
-            Plan::Between { .. } => Motion::Interpolated,
+            Plan::Exact(_) => Motion::Resting,
+            Plan::Interpolate { .. } => Motion::Interpolated,
             plan => self.read(plan, moment).motion,
         }
     }
 
-    /// The value at `moment` as it would be shown if nothing newer had come, unless nothing had.
+    /// The value at `moment` from the states up to then alone. Returns `None` if there are none.
     pub fn estimate(&self, moment: Moment) -> Option<RawSample> {
         let index = self.index_at(moment)?;
-        Some(self.read(self.onward(index, moment.tick()), moment))
+        Some(self.read(self.plan_past(index, moment.tick()), moment))
     }
 
-    /// The same as [`sample`](Self::sample), but without a jump where a packet has proved the picture
-    /// wrong: the difference that it made fades away.
+    /// The same as [`sample`](Self::sample), with error smoothing: where a recent packet changed what
+    /// was being drawn, the difference fades away.
     pub fn draw(&self, moment: Moment, arrivals: &Arrivals) -> RawSample {
-        let mut reading = self.sample(moment);
+        let mut sample = self.sample(moment);
         let ticks = self.smoothing.blend_back.as_secs_f64() * self.tick_rate;
-        for (before, after, start) in
-            arrivals.within(moment, ticks).filter(|_| self.smoothing.interpolates)
-        {
+        let recent = arrivals.within(moment, ticks).filter(|_| self.smoothing.interpolates);
+        for (before, after, start) in recent {
             let Some((old, new)) = self.as_of(before).zip(self.as_of(after)) else { continue };
-            let shown = old.plan(start);
-            // More packets change nothing between two states.
-            if matches!(shown, Plan::Between { .. })
-                || (shown.index() + 1..=reading.index).any(|index| self.is_teleport(index))
+            let drawn = old.plan(start);
+            // Later packets do not change an interpolation, and a teleport ends any fade.
+            if matches!(drawn, Plan::Interpolate { .. })
+                || (drawn.index() + 1..=sample.index).any(|index| self.is_teleport(index))
             {
                 continue;
             }
-            let truth = new.plan(start);
-            if truth != shown {
-                let (from, to) = (old.read(shown, start).values, new.read(truth, start).values);
-                Fade { start, ticks, from, to }.apply(self.schema, &mut reading.values, moment);
+            let corrected = new.plan(start);
+            if corrected != drawn {
+                let (from, to) = (old.read(drawn, start).values, new.read(corrected, start).values);
+                Fade { start, ticks, from, to }.apply(self.schema, &mut sample.values, moment);
             }
         }
-        reading
-    }
-
-    /// The moment from which the newest state is needed, if it is a change that is blended into.
-    pub fn needed_from(&self) -> Option<Moment> {
-        let before = self
-            .count
-            .checked_sub(2)
-            .filter(|&before| self.smoothing.interpolates && !self.repeats(before + 1))?;
-        if let Some((from, _)) = self.bridge(before) {
-            return Some(self.date(from));
-        }
-        // How long ago an object left its rest says nothing about the link.
-        let start = if self.leaves_at_once(before) {
-            self.last_held(before)
-        } else {
-            self.date(before + 1).offset(-1.0)
-        };
-        (!self.is_teleport(before + 1)).then_some(start)
-    }
-
-    /// Whether the newest state has a velocity, so that a short wait for the next is no rest.
-    pub fn has_velocity(&self) -> bool {
-        self.schema.has_velocity(self.states.row(self.count - 1))
-    }
-
-    /// Whether the object is carried on past its newest state.
-    pub fn is_moving(&self) -> bool {
-        matches!(self.onward(self.count - 1, self.heard), Plan::Beyond(_))
+        sample
     }
 
     fn read(&self, plan: Plan, moment: Moment) -> RawSample {
-        let values = |index| dequantise(self.schema, self.states.row(index));
-        let held = |index, motion| RawSample {
-            values: values(index),
-            index,
-            since: self.date(index),
-            motion,
-            toward: None,
+        let Self { schema, smoothing, tick_rate, .. } = *self;
+        let (index, from_moment) = (plan.index(), self.moment(plan.index()));
+        let (values, motion) = match plan {
+            Plan::Exact(_) => (self.values(index), Motion::Resting),
+            Plan::Interpolate { .. } => (self.values(index), Motion::Interpolated),
+            Plan::Extrapolate(_) => {
+                self.trajectory(index).extrapolate_moving(schema, smoothing, tick_rate, moment)
+            }
         };
-        match plan {
-            Plan::Held(index) => held(index, Motion::Resting),
-            Plan::Between { index, to, start, was_resting } => {
-                let mut reading = RawSample { since: start, ..held(index, Motion::Interpolated) };
-                let ticks = self.date(to).ticks_since(start);
-                let span = curve::Span {
-                    share: moment.ticks_since(start) / ticks,
-                    seconds: ticks / self.tick_rate,
-                    was_resting,
-                };
-                if span.share > 0.0 {
-                    blend::interpolate(self.schema, &mut reading.values, &values(to), span);
-                }
-                RawSample { toward: Some((to, span.share)), ..reading }
+        let mut sample = RawSample { values, index, from_moment, motion, to: None };
+        if let Plan::Interpolate { to, start, starts_still, .. } = plan {
+            let ticks = self.moment(to).ticks_since(start);
+            let share = moment.ticks_since(start) / ticks;
+            if share > 0.0 {
+                let span = Span { share, seconds: ticks / tick_rate, starts_still };
+                blend::interpolate(schema, &mut sample.values, &self.values(to), span);
             }
-            Plan::Beyond(index) | Plan::Before(index) => {
-                let (values, motion) = self.trajectory(index).carry(
-                    self.schema,
-                    self.smoothing,
-                    self.tick_rate,
-                    moment,
-                );
-                RawSample { values, index, since: self.date(index), motion, toward: None }
-            }
+            (sample.from_moment, sample.to) = (start, Some((to, share)));
         }
+        sample
+    }
+
+    fn values(&self, index: usize) -> Values {
+        self.schema.values_of(self.states.row(index))
+    }
+
+    /// A sample's value as a `T`, with that type's own blend functions applied.
+    pub fn raise<T: State>(&self, sample: &RawSample) -> Result<T, RaiseError> {
+        let mut value: T = self.raise_values(&sample.values, sample.index)?;
+        if let Some((to, share)) = sample.to.filter(|_| T::HAS_BLENDS) {
+            let (from, to) = (self.raise_state(sample.index)?, self.raise_state(to)?);
+            value.blend_fields(&from, &to, share as f32);
+        }
+        Ok(value)
+    }
+
+    /// The same as [`raise`](Self::raise), with the states that the value is made from.
+    pub fn raise_sample<T: State>(&self, sample: &RawSample) -> Result<Sample<T>, RaiseError> {
+        Ok(Sample {
+            value: self.raise(sample)?,
+            motion: sample.motion,
+            from: self.raise_state(sample.index)?,
+            from_moment: sample.from_moment,
+            to: sample.to.map(|(to, _)| self.raise_state(to)).transpose()?,
+            share: sample.to.map_or(0.0, |(_, share)| share),
+        })
+    }
+
+    fn raise_state<T: State>(&self, index: usize) -> Result<T, RaiseError> {
+        self.raise_values(&self.values(index), index)
+    }
+
+    /// Makes a `T` from `values` and the parts of the state at `index`.
+    fn raise_values<T: State>(&self, values: &[Value], index: usize) -> Result<T, RaiseError> {
+        T::raise_row(self.schema, &mut RowReader::new(values, self.states.parts(index)))
     }
 }

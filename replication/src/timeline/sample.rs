@@ -1,19 +1,16 @@
 //! A value read from a timeline, and how it was arrived at.
 
-use tickwire_codec::lanes::{RaiseError, RowReader, Value};
-
-use super::reader::{Timeline, Values, dequantise};
-use crate::{base::Moment, schema::State};
+use crate::{base::Moment, schema::Values};
 
 /// How an object's value at some moment is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Motion {
-    /// It is a state, as it is: the object is not moving, or this end writes it.
+    /// The value is a state, unchanged: the object is not moving, or this end writes it.
     Resting,
-    /// It lies between two states.
+    /// The value lies between two states.
     Interpolated,
-    /// No later state has come, so the newest is carried on.
+    /// No later state has come, so the newest is extrapolated.
     Extrapolated,
     /// No later state has come, and [extrapolation](crate::Extrapolation) is off or has gone as far
     /// as it may.
@@ -26,7 +23,7 @@ pub enum Motion {
 pub struct Sample<T> {
     /// The value.
     pub value: T,
-    /// How it is known.
+    /// How the value is known.
     pub motion: Motion,
     /// The state before the moment.
     pub from: T,
@@ -38,60 +35,22 @@ pub struct Sample<T> {
     pub share: f64,
 }
 
-/// Numbers at some moment, and the state whose parts go with them.
+/// A [`Sample`] before it is turned into the game's type.
 pub(crate) struct RawSample {
     pub values: Values,
+    /// The index of the state before the moment, whose parts go with the values.
     pub index: usize,
-    pub since: Moment,
+    /// When the object left that state.
+    pub from_moment: Moment,
     pub motion: Motion,
-    /// The state that is blended into, and how far.
-    pub toward: Option<(usize, f64)>,
-}
-
-impl Timeline<'_> {
-    /// The value, with the type's own blends.
-    pub fn raise<T: State>(&self, reading: &RawSample) -> Result<T, RaiseError> {
-        let mut value: T = self.raise_values(&reading.values, reading.index)?;
-        if let Some((to, share)) = reading.toward.filter(|_| T::HAS_BLENDS) {
-            value.blend_fields(
-                &self.raise_state(reading.index)?,
-                &self.raise_state(to)?,
-                share as f32,
-            );
-        }
-        Ok(value)
-    }
-
-    pub fn raise_sample<T: State>(&self, reading: &RawSample) -> Result<Sample<T>, RaiseError> {
-        Ok(Sample {
-            value: self.raise(reading)?,
-            motion: reading.motion,
-            from: self.raise_state(reading.index)?,
-            from_moment: reading.since,
-            to: reading.toward.map(|(to, _)| self.raise_state(to)).transpose()?,
-            share: reading.toward.map_or(0.0, |(_, share)| share),
-        })
-    }
-
-    fn raise_state<T: State>(&self, index: usize) -> Result<T, RaiseError> {
-        self.raise_values(&dequantise(self.schema, self.states.row(index)), index)
-    }
-
-    fn raise_values<T: State>(&self, values: &[Value], index: usize) -> Result<T, RaiseError> {
-        T::raise_row(self.schema, &mut RowReader::new(values, self.states.parts(index)))
-    }
+    /// The index of the state after the moment and the share, if the values are interpolated.
+    pub to: Option<(usize, f64)>,
 }
 
 impl<T: Clone> Sample<T> {
-    /// A value that is known as it is, at `time`.
-    pub(crate) fn exact(value: T, time: Moment) -> Self {
-        Self {
-            from: value.clone(),
-            value,
-            motion: Motion::Resting,
-            from_moment: time,
-            to: None,
-            share: 0.0,
-        }
+    /// The sample of a value that is neither interpolated nor extrapolated.
+    pub(crate) fn exact(value: T, from_moment: Moment) -> Self {
+        let from = value.clone();
+        Self { value, motion: Motion::Resting, from, from_moment, to: None, share: 0.0 }
     }
 }

@@ -1,3 +1,5 @@
+//! An object's recent states, with their timestamps.
+
 use crate::{
     base::{Moment, Tick, TickOffset},
     schema::Part,
@@ -7,11 +9,12 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Timestamp {
     pub tick: Tick,
-    /// Nothing for a state that was true at its tick.
+    /// The sub-tick offset, or `None` for a state that was true at its tick.
     pub offset: Option<TickOffset>,
-    /// Whether the object got there by a jump.
+    /// Whether the object jumped to this state, so that it is not interpolated into.
     pub is_teleport: bool,
-    /// Whether the receiver itself wrote the object until then, so that no earlier state is of use.
+    /// Whether the receiver itself wrote the object until this state, so that no earlier one is of
+    /// use.
     pub is_handover: bool,
 }
 
@@ -27,7 +30,7 @@ impl Timestamp {
     }
 
     #[inline(always)]
-    fn to_lanes(self) -> [i64; STAMP_LANES] {
+    fn to_lanes(self) -> [i64; TIMESTAMP_LANES] {
         let flags = i64::from(self.offset.is_some())
             | i64::from(self.is_teleport) << 1
             | i64::from(self.is_handover) << 2;
@@ -36,14 +39,14 @@ impl Timestamp {
 
     #[inline(always)]
     fn from_lanes(lanes: &[i64]) -> Self {
-        let (tick, rest) = (Tick::new(lanes[0] as u64), lanes[1]);
-        let offset = (rest & 1 != 0).then_some(TickOffset((rest >> 32) as i32));
-        Self { tick, offset, is_teleport: rest & 2 != 0, is_handover: rest & 4 != 0 }
+        let (tick, packed) = (Tick::new(lanes[0] as u64), lanes[1]);
+        let offset = (packed & 1 != 0).then_some(TickOffset((packed >> 32) as i32));
+        Self { tick, offset, is_teleport: packed & 2 != 0, is_handover: packed & 4 != 0 }
     }
 }
 
 /// How many lanes a timestamp takes.
-const STAMP_LANES: usize = 2;
+const TIMESTAMP_LANES: usize = 2;
 
 /// An object's recent rows, oldest first. There is always at least one.
 #[derive(Debug)]
@@ -52,6 +55,7 @@ pub(crate) struct States {
     lanes: Vec<i64>,
     parts: Vec<Part>,
     len: usize,
+    /// The lanes that one state takes, with its timestamp.
     width: usize,
     part_count: usize,
 }
@@ -59,13 +63,7 @@ pub(crate) struct States {
 impl States {
     pub fn new(timestamp: Timestamp, row: &[i64], parts: &[Part]) -> Self {
         let lanes = [&timestamp.to_lanes(), row].concat();
-        Self {
-            lanes,
-            parts: parts.to_vec(),
-            len: 1,
-            width: STAMP_LANES + row.len(),
-            part_count: parts.len(),
-        }
+        Self { width: lanes.len(), lanes, parts: parts.to_vec(), len: 1, part_count: parts.len() }
     }
 
     pub fn len(&self) -> usize {
@@ -79,7 +77,7 @@ impl States {
 
     #[inline(always)]
     pub fn row(&self, index: usize) -> &[i64] {
-        &self.lanes[index * self.width..][STAMP_LANES..self.width]
+        &self.lanes[index * self.width..][TIMESTAMP_LANES..self.width]
     }
 
     #[inline(always)]
@@ -104,20 +102,21 @@ impl States {
         self.count_while(|timestamp| timestamp.moment() <= moment).checked_sub(1)
     }
 
-    /// How many were sent up to `tick`.
-    pub fn count_by(&self, tick: Tick) -> usize {
+    /// How many of the states were sent up to `tick`.
+    pub fn count_up_to(&self, tick: Tick) -> usize {
         self.count_while(|timestamp| timestamp.tick <= tick)
     }
 
-    /// Adds a state that was sent no earlier than the others, and drops those that no moment of the last
-    /// `keep` ticks needs. The newest one told again, with its timestamp, is no second state.
+    /// Adds a state that was sent no earlier than the others, and drops those that no moment of the
+    /// last `keep` ticks needs. A repeat of the newest state that has no later timestamp is not
+    /// added.
     #[inline]
     pub fn push(&mut self, mut timestamp: Timestamp, row: &[i64], parts: &[Part], keep: u64) {
         let (last, last_row, last_parts) = self.newest();
         if timestamp.moment() <= last.moment() {
             if (last_row, last_parts) == (row, parts) && !timestamp.is_handover {
                 let offset = last.offset.or(timestamp.offset.map(|_| TickOffset(0)));
-                return self.lanes[(self.len - 1) * self.width..][..STAMP_LANES]
+                return self.lanes[(self.len - 1) * self.width..][..TIMESTAMP_LANES]
                     .copy_from_slice(&Timestamp { offset, ..last }.to_lanes());
             }
             timestamp.offset = Some(TickOffset::between(timestamp.tick, last.moment()));
@@ -131,10 +130,11 @@ impl States {
         self.len += 1;
     }
 
-    /// Drops the states that no moment from `tick` on needs, if they are a fair part of the whole. A
-    /// peer's timestamps must not make the list grow, so this goes by when they were sent.
+    /// Drops the states that no moment from `tick` on needs, if they are over a quarter of all.
+    /// This goes by the ticks in which they were sent, so that a peer's timestamps cannot make the
+    /// list grow.
     fn drop_stale(&mut self, tick: Tick) {
-        let stale = self.count_by(tick).saturating_sub(3);
+        let stale = self.count_up_to(tick).saturating_sub(3);
         if stale > self.len / 4 {
             self.lanes.drain(..stale * self.width);
             self.parts.drain(..stale * self.part_count);
@@ -142,13 +142,13 @@ impl States {
         }
     }
 
-    /// How many of the first states are such that `holds`, by a binary search.
-    fn count_while(&self, holds: impl Fn(Timestamp) -> bool) -> usize {
+    /// How many of the first states satisfy `predicate`, by a binary search.
+    fn count_while(&self, predicate: impl Fn(Timestamp) -> bool) -> usize {
         let (mut low, mut high) = (0, self.len);
         while low < high {
             let middle = (low + high) / 2;
             (low, high) =
-                if holds(self.timestamp(middle)) { (middle + 1, high) } else { (low, middle) };
+                if predicate(self.timestamp(middle)) { (middle + 1, high) } else { (low, middle) };
         }
         low
     }

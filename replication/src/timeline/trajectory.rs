@@ -1,129 +1,84 @@
-//! Where an object goes after its newest state. The client shows this, and the server works it out
+//! Where an object goes after its newest state. The client draws this, and the server works it out
 //! too, to know how wrong the client is.
 
-use tickwire_codec::lanes::{Encoding, Value};
-
-use super::{
-    blend,
-    reader::{Values, dequantise},
-    sample::Motion,
-};
+use super::{arithmetic::distance, blend, sample::Motion};
 use crate::{
-    base::{Moment, quaternion},
-    schema::{Field, Schema, Smoothing},
+    base::Moment,
+    schema::{Field, Schema, Smoothing, Values},
 };
 
+/// The two states from which an object is extrapolated.
 #[derive(Clone, Copy)]
 pub(crate) struct Trajectory<'a> {
+    /// The newest state's moment and lanes.
     pub newest: (Moment, &'a [i64]),
-    /// The state before, with the last moment at which it is known to have held.
+    /// The state before, with the last moment at which it is known to have been true.
     pub previous: Option<(Moment, &'a [i64])>,
 }
 
 impl Trajectory<'_> {
-    /// The value at `moment`. `rest` is the last tick up to then at which the receiver knew that it
-    /// had everything.
+    /// The value at `moment`. `complete` is the last tick up to then at which the receiver knew that
+    /// it had everything: if that is after the newest state, the object has stopped.
     pub fn extrapolate(
         &self,
         schema: &Schema,
         smoothing: &Smoothing,
         tick_rate: f64,
-        rest: Option<Moment>,
+        complete: Option<Moment>,
         moment: Moment,
     ) -> Values {
-        let has_rested = rest.is_some_and(|rest| rest.ticks_since(self.newest.0) >= 1.0);
-        if has_rested
-            || !smoothing.interpolates
-            || moment <= self.newest.0
-            || !self.is_moving(schema)
-        {
-            return dequantise(schema, self.newest.1);
+        let (start, row) = self.newest;
+        let has_stopped = complete.is_some_and(|complete| complete.ticks_since(start) >= 1.0);
+        if has_stopped || !smoothing.interpolates || moment <= start || !self.is_moving(schema) {
+            return schema.values_of(row);
         }
-        self.carry(schema, smoothing, tick_rate, moment).0
+        self.extrapolate_moving(schema, smoothing, tick_rate, moment).0
     }
 
     /// The value at `moment` of an object that keeps moving, as far as its limits allow.
-    pub(super) fn carry(
+    pub(super) fn extrapolate_moving(
         &self,
         schema: &Schema,
         smoothing: &Smoothing,
         tick_rate: f64,
         moment: Moment,
     ) -> (Values, Motion) {
-        let ((date, row), limits) = (self.newest, smoothing.extrapolation);
-        let previous = self.previous.map(|(left, before)| {
-            (dequantise(schema, before), date.ticks_since(left).max(0.25) / tick_rate)
+        let ((start, row), limits) = (self.newest, smoothing.extrapolation);
+        let previous = self.previous.map(|(until, before)| {
+            (schema.values_of(before), start.ticks_since(until).max(0.25) / tick_rate)
         });
-        let start = dequantise(schema, row);
-        let after = |seconds| {
-            let mut values = start.clone();
+        let newest = schema.values_of(row);
+        let values_after = |seconds| {
+            let mut values = newest.clone();
             if seconds != 0.0 {
-                blend::extrapolate(
-                    schema,
-                    &mut values,
-                    previous.as_ref().map(|(values, ago)| (&values[..], *ago)),
-                    seconds,
-                );
+                blend::extrapolate(schema, &mut values, previous.as_ref(), seconds);
             }
             values
         };
-        let wanted = moment.ticks_since(date) / tick_rate;
+        let wanted = moment.ticks_since(start) / tick_rate;
         let mut seconds = wanted.clamp(-limits.seconds, limits.seconds);
-        let mut values = after(seconds);
+        let mut values = values_after(seconds);
         if let Some((field, limit)) = schema.position().zip(limits.distance) {
-            let gone = distance(field, &start, &values);
-            if gone > limit {
-                seconds *= limit / gone;
-                values = after(seconds);
+            let moved = distance(field, &newest, &values);
+            if moved > limit {
+                seconds *= limit / moved;
+                values = values_after(seconds);
             }
         }
         (values, if seconds == wanted { Motion::Extrapolated } else { Motion::Overdue })
     }
 
-    /// An object that was seen not to change is at rest, whatever its velocity says.
+    /// Whether the object has a velocity, or has moved along an axis that has none. One whose two
+    /// states are equal stands still, whatever its velocity says.
     #[inline]
     pub fn is_moving(&self, schema: &Schema) -> bool {
         let (row, before) = (self.newest.1, self.previous.map(|(_, before)| before));
         let has_moved = |(field, before): (&Field, &[i64])| {
-            let unrated = field.lanes.start
-                + schema.rate_of(field).map_or(0, |rate| rate.lanes.len())
-                ..field.lanes.end;
-            !field.is_discrete && before[unrated.clone()] != row[unrated]
+            let axes_with_rate = schema.rate_of(field).map_or(0, |rate| rate.lanes.len());
+            let other_axes = field.lanes.start + axes_with_rate..field.lanes.end;
+            !field.is_discrete && before[other_axes.clone()] != row[other_axes]
         };
         before.is_none_or(|before| before.iter().ne(row))
             && (schema.has_velocity(row) || schema.position().zip(before).is_some_and(has_moved))
     }
-}
-
-pub(super) fn length(vector: [f64; 3]) -> f64 {
-    vector.iter().map(|part| part * part).sum::<f64>().sqrt()
-}
-
-/// The value of a position field, or of its rate.
-#[inline]
-pub(crate) fn position_of(field: &Field, row: &[i64]) -> [f64; 3] {
-    let mut values = [Value::Real(0.0); 3];
-    for (axis, (at, encoding)) in field.encodings_by_lane().enumerate() {
-        encoding.dequantise(&row[at..], &mut values[axis..]);
-    }
-    values.map(Value::real)
-}
-
-/// How far apart a field's two values are: in its own unit, or in radians for a rotation.
-pub(crate) fn distance(field: &Field, a: &[Value], b: &[Value]) -> f64 {
-    let squares = field.encodings_by_lane().map(|(at, encoding)| match encoding {
-        Encoding::Items(_) => 0.0,
-        _ if a[at..][..encoding.lanes()] == b[at..][..encoding.lanes()] => 0.0,
-        Encoding::Rotation(_) | Encoding::Quaternion(_) => {
-            let [a, b] = [a, b].map(|values| quaternion::normalise(blend::rotation(&values[at..])));
-            let cosine = quaternion::dot(a, b);
-            // Twice the tangent of half the angle, which is never less than the angle.
-            4.0 * (1.0 - cosine * cosine).max(0.0) / (cosine * cosine).max(0.25)
-        }
-        _ => {
-            let change = blend::change(encoding, a[at], b[at]);
-            if change.is_finite() { change * change } else { f64::MAX }
-        }
-    });
-    squares.sum::<f64>().sqrt()
 }

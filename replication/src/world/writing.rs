@@ -15,8 +15,7 @@ use super::{
 };
 use crate::{
     base::{ClientId, Moment},
-    schema::{Field, Part, Row, RowRef, TypeIndex, is_large},
-    timeline::{Values, dequantise},
+    schema::{Field, Part, Row, RowRef, TypeIndex, Values, is_large},
 };
 
 /// A writer whose newest state of a moving object is older than this has fallen silent.
@@ -83,7 +82,7 @@ impl World {
             return;
         };
         let reading = timeline.sample(now);
-        if now.ticks_since(reading.since) <= SILENT_TICKS || !timeline.is_moving() {
+        if now.ticks_since(reading.from_moment) <= SILENT_TICKS || !timeline.is_moving() {
             return;
         }
         let Some(delegation) = object.delegation.as_ref() else {
@@ -170,7 +169,7 @@ impl World {
         let delegation = object.delegation.as_ref().filter(|_| object.kind == writing.kind)?;
         let schema = self.protocol.schema_at(object.kind);
         let (mut values, mut parts) =
-            (dequantise(schema, writing.row.lanes), SmallVec::from(&delegation.row.parts[..]));
+            (schema.values_of(writing.row.lanes), SmallVec::from(&delegation.row.parts[..]));
         if writable.contains(&false) {
             self.writer.clear();
             object.value.lower(&mut self.writer);

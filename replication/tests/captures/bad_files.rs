@@ -163,7 +163,7 @@ fn records_that_cannot_be_true_are_refused() {
         (&[4, 2], "the object #2, which is not there"),
         (&[1, 0, 0, 0, 0], "already there"),
         (&[1, 2, 1, 0, 0], "a type that the schema lacks"),
-        (&[6, 0, 0], "a call that the schema lacks"),
+        (&[6, 0, 0], "an RPC that the schema lacks"),
         (&[2, 0, 0], "no newer than the one before"),
         (&[7 | 16, 6], "before the first tick"),
         (&[0, 5], "outside its ticks"),

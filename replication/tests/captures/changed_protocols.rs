@@ -53,7 +53,7 @@ fn each_kind_of_difference_is_named() {
             without_doors().actor::<SlidingDoor>(),
             "`Door.open` is [integer 0..=1] in the capture, but [integer 0..=100] in the game",
         ),
-        (without_doors().actor::<game::Door>(), "the call `Chat` is not in the game"),
+        (without_doors().actor::<game::Door>(), "the RPC `Chat` is not in the game"),
         (
             without_doors().actor::<game::Door>().rpc::<Chat>(Direction::Both),
             "`Chat` is [{u32}] in the capture, but [{text",

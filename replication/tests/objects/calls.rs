@@ -261,5 +261,5 @@ fn a_call_goes_by_the_name_in_its_attribute() {
 
     let both =
         Protocol::builder().rpc::<Shot>(Direction::Both).rpc::<Renamed>(Direction::Both).build();
-    assert!(both.unwrap_err().to_string().starts_with("Shot: two calls have this name"));
+    assert!(both.unwrap_err().to_string().starts_with("Shot: two RPCs have this name"));
 }

@@ -1,16 +1,14 @@
-//! An encoding as a number for its form, and the numbers that build it again.
+//! An encoding in a capture's head: a byte for its form, and that form's settings.
 
+use integer_encoding::VarInt;
 use tickwire_codec::{
     AngleQuantiser, IntegerRange, QuantiserError, RotationQuantiser, ScalarQuantiser,
     lanes::{Encoding, FloatWidth},
 };
 
-use crate::{
-    base::write_varint,
-    capture::{
-        bytes::{Input, put_bytes, put_float},
-        error::Flaw,
-    },
+use crate::capture::{
+    bytes::{Input, text_bytes},
+    error::ChunkError,
 };
 
 const INTEGER: u8 = 0;
@@ -30,60 +28,45 @@ const ITEMS: u8 = 11;
 const WIDTHS: [(FloatWidth, u8); 3] =
     [(FloatWidth::Half, 16), (FloatWidth::Single, 32), (FloatWidth::Double, 64)];
 
-/// Nothing for an encoding that would not be read back the same.
+/// Returns `None` for an encoding that would not be read back the same.
 pub(super) fn write(encoding: &Encoding) -> Option<Vec<u8>> {
     let bits = |width| WIDTHS.iter().find(|(known, _)| known == width).map(|&(_, bits)| bits);
-    let floats = |form, values: &[f64]| {
-        let mut out = vec![form];
-        values.iter().for_each(|&value| put_float(&mut out, value));
-        out
-    };
-    let mut out = Vec::new();
-    match encoding {
+    let floats = |values: &[f64]| values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    let (form, settings) = match encoding {
         Encoding::Integer(range) => {
-            out.push(INTEGER);
-            write_varint(&mut out, range.min());
-            write_varint(&mut out, range.max());
+            (INTEGER, [range.min(), range.max()].map(i64::encode_var_vec).concat())
         }
-        Encoding::Variant(count) => {
-            out.push(VARIANT);
-            write_varint(&mut out, *count);
-        }
-        Encoding::Reference => out.push(REFERENCE),
-        Encoding::Float(width) => out.extend([FLOAT, bits(width)?]),
-        Encoding::Quaternion(width) => out.extend([QUATERNION, bits(width)?]),
-        Encoding::Scalar(grid) => {
-            out = match grid.range() {
-                None => floats(STEP, &[grid.step()]),
-                Some((min, max))
-                    if ScalarQuantiser::with_range(min, max, grid.step()) == Ok(*grid) =>
-                {
-                    floats(RANGE, &[min, max, grid.step()])
-                }
-                Some((min, max)) => floats(ENDS, &[min, max]),
+        Encoding::Variant(count) => (VARIANT, count.encode_var_vec()),
+        Encoding::Reference => (REFERENCE, Vec::new()),
+        Encoding::Float(width) => (FLOAT, vec![bits(width)?]),
+        Encoding::Quaternion(width) => (QUATERNION, vec![bits(width)?]),
+        Encoding::Scalar(grid) => match (grid.range(), grid.step()) {
+            (None, step) => (STEP, floats(&[step])),
+            (Some((min, max)), step)
+                if ScalarQuantiser::with_range(min, max, step) == Ok(*grid) =>
+            {
+                (RANGE, floats(&[min, max, step]))
             }
-        }
-        Encoding::Angle(angle) => {
-            out.extend([if angle.turn() == 360.0 { DEGREES } else { RADIANS }, angle.bits() as u8])
-        }
-        Encoding::Rotation(rotation) => out.extend([ROTATION, rotation.bits() as u8]),
-        Encoding::Items(format) => {
-            out.push(ITEMS);
-            put_bytes(&mut out, format);
-        }
+            (Some((min, max)), _) => (ENDS, floats(&[min, max])),
+        },
+        Encoding::Angle(angle) if angle.turn() == 360.0 => (DEGREES, vec![angle.bits() as u8]),
+        Encoding::Angle(angle) => (RADIANS, vec![angle.bits() as u8]),
+        Encoding::Rotation(rotation) => (ROTATION, vec![rotation.bits() as u8]),
+        Encoding::Items(layout) => (ITEMS, text_bytes(layout)),
         _ => return None,
-    }
+    };
+    let out = [vec![form], settings].concat();
     (read(Input(&out)).ok()? == *encoding).then_some(out)
 }
 
-pub(super) fn read(mut input: Input) -> Result<Encoding, Flaw> {
-    let width = |bits| {
-        let found = WIDTHS.iter().find(|&&(_, known)| known == bits);
-        found.map(|&(width, _)| width).ok_or(Flaw::Unknown("a float with a width of", bits.into()))
+pub(super) fn read(mut input: Input) -> Result<Encoding, ChunkError> {
+    let width = |bits: u8| match WIDTHS.iter().find(|&&(_, known)| known == bits) {
+        Some(&(width, _)) => Ok(width),
+        None => Err(ChunkError::Unknown("a float with a width of", bits.into())),
     };
     let built: Result<_, QuantiserError> = match input.byte()? {
         INTEGER => IntegerRange::new(input.signed()?, input.signed()?).map(Encoding::Integer),
-        VARIANT => Ok(Encoding::Variant(input.small()?)),
+        VARIANT => Ok(Encoding::Variant(input.bounded()?)),
         REFERENCE => Ok(Encoding::Reference),
         FLOAT => Ok(Encoding::Float(width(input.byte()?)?)),
         QUATERNION => Ok(Encoding::Quaternion(width(input.byte()?)?)),
@@ -95,7 +78,7 @@ pub(super) fn read(mut input: Input) -> Result<Encoding, Flaw> {
         DEGREES => AngleQuantiser::degrees(input.byte()?.into()).map(Encoding::Angle),
         ROTATION => RotationQuantiser::new(input.byte()?.into()).map(Encoding::Rotation),
         ITEMS => Ok(Encoding::Items(input.text()?.into())),
-        form => return Err(Flaw::Unknown("an encoding of form", form.into())),
+        form => return Err(ChunkError::Unknown("an encoding of form", form.into())),
     };
-    built.map_err(|error| Flaw::invalid(format!("has an encoding that cannot be: {error}")))
+    built.map_err(|error| ChunkError::invalid(format!("has an encoding that cannot be: {error}")))
 }

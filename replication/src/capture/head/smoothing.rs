@@ -1,12 +1,14 @@
-//! Every setting is written, so that a capture does not depend on a release's defaults.
+//! Smoothing settings in a capture's head. All are written, so that a capture does not depend on a
+//! release's defaults.
 
 use std::time::Duration;
 
+use integer_encoding::VarInt;
+
 use crate::{
-    base::write_varint,
     capture::{
-        bytes::{Input, put_float, put_property, skip_property},
-        error::{Flaw, ensure},
+        bytes::{Input, skip_property, write_property},
+        error::{ChunkError, ensure},
     },
     schema::Smoothing,
 };
@@ -18,10 +20,11 @@ const BLEND_BACK: u64 = 7;
 const HANDOVER: u64 = 9;
 const SNAP_DISTANCE: u64 = 11;
 
-pub(super) fn write(smoothing: &Smoothing, out: &mut Vec<u8>) {
-    put_property(out, INTERPOLATES, |out| out.push(smoothing.interpolates.into()));
+pub(super) fn write(smoothing: &Smoothing) -> Vec<u8> {
+    let mut out = Vec::new();
+    write_property(&mut out, INTERPOLATES, [u8::from(smoothing.interpolates)]);
     for (tag, time) in [(BLEND_BACK, smoothing.blend_back), (HANDOVER, smoothing.handover)] {
-        put_property(out, tag, |out| write_varint(out, time.as_nanos() as u64));
+        write_property(&mut out, tag, (time.as_nanos() as u64).encode_var_vec());
     }
     let floats = [
         (EXTRAPOLATION_TIME, Some(smoothing.extrapolation.seconds)),
@@ -29,13 +32,16 @@ pub(super) fn write(smoothing: &Smoothing, out: &mut Vec<u8>) {
         (SNAP_DISTANCE, smoothing.snap_distance),
     ];
     for (tag, value) in floats {
-        value.into_iter().for_each(|value| put_property(out, tag, |out| put_float(out, value)));
+        if let Some(value) = value {
+            write_property(&mut out, tag, value.to_le_bytes());
+        }
     }
+    out
 }
 
-pub(super) fn read(input: Input) -> Result<Smoothing, Flaw> {
+pub(super) fn read(mut input: Input) -> Result<Smoothing, ChunkError> {
     let mut smoothing = Smoothing::new();
-    input.properties(|tag, mut value| {
+    while let Some((tag, mut value)) = input.property()? {
         match tag {
             INTERPOLATES => smoothing.interpolates = value.byte()? != 0,
             EXTRAPOLATION_TIME => smoothing.extrapolation.seconds = value.float()?,
@@ -45,8 +51,7 @@ pub(super) fn read(input: Input) -> Result<Smoothing, Flaw> {
             SNAP_DISTANCE => smoothing.snap_distance = Some(value.float()?),
             _ => skip_property("a setting for smoothing with the tag", tag)?,
         }
-        Ok(())
-    })?;
+    }
     ensure(smoothing.extrapolation.seconds >= 0.0, "extrapolates for less than no time")?;
     Ok(smoothing)
 }

@@ -7,155 +7,147 @@ use crate::{
     capture::{
         chunk::{CHANGES, ChunkWriter, END, HEAD, KEY_FRAME},
         config::RecorderConfig,
-        error::{CaptureError, Flaw},
+        error::{CaptureError, ChunkError},
         head,
-        ledger::Ledger,
-        records::{Origin, write::Encoder},
+        records::{DeltaBase, write::ChangeEncoder},
     },
     schema::Protocol,
     send::Change,
     world::CloseReason,
 };
 
-/// A chunk of this many bytes ends early, which bounds the time that compressing it holds a tick up.
+/// A chunk is ended early at this many bytes, which bounds how long compressing it delays a tick.
 const FULL_CHUNK: usize = 256 * 1024;
 
-pub(super) struct Writer<W> {
-    file: ChunkWriter<W>,
-    protocol: Protocol,
-    /// It waits for the first tick, by which a client knows its id.
+pub(super) struct ChangeWriter<W> {
+    pub file: ChunkWriter<W>,
+    /// The head, until it is written. That waits for the first tick, by which a client knows its id.
     head: Option<Vec<u8>>,
-    ledger: Ledger,
-    /// The chunk under way, and its first tick.
-    encoder: Encoder,
+    /// The records of the unfinished chunk.
+    encoder: ChangeEncoder,
+    /// The first tick of the unfinished chunk.
     first: Tick,
-    /// Nothing before the first.
+    /// The present tick, or `None` before the first.
     tick: Option<Tick>,
+    /// The two intervals of the [`RecorderConfig`], in ticks.
     chunk_ticks: u64,
     key_frame_ticks: u64,
-    /// The tick from which the next key frame is due, and the bytes of changes that must come first.
-    next_key_frame: (Tick, usize),
+    /// The next key frame is due from this tick on, once so many more bytes of changes are written.
+    next_key_frame: Tick,
+    bytes_to_key_frame: usize,
 }
 
-impl<W: Write> Writer<W> {
+impl<W: Write> ChangeWriter<W> {
     pub fn new(protocol: &Protocol, out: W, config: &RecorderConfig) -> Result<Self, CaptureError> {
-        if config.notes.iter().map(|(name, text)| name.len().max(1) + text.len()).sum::<usize>()
-            > MAX_CAPTURE_NOTES
-        {
-            return Err(CaptureError::TooLarge {
-                what: "the text of the notes",
-                limit: MAX_CAPTURE_NOTES,
-            });
+        let note_sizes = config.notes.iter().map(|(name, text)| name.len().max(1) + text.len());
+        if note_sizes.sum::<usize>() > MAX_CAPTURE_NOTES {
+            let what = "the text of the notes";
+            return Err(CaptureError::TooLarge { what, limit: MAX_CAPTURE_NOTES });
         }
         Ok(Self {
             head: Some(head::write(protocol, &config.notes)?),
             file: ChunkWriter::new(out)?,
-            protocol: protocol.clone(),
-            ledger: Ledger::default(),
-            encoder: Encoder::new(protocol, Tick::default()),
+            encoder: ChangeEncoder::new(protocol, Tick::default()),
             first: Tick::default(),
             tick: None,
             chunk_ticks: protocol.rate().ticks(config.chunk_interval),
             key_frame_ticks: protocol.rate().ticks(config.key_frame_interval),
-            next_key_frame: Default::default(),
+            next_key_frame: Tick::default(),
+            bytes_to_key_frame: 0,
         })
     }
 
-    pub fn length(&self) -> u64 {
-        self.file.length
-    }
-
-    pub fn into_inner(self) -> W {
-        self.file.out
-    }
-
-    pub fn take(&mut self, mut change: Change) -> Result<(), CaptureError> {
+    /// Records a change, and writes any chunk that it completes.
+    pub fn push(&mut self, mut change: Change) -> Result<(), CaptureError> {
+        if !self.normalise(&mut change) {
+            return Ok(());
+        }
         match change {
             Change::Joined(client) => {
-                self.head.iter_mut().for_each(|head| head::write_client(client, head))
+                self.head.iter_mut().for_each(|head| head::write_client(client, head));
+                return Ok(());
             }
             Change::Tick(tick) => self.start_tick(tick)?,
-            Change::Spawn { id, timestamp, .. } if self.ledger.get(id).is_ok() => {
-                self.write(&Change::End { id, reason: CloseReason::Left, tick: timestamp.tick })?;
-                self.write(&change)?;
+            // The format has no second spawn of a live object, so the first one leaves.
+            Change::Spawn { id, timestamp, .. } if self.encoder.objects.get(id).is_ok() => {
+                let end = Change::End { id, reason: CloseReason::Left, tick: timestamp.tick };
+                self.encode(&end).map_err(unrecordable)?;
             }
-            _ => {
-                if self.fit(&mut change) {
-                    self.write(&change)?;
-                }
-            }
+            _ => {}
         }
-        Ok(())
+        self.encode(&change).map_err(unrecordable)
     }
 
-    /// Returns whether a change says anything, and keeps each object's states in the order of their
-    /// ticks. A client's own values and the server's can come out of it.
-    fn fit(&self, change: &mut Change) -> bool {
-        let now = self.tick.unwrap_or(Tick::new(u64::MAX));
+    /// Moves a state to a tick after its object's last one, as the format requires: a client's own
+    /// values and the server's can come out of order. Returns false for a change that is to be
+    /// dropped, because it changes nothing or has no such tick.
+    fn normalise(&self, change: &mut Change) -> bool {
+        let (now, objects) = (self.tick.unwrap_or(Tick::new(u64::MAX)), &self.encoder.objects);
         match change {
-            Change::State { id, timestamp, .. } => self.ledger.get(*id).is_ok_and(|entry| {
-                let (last, date) = (entry.states.newest().0.tick, timestamp.moment());
+            Change::State { id, timestamp, .. } => objects.get(*id).is_ok_and(|object| {
+                let (last, moment) = (object.states.newest().0.tick, timestamp.moment());
                 timestamp.tick = timestamp.tick.max(last + 1).min(now);
                 timestamp.offset =
-                    timestamp.offset.map(|_| TickOffset::between(timestamp.tick, date));
+                    timestamp.offset.map(|_| TickOffset::between(timestamp.tick, moment));
                 timestamp.is_handover = false;
                 last < timestamp.tick
             }),
             Change::Flags { id, flags, .. } => {
-                self.ledger.get(*id).is_ok_and(|entry| entry.identity.flags != *flags)
+                objects.get(*id).is_ok_and(|object| object.identity.flags != *flags)
             }
-            Change::End { id, .. } => self.ledger.get(*id).is_ok(),
+            Change::End { id, .. } => objects.get(*id).is_ok(),
             _ => true,
         }
     }
 
-    fn write(&mut self, change: &Change) -> Result<(), CaptureError> {
-        let Some(tick) = self.tick else { return self.ledger.apply(change).map_err(unrecordable) };
+    fn encode(&mut self, change: &Change) -> Result<(), ChunkError> {
+        // What comes before the first tick is only stored in the first key frame.
+        let Some(tick) = self.tick else { return self.encoder.objects.apply(change) };
         if self.encoder.bytes.is_empty() {
-            (self.first, self.encoder.origin) = (tick, Origin::at(tick));
+            (self.first, self.encoder.base) = (tick, DeltaBase::at(tick));
             // A tick that was flushed goes on in the next chunk.
             if !matches!(change, Change::Tick(_)) {
-                self.encoder.write(&Change::Tick(tick), &mut self.ledger).map_err(unrecordable)?;
+                self.encoder.write(&Change::Tick(tick))?;
             }
         }
-        self.encoder.write(change, &mut self.ledger).map_err(unrecordable)
+        self.encoder.write(change)
     }
 
+    /// Ends the chunk and writes a key frame before `tick`, if those are due.
     fn start_tick(&mut self, tick: Tick) -> Result<(), CaptureError> {
         let size = self.encoder.bytes.len();
-        let is_key_frame = tick >= self.next_key_frame.0 && size >= self.next_key_frame.1;
+        let is_key_frame = tick >= self.next_key_frame && size >= self.bytes_to_key_frame;
         if is_key_frame || size >= FULL_CHUNK || tick.since(self.first) >= self.chunk_ticks {
             self.flush()?;
         }
-        if is_key_frame {
-            self.write_key_frame(tick)?;
-        }
         self.tick = Some(tick);
-        self.write(&Change::Tick(tick))
+        if is_key_frame { self.write_key_frame(tick) } else { Ok(()) }
     }
 
     fn write_key_frame(&mut self, tick: Tick) -> Result<(), CaptureError> {
         self.write_head()?;
-        let (mut encoder, mut ledger) = (Encoder::new(&self.protocol, tick), Ledger::default());
-        self.ledger
-            .key_frame()
-            .try_for_each(|change| encoder.write(&change, &mut ledger))
-            .map_err(unrecordable)?;
-        self.next_key_frame = (tick + self.key_frame_ticks, encoder.bytes.len());
+        let mut encoder = ChangeEncoder::new(&self.encoder.protocol, tick);
+        for change in self.encoder.objects.key_frame() {
+            encoder.write(&change).map_err(unrecordable)?;
+        }
+        self.next_key_frame = tick + self.key_frame_ticks;
+        self.bytes_to_key_frame = encoder.bytes.len();
         self.file.write(KEY_FRAME, tick, tick, &encoder.bytes)
     }
 
+    /// Writes the head, unless that was done before.
     fn write_head(&mut self) -> Result<(), CaptureError> {
-        self.head
-            .take()
-            .map_or(Ok(()), |head| self.file.write(HEAD, Tick::default(), Tick::default(), &head))
+        let Some(head) = self.head.take() else { return Ok(()) };
+        self.file.write(HEAD, Tick::default(), Tick::default(), &head)
     }
 
+    /// Writes the unfinished chunk, if it has any records.
     pub fn flush(&mut self) -> Result<(), CaptureError> {
-        if !self.encoder.bytes.is_empty() {
-            self.file.write(CHANGES, self.first, self.encoder.origin.tick, &self.encoder.bytes)?;
-            self.next_key_frame.1 = self.next_key_frame.1.saturating_sub(self.encoder.bytes.len());
-            self.encoder.bytes.clear();
+        let ChangeEncoder { bytes, base, .. } = &mut self.encoder;
+        if !bytes.is_empty() {
+            self.file.write(CHANGES, self.first, base.tick, bytes)?;
+            self.bytes_to_key_frame = self.bytes_to_key_frame.saturating_sub(bytes.len());
+            bytes.clear();
         }
         Ok(())
     }
@@ -167,9 +159,9 @@ impl<W: Write> Writer<W> {
     }
 }
 
-fn unrecordable(flaw: Flaw) -> CaptureError {
-    CaptureError::Unrecordable(match flaw {
-        Flaw::Invalid(problem) => format!("a view that {problem}"),
+fn unrecordable(error: ChunkError) -> CaptureError {
+    CaptureError::Unrecordable(match error {
+        ChunkError::Invalid(problem) => format!("a view that {problem}"),
         _ => "this view".into(),
     })
 }

@@ -1,14 +1,15 @@
-//! A rotation as turns about the axes: first roll about Z, then pitch about X, then yaw about Y.
+//! Rotations as Euler angles: first roll about Z, then pitch about X, then yaw about Y.
 
 use super::settings::{Axes, Part};
 use crate::base::quaternion;
 
-/// The rotation with the turns of `synced` about the part's axes, and those of `local` about the others.
-pub(super) fn pick(part: Part, synced: [f32; 4], local: [f32; 4]) -> [f32; 4] {
+/// The rotation with the angles of `synced` about the part's axes, and those of `local` about the
+/// others.
+pub(super) fn select_axes(part: Part, synced: [f32; 4], local: [f32; 4]) -> [f32; 4] {
     match part.axes {
         Axes::XYZ => synced,
         Axes::NONE => local,
-        axes => compose(part.pick(decompose(synced, axes), decompose(local, axes))),
+        axes => compose(part.select(decompose(synced, axes), decompose(local, axes))),
     }
 }
 
@@ -27,6 +28,7 @@ fn decompose(rotation: [f32; 4], axes: Axes) -> [f64; 3] {
     }
 }
 
+/// The rotation with these angles about X, Y and Z.
 fn compose(angles: [f64; 3]) -> [f32; 4] {
     let [pitch, yaw, roll] = [0, 1, 2].map(|axis| {
         let mut turn = [0.0; 4];
@@ -54,7 +56,7 @@ mod tests {
         }
         for pitch in (-31..=31).map(|tenths| f64::from(tenths) / 10.0) {
             let (wheel, part) = (compose([pitch, 0.0, 0.0]), Part::floats().axes(Axes::X));
-            assert!(is_same(pick(part, wheel, compose([0.0; 3])), wheel), "at {pitch}");
+            assert!(is_same(select_axes(part, wheel, compose([0.0; 3])), wheel), "at {pitch}");
         }
     }
 }

@@ -46,20 +46,22 @@ pub struct Part {
 }
 
 impl Part {
-    /// Not at all.
+    /// The part is not sent.
     pub const OFF: Self = Self::floats().axes(Axes::NONE);
 
-    /// As exact floats. A 2D rotation is as fine as a float is at half a turn.
+    /// Sends exact floats. A 2D rotation is as fine as a float is at half a turn.
     pub const fn floats() -> Self {
         Self::new(Precision::Float(FloatWidth::Single))
     }
 
-    /// As half floats, which keep three digits up to 65,504. A 2D rotation is as fine as one is at half a turn.
+    /// Sends half floats, which keep three digits up to 65,504. A 2D rotation is as fine as a half
+    /// float is at half a turn.
     pub const fn halves() -> Self {
         Self::new(Precision::Float(FloatWidth::Half))
     }
 
-    /// In steps of this size, or for a rotation of at most this many radians. Steps take the fewest bytes.
+    /// Sends steps of this size, or for a rotation of at most this many radians. Steps take the
+    /// fewest bytes.
     pub const fn steps(step: f64) -> Self {
         Self::new(Precision::Step(step))
     }
@@ -85,23 +87,22 @@ impl Part {
         self.axes != Axes::NONE
     }
 
-    pub(super) fn pick<T: Copy, const N: usize>(self, synced: [T; N], local: [T; N]) -> [T; N] {
-        std::array::from_fn(
-            |axis| if self.axes.0 >> axis & 1 == 1 { synced[axis] } else { local[axis] },
-        )
+    /// Takes this part's axes from `synced`, and the others from `local`.
+    pub(super) fn select<T: Copy, const N: usize>(self, synced: [T; N], local: [T; N]) -> [T; N] {
+        let is_sent = |axis: usize| self.axes.0 >> axis & 1 == 1;
+        std::array::from_fn(|axis| if is_sent(axis) { synced[axis] } else { local[axis] })
     }
 
-    fn numbers(self, count: usize) -> Result<Vec<Encoding>, String> {
+    fn vector_encodings(self, count: usize) -> Result<Vec<Encoding>, String> {
         let encoding = match self.precision {
-            Precision::Float(width) => Encoding::Float(width),
-            Precision::Step(step) => Encoding::Scalar(
-                ScalarQuantiser::with_step(step).map_err(|error| error.to_string())?,
-            ),
+            Precision::Float(width) => Ok(Encoding::Float(width)),
+            Precision::Step(step) => ScalarQuantiser::with_step(step).map(Encoding::Scalar),
         };
-        Ok(vec![encoding; count])
+        Ok(vec![encoding.map_err(|error| error.to_string())?; count])
     }
 
-    fn turn(self, dimensions: usize) -> Result<Vec<Encoding>, String> {
+    /// The encoding with the fewest bits that is as fine as this part asks.
+    fn rotation_encodings(self, dimensions: usize) -> Result<Vec<Encoding>, String> {
         let step = match self.precision {
             Precision::Float(width) if dimensions == 3 => {
                 return Ok(vec![Encoding::Quaternion(width)]);
@@ -110,19 +111,14 @@ impl Part {
             Precision::Float(_) => 2f64.powi(-22),
             Precision::Step(step) => step,
         };
-        let found = (1..=32).find_map(|bits| match dimensions {
-            3 => RotationQuantiser::new(bits)
-                .ok()
-                .filter(|found| found.max_error() <= step / 2.0)
-                .map(Encoding::Rotation),
-            _ => AngleQuantiser::radians(bits)
-                .ok()
-                .filter(|_| TAU / 2f64.powi(bits as i32) <= step)
-                .map(Encoding::Angle),
-        });
-        found
-            .map(|encoding| vec![encoding])
-            .ok_or_else(|| format!("no rotation has steps of {step}"))
+        let found = if dimensions == 3 {
+            let mut rotations = (1..=32).flat_map(RotationQuantiser::new);
+            rotations.find(|rotation| rotation.max_error() <= step / 2.0).map(Encoding::Rotation)
+        } else {
+            let mut angles = (1..=32).flat_map(AngleQuantiser::radians);
+            angles.find(|angle| TAU / 2f64.powi(angle.bits() as i32) <= step).map(Encoding::Angle)
+        };
+        Ok(vec![found.ok_or_else(|| format!("no rotation has steps of {step}"))?])
     }
 }
 
@@ -203,8 +199,8 @@ impl Settings {
         [self.position, self.rotation, self.scale, self.velocity, self.spin]
     }
 
-    /// The settings of a 2D transform, whose turns are single numbers.
-    pub(super) fn flat(self) -> Self {
+    /// The settings for a 2D transform, whose rotation and spin are single numbers about Z.
+    pub(super) fn for_2d(self) -> Self {
         let [position, scale, velocity] =
             [self.position, self.scale, self.velocity].map(|part| part.axes(Axes(part.axes.0 & 3)));
         let [rotation, spin] =
@@ -218,26 +214,27 @@ impl Settings {
         let has_spin = spin.axes == Axes::XYZ && rotation.axes == Axes::XYZ
             || (spin.axes == rotation.axes && spin.axes.0.is_power_of_two());
         let fields = [
-            ("position", position.numbers(dimensions), has_velocity.then_some("velocity")),
-            ("rotation", rotation.turn(dimensions), has_spin.then_some("spin")),
-            ("scale", scale.numbers(dimensions), None),
-            ("velocity", velocity.numbers(dimensions), None),
-            ("spin", spin.numbers(if dimensions == 3 { 3 } else { 1 }), None),
+            ("position", position.vector_encodings(dimensions), has_velocity.then_some("velocity")),
+            ("rotation", rotation.rotation_encodings(dimensions), has_spin.then_some("spin")),
+            ("scale", scale.vector_encodings(dimensions), None),
+            ("velocity", velocity.vector_encodings(dimensions), None),
+            ("spin", spin.vector_encodings(if dimensions == 3 { 3 } else { 1 }), None),
         ];
         let mut schema = Schema::builder(name);
-        for (part, (name, encodings, rate)) in
-            self.parts().into_iter().zip(fields).filter(|(part, _)| part.is_on())
-        {
+        let sent = self.parts().into_iter().zip(fields).filter(|(part, _)| part.is_on());
+        for (part, (name, encodings, rate)) in sent {
             let mut field = match encodings {
                 Ok(encodings) => Field::new(name, encodings),
                 Err(problem) => return schema.refuse(format!("its {name}: {problem}")),
             };
-            field = if name == "position" { field.position() } else { field };
-            field = rate.into_iter().fold(field, Field::rate);
-            schema = schema.field(part.tolerance.into_iter().fold(field, Field::tolerance));
+            field.position = name == "position";
+            field.rate = rate.map(String::from);
+            field.tolerance = part.tolerance;
+            schema = schema.field(field);
         }
-        schema = self.update_rate.into_iter().fold(schema, SchemaBuilder::update_rate);
-        self.smoothing.into_iter().fold(schema, SchemaBuilder::smoothing)
+        schema.definition.update_rate = self.update_rate;
+        schema.definition.smoothing = self.smoothing;
+        schema
     }
 }
 

@@ -1,5 +1,7 @@
 //! One client of a harness, with its link.
 
+use std::ops::Range;
+
 use super::path::Path;
 use crate::{
     base::{ConnectionId, PacketError, Time},
@@ -8,23 +10,29 @@ use crate::{
 };
 
 #[derive(Debug)]
-pub(super) struct Seat {
+pub(super) struct LinkedClient {
     pub client: Client,
     pub connection: ConnectionId,
+    /// The path from the server to the client, and the one back.
     pub down: Path,
     pub up: Path,
-    /// What the server sent in the last tick, and what the client did.
+    /// The packets that the server sent in the last tick, and those that the client sent.
     pub sent_down: Vec<Vec<u8>>,
     pub sent_up: Vec<Vec<u8>>,
-    pub is_cut: bool,
+    pub has_crashed: bool,
 }
 
-impl Seat {
+impl LinkedClient {
+    pub fn new(client: Client, connection: ConnectionId, [down, up]: [Path; 2]) -> Self {
+        let (sent_down, sent_up) = Default::default();
+        Self { client, connection, down, up, sent_down, sent_up, has_crashed: false }
+    }
+
     /// Runs the tick that the server has made at `start`, up to `end`. The client is updated at the start,
     /// at each packet, and after `on_frame` at each of `frames`.
     pub fn run(
         &mut self,
-        [start, end]: [Time; 2],
+        Range { start, end }: Range<Time>,
         frames: &[Time],
         mut on_frame: impl FnMut(&mut Client, Time),
         server: &mut Server,
@@ -32,8 +40,8 @@ impl Seat {
     ) {
         self.sent_down.clear();
         self.sent_up.clear();
-        self.take_from(server, start);
-        if self.is_cut {
+        self.send_server_packets(server, start);
+        if self.has_crashed {
             while self.down.receive(end).is_some() {}
             return;
         }
@@ -56,20 +64,20 @@ impl Seat {
                 self.sent_up.push(packet.to_vec());
             }
             let next_frame = frames.peek().copied().unwrap_or(end);
-            let next = |down: &Path| {
+            let next_update = |down: &Path| {
                 down.next_arrival().map_or(next_frame, |arrival| arrival.min(next_frame))
             };
-            while let Some((arrival, packet)) = self.up.receive(next(&self.down)) {
+            while let Some((arrival, packet)) = self.up.receive(next_update(&self.down)) {
                 if server.is_open(self.connection) {
                     refusals.extend(server.receive(arrival, self.connection, &packet).err());
-                    self.take_from(server, arrival);
+                    self.send_server_packets(server, arrival);
                 }
             }
-            now = next(&self.down);
+            now = next_update(&self.down);
         }
     }
 
-    fn take_from(&mut self, server: &mut Server, now: Time) {
+    fn send_server_packets(&mut self, server: &mut Server, now: Time) {
         while let Some(packet) = server.poll_packet_for(self.connection) {
             self.down.send(now, packet);
             self.sent_down.push(packet.to_vec());
