@@ -123,7 +123,7 @@ fn other_files_and_rearranged_ones_are_refused() {
 }
 
 #[test]
-fn what_a_later_release_may_add_is_passed_over_unless_it_is_marked_as_needed() {
+fn what_a_later_release_may_add_is_skipped_unless_it_is_marked_as_needed() {
     let mut grown = chunks(&[15, 3, 1, 2, 3, 0, 1, 2, 2, 1, 2]);
     grown[0] = head(&property(99, b"later"));
     grown.insert(2, Chunk::stored(b'x', [0, 0], b"later"));
@@ -194,7 +194,7 @@ fn a_bomb_is_refused_before_it_takes_much_memory() {
     let list = [&[0, 1, 2, 2, 2, 1, 0, 0, 1][..], &counted(&[0; 100_000])].concat();
     let copies = [list, [0, 1, 2, 2, 2, 0].repeat(20)].concat();
     let crowd = [&[0, 0][..], &[1, 2, 0, 0, 0].repeat(100_000)].concat();
-    // Each of 400 objects refers to one that comes and goes, and hears of it each time.
+    // Each of 400 objects refers to one that comes and goes, and gets an event each time.
     let holders = [&[0, 0, 1, 4, 0, 0, 4, 2][..], &[1, 2, 0, 0, 4, 2].repeat(399)].concat();
     let echoes =
         [&holders[..], &[0, 0, 1, 2, 0, 0, 0], &[4, 0, 1, 0, 0, 0, 0].repeat(500)].concat();

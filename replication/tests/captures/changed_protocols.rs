@@ -21,7 +21,7 @@ struct SlidingDoor {
 }
 
 #[test]
-fn without_the_games_code_objects_are_records_and_calls_have_names() {
+fn without_the_games_code_objects_are_records_and_rpcs_have_names() {
     let [mut typed, mut plain] =
         [open(&MATCH.spectators), open_with(&MATCH.spectators, PlaybackConfig::new()).unwrap()];
     assert_eq!(plain.client().protocol().schemas(), PROTOCOL.schemas());
@@ -65,7 +65,7 @@ fn each_kind_of_difference_is_named() {
 }
 
 #[test]
-fn new_types_new_calls_and_new_settings_make_no_difference() {
+fn new_types_new_rpcs_and_new_settings_make_no_difference() {
     #[derive(Replicate, Clone)]
     struct Anchor;
     #[derive(Wire)]

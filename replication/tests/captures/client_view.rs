@@ -10,21 +10,23 @@ fn playback_gives_the_events_and_the_states_that_the_client_had() {
     for played in [&*MATCH, &play(2, 240), &play(3, 240)] {
         let mut playback = open(&played.players);
         assert_eq!(playback.recorded_client(), Some(played.player));
-        let mut heard = Vec::new();
+        let mut received = Vec::new();
         loop {
             let client = playback.client_mut();
-            heard.extend(events(client).iter().map(|event| story(client, event)));
+            received.extend(events(client).iter().map(|event| story(client, event)));
             if playback.step().unwrap().is_none() {
                 break;
             }
         }
-        assert!(heard[0].starts_with("Connected") && played.heard[0].starts_with("Connected"));
-        for (replayed, live) in heard.iter().zip(&played.heard).skip(1) {
+        assert!(
+            received[0].starts_with("Connected") && played.received[0].starts_with("Connected")
+        );
+        for (replayed, live) in received.iter().zip(&played.received).skip(1) {
             assert_eq!(replayed, live);
         }
-        assert_eq!(heard.len(), played.heard.len());
+        assert_eq!(received.len(), played.received.len());
         assert_eq!(world(playback.client()), played.last_world);
-        kinds.extend(heard);
+        kinds.extend(received);
     }
     for kind in [
         "Spawned",
@@ -79,7 +81,7 @@ fn a_recording_that_starts_in_the_middle_has_what_the_client_had_by_then() {
 }
 
 #[test]
-fn the_servers_last_word_on_what_the_client_wrote_is_recorded() {
+fn the_servers_last_correction_of_what_the_client_wrote_is_recorded() {
     let mut harness = Harness::new(Server::new(&PROTOCOL), 1);
     let peer = harness.join(Conditions::new().round_trip(Duration::from_millis(100))).unwrap();
     let recorder = harness.client_mut(peer).record(Vec::new(), RecorderConfig::new()).unwrap();

@@ -43,7 +43,7 @@ pub struct Ball {
     pub position: [f32; 2],
 }
 
-/// Only clients make it, and it sorts first, so a capture numbers its calls differently.
+/// An RPC that only clients send. It sorts first, so a capture numbers the others differently.
 #[derive(Wire, Debug, PartialEq)]
 pub struct Ask;
 
@@ -99,7 +99,7 @@ pub fn record(
     (recorder.finish().unwrap(), first)
 }
 
-/// Each object in words.
+/// Each object's state as text.
 pub type World = BTreeMap<NetId, String>;
 
 pub fn world(client: &Client) -> World {
@@ -145,8 +145,8 @@ pub struct Match {
     pub player: ClientId,
     /// The ships that were not hidden, on the server, after each tick.
     pub ships: BTreeMap<Tick, BTreeMap<NetId, Ship>>,
-    /// All that the player heard, and had in the end.
-    pub heard: Vec<String>,
+    /// The player's events, and its world at the end.
+    pub received: Vec<String>,
     pub last_world: World,
 }
 
@@ -168,23 +168,23 @@ pub fn play(seed: u64, ticks: u64) -> Match {
     let mut level = Level::new(&PROTOCOL, LevelId::new(3));
     let doors: Vec<_> = (0..4).map(|_| level.place(Door::default()).unwrap()).collect();
     harness.server_mut().load_level(&level).unwrap();
-    let mut stage = Stage { ships: BTreeMap::new(), cargo: Vec::new(), doors, player: None };
-    let (mut ships, mut heard) = (BTreeMap::new(), Vec::new());
+    let mut script = Script { ships: BTreeMap::new(), cargo: Vec::new(), doors, player: None };
+    let (mut ships, mut received) = (BTreeMap::new(), Vec::new());
     for turn in 0..ticks {
         let server = harness.server_mut();
         while let Some(event) = server.poll_event() {
             if let ServerEvent::JoinRequested { client, .. } = event {
                 server.accept(client).unwrap();
                 server.set_viewers(client, &[Viewer::at([0.0, 0.0])]).unwrap();
-                stage.player = Some(client);
+                script.player = Some(client);
             }
         }
-        stage.play(server, &mut random);
+        script.play(server, &mut random);
         if turn == ticks * 4 / 5 {
             server.unload_level(level.id()).unwrap();
-            stage.doors.clear();
+            script.doors.clear();
         }
-        let shown = stage.ships.iter().filter(|&(_, &hidden)| !hidden);
+        let shown = script.ships.iter().filter(|&(_, &hidden)| !hidden);
         let shown = shown.map(|(&id, _)| (id, server.get::<Ship>(id).unwrap().clone())).collect();
         ships.insert(harness.tick(), shown);
 
@@ -192,7 +192,7 @@ pub fn play(seed: u64, ticks: u64) -> Match {
         if turn == 30 {
             client.load_level(&level).unwrap();
         }
-        heard.extend(events(client).iter().map(|event| story(client, event)));
+        received.extend(events(client).iter().map(|event| story(client, event)));
         players.write().unwrap();
         spectators.write().unwrap();
     }
@@ -200,22 +200,22 @@ pub fn play(seed: u64, ticks: u64) -> Match {
     Match {
         spectators,
         players,
-        player: stage.player.unwrap(),
+        player: script.player.unwrap(),
         ships,
-        heard,
+        received,
         last_world: world(harness.client(peer)),
     }
 }
 
-struct Stage {
-    /// With whether each is hidden.
+struct Script {
+    /// Each ship, with whether it is hidden.
     ships: BTreeMap<NetId, bool>,
     cargo: Vec<Actor<Cargo>>,
     doors: Vec<Actor<Door>>,
     player: Option<ClientId>,
 }
 
-impl Stage {
+impl Script {
     fn play(&mut self, server: &mut Server, random: &mut Rng) {
         if self.ships.len() < 8 && random.u8(..3) == 0 {
             let ship = Ship { name: format!("ship {}", random.u8(..)), ammo: 9, ..Ship::default() };

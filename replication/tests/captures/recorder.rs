@@ -60,7 +60,7 @@ fn a_flush_makes_every_tick_so_far_safe_and_a_drop_finishes() {
 }
 
 #[test]
-fn a_panic_on_the_recorders_thread_keeps_every_tick_and_shows_as_a_cut() {
+fn a_panic_on_the_recorders_thread_keeps_every_tick_and_leaves_a_file_that_is_cut_off() {
     let (mut server, disk) = (Server::new(&PROTOCOL), Disk::with_room(usize::MAX));
     let recorder = server.record(disk.clone(), RecorderConfig::new()).unwrap();
     let last = run(&mut server, 5);
@@ -139,6 +139,6 @@ fn a_still_world_is_stored_once_and_a_large_value_by_its_changes() {
             (picture[0], picture[59_999]) = (tick as u8, tick as u8);
         }
     });
-    // Once as a spawn, and once in the key frame that this has earned.
+    // Once as a spawn, and once in the key frame that the size of that spawn makes due.
     assert!(file.len() < 2 * 60_000 + 10_000, "{}", file.len());
 }

@@ -57,7 +57,7 @@ fn a_game_that_follows_the_events_has_the_same_world_after_every_jump() {
     let (mut playback, mut random) = (open(&MATCH.players), Rng::with_seed(2));
     let mut mirror = BTreeMap::new();
     for _ in 0..150 {
-        // The events of the way up to a jump are still waiting when it is made.
+        // The events from before a jump are still waiting when it is made.
         for _ in 0..random.u8(..4) {
             playback.step().unwrap();
         }
@@ -84,7 +84,7 @@ fn a_game_that_follows_the_events_has_the_same_world_after_every_jump() {
                 ClientEvent::Left { id, kept: false, .. } | ClientEvent::Despawned { id, .. } => {
                     assert!(mirror.remove(&id).is_some())
                 }
-                ClientEvent::Rpc { .. } => panic!("a call of a time that was left"),
+                ClientEvent::Rpc { .. } => panic!("an RPC of a time that was left"),
                 _ => {}
             }
         }

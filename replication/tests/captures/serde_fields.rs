@@ -59,17 +59,17 @@ fn hero() -> Hero {
 }
 
 #[test]
-fn serde_fields_and_calls_open_as_the_games_types_with_and_without_aliases() {
+fn serde_fields_and_rpcs_open_as_the_games_types_with_and_without_aliases() {
     let protocol = Protocol::builder().actor::<Hero>().rpc::<Command>(Direction::ToClients);
     let config = PlaybackConfig::new().protocol(&protocol.build().unwrap());
     let mut playback = open_with(FILE, config).unwrap();
     while playback.step().unwrap().is_some() {}
     assert_eq!(playback.client().get::<Hero>(NetId::dynamic(1)), Ok(hero()));
-    let calls = events(playback.client_mut()).into_iter().filter_map(|event| match event {
+    let rpcs = events(playback.client_mut()).into_iter().filter_map(|event| match event {
         ClientEvent::Rpc { rpc, .. } => rpc.read::<Command>(),
         _ => None,
     });
-    assert_eq!(calls.collect::<Vec<_>>(), [Command(Order::Attack { target: 4 })]);
+    assert_eq!(rpcs.collect::<Vec<_>>(), [Command(Order::Attack { target: 4 })]);
 }
 
 #[test]

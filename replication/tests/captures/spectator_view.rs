@@ -32,7 +32,7 @@ fn every_tick_has_the_servers_ships_with_the_replay_fields_and_without_the_owner
 }
 
 #[test]
-fn it_sees_every_room_and_distance_but_nothing_that_is_hidden_or_private() {
+fn a_spectator_sees_every_room_and_distance_but_nothing_that_is_hidden_or_private() {
     let mut ids = Vec::new();
     let (file, _) = record(1, RecorderConfig::new(), |server, _| {
         let mut spawn = |config: ActorConfig| {
@@ -94,7 +94,7 @@ fn an_initial_field_keeps_its_first_value_and_a_change_of_audience_blanks_a_fiel
 }
 
 #[test]
-fn a_call_on_an_actor_that_lives_for_less_than_a_tick_comes_between_its_spawn_and_its_end() {
+fn an_rpc_on_an_actor_that_lives_for_less_than_a_tick_comes_between_its_spawn_and_its_end() {
     let (file, _) = record(3, RecorderConfig::new(), |server, tick| {
         if tick == 1 {
             let [flash, secret] = [false, true].map(|hidden| {
@@ -105,14 +105,14 @@ fn a_call_on_an_actor_that_lives_for_less_than_a_tick_comes_between_its_spawn_an
             server.despawn(flash).unwrap();
         }
     });
-    let heard = all_events(&file);
+    let received = all_events(&file);
     let [
         ClientEvent::Spawned { id, .. },
         ClientEvent::Rpc { rpc, .. },
         ClientEvent::Despawned { .. },
-    ] = &heard[..]
+    ] = &received[..]
     else {
-        panic!("{heard:?}")
+        panic!("{received:?}")
     };
     assert_eq!((rpc.target(), rpc.read()), (Some(*id), Some(Chat(5))));
 }

@@ -6,7 +6,7 @@ use crate::game::*;
 
 const BALL: NetId = NetId::dynamic(1);
 
-/// A ball that is as far along as the tick is, and a call at tick 30.
+/// A ball that is as far along as the tick is, and an RPC at tick 30.
 fn rolling() -> Player {
     let (file, _) = record(301, short_chunks(), |server, tick| {
         if tick == 0 {
@@ -27,7 +27,7 @@ fn x_at(playback: &mut Player, millis: u64) -> f32 {
 }
 
 #[test]
-fn it_plays_at_any_speed_pauses_runs_backward_and_stops_at_the_ends() {
+fn playback_runs_at_any_speed_pauses_runs_backward_and_stops_at_the_ends() {
     let mut playback = rolling();
     assert_eq!(x_at(&mut playback, 5000), 0.0);
     let course = [
@@ -58,14 +58,14 @@ fn the_time_before_a_seek_is_not_played_after_it() {
 }
 
 #[test]
-fn a_due_event_waits_for_the_picture() {
+fn a_due_event_waits_for_the_playback_position() {
     let mut playback = rolling();
-    let heard_at = (0..2000).step_by(10).find(|&millis| {
+    let received_at = (0..2000).step_by(10).find(|&millis| {
         x_at(&mut playback, millis);
         std::iter::from_fn(|| playback.client_mut().poll_due_event(Time::ZERO))
             .any(|event| matches!(event, ClientEvent::Rpc { .. }))
     });
-    assert!(matches!(heard_at, Some(1000 | 1010)), "{heard_at:?}");
+    assert!(matches!(received_at, Some(1000 | 1010)), "{received_at:?}");
 }
 
 #[test]

@@ -2,29 +2,28 @@
 
 use tickwire_replication::{harness::Conditions, *};
 
-use crate::stage::*;
+use crate::game::*;
 
-struct Watched {
-    stage: Stage,
+struct Measured {
+    game: Game,
     body: Actor<Body>,
     /// Render time, in seconds.
-    film: Film,
+    drawn_values: DrawnValues,
 }
 
-impl Watched {
+impl Measured {
     fn new(back_time: BackTime, conditions: Conditions, rate: Option<f64>) -> Self {
-        let mut stage =
-            Stage::with(protocol(), ClientConfig::new().back_time(back_time), conditions);
+        let mut game = Game::with(protocol(), ClientConfig::new().back_time(back_time), conditions);
         let body =
-            stage.server().spawn_with(Body::default(), |body| body.update_rate(rate)).unwrap();
-        Self { stage, body, film: Film::default() }
+            game.server().spawn_with(Body::default(), |body| body.update_rate(rate)).unwrap();
+        Self { game, body, drawn_values: DrawnValues::default() }
     }
 
     /// The mean back time in milliseconds, and the share of frames that were extrapolated.
     fn watch(&mut self, seconds: u64) -> (f64, f64) {
         let (mut frames, mut back_time, mut guessed) = (0.0, 0.0, 0.0);
-        self.stage.play(self.body, 30 * seconds, Body::circling, |client, now| {
-            self.film.add(now, seconds_of(client.render_time(now).unwrap()));
+        self.game.play(self.body, 30 * seconds, Body::circling, |client, now| {
+            self.drawn_values.add(now, seconds_of(client.render_time(now).unwrap()));
             frames += 1.0;
             back_time += client.back_time(now).unwrap().as_secs_f64() * 1000.0;
             guessed += f64::from(matches!(
@@ -37,22 +36,22 @@ impl Watched {
 }
 
 #[test]
-fn under_jitter_and_loss_hardly_a_frame_is_a_guess_and_the_delay_stays_short() {
-    let mut watched = Watched::new(BackTime::AUTO, rough_link(), None);
-    let (back_time, guessed) = watched.watch(120);
+fn under_jitter_and_loss_hardly_a_frame_is_extrapolated_and_the_delay_stays_short() {
+    let mut measured = Measured::new(BackTime::AUTO, rough_link(), None);
+    let (back_time, guessed) = measured.watch(120);
     assert!(back_time <= 150.0 && guessed < 0.01, "{back_time} ms, {guessed}");
-    watched.film.assert_speeds_within(0.95, 1.05);
+    measured.drawn_values.assert_speeds_within(0.95, 1.05);
 
-    assert!(Watched::new(BackTime::fixed(ms(40)), rough_link(), None).watch(30).1 > 0.05);
+    assert!(Measured::new(BackTime::fixed(ms(40)), rough_link(), None).watch(30).1 > 0.05);
 }
 
 #[test]
 fn the_back_time_follows_the_link_up_and_down_without_a_jump() {
-    let mut watched = Watched::new(BackTime::AUTO, link(100), None);
+    let mut measured = Measured::new(BackTime::AUTO, link(100), None);
     let mut settled = |conditions| {
-        watched.stage.set_link(conditions);
-        watched.watch(25);
-        watched.watch(5).0
+        measured.game.set_link(conditions);
+        measured.watch(25);
+        measured.watch(5).0
     };
     let [calm, rough, calm_again] =
         [link(100), link(100).jitter(ms(45)), link(100)].map(&mut settled);
@@ -60,20 +59,20 @@ fn the_back_time_follows_the_link_up_and_down_without_a_jump() {
         (34.0..42.0).contains(&calm) && (70.0..110.0).contains(&rough) && calm_again < 42.0,
         "{calm}, {rough}, {calm_again}"
     );
-    watched.film.assert_speeds_within(0.95, 1.05);
+    measured.drawn_values.assert_speeds_within(0.95, 1.05);
 }
 
 #[test]
-fn it_follows_the_send_rate_within_its_bounds() {
+fn the_back_time_follows_the_send_rate_within_its_bounds() {
     for (bounds, rate, expected) in [
         (BackTime::AUTO, 10.0, 105.0),
         (BackTime::AUTO, 5.0, 205.0),
         (BackTime::AUTO, 1.0, 300.0),
         (BackTime::between(ms(80), ms(150)), 30.0, 80.0),
     ] {
-        let mut watched = Watched::new(bounds, link(100), Some(rate));
-        watched.watch(20);
-        let (back_time, guessed) = watched.watch(5);
+        let mut measured = Measured::new(bounds, link(100), Some(rate));
+        measured.watch(20);
+        let (back_time, guessed) = measured.watch(5);
         assert!(
             (back_time - expected).abs() < 3.0 && (guessed == 0.0 || rate == 1.0),
             "{back_time} ms at {rate} Hz"
@@ -82,31 +81,31 @@ fn it_follows_the_send_rate_within_its_bounds() {
 }
 
 #[test]
-fn one_outage_does_not_raise_it() {
-    let mut watched = Watched::new(BackTime::AUTO, link(100), None);
-    watched.watch(20);
-    watched.stage.set_link(outage());
-    watched.watch(2);
-    watched.stage.set_link(link(100));
-    assert!(watched.watch(10).0 < 42.0);
+fn one_outage_does_not_raise_the_back_time() {
+    let mut measured = Measured::new(BackTime::AUTO, link(100), None);
+    measured.watch(20);
+    measured.game.set_link(outage());
+    measured.watch(2);
+    measured.game.set_link(link(100));
+    assert!(measured.watch(10).0 < 42.0);
 }
 
 #[test]
 fn steady_motion_is_drawn_at_a_steady_speed_at_any_frame_rate() {
     for frame_rate in [30.0, 60.0, 144.0, 165.0] {
         for (conditions, wobble) in [(link(100), 0.005), (rough_link(), 0.04)] {
-            let (mut stage, mut film) = (Stage::new(conditions), Film::default());
-            let body = stage.server().spawn(Body::default()).unwrap();
+            let (mut game, mut drawn_values) = (Game::new(conditions), DrawnValues::default());
+            let body = game.server().spawn(Body::default()).unwrap();
             for tick in 0..900 {
-                let cruising = Body::at(50.0 * stage.seconds(), 50.0);
-                stage.server().set(body, &cruising).unwrap();
-                stage.harness.tick_with_frames(frame_rate, |_, client, now| {
+                let cruising = Body::at(50.0 * game.seconds(), 50.0);
+                game.server().set(body, &cruising).unwrap();
+                game.harness.tick_with_frames(frame_rate, |_, client, now| {
                     if tick > 450 {
-                        film.add(now, client.sample(body, now).unwrap().x() / 50.0);
+                        drawn_values.add(now, client.sample(body, now).unwrap().x() / 50.0);
                     }
                 });
             }
-            film.assert_speeds_within(1.0 - wobble, 1.0 + wobble);
+            drawn_values.assert_speeds_within(1.0 - wobble, 1.0 + wobble);
         }
     }
 }

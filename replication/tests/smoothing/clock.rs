@@ -2,7 +2,7 @@
 
 use tickwire_replication::*;
 
-use crate::stage::*;
+use crate::game::*;
 
 /// Two ends on a link without delay, each with its own clock.
 struct Clocks {

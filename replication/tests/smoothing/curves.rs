@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use tickwire_replication::*;
 
-use crate::stage::*;
+use crate::game::*;
 
 /// The mean error in drawing a body on a circle that the game sets in one tick of `stride`.
 fn error_on_a_circle<T: State>(
@@ -13,19 +13,17 @@ fn error_on_a_circle<T: State>(
     stride: u64,
     rate: Option<f64>,
 ) -> f64 {
-    let mut stage = Stage::new(link(100));
-    let actor = stage
-        .server()
-        .spawn_with(make(Body::circling(0.0)), |body| body.update_rate(rate))
-        .unwrap();
+    let mut game = Game::new(link(100));
+    let actor =
+        game.server().spawn_with(make(Body::circling(0.0)), |body| body.update_rate(rate)).unwrap();
     let mut errors = Vec::new();
     for step in 0..450 / stride {
-        let body = make(Body::circling(stage.seconds()));
-        stage.server().set(actor, &body).unwrap();
-        stage.draw(stride, |client, now| {
+        let body = make(Body::circling(game.seconds()));
+        game.server().set(actor, &body).unwrap();
+        game.draw(stride, |client, now| {
             if step * stride > 240 {
                 let truth = Body::circling(seconds_of(client.render_time(now).unwrap()));
-                errors.push(apart(position(client.sample(actor, now).unwrap()), truth.position));
+                errors.push(distance(position(client.sample(actor, now).unwrap()), truth.position));
             }
         });
     }
@@ -51,12 +49,12 @@ fn a_circle_sent_ten_times_a_second_is_drawn_far_better_with_its_velocity_than_b
 
 /// The value a `share` of the way through a tick in which it went from one state to another.
 fn between<T: Replicate>(from: T, to: T, share: f64) -> T {
-    let mut stage = Stage::with(Protocol::builder().actor::<T>(), ClientConfig::new(), link(0));
-    let (actor, start) = (stage.server().spawn(from).unwrap(), stage.server().next_tick());
-    stage.harness.tick();
-    stage.server().set(actor, &to).unwrap();
-    stage.harness.run(3);
-    stage.client().sample_at(actor, Moment::new(start, share)).unwrap()
+    let mut game = Game::with(Protocol::builder().actor::<T>(), ClientConfig::new(), link(0));
+    let (actor, start) = (game.server().spawn(from).unwrap(), game.server().next_tick());
+    game.harness.tick();
+    game.server().set(actor, &to).unwrap();
+    game.harness.run(3);
+    game.client().sample_at(actor, Moment::new(start, share)).unwrap()
 }
 
 #[test]
@@ -116,12 +114,12 @@ fn a_discrete_field_switches_at_its_tick_and_a_field_with_its_own_blend_follows_
 
 #[test]
 fn the_states_around_render_time_are_used_and_not_the_newest() {
-    let mut stage = Stage::with(protocol(), ClientConfig::new().back_time(ms(250)), link(100));
-    let body = stage.server().spawn(Body::default()).unwrap();
+    let mut game = Game::with(protocol(), ClientConfig::new().back_time(ms(250)), link(100));
+    let body = game.server().spawn(Body::default()).unwrap();
     let path =
         |seconds: f64| Body { score: (seconds / TICK).round() as u32, ..Body::at(seconds, 1.0) };
-    stage.play(body, 300, path, |_, _| ());
-    stage.play(body, 10, path, |client, now| {
+    game.play(body, 300, path, |_, _| ());
+    game.play(body, 10, path, |client, now| {
         let (sample, shown) =
             (client.sample_details(body, now).unwrap(), client.render_time(now).unwrap());
         assert!((seconds(now) - 0.05 - 0.25 - seconds_of(shown)).abs() < 0.002);
@@ -142,40 +140,42 @@ fn the_states_around_render_time_are_used_and_not_the_newest() {
 
 #[test]
 fn nothing_is_drawn_before_the_first_state_has_come() {
-    let mut stage = Stage::new(link(200));
-    let body = stage.server().spawn(Body::at(7.0, 0.0)).unwrap();
-    stage.draw(2, |client, now| {
+    let mut game = Game::new(link(200));
+    let body = game.server().spawn(Body::at(7.0, 0.0)).unwrap();
+    game.draw(2, |client, now| {
         assert_eq!(client.sample(body, now), Err(Error::UnknownActor(body.id())));
         assert_eq!(client.drawn::<Body>(now).count(), 0);
     });
-    stage.harness.run(2);
-    stage.draw(9, |client, now| assert_eq!(client.sample(body, now), Ok(Body::at(7.0, 0.0))));
+    game.harness.run(2);
+    game.draw(9, |client, now| assert_eq!(client.sample(body, now), Ok(Body::at(7.0, 0.0))));
 }
 
 #[test]
 fn without_interpolation_each_state_is_shown_as_it_is() {
     let protocol = protocol().actor_with::<Body>(Smoothing::new().interpolation(false));
-    let mut stage = Stage::with(protocol, ClientConfig::new(), rough_link());
-    let body = stage.server().spawn(Body::default()).unwrap();
+    let mut game = Game::with(protocol, ClientConfig::new(), rough_link());
+    let body = game.server().spawn(Body::default()).unwrap();
     let path = |seconds: f64| Body::at((seconds / TICK).round(), 30.0);
-    stage.play(body, 20, path, |_, _| ());
-    let mut film = Film::default();
-    stage.play(body, 90, path, |client, now| film.add(now, client.sample(body, now).unwrap().x()));
-    assert!(film.0.iter().all(|(_, x)| x.fract() == 0.0) && film.last() > 100.0);
+    game.play(body, 20, path, |_, _| ());
+    let mut drawn_values = DrawnValues::default();
+    game.play(body, 90, path, |client, now| {
+        drawn_values.add(now, client.sample(body, now).unwrap().x())
+    });
+    assert!(drawn_values.0.iter().all(|(_, x)| x.fract() == 0.0) && drawn_values.last() > 100.0);
 }
 
 #[test]
 fn two_ends_that_would_draw_a_type_differently_do_not_connect() {
-    let mut stage = Stage::new(link(0));
+    let mut game = Game::new(link(0));
     let theirs = protocol()
         .actor_with::<Dot>(Smoothing::new().extrapolation(Extrapolation::OFF))
         .build()
         .unwrap();
-    let client = Client::new(stage.harness.now(), &theirs, ClientConfig::new()).unwrap();
-    stage.harness.connect(client, ConnectionConfig::new(), link(0)).unwrap();
-    stage.harness.run(10);
+    let client = Client::new(game.harness.now(), &theirs, ClientConfig::new()).unwrap();
+    game.harness.connect(client, ConnectionConfig::new(), link(0)).unwrap();
+    game.harness.run(10);
     let Some(ServerEvent::JoinRequested { mismatch, .. }) =
-        std::iter::from_fn(|| stage.server().poll_event()).last()
+        std::iter::from_fn(|| game.server().poll_event()).last()
     else {
         panic!("nobody asked")
     };

@@ -2,15 +2,15 @@
 
 use tickwire_replication::*;
 
-use crate::stage::*;
+use crate::game::*;
 
 #[test]
 fn the_explosion_comes_in_the_frame_in_which_the_rocket_is_seen_to_land() {
-    let mut stage =
-        Stage::with(protocol(), ClientConfig::new().back_time(ms(200)), link(100).jitter(ms(20)));
-    stage.harness.run(30);
-    stage.events(stage.peer);
-    let (rocket, start) = (stage.server().spawn(Body::at(0.0, 30.0)).unwrap(), stage.seconds());
+    let mut game =
+        Game::with(protocol(), ClientConfig::new().back_time(ms(200)), link(100).jitter(ms(20)));
+    game.harness.run(30);
+    game.events(game.peer);
+    let (rocket, start) = (game.server().spawn(Body::at(0.0, 30.0)).unwrap(), game.seconds());
     let (mut story, mut last_seen) = (Vec::new(), None);
     let mut watch = |client: &mut Client, now: Time| {
         let seen =
@@ -25,10 +25,10 @@ fn the_explosion_comes_in_the_frame_in_which_the_rocket_is_seen_to_land() {
         }
         last_seen = seen;
     };
-    stage.play(rocket, 20, |seconds| Body::at(30.0 * (seconds - start), 30.0), &mut watch);
-    stage.server().broadcast(&Bang).unwrap();
-    stage.server().despawn(rocket).unwrap();
-    stage.draw(20, &mut watch);
+    game.play(rocket, 20, |seconds| Body::at(30.0 * (seconds - start), 30.0), &mut watch);
+    game.server().broadcast(&Bang).unwrap();
+    game.server().despawn(rocket).unwrap();
+    game.draw(20, &mut watch);
 
     let [("launch", None, Some(first)), ("bang", Some(last), None), ("gone", Some(_), None)] =
         story[..]
@@ -41,16 +41,16 @@ fn the_explosion_comes_in_the_frame_in_which_the_rocket_is_seen_to_land() {
 
 #[test]
 fn authority_over_a_subobject_does_not_overtake_the_spawn_of_its_actor() {
-    let mut stage = Stage::with(protocol(), ClientConfig::new().back_time(ms(1000)), link(0));
-    stage.harness.run(40);
-    stage.events(stage.peer);
-    let owner = stage.id(stage.peer);
-    let holder = stage.server().spawn_with(Body::default(), |body| body.owner(owner)).unwrap();
-    let dot = stage.server().add_subobject(holder, Dot::default()).unwrap();
-    stage.server().set_authority(dot, Authority::TrustedOwner).unwrap();
-    stage.harness.run(2);
-    let now = stage.harness.now();
-    let due: Vec<_> = std::iter::from_fn(|| stage.client().poll_due_event(now)).collect();
+    let mut game = Game::with(protocol(), ClientConfig::new().back_time(ms(1000)), link(0));
+    game.harness.run(40);
+    game.events(game.peer);
+    let owner = game.id(game.peer);
+    let holder = game.server().spawn_with(Body::default(), |body| body.owner(owner)).unwrap();
+    let dot = game.server().add_subobject(holder, Dot::default()).unwrap();
+    game.server().set_authority(dot, Authority::TrustedOwner).unwrap();
+    game.harness.run(2);
+    let now = game.harness.now();
+    let due: Vec<_> = std::iter::from_fn(|| game.client().poll_due_event(now)).collect();
     assert!(
         matches!(
             due[..],
@@ -66,19 +66,19 @@ fn authority_over_a_subobject_does_not_overtake_the_spawn_of_its_actor() {
 
 #[test]
 fn what_concerns_the_client_itself_does_not_wait() {
-    let mut stage = Stage::with(protocol(), ClientConfig::new().back_time(ms(1000)), link(0));
-    stage.harness.run(40);
-    stage.server().spawn(Dot::default()).unwrap();
-    let own = stage.delegate(Body::default()).id();
-    let now = stage.harness.now();
-    let due: Vec<_> = std::iter::from_fn(|| stage.client().poll_due_event(now)).collect();
+    let mut game = Game::with(protocol(), ClientConfig::new().back_time(ms(1000)), link(0));
+    game.harness.run(40);
+    game.server().spawn(Dot::default()).unwrap();
+    let own = game.delegate(Body::default()).id();
+    let now = game.harness.now();
+    let due: Vec<_> = std::iter::from_fn(|| game.client().poll_due_event(now)).collect();
     assert!(
         matches!(due[..], [ClientEvent::Connected { .. }, ClientEvent::Spawned { id, .. }, ClientEvent::AuthorityGained { .. }] if id == own),
         "{due:?}"
     );
     assert!(
-        stage.client().drawn::<Body>(now).map(Actor::id).eq([own])
-            && stage.client().drawn::<Dot>(now).count() == 0
+        game.client().drawn::<Body>(now).map(Actor::id).eq([own])
+            && game.client().drawn::<Dot>(now).count() == 0
     );
-    assert!(matches!(stage.events(stage.peer)[..], [ClientEvent::Spawned { .. }]));
+    assert!(matches!(game.events(game.peer)[..], [ClientEvent::Spawned { .. }]));
 }

@@ -6,7 +6,7 @@ use tickwire_replication::{
     *,
 };
 
-use crate::stage::*;
+use crate::game::*;
 
 #[derive(Replicate, Clone, Debug, Default, PartialEq)]
 struct Lazy {
@@ -35,29 +35,29 @@ fn worst_difference(
     rate: Option<f64>,
     is_relayed: bool,
 ) -> f64 {
-    let mut stage = Stage::with(
+    let mut game = Game::with(
         protocol().actor::<Lazy>(),
         ClientConfig::new().back_time(back_time),
         conditions.clone(),
     );
-    let owner = stage.join(conditions);
-    let (shooter, owner_id) = (stage.id(stage.peer), stage.id(owner));
-    let body = stage
+    let owner = game.join(conditions);
+    let (shooter, owner_id) = (game.id(game.peer), game.id(owner));
+    let body = game
         .server()
         .spawn_with(Body::default(), |body| body.update_rate(rate).owner(owner_id))
         .unwrap();
     if is_relayed {
-        stage.server().set_authority(body, Authority::TrustedOwner).unwrap();
+        game.server().set_authority(body, Authority::TrustedOwner).unwrap();
     }
-    stage.harness.run(60);
+    game.harness.run(60);
     let (mut drawn, mut worst, mut count) = (std::collections::VecDeque::new(), 0f64, 0);
     for tick in 0..400 {
-        let value = eventful(stage.seconds());
+        let value = eventful(game.seconds());
         if !is_relayed {
-            stage.server().set(body, &value).unwrap();
-            (tick % 90 == 0).then(|| stage.server().teleport(body).unwrap());
+            game.server().set(body, &value).unwrap();
+            (tick % 90 == 0).then(|| game.server().teleport(body).unwrap());
         }
-        stage.harness.tick_with_frames(144.0, |peer, client, now| match peer == owner {
+        game.harness.tick_with_frames(144.0, |peer, client, now| match peer == owner {
             true => drop(client.set(body, &eventful(seconds(now)))),
             false => drawn.push_back((
                 tick + 5,
@@ -68,9 +68,9 @@ fn worst_difference(
         while drawn.front().is_some_and(|&(due, ..)| due <= tick) {
             let (_, frame, seen) = drawn.pop_front().unwrap();
             let rewound =
-                stage.server().rewind(shooter, body, decode::<Frame>(&frame).unwrap()).unwrap();
+                game.server().rewind(shooter, body, decode::<Frame>(&frame).unwrap()).unwrap();
             assert!(rewound.score == seen.score && frame.len() <= 10);
-            (worst, count) = (worst.max(apart(rewound.position, seen.position)), count + 1);
+            (worst, count) = (worst.max(distance(rewound.position, seen.position)), count + 1);
         }
     }
     assert!(count > 1800);
@@ -91,60 +91,60 @@ fn without_loss_the_server_rewinds_to_what_the_client_drew() {
 }
 
 #[test]
-fn it_follows_the_clients_guesses_too() {
+fn rewinding_follows_the_clients_extrapolation_too() {
     let worst = worst_difference(link(150), BackTime::fixed(ms(10)), Some(10.0), false);
     assert!(worst < 0.001, "{worst}");
 }
 
 #[test]
-fn it_has_only_the_states_and_the_fields_that_this_client_was_sent() {
-    let mut stage =
-        Stage::with(protocol().actor::<Lazy>(), ClientConfig::new().back_time(ms(100)), link(100));
-    let (lazy, shooter) = (stage.server().spawn(Lazy::default()).unwrap(), stage.id(stage.peer));
+fn rewinding_gives_only_the_states_and_the_fields_that_this_client_was_sent() {
+    let mut game =
+        Game::with(protocol().actor::<Lazy>(), ClientConfig::new().back_time(ms(100)), link(100));
+    let (lazy, shooter) = (game.server().spawn(Lazy::default()).unwrap(), game.id(game.peer));
     let path = |seconds| Lazy {
         position: Body::circling(seconds).position,
         velocity: Body::circling(seconds).velocity,
         secret: 7,
     };
-    stage.play(lazy, 300, path, |_, _| ());
+    game.play(lazy, 300, path, |_, _| ());
     let mut drawn = Vec::new();
-    stage.play(lazy, 15, path, |client, now| {
+    game.play(lazy, 15, path, |client, now| {
         drawn.push((client.frame(now).unwrap(), client.sample(lazy, now).unwrap()))
     });
     let mut from_truth = 0f64;
     for (frame, seen) in drawn {
-        let rewound = stage.server().rewind(shooter, lazy, frame).unwrap();
-        assert!(apart(rewound.position, seen.position) < 0.001 && rewound.secret == 0);
+        let rewound = game.server().rewind(shooter, lazy, frame).unwrap();
+        assert!(distance(rewound.position, seen.position) < 0.001 && rewound.secret == 0);
         from_truth =
-            from_truth.max(apart(seen.position, path(seconds_of(frame.moment())).position));
+            from_truth.max(distance(seen.position, path(seconds_of(frame.moment())).position));
     }
     assert!(from_truth > 0.02, "the client drew the truth anyway");
 }
 
 #[test]
 fn a_static_actor_is_rewound_to_what_its_level_says_until_the_client_has_seen_it_change() {
-    let mut stage = Stage::new(link(200));
-    let mut level = Level::new(stage.harness.server().protocol(), LevelId::new(1));
-    let (door, shooter) = (level.place(Body::at(3.0, 0.0)).unwrap(), stage.id(stage.peer));
-    stage.server().load_level(&level).unwrap();
-    stage.client().load_level(&level).unwrap();
-    stage.harness.run(40);
+    let mut game = Game::new(link(200));
+    let mut level = Level::new(game.harness.server().protocol(), LevelId::new(1));
+    let (door, shooter) = (level.place(Body::at(3.0, 0.0)).unwrap(), game.id(game.peer));
+    game.server().load_level(&level).unwrap();
+    game.client().load_level(&level).unwrap();
+    game.harness.run(40);
     for tick in 0..30 {
-        stage.server().get_mut(door).unwrap().score = u32::from(tick >= 10);
+        game.server().get_mut(door).unwrap().score = u32::from(tick >= 10);
         let mut drawn = None;
-        stage.draw(1, |client, now| drawn = client.frame(now).zip(client.sample(door, now).ok()));
+        game.draw(1, |client, now| drawn = client.frame(now).zip(client.sample(door, now).ok()));
         let (frame, seen) = drawn.unwrap();
-        assert_eq!(stage.server().rewind(shooter, door, frame), Ok(seen));
+        assert_eq!(game.server().rewind(shooter, door, frame), Ok(seen));
     }
 }
 
 #[test]
 fn a_client_cannot_claim_a_time_outside_the_window_nor_an_actor_that_it_lacks() {
-    let mut stage = Stage::new(link(100));
-    let (body, shooter) = (stage.server().spawn(Body::default()).unwrap(), stage.id(stage.peer));
-    let hidden = stage.server().spawn_with(Body::default(), |body| body.hidden(true)).unwrap();
-    stage.play(body, 100, Body::circling, |_, _| ());
-    let (now, server) = (Moment::from(stage.server().next_tick()), stage.harness.server());
+    let mut game = Game::new(link(100));
+    let (body, shooter) = (game.server().spawn(Body::default()).unwrap(), game.id(game.peer));
+    let hidden = game.server().spawn_with(Body::default(), |body| body.hidden(true)).unwrap();
+    game.play(body, 100, Body::circling, |_, _| ());
+    let (now, server) = (Moment::from(game.server().next_tick()), game.harness.server());
     for (ticks, is_allowed) in
         [(-30.01, false), (-30.0, true), (0.0, true), (0.01, false), (1e15, false)]
     {
@@ -156,7 +156,9 @@ fn a_client_cannot_claim_a_time_outside_the_window_nor_an_actor_that_it_lacks() 
         );
     }
     let oldest = server.rewind(shooter, body, now.offset(-29.5)).unwrap();
-    assert!(apart(oldest.position, Body::circling(seconds_of(now.offset(-29.5))).position) < 0.002);
+    assert!(
+        distance(oldest.position, Body::circling(seconds_of(now.offset(-29.5))).position) < 0.002
+    );
     assert_eq!(server.rewind(shooter, hidden, now), Err(Error::NotRelevant(hidden.id(), shooter)));
     assert!(matches!(server.rewind::<Dot>(shooter, body.id(), now), Err(Error::WrongType { .. })));
 

@@ -2,7 +2,7 @@
 
 use tickwire_replication::{codec::*, *};
 
-use crate::stage::*;
+use crate::game::*;
 
 /// Sends a rising count in every turn, padded to `BITS` if it is offered as many.
 #[derive(Default)]
@@ -57,18 +57,18 @@ fn two_sections_share_a_budget_with_state_and_each_learns_exactly_what_arrived()
         Long::default,
         Long::default,
     );
-    let mut stage =
-        Stage::with(protocol, ClientConfig::new(), rough_link().loss(0.2).duplication(0.2));
-    let (client, body) = (stage.id(stage.peer), stage.server().spawn(Body::default()).unwrap());
-    stage.server().set_budget(client, 36).unwrap();
+    let mut game =
+        Game::with(protocol, ClientConfig::new(), rough_link().loss(0.2).duplication(0.2));
+    let (client, body) = (game.id(game.peer), game.server().spawn(Body::default()).unwrap());
+    game.server().set_budget(client, 36).unwrap();
     for _ in 0..700 {
-        stage.play(body, 1, Body::circling, |_, _| ());
+        game.play(body, 1, Body::circling, |_, _| ());
         assert!(
-            stage.harness.sent_to(stage.peer).map(<[u8]>::len).sum::<usize>() <= 36
-                && stage.harness.refusals().is_empty()
+            game.harness.sent_to(game.peer).map(<[u8]>::len).sum::<usize>() <= 36
+                && game.harness.refusals().is_empty()
         );
     }
-    let (server, theirs) = (stage.harness.server(), stage.harness.client(stage.peer));
+    let (server, theirs) = (game.harness.server(), game.harness.client(game.peer));
     let (short, long) =
         (server.section::<Short>(client).unwrap(), server.section::<Long>(client).unwrap());
     assert_eq!(
@@ -96,13 +96,13 @@ fn sections_of_one_type_are_told_apart_by_name() {
     let add = |protocol: ProtocolBuilder, name| {
         protocol.section(name, "1", Short::default, Short::default)
     };
-    let mut stage = Stage::with(add(add(protocol(), "b"), "a"), ClientConfig::new(), rough_link());
-    let client = stage.id(stage.peer);
-    stage.server().named_section_mut::<Short>(client, "b").unwrap().next = 299;
-    stage.server().named_section_mut::<Short>(client, "a").unwrap().next = 300;
-    stage.harness.run(30);
+    let mut game = Game::with(add(add(protocol(), "b"), "a"), ClientConfig::new(), rough_link());
+    let client = game.id(game.peer);
+    game.server().named_section_mut::<Short>(client, "b").unwrap().next = 299;
+    game.server().named_section_mut::<Short>(client, "a").unwrap().next = 300;
+    game.harness.run(30);
 
-    let theirs = stage.harness.client_mut(stage.peer);
+    let theirs = game.harness.client_mut(game.peer);
     let has_last = |(name, end): (&str, &Short)| (name.to_owned(), end.received.contains(&299));
     assert!(theirs.sections().map(has_last).eq([("a".into(), false), ("b".into(), true)]));
     assert!(theirs.named_section_mut::<Short>("b").unwrap().received.contains(&299));

@@ -2,7 +2,7 @@
 
 use tickwire_replication::*;
 
-use crate::stage::*;
+use crate::game::*;
 
 /// The largest error in drawing something that rests for three seconds, and then leaves at 3 m/s. In a
 /// `busy` world some other update is always put off, so that no tick is complete.
@@ -12,10 +12,10 @@ fn error_around_the_start<T: State>(
     is_busy: bool,
     loses_first: bool,
 ) -> f64 {
-    let mut stage = Stage::with(protocol(), ClientConfig::new().back_time(ms(200)), link(100));
-    let other = stage.server().spawn_with(Body::default(), |body| body.update_rate(0.001)).unwrap();
-    let actor = stage.server().spawn(make(Body::default())).unwrap();
-    let start = stage.seconds() + 3.0;
+    let mut game = Game::with(protocol(), ClientConfig::new().back_time(ms(200)), link(100));
+    let other = game.server().spawn_with(Body::default(), |body| body.update_rate(0.001)).unwrap();
+    let actor = game.server().spawn(make(Body::default())).unwrap();
+    let start = game.seconds() + 3.0;
     let path = |seconds: f64| {
         if seconds > start + 1e-6 {
             Body::at(3.0 * (seconds - start), 3.0)
@@ -25,9 +25,9 @@ fn error_around_the_start<T: State>(
     };
     let mut worst = 0f64;
     for tick in 0..120 {
-        stage.server().get_mut(other).unwrap().score += u32::from(is_busy);
-        stage.set_link(if loses_first && (91..93).contains(&tick) { outage() } else { link(100) });
-        stage.play(
+        game.server().get_mut(other).unwrap().score += u32::from(is_busy);
+        game.set_link(if loses_first && (91..93).contains(&tick) { outage() } else { link(100) });
+        game.play(
             actor,
             1,
             |seconds| make(path(seconds)),
@@ -39,12 +39,12 @@ fn error_around_the_start<T: State>(
             },
         );
     }
-    assert_eq!(stage.client().complete_tick().is_none_or(|tick| seconds_of(tick) < start), is_busy);
+    assert_eq!(game.client().complete_tick().is_none_or(|tick| seconds_of(tick) < start), is_busy);
     worst
 }
 
 #[test]
-fn it_starts_at_the_right_tick_and_does_not_creep() {
+fn an_actor_starts_at_the_right_tick_and_does_not_creep() {
     for is_busy in [false, true] {
         assert!(
             error_around_the_start(
@@ -54,38 +54,38 @@ fn it_starts_at_the_right_tick_and_does_not_creep() {
                 false
             ) < 0.002
         );
-        // The curve eases out of the rest, which takes up to 15% of a tick's way.
+        // The curve eases out of the rest, which takes up to 15% of a tick's distance.
         assert!(error_around_the_start(|body| body, |body| body.x(), is_busy, false) < 0.016);
     }
 }
 
 #[test]
-fn it_does_so_too_if_its_first_updates_are_lost() {
+fn an_actor_starts_at_the_right_tick_even_if_its_first_updates_are_lost() {
     for is_busy in [false, true] {
         assert!(error_around_the_start(|body| body, |body| body.x(), is_busy, true) < 0.05);
     }
 }
 
 #[test]
-fn a_number_that_is_sent_twice_a_second_still_glides() {
+fn a_number_that_is_sent_twice_a_second_is_still_interpolated() {
     #[derive(Replicate, Clone)]
     struct Gauge {
         level: f64,
     }
-    let mut stage = Stage::with(
+    let mut game = Game::with(
         Protocol::builder().actor::<Gauge>(),
         ClientConfig::new().back_time(ms(600)),
         link(100),
     );
     let gauge =
-        stage.server().spawn_with(Gauge { level: 0.0 }, |gauge| gauge.update_rate(2.0)).unwrap();
-    stage.play(gauge, 200, |level| Gauge { level }, |_, _| ());
-    let mut film = Film::default();
-    stage.play(
+        game.server().spawn_with(Gauge { level: 0.0 }, |gauge| gauge.update_rate(2.0)).unwrap();
+    game.play(gauge, 200, |level| Gauge { level }, |_, _| ());
+    let mut drawn_values = DrawnValues::default();
+    game.play(
         gauge,
         90,
         |level| Gauge { level },
-        |client, now| film.add(now, client.sample(gauge, now).unwrap().level),
+        |client, now| drawn_values.add(now, client.sample(gauge, now).unwrap().level),
     );
-    film.assert_speeds_within(0.97, 1.03);
+    drawn_values.assert_speeds_within(0.97, 1.03);
 }

@@ -2,7 +2,7 @@
 
 use tickwire_replication::{transform::*, *};
 
-use crate::stage::*;
+use crate::game::*;
 
 macro_rules! profile {
     ($name:ident, $settings:expr) => {
@@ -40,14 +40,14 @@ fn distance(a: &[f32], b: &[f32]) -> f32 {
 
 /// The largest errors in drawing its position, rotation and scale, and the traffic.
 fn fly<P: Profile>() -> ([f32; 3], Traffic) {
-    let mut stage = Stage::with(
+    let mut game = Game::with(
         Protocol::builder().actor::<Transform3<P>>(),
         ClientConfig::new().back_time(ms(150)),
         link(100),
     );
-    let (actor, mut worst) = (stage.server().spawn(Transform3::<P>::default()).unwrap(), [0f32; 3]);
-    stage.play(actor, 30, tumbling, |_, _| ());
-    stage.play(actor, 270, tumbling, |client, now| {
+    let (actor, mut worst) = (game.server().spawn(Transform3::<P>::default()).unwrap(), [0f32; 3]);
+    game.play(actor, 30, tumbling, |_, _| ());
+    game.play(actor, 270, tumbling, |client, now| {
         let (drawn, truth) = (
             client.sample(actor, now).unwrap(),
             tumbling::<P>(seconds_of(client.render_time(now).unwrap())),
@@ -62,8 +62,8 @@ fn fly<P: Profile>() -> ([f32; 3], Traffic) {
         ];
         worst = [0, 1, 2].map(|at| worst[at].max(errors[at]));
     });
-    let client = stage.id(stage.peer);
-    (worst, stage.server().traffic(client).unwrap())
+    let client = game.id(game.peer);
+    (worst, game.server().traffic(client).unwrap())
 }
 
 #[test]
@@ -128,14 +128,13 @@ fn an_axis_that_is_off_is_neither_sent_nor_applied() {
     let ([_, y, _, a], [x, _, _, b]): ([f32; 4], [f32; 4]) = (about(1, 1.0), about(0, 0.5));
     let both = [a * x, y * b, -y * x, a * b];
 
-    let mut stage =
-        Stage::with(Protocol::builder().actor::<Transform3<Flat>>(), ClientConfig::new(), link(0));
+    let mut game =
+        Game::with(Protocol::builder().actor::<Transform3<Flat>>(), ClientConfig::new(), link(0));
     let mut source = tumbling::<Flat>(0.0);
     source.rotation = both;
-    let actor = stage.server().spawn(source).unwrap();
-    stage.harness.run(5);
-    let (arrived, mut local) =
-        (stage.client().get(actor).unwrap(), Transform3::at([0.0, 7.0, 5.0]));
+    let actor = game.server().spawn(source).unwrap();
+    game.harness.run(5);
+    let (arrived, mut local) = (game.client().get(actor).unwrap(), Transform3::at([0.0, 7.0, 5.0]));
     assert_eq!(
         (arrived.position, arrived.scale, arrived.velocity),
         ([10.0, 0.0, 0.0], [1.0, 1.0, 3.0], [0.0; 3])
@@ -145,14 +144,14 @@ fn an_axis_that_is_off_is_neither_sent_nor_applied() {
     arrived.apply_to(&mut local);
     assert!(local.position == [10.0, 7.0, 0.0] && distance(&local.rotation, &both) < 1e-6);
 
-    let client = stage.id(stage.peer);
-    stage.server().get_mut(actor).unwrap().position[1] = 50.0;
-    stage.harness.run(5);
-    assert_eq!(stage.server().traffic(client).unwrap().updates, 1);
+    let client = game.id(game.peer);
+    game.server().get_mut(actor).unwrap().position[1] = 50.0;
+    game.harness.run(5);
+    assert_eq!(game.server().traffic(client).unwrap().updates, 1);
 }
 
 #[test]
-fn a_2d_transform_on_a_clients_actor_glides_on_other_screens_at_its_send_rate() {
+fn a_2d_transform_on_a_clients_actor_moves_smoothly_on_other_screens_at_its_send_rate() {
     profile!(Puck, Settings::new().scale(Part::OFF).update_rate(15.0));
     let spinning = |now: Time| {
         let mut transform = Transform2::<Puck>::at([3.0 * seconds(now) as f32, 0.0]);
@@ -160,16 +159,16 @@ fn a_2d_transform_on_a_clients_actor_glides_on_other_screens_at_its_send_rate() 
             ([3.0, 0.0], 5.0 * seconds(now) as f32, 5.0);
         transform
     };
-    let mut stage =
-        Stage::with(protocol().actor::<Transform2<Puck>>(), ClientConfig::new(), link(100));
-    let (watcher, owner) = (stage.join(link(100)), stage.id(stage.peer));
-    let holder = stage.server().spawn_with(Dot::default(), |dot| dot.owner(owner)).unwrap();
-    let puck = stage.server().add_subobject(holder, Transform2::<Puck>::default()).unwrap();
-    stage.server().set_authority(puck, Authority::TrustedOwner).unwrap();
-    stage.harness.run(10);
-    let mut film = Film::default();
+    let mut game =
+        Game::with(protocol().actor::<Transform2<Puck>>(), ClientConfig::new(), link(100));
+    let (watcher, owner) = (game.join(link(100)), game.id(game.peer));
+    let holder = game.server().spawn_with(Dot::default(), |dot| dot.owner(owner)).unwrap();
+    let puck = game.server().add_subobject(holder, Transform2::<Puck>::default()).unwrap();
+    game.server().set_authority(puck, Authority::TrustedOwner).unwrap();
+    game.harness.run(10);
+    let mut drawn_values = DrawnValues::default();
     for tick in 0..450 {
-        stage.harness.tick_with_frames(60.0, |peer, client, now| {
+        game.harness.tick_with_frames(60.0, |peer, client, now| {
             match client.sample(puck, now).unwrap() {
                 _ if peer != watcher => client.set(puck, &spinning(now)).unwrap(),
                 drawn if tick > 300 => {
@@ -177,35 +176,32 @@ fn a_2d_transform_on_a_clients_actor_glides_on_other_screens_at_its_send_rate() 
                         (drawn.rotation - drawn.position[0] * 5.0 / 3.0).cos() > 0.9999
                             && drawn.scale == [1.0; 2]
                     );
-                    film.add(now, f64::from(drawn.position[0]) / 3.0);
+                    drawn_values.add(now, f64::from(drawn.position[0]) / 3.0);
                 }
                 _ => {}
             }
         });
     }
-    film.assert_speeds_within(0.95, 1.05);
+    drawn_values.assert_speeds_within(0.95, 1.05);
     assert!(
-        (224..=228).contains(&stage.client().traffic().updates),
+        (224..=228).contains(&game.client().traffic().updates),
         "{}",
-        stage.client().traffic().updates
+        game.client().traffic().updates
     );
 }
 
 #[test]
 fn an_owner_leaves_the_server_the_axes_that_it_does_not_send() {
     profile!(Ground, all(Part::OFF).position(Part::floats().axes(Axes::XZ)));
-    let mut stage = Stage::with(
-        Protocol::builder().actor::<Transform3<Ground>>(),
-        ClientConfig::new(),
-        link(0),
-    );
-    let kart = stage.delegate(Transform3::<Ground>::at([0.0, 5.0, 0.0]));
-    stage.server().set_validator(|claim: &Claim<Transform3<Ground>>| {
+    let mut game =
+        Game::with(Protocol::builder().actor::<Transform3<Ground>>(), ClientConfig::new(), link(0));
+    let kart = game.delegate(Transform3::<Ground>::at([0.0, 5.0, 0.0]));
+    game.server().set_validator(|claim: &Claim<Transform3<Ground>>| {
         if claim.proposed.position[1] == 5.0 { Verdict::Accept } else { Verdict::Refuse }
     });
-    stage.client().set(kart, &Transform3::at([1.0, 2.0, 3.0])).unwrap();
-    stage.harness.run(5);
-    assert_eq!(stage.server().get(kart).unwrap().position, [1.0, 5.0, 3.0]);
+    game.client().set(kart, &Transform3::at([1.0, 2.0, 3.0])).unwrap();
+    game.harness.run(5);
+    assert_eq!(game.server().get(kart).unwrap().position, [1.0, 5.0, 3.0]);
 }
 
 #[test]

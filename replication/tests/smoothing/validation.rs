@@ -1,14 +1,13 @@
-//! The server's word on what a client writes.
+//! The server validates and corrects what a client writes.
 
 use std::sync::{Arc, Mutex};
 
 use tickwire_replication::*;
 
-use crate::stage::*;
+use crate::game::*;
 
-fn corrections(stage: &mut Stage) -> usize {
-    stage
-        .events(stage.peer)
+fn corrections(game: &mut Game) -> usize {
+    game.events(game.peer)
         .iter()
         .filter(|event| matches!(event, ClientEvent::Corrected { .. }))
         .count()
@@ -16,24 +15,24 @@ fn corrections(stage: &mut Stage) -> usize {
 
 #[test]
 fn a_state_is_accepted_changed_or_refused_and_the_owner_is_told() {
-    let mut stage = Stage::new(link(100));
-    let (watcher, body) = (stage.join(link(100)), stage.delegate(Body::default()));
-    stage.server().set_validator(|claim: &Claim<Body>| match claim.proposed.x() {
+    let mut game = Game::new(link(100));
+    let (watcher, body) = (game.join(link(100)), game.delegate(Body::default()));
+    game.server().set_validator(|claim: &Claim<Body>| match claim.proposed.x() {
         ..0.0 => Verdict::Refuse,
         10.0.. => Verdict::Change(Body::at(10.0, 0.0)),
         _ => Verdict::Accept,
     });
     for (x, stands, told) in [(3.0, 3.0, 0), (-1.0, 3.0, 1), (99.0, 10.0, 1), (4.0, 4.0, 0)] {
-        stage.client().set(body, &Body::at(x, 0.0)).unwrap();
+        game.client().set(body, &Body::at(x, 0.0)).unwrap();
         for _ in 0..20 {
-            stage.harness.tick();
-            assert!((0.0..=10.0).contains(&stage.harness.client(watcher).get(body).unwrap().x()));
+            game.harness.tick();
+            assert!((0.0..=10.0).contains(&game.harness.client(watcher).get(body).unwrap().x()));
         }
-        assert_eq!(corrections(&mut stage), told);
+        assert_eq!(corrections(&mut game), told);
         let values = [
-            stage.server().get(body).cloned(),
-            stage.client().get(body),
-            stage.harness.client(watcher).get(body),
+            game.server().get(body).cloned(),
+            game.client().get(body),
+            game.harness.client(watcher).get(body),
         ];
         assert_eq!(values.map(|value| value.unwrap().x()), [stands; 3]);
     }
@@ -41,14 +40,14 @@ fn a_state_is_accepted_changed_or_refused_and_the_owner_is_told() {
 
 #[test]
 fn a_change_by_the_server_is_one_correction_that_no_state_on_its_way_undoes() {
-    let mut stage = Stage::new(link(200));
-    let body = stage.delegate(Body::default());
-    let (mut x, mut told, mut film) = (0.0, 0, Film::default());
+    let mut game = Game::new(link(200));
+    let body = game.delegate(Body::default());
+    let (mut x, mut told, mut drawn_values) = (0.0, 0, DrawnValues::default());
     for tick in 0..90 {
         if tick == 45 {
-            stage.server().get_mut(body).unwrap().position[0] += 5.0;
+            game.server().get_mut(body).unwrap().position[0] += 5.0;
         }
-        stage.draw(1, |client, now| {
+        game.draw(1, |client, now| {
             // A game that sets before it takes its events must not lose the correction.
             client.set(body, &Body::at(x, 1.0)).unwrap();
             while let Some(event) = client.poll_event() {
@@ -57,84 +56,84 @@ fn a_change_by_the_server_is_one_correction_that_no_state_on_its_way_undoes() {
                 }
             }
             x += 1.0 / 144.0;
-            film.add(now, client.sample(body, now).unwrap().x());
+            drawn_values.add(now, client.sample(body, now).unwrap().x());
         });
-        assert_eq!(stage.server().get(body).unwrap().x() > 5.0, tick >= 45);
+        assert_eq!(game.server().get(body).unwrap().x() > 5.0, tick >= 45);
     }
     assert!(told == 1 && (7.5..8.0).contains(&x), "{told} corrections, at {x}");
-    film.assert_speeds_within(0.0, 55.0);
+    drawn_values.assert_speeds_within(0.0, 55.0);
 }
 
 #[test]
 fn the_game_can_overrule_a_state_before_anyone_else_sees_it() {
-    let mut stage = Stage::new(link(100));
-    let (watcher, body) = (stage.join(link(0)), stage.delegate(Body::default()));
-    stage.client().set(body, &Body::at(666.0, 0.0)).unwrap();
+    let mut game = Game::new(link(100));
+    let (watcher, body) = (game.join(link(0)), game.delegate(Body::default()));
+    game.client().set(body, &Body::at(666.0, 0.0)).unwrap();
     for _ in 0..20 {
-        stage.harness.tick();
-        while let Some(event) = stage.server().poll_event() {
+        game.harness.tick();
+        while let Some(event) = game.server().poll_event() {
             if let ServerEvent::Changed { id, .. } = event {
-                stage.server().set(id, &Body::default()).unwrap();
+                game.server().set(id, &Body::default()).unwrap();
             }
         }
-        assert_eq!(stage.harness.client(watcher).get(body), Ok(Body::default()));
+        assert_eq!(game.harness.client(watcher).get(body), Ok(Body::default()));
     }
-    assert_eq!((corrections(&mut stage), stage.client().get(body)), (1, Ok(Body::default())));
+    assert_eq!((corrections(&mut game), game.client().get(body)), (1, Ok(Body::default())));
 }
 
 #[test]
 fn a_packet_that_waited_for_a_lost_one_can_be_overruled_too() {
-    let mut stage = Stage::new(link(100));
-    let (watcher, body) = (stage.join(link(0)), stage.delegate(Body::default()));
+    let mut game = Game::new(link(100));
+    let (watcher, body) = (game.join(link(0)), game.delegate(Body::default()));
     for conditions in [outage(), link(100)] {
-        stage.set_link(conditions);
-        let moved = Body::at(stage.seconds(), 0.0);
-        stage.client().set(body, &moved).unwrap();
-        stage.harness.tick();
+        game.set_link(conditions);
+        let moved = Body::at(game.seconds(), 0.0);
+        game.client().set(body, &moved).unwrap();
+        game.harness.tick();
     }
-    stage.set_link(outage());
+    game.set_link(outage());
     let mut is_heard = false;
     for _ in 0..20 {
-        stage.harness.tick();
-        while let Some(event) = stage.server().poll_event() {
+        game.harness.tick();
+        while let Some(event) = game.server().poll_event() {
             if let ServerEvent::Changed { id, .. } = event {
-                is_heard = stage.server().set(id, &Body::default()).is_ok();
+                is_heard = game.server().set(id, &Body::default()).is_ok();
             }
         }
-        assert_eq!(stage.harness.client(watcher).get(body), Ok(Body::default()));
+        assert_eq!(game.harness.client(watcher).get(body), Ok(Body::default()));
     }
     assert!(is_heard);
 }
 
 #[test]
 fn overruling_a_subobject_does_not_stop_its_actors_own_changes() {
-    let mut stage = Stage::new(link(0));
-    let owner = stage.id(stage.peer);
-    let holder = stage.server().spawn_with(Body::default(), |body| body.owner(owner)).unwrap();
-    let dot = stage.server().add_subobject(holder, Dot::default()).unwrap();
-    stage.server().set_authority(dot, Authority::TrustedOwner).unwrap();
-    stage.harness.run(5);
-    stage.server().get_mut(dot).unwrap().position[0] = 1.0;
-    stage.harness.run(5);
-    stage.server().get_mut(holder).unwrap().score = 9;
-    stage.harness.run(5);
-    assert_eq!(stage.client().get(holder).unwrap().score, 9);
+    let mut game = Game::new(link(0));
+    let owner = game.id(game.peer);
+    let holder = game.server().spawn_with(Body::default(), |body| body.owner(owner)).unwrap();
+    let dot = game.server().add_subobject(holder, Dot::default()).unwrap();
+    game.server().set_authority(dot, Authority::TrustedOwner).unwrap();
+    game.harness.run(5);
+    game.server().get_mut(dot).unwrap().position[0] = 1.0;
+    game.harness.run(5);
+    game.server().get_mut(holder).unwrap().score = 9;
+    game.harness.run(5);
+    assert_eq!(game.client().get(holder).unwrap().score, 9);
 }
 
 #[test]
 fn only_a_teleport_is_called_one_from_the_first_state_on_and_across_corrections() {
-    let mut stage = Stage::new(link(200));
-    let (body, teleports) = (stage.delegate(Body::default()), Arc::new(Mutex::new(0)));
+    let mut game = Game::new(link(200));
+    let (body, teleports) = (game.delegate(Body::default()), Arc::new(Mutex::new(0)));
     let count = teleports.clone();
-    stage.server().set_validator(move |claim: &Claim<Body>| {
+    game.server().set_validator(move |claim: &Claim<Body>| {
         *count.lock().unwrap() += u32::from(claim.is_teleport);
         Verdict::Accept
     });
-    stage.client().set(body, &Body::circling(0.0)).unwrap();
-    stage.client().teleport(body).unwrap();
+    game.client().set(body, &Body::circling(0.0)).unwrap();
+    game.client().teleport(body).unwrap();
     for tick in 0..90 {
-        stage.server().get_mut(body).unwrap().score += u32::from(tick % 30 == 20);
-        stage.draw(1, |client, now| {
+        game.server().get_mut(body).unwrap().score += u32::from(tick % 30 == 20);
+        game.draw(1, |client, now| {
             while client.poll_event().is_some() {}
             client.set(body, &Body::circling(seconds(now))).unwrap();
         });
@@ -144,19 +143,19 @@ fn only_a_teleport_is_called_one_from_the_first_state_on_and_across_corrections(
 
 #[test]
 fn a_speed_check_passes_an_honest_client_with_long_frames() {
-    let mut stage = Stage::new(link(100));
-    let (dot, start) = (stage.delegate(Dot::default()), stage.seconds());
-    stage.server().set_validator(|claim: &Claim<Dot>| {
+    let mut game = Game::new(link(100));
+    let (dot, start) = (game.delegate(Dot::default()), game.seconds());
+    game.server().set_validator(|claim: &Claim<Dot>| {
         let is_fair = claim.proposed.position[0] - claim.current.position[0]
             <= 1.3 * claim.elapsed.as_secs_f64();
         if is_fair { Verdict::Accept } else { Verdict::Refuse }
     });
     for frame in 0..100 {
-        let x = stage.seconds() - start;
-        stage.client().set(dot, &Dot { position: [x, 0.0] }).unwrap();
-        stage.harness.run([1, 1, 4, 2, 7][frame % 5]);
+        let x = game.seconds() - start;
+        game.client().set(dot, &Dot { position: [x, 0.0] }).unwrap();
+        game.harness.run([1, 1, 4, 2, 7][frame % 5]);
     }
-    assert!(corrections(&mut stage) == 0 && stage.server().get(dot).unwrap().position[0] > 9.0);
+    assert!(corrections(&mut game) == 0 && game.server().get(dot).unwrap().position[0] > 9.0);
 }
 
 #[test]
@@ -167,17 +166,17 @@ fn a_field_that_the_writer_is_not_sent_stays_exact_and_corrects_nobody() {
         #[wire(step = 1, to = others)]
         heat: f64,
     }
-    let mut stage =
-        Stage::with(Protocol::builder().actor::<Suspect>(), ClientConfig::new(), link(100));
-    let (watcher, suspect) = (stage.join(link(0)), stage.delegate(Suspect::default()));
+    let mut game =
+        Game::with(Protocol::builder().actor::<Suspect>(), ClientConfig::new(), link(100));
+    let (watcher, suspect) = (game.join(link(0)), game.delegate(Suspect::default()));
     for _ in 0..80 {
-        stage.server().get_mut(suspect).unwrap().heat += 0.125;
-        stage.draw(1, |client, now| {
+        game.server().get_mut(suspect).unwrap().heat += 0.125;
+        game.draw(1, |client, now| {
             client.set(suspect, &Suspect { x: seconds(now), heat: 0.0 }).unwrap()
         });
     }
     assert_eq!(
-        (corrections(&mut stage), stage.harness.client(watcher).get(suspect).unwrap().heat),
+        (corrections(&mut game), game.harness.client(watcher).get(suspect).unwrap().heat),
         (0, 10.0)
     );
 }
@@ -219,28 +218,28 @@ fn a_client_whose_clock_runs_fast_gains_no_time() {
 }
 
 #[test]
-fn a_validator_reads_the_world_and_the_game_hears_of_its_refusals() {
-    let mut stage = Stage::new(link(100));
-    let (body, owner) = (stage.delegate(Body::default()), stage.id(stage.peer));
-    let barrier = stage.server().spawn(Dot { position: [1.0, 0.0] }).unwrap();
-    stage.server().set_validator(move |claim: &Claim<Body>| {
+fn a_validator_reads_the_world_and_the_game_is_told_of_its_refusals() {
+    let mut game = Game::new(link(100));
+    let (body, owner) = (game.delegate(Body::default()), game.id(game.peer));
+    let barrier = game.server().spawn(Dot { position: [1.0, 0.0] }).unwrap();
+    game.server().set_validator(move |claim: &Claim<Body>| {
         assert_eq!(claim.get::<Body>(claim.id), Ok(claim.current));
         match claim.get(barrier) {
             Ok(barrier) if claim.proposed.x() > barrier.position[0] => Verdict::Refuse,
             _ => Verdict::Accept,
         }
     });
-    let refusals = |stage: &mut Stage| {
-        stage.client().set(body, &Body::at(5.0, 0.0)).unwrap();
-        stage.harness.run(20);
+    let refusals = |game: &mut Game| {
+        game.client().set(body, &Body::at(5.0, 0.0)).unwrap();
+        game.harness.run(20);
         let is_refusal = |event: &ServerEvent| matches!(*event, ServerEvent::Corrected { client, id, .. } if (client, id) == (owner, body.id()));
-        std::iter::from_fn(|| stage.server().poll_event()).filter(is_refusal).count()
+        std::iter::from_fn(|| game.server().poll_event()).filter(is_refusal).count()
     };
-    assert_eq!(refusals(&mut stage), 1);
-    assert_eq!(corrections(&mut stage), 1);
-    stage.server().despawn(barrier).unwrap();
-    assert_eq!(refusals(&mut stage), 0);
-    assert_eq!(stage.server().get(body).unwrap().x(), 5.0);
+    assert_eq!(refusals(&mut game), 1);
+    assert_eq!(corrections(&mut game), 1);
+    game.server().despawn(barrier).unwrap();
+    assert_eq!(refusals(&mut game), 0);
+    assert_eq!(game.server().get(body).unwrap().x(), 5.0);
 }
 
 #[test]

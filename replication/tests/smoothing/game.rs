@@ -49,7 +49,7 @@ impl Body {
     }
 }
 
-pub fn apart(a: [f64; 2], b: [f64; 2]) -> f64 {
+pub fn distance(a: [f64; 2], b: [f64; 2]) -> f64 {
     (a[0] - b[0]).hypot(a[1] - b[1])
 }
 
@@ -81,13 +81,13 @@ pub fn protocol() -> ProtocolBuilder {
     Protocol::builder().actor::<Body>().actor::<Dot>().rpc::<Bang>(Direction::Both)
 }
 
-pub struct Stage {
+pub struct Game {
     pub harness: Harness,
     /// The first client.
     pub peer: Peer,
 }
 
-impl Stage {
+impl Game {
     pub fn new(conditions: Conditions) -> Self {
         Self::with(protocol(), ClientConfig::new(), conditions)
     }
@@ -169,9 +169,9 @@ impl Stage {
 
 /// What was drawn of one number, frame by frame.
 #[derive(Debug, Default)]
-pub struct Film(pub Vec<(f64, f64)>);
+pub struct DrawnValues(pub Vec<(f64, f64)>);
 
-impl Film {
+impl DrawnValues {
     pub fn add(&mut self, now: Time, value: f64) {
         self.0.push((seconds(now), value));
     }
