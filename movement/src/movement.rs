@@ -18,8 +18,8 @@ use crate::{
     smoother::Smoother,
     stepper::Stepper,
     wire::{
-        check::Check, input::InputFormat, moves::MoveCoder, pipe::PipeSection,
-        row_format::RowFormat,
+        check::Check, input::InputFormat, moves::MoveCoder, row_format::RowFormat,
+        section::MoveSection,
     },
 };
 
@@ -163,11 +163,11 @@ impl<S: Simulation> Movement<S> {
             format.to_string(),
             move || {
                 let claim = SectionClaim::new(Arc::clone(&server_format));
-                PipeSection::new(copies, ServerStream::new(decoder.clone(), claim))
+                MoveSection::new(copies, ServerStream::new(decoder.clone(), claim))
             },
             move || {
                 let claim = SectionClaim::new(Arc::clone(&format));
-                PipeSection::new(copies, ClientStream::new(coder.clone(), claim))
+                MoveSection::new(copies, ClientStream::new(coder.clone(), claim))
             },
         )
     }

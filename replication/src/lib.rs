@@ -85,7 +85,7 @@ pub use base::{
     limits,
 };
 pub use client::{ChangedFields, Client, ClientConfig, ClientEvent};
-pub use link::{Baselines, Budget, Capacity, ConnectionConfig};
+pub use link::{Baselines, Budget, Capacity, ConnectionConfig, StreamReceiver, StreamSender};
 pub use messages::{DisconnectReason, ResumeTicket, Rpc};
 pub use schema::{
     Audience, Direction, Extrapolation, Field, Offer, Protocol, ProtocolBuilder, Record, Replicate,

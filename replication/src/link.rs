@@ -5,25 +5,27 @@ mod capacity;
 mod config;
 mod endpoint;
 mod header;
-mod hold;
 mod incoming;
 mod outgoing;
-mod pace;
+mod packet_numbers;
 mod queue;
 mod receive;
+mod reorder;
 mod send;
 mod stream;
 
-pub use self::{
-    capacity::Capacity,
-    config::{Baselines, Budget, ConnectionConfig},
-};
 pub(crate) use self::{
-    endpoint::{Delivery, Link, LinkEvent},
+    acks::Delivery,
+    endpoint::{Link, LinkEvent},
     header::{Header, Sections},
     outgoing::PeerCompleteTicks,
     queue::PacketQueue,
     receive::PacketReader,
     send::{PacketPlan, PacketWriter, Turn},
-    stream::{MessageReceiver, Segment, StreamSender},
+    stream::{MessageReceiver, MessageSender},
+};
+pub use self::{
+    capacity::Capacity,
+    config::{Baselines, Budget, ConnectionConfig},
+    stream::{StreamReceiver, StreamSender},
 };

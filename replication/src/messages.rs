@@ -2,24 +2,23 @@
 
 mod chunk;
 mod control;
+mod disconnect;
 mod inbox;
 mod outbox;
-mod rate;
+mod rate_limiter;
 mod rpc;
+mod rpc_queue;
 mod sections;
-mod stream;
+mod ticket;
 
 pub(crate) use self::{
     chunk::Chunk,
-    control::{Control, ControlMessage, LINGER, VERSION, VERSION_MARK, cut},
+    control::{Control, ControlMessage, LINGER, VERSION, VERSION_MARK, truncate},
     inbox::{Inbound, Inbox},
     outbox::Outbox,
-    rate::RateLimiter,
+    rate_limiter::RateLimiter,
     rpc::RpcMessage,
+    rpc_queue::Readiness,
     sections::SectionSet,
-    stream::Readiness,
 };
-pub use self::{
-    control::{DisconnectReason, ResumeTicket},
-    rpc::Rpc,
-};
+pub use self::{disconnect::DisconnectReason, rpc::Rpc, ticket::ResumeTicket};

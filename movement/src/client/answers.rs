@@ -11,7 +11,7 @@ use crate::{
     wire::{
         answer::{Answer, Correction},
         moves::Message,
-        pipe::PipeSection,
+        section::MoveSection,
     },
 };
 
@@ -22,14 +22,14 @@ impl<S: Simulation> Predictor<S> {
     /// Takes the whole answers that have arrived out of the stream.
     pub(super) fn read(
         &mut self,
-        section: &mut PipeSection<ClientStream>,
+        section: &mut MoveSection<ClientStream>,
     ) -> Result<(), DecodeError> {
         let mut taken = 0;
-        while let Some((answer, length)) = Answer::read(&section.pipe.receiver.ready()[taken..])? {
+        while let Some((answer, length)) = Answer::read(&section.receiver.ready()[taken..])? {
             self.answers.push(answer);
             taken += length;
         }
-        section.pipe.receiver.take(taken);
+        section.receiver.consume(taken);
         Ok(())
     }
 

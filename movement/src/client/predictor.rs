@@ -31,7 +31,7 @@ use crate::{
     wire::{
         answer::Answer,
         moves::{Camera, Message},
-        pipe::PipeSection,
+        section::MoveSection,
     },
 };
 
@@ -136,7 +136,7 @@ impl<S: Simulation> Predictor<S> {
     pub fn receive(&mut self, now: Time, client: &mut Client) -> Result<(), MoveError> {
         let is_connected = client.id().is_some();
         let user = &self.context.stepper.user;
-        let section = client.named_section_mut::<PipeSection<ClientStream>>(&user.section)?;
+        let section = client.named_section_mut::<MoveSection<ClientStream>>(&user.section)?;
         let claimed = section.stream.claim.claim(user)?;
         if claimed != Claimed::Before || !is_connected {
             self.stop();
@@ -191,10 +191,10 @@ impl<S: Simulation> Predictor<S> {
     /// Gives the connection the moves that have gathered for a send interval. It returns any error
     /// in their inputs or results.
     pub fn send(&mut self, client: &mut Client) -> Result<(), MoveError> {
-        let PipeSection { pipe, stream } = client
-            .named_section_mut::<PipeSection<ClientStream>>(&self.context.stepper.user.section)?;
-        stream.drawn.note_predictor(self.now, self.actor().zip(self.drawn(self.now)));
-        if self.ragdoll.is_some() && !pipe.sender.is_backed_up() {
+        let section = client
+            .named_section_mut::<MoveSection<ClientStream>>(&self.context.stepper.user.section)?;
+        section.stream.drawn.note_predictor(self.now, self.actor().zip(self.drawn(self.now)));
+        if self.ragdoll.is_some() && !section.is_backed_up() {
             self.report_camera();
         }
         let PredictionContext { stepper, unsent, .. } = &mut self.context;
@@ -203,9 +203,9 @@ impl<S: Simulation> Predictor<S> {
             && unsent.iter().all(can_wait)
             && self.history.as_ref().is_some_and(|history| !history.is_idle_on_server());
         if !will_wait {
-            let bytes = stream.coder.write(unsent, stepper.check_every());
+            let bytes = section.stream.coder.write(unsent, stepper.check_every());
             unsent.clear();
-            pipe.sender.push(&bytes.map_err(MoveError::Input)?);
+            section.sender.push(&bytes.map_err(MoveError::Input)?);
         }
         self.record_replicated(client)?;
         self.context.error.take().map_or_else(|| self.context.event_tracker.reports.check(), Err)

@@ -5,7 +5,7 @@ use tickwire_replication::Client;
 use crate::{
     last_drawn::DrawnPoses,
     section_user::SectionClaim,
-    wire::{moves::MoveCoder, pipe::PipeSection},
+    wire::{moves::MoveCoder, section::MoveSection},
 };
 
 /// What a client keeps of a move stream for as long as the connection lasts.
@@ -22,7 +22,7 @@ impl ClientStream {
 
     /// The last poses in each of a client's sections that has a predictor.
     pub fn drawn_poses(client: &Client) -> impl Iterator<Item = &DrawnPoses> {
-        let streams = client.sections::<PipeSection<Self>>().map(|(_, section)| &section.stream);
+        let streams = client.sections::<MoveSection<Self>>().map(|(_, section)| &section.stream);
         streams.filter(|stream| stream.claim.is_held()).map(|stream| &stream.drawn)
     }
 }

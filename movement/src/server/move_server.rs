@@ -20,7 +20,7 @@ use crate::{
     simulation::Simulation,
     stats::MoveStats,
     stepper::Stepper,
-    wire::pipe::PipeSection,
+    wire::section::MoveSection,
 };
 
 /// Moves the actors of one [`Simulation`] on a server: players, its own AI, and a host's character.
@@ -203,7 +203,7 @@ impl<S: Simulation> MoveServer<S> {
         server: &mut Server,
         mut act: impl FnMut(
             ClientId,
-            &mut PipeSection<ServerStream>,
+            &mut MoveSection<ServerStream>,
             Option<&mut ServerActor<S>>,
             &Stepper<S>,
         ) -> Result<(), MoveError>,

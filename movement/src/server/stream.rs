@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, time::Duration};
 
 use tickwire_replication::{
-    Time,
+    StreamReceiver, Time,
     codec::{DecodeError, encode},
 };
 
@@ -17,7 +17,7 @@ use crate::{
     wire::{
         answer::{Answer, Correction},
         moves::{Message, MoveCoder},
-        pipe::{Pipe, PipeSection},
+        section::MoveSection,
     },
 };
 
@@ -75,7 +75,7 @@ impl ServerStream {
 
 /// Reads the client's messages, and queues its moves on the actor that it controls.
 pub(super) fn receive<S: Simulation>(
-    PipeSection { pipe, stream }: &mut PipeSection<ServerStream>,
+    MoveSection { receiver, stream, .. }: &mut MoveSection<ServerStream>,
     mut actor: Option<&mut ServerActor<S>>,
     stepper: &Stepper<S>,
 ) -> Result<(), MoveError> {
@@ -86,13 +86,13 @@ pub(super) fn receive<S: Simulation>(
         stream.unapplied.iter_mut().for_each(|correction| correction.epoch = STALE_EPOCH);
     }
     if stream.violation.is_none() {
-        stream.violation = stream.read(pipe, actor.as_deref_mut(), stepper).err();
+        stream.violation = stream.read(receiver, actor.as_deref_mut(), stepper).err();
     }
     if stream.violation.is_some() {
-        pipe.receiver.take(pipe.receiver.ready().len());
+        receiver.consume(receiver.ready().len());
     }
     if let Some(actor) = actor {
-        actor.awaits_lost_move = pipe.receiver.has_gap();
+        actor.awaits_lost_move = receiver.has_gap();
         actor.is_starting = stream.announced_epoch != Some(actor.epoch);
         actor.stats.violation.clone_from(&stream.violation);
     }
@@ -102,16 +102,18 @@ pub(super) fn receive<S: Simulation>(
 /// Sends the client its events, and then an ack, a correction or a change of control. Those wait
 /// while earlier bytes have not left.
 pub(super) fn answer<S: Simulation>(
-    PipeSection { pipe, stream }: &mut PipeSection<ServerStream>,
+    section: &mut MoveSection<ServerStream>,
     actor: Option<&mut ServerActor<S>>,
     events: Vec<UnsentEvent<S::Event>>,
     now: Time,
 ) -> Result<(), MoveError> {
-    let must_wait = pipe.sender.is_backed_up() || stream.unapplied.len() >= MAX_UNAPPLIED;
+    let must_wait = section.is_backed_up() || section.stream.unapplied.len() >= MAX_UNAPPLIED;
+    let MoveSection { sender, stream, .. } = section;
     for UnsentEvent { epoch, number, event } in events {
-        if stream.announced_epoch == Some(epoch) && pipe.sender.backlog() < MAX_ANSWER_BACKLOG {
+        let backlog = (sender.end() - sender.acked()) as usize;
+        if stream.announced_epoch == Some(epoch) && backlog < MAX_ANSWER_BACKLOG {
             let answer = AnswerOf::<S>::Event { moves: number.0 - stream.answered.0, event };
-            pipe.sender.push(&encode(&answer).map_err(MoveError::State)?);
+            sender.push(&encode(&answer).map_err(MoveError::State)?);
         }
     }
     let answer = match actor {
@@ -123,7 +125,7 @@ pub(super) fn answer<S: Simulation>(
         actor => Some(stream.announce_control(actor)),
     };
     if let Some(answer) = answer {
-        pipe.sender.push(&encode(&answer).map_err(MoveError::State)?);
+        sender.push(&encode(&answer).map_err(MoveError::State)?);
     }
     Ok(())
 }
@@ -131,21 +133,21 @@ pub(super) fn answer<S: Simulation>(
 impl ServerStream {
     fn read<S: Simulation>(
         &mut self,
-        pipe: &mut Pipe,
+        receiver: &mut StreamReceiver,
         mut actor: Option<&mut ServerActor<S>>,
         stepper: &Stepper<S>,
     ) -> Result<(), DecodeError> {
         let (mut count, mut taken) = (0, 0);
         while count < MAX_MESSAGES
             && let Some((messages, length)) =
-                self.coder.read(&pipe.receiver.ready()[taken..], stepper.check_every())?
+                self.coder.read(&receiver.ready()[taken..], stepper.check_every())?
         {
             (count, taken) = (count + messages.len(), taken + length);
             for message in messages {
                 self.on_message(message, actor.as_deref_mut(), stepper)?;
             }
         }
-        pipe.receiver.take(taken);
+        receiver.consume(taken);
         Ok(())
     }
 

@@ -85,7 +85,8 @@ impl Client {
     /// Says nothing before the client has joined: it then reports the levels that it has.
     fn ask(&mut self, request: &ControlMessage) -> Result<(), Error> {
         if self.id().is_some() {
-            if self.control.backlog() > MAX_REQUEST_BACKLOG || !self.requests.take(self.now) {
+            if self.control.sender.backlog() > MAX_REQUEST_BACKLOG || !self.requests.take(self.now)
+            {
                 return Err(Error::RateLimited("requests".into()));
             }
             self.control.send(request);

@@ -16,7 +16,7 @@ use crate::{
     link::{Link, LinkEvent, PacketQueue, Turn},
     messages::{
         Control, ControlMessage, DisconnectReason, Inbox, LINGER, RateLimiter, Readiness,
-        ResumeTicket, SectionSet, VERSION, VERSION_MARK, cut,
+        ResumeTicket, SectionSet, VERSION, VERSION_MARK, truncate,
     },
     schema::{Direction, Protocol, Section, Side},
     send::{Change, Payload, Traffic},
@@ -181,7 +181,7 @@ impl Client {
             self.phase = Phase::Leaving;
         }
         let over = match self.phase {
-            Phase::Leaving => self.control.is_delivered(),
+            Phase::Leaving => self.control.sender.is_delivered(),
             Phase::Dismissed(at) => now.since(at) > LINGER,
             _ => false,
         };
@@ -221,7 +221,7 @@ impl Client {
         Traffic::new(
             &self.uplink.world,
             &self.link,
-            self.control.spent,
+            self.control.sender.spent,
             &self.uplink.sender,
             &self.sections,
         )
@@ -270,7 +270,7 @@ impl Client {
         while let Some(notice) = self.link.poll_event() {
             match notice {
                 LinkEvent::Acked(number, delivery) => {
-                    self.control.on_ack(number, delivery);
+                    self.control.sender.on_ack(number, delivery);
                     self.sections.on_ack(number, delivery);
                     self.uplink.on_ack(number, delivery);
                 }
@@ -290,8 +290,10 @@ impl Client {
             (ControlMessage::Goodbye(reason), _) => self.end(reason, Phase::Dismissed(now)),
             (ControlMessage::Describe(limit), Phase::Joining) => {
                 self.phase = Phase::Described;
-                let text =
-                    cut(self.protocol.description().text(), limit.try_into().unwrap_or(usize::MAX));
+                let text = truncate(
+                    self.protocol.description().text(),
+                    limit.try_into().unwrap_or(usize::MAX),
+                );
                 self.control.send(&ControlMessage::Description(
                     text[..text.rfind('\n').unwrap_or(0)].into(),
                 ));

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     base::{PacketNumber, Tick, with_vector_instructions},
     entropy::{Cost, RangeEncoder},
-    link::{Delivery, Segment, StreamSender},
+    link::{Delivery, MessageSender},
     timeline::Timestamp,
     world::{CloseReason, RowId, RowStore, Rows},
 };
@@ -62,9 +62,8 @@ pub(crate) struct StateSender {
     rewind: RewindLog,
     /// For how many ticks the rewind log keeps a state, or zero if there is no log.
     rewind_ticks: u64,
-    fragments: StreamSender,
+    fragments: MessageSender,
     fragmented: VecDeque<Fragmented>,
-    planned_segment: Option<(Segment, Cost)>,
 }
 
 impl StateSender {
@@ -74,9 +73,8 @@ impl StateSender {
             histories: Histories::new(layouts),
             rewind: RewindLog::default(),
             rewind_ticks,
-            fragments: StreamSender::default(),
+            fragments: MessageSender::default(),
             fragmented: VecDeque::new(),
-            planned_segment: None,
         }
     }
 
@@ -97,13 +95,13 @@ impl StateSender {
 
     /// Whether nothing is in flight.
     pub fn is_idle(&self) -> bool {
-        self.oldest_in_flight().is_none() && self.fragments.is_empty()
+        self.oldest_in_flight().is_none() && self.fragments.is_delivered()
     }
 
     /// Starts a tick's draft. No ack may be applied until its entries have left.
     pub fn begin(&mut self, draft: &mut Draft, tick: Tick, is_optimistic: bool, rows: Rows) {
         // Only the receiver knows which packet completes a fragmented message, until that is acknowledged.
-        (draft.tick, draft.is_optimistic) = (tick, is_optimistic && self.fragments.is_empty());
+        (draft.tick, draft.is_optimistic) = (tick, is_optimistic && self.fragments.is_delivered());
         draft.clear();
         match draft.is_optimistic {
             true => self.histories.assume_arrival(tick, 0, rows),
@@ -150,12 +148,12 @@ impl StateSender {
     }
 
     pub fn has_content(&self, draft: &Draft) -> bool {
-        !draft.is_sent() || self.fragments.next_segment().is_some()
+        !draft.is_sent() || self.fragments.has_content()
     }
 
     /// Whether the plan leaves nothing of the draft, and no fragments are on their way.
     pub fn plan_sends_all(&self, draft: &Draft) -> bool {
-        draft.plan.entries.len() == draft.waiting().len() && self.fragments.is_empty()
+        draft.plan.entries.len() == draft.waiting().len() && self.fragments.is_delivered()
     }
 
     /// Plans the next packet's section, and returns whether there is one. Fragments go first, being of
@@ -163,9 +161,8 @@ impl StateSender {
     pub fn plan(&mut self, draft: &mut Draft, room: Cost) -> bool {
         let mut for_segment = self.room_for_segment(draft, room);
         loop {
-            self.planned_segment = self.fragments.plan(for_segment);
             let history = self.histories.get(draft.is_optimistic);
-            let Some((_, cost)) = self.planned_segment else {
+            let Some(cost) = self.fragments.plan(for_segment) else {
                 return draft.plan_packet(history, room, false) && !draft.plan.entries.is_empty();
             };
             if draft.plan_packet(history, room - cost, true) {
@@ -177,8 +174,8 @@ impl StateSender {
 
     /// What the first entries leave of `room`, unless that is too little for any segment.
     fn room_for_segment(&mut self, draft: &mut Draft, room: Cost) -> Cost {
-        self.planned_segment = None;
-        let is_shared = self.fragments.next_segment().is_some()
+        self.fragments.plan(Cost::ZERO);
+        let is_shared = self.fragments.has_content()
             && draft.plan_packet(self.histories.get(draft.is_optimistic), Cost(room.0 / 2), true)
             && !draft.plan.entries.is_empty();
         let left = is_shared.then(|| room - self.planned_cost(draft));
@@ -189,7 +186,7 @@ impl StateSender {
     pub fn planned_cost(&self, draft: &Draft) -> Cost {
         draft.plan.rows_cost
             + draft.plan.addressing_cost
-            + self.planned_segment.map_or(Cost::ZERO, |(_, cost)| cost)
+            + self.fragments.planned_cost().unwrap_or_default()
     }
 
     /// Sends the draft's first actor in fragments, unless another's are waiting, and returns whether it
@@ -200,7 +197,7 @@ impl StateSender {
         rows: Rows,
         as_open: impl Fn(u32) -> Entry,
     ) -> bool {
-        if self.fragments.next_segment().is_some() || draft.is_sent() {
+        if self.fragments.has_content() || draft.is_sent() {
             return false;
         }
         let standing_alone = |drafted: &DraftedEntry| match draft.full_entry(drafted) {
@@ -250,9 +247,7 @@ impl StateSender {
                 }
             },
         );
-        if let Some((segment, _)) = self.planned_segment {
-            self.fragments.write(segment, encoder);
-        }
+        self.fragments.write(encoder);
     }
 
     /// The planned section went out in packet `number`.
@@ -285,10 +280,8 @@ impl StateSender {
         self.stats.addressing += draft.plan.addressing_cost;
         draft.sent_count += draft.plan.entries.len();
         draft.plan.entries.clear();
-        if let Some((segment, cost)) = self.planned_segment.take() {
-            self.fragments.on_sent(number, segment);
-            self.stats.fragments += cost;
-        }
+        self.stats.fragments += self.fragments.planned_cost().unwrap_or_default();
+        self.fragments.on_sent(number);
     }
 
     /// Applies the ack of packet `number`, and appends to `acks` what that means for its entries.

@@ -1,62 +1,67 @@
-//! The fates of the other direction's packets, as a packet reports them.
+//! The acks in a packet: which of the peer's packets were received, and which were lost.
 
-use super::{
-    endpoint::{Delivery, WINDOW},
-    pace::Width,
-};
+use smallvec::SmallVec;
+
+use super::packet_numbers::{MAX_UNACKED, Width};
 use crate::{
     base::{PacketError, PacketNumber, require},
     entropy::{RangeDecoder, SymbolSink},
 };
 
-/// Says that every packet before an end was received, except for some runs.
+/// A packet's delivery status. It is final: a packet that arrives after it was declared lost is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Delivery {
+    Received,
+    Lost,
+}
+
+/// Says that every packet before `end` was received, except for some runs.
 #[derive(Debug, Default)]
 pub(super) struct Acks {
-    /// The low bits of the first packet without a verdict.
+    /// The low bits of the number of the first packet that is not covered.
     pub end: u64,
     /// From the end backward: how many packets were received, and then how many were lost.
-    runs: Vec<(u64, u64)>,
+    runs: SmallVec<[(u16, u16); 16]>,
 }
 
 impl Acks {
-    /// Reports the fates from packet `start` on, stopping short where more than `max_runs` runs
-    /// were lost. The rest follows once these are confirmed.
-    pub fn report(
-        &mut self,
+    /// Covers the packets from `start` on, and stops short where more than `max_runs` runs were lost.
+    /// The others follow once the peer has confirmed these.
+    pub fn new(
         start: PacketNumber,
         deliveries: impl Iterator<Item = Delivery>,
         max_runs: usize,
-    ) {
-        self.runs.clear();
-        self.end = start.0;
+    ) -> Self {
+        let mut acks = Self { end: start.0, runs: SmallVec::new() };
         let mut previous = Delivery::Received;
         for delivery in deliveries {
             if delivery == Delivery::Lost && previous == Delivery::Received {
-                if self.runs.len() == max_runs {
+                if acks.runs.len() == max_runs {
                     break;
                 }
-                self.runs.push((0, 0));
+                acks.runs.push((0, 0));
             }
-            if let Some((received, lost)) = self.runs.last_mut() {
+            if let Some((received, lost)) = acks.runs.last_mut() {
                 *(if delivery == Delivery::Lost { lost } else { received }) += 1;
             }
             previous = delivery;
-            self.end += 1;
+            acks.end += 1;
         }
-        self.runs.reverse();
+        acks.runs.reverse();
+        acks
     }
 
     pub fn run_count(&self) -> usize {
         self.runs.len()
     }
 
-    /// The fate of the packet that lies `back` before the end, counting from 1.
+    /// The status of the packet that lies `back` before the end, counting from 1.
     pub fn delivery(&self, mut back: u64) -> Delivery {
         for &(received, lost) in &self.runs {
-            if back <= received + lost {
-                return if back <= received { Delivery::Received } else { Delivery::Lost };
+            if back <= (received + lost).into() {
+                return if back <= received.into() { Delivery::Received } else { Delivery::Lost };
             }
-            back -= received + lost;
+            back -= u64::from(received + lost);
         }
         Delivery::Received
     }
@@ -65,23 +70,22 @@ impl Acks {
         sink.bits(self.end, width.bits());
         for &(received, lost) in &self.runs {
             sink.bits(1, 1);
-            sink.small(received);
-            sink.small(lost - 1);
+            sink.small(received.into());
+            sink.small((lost - 1).into());
         }
         sink.bits(0, 1);
     }
 
-    pub fn read(&mut self, width: Width, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
-        self.end = decoder.bits(width.bits())?;
-        self.runs.clear();
+    pub fn read(width: Width, decoder: &mut RangeDecoder) -> Result<Self, PacketError> {
+        let mut acks = Self { end: decoder.bits(width.bits())?, runs: SmallVec::new() };
         let mut covered = 0u64;
         while decoder.bits(1)? == 1 {
             let (received, lost) = (decoder.small()?, decoder.small()?.saturating_add(1));
             covered = covered.saturating_add(received).saturating_add(lost);
-            require(covered <= WINDOW, "has more verdicts than the window holds")?;
-            self.runs.push((received, lost));
+            require(covered <= MAX_UNACKED, "has more acks than the window holds")?;
+            acks.runs.push((received as u16, lost as u16));
         }
-        Ok(())
+        Ok(acks)
     }
 }
 
@@ -89,19 +93,19 @@ impl Acks {
 mod tests {
     use super::{Delivery::*, *};
 
-    const FATES: [Delivery; 8] = [Received, Lost, Lost, Received, Received, Lost, Received, Lost];
+    const DELIVERIES: [Delivery; 8] =
+        [Received, Lost, Lost, Received, Received, Lost, Received, Lost];
 
     fn reported(max_runs: usize) -> Vec<Delivery> {
-        let mut acks = Acks::default();
-        acks.report(PacketNumber(10), FATES.into_iter(), max_runs);
+        let acks = Acks::new(PacketNumber(10), DELIVERIES.into_iter(), max_runs);
         assert_eq!(acks.run_count(), max_runs);
         (10..acks.end).map(|number| acks.delivery(acks.end - number)).collect()
     }
 
     #[test]
-    fn a_report_that_is_cut_short_is_still_true() {
-        assert_eq!(reported(3), FATES);
-        assert_eq!(reported(2), FATES[..7]);
-        assert_eq!(reported(1), FATES[..5]);
+    fn acks_that_are_cut_short_are_still_true() {
+        assert_eq!(reported(3), DELIVERIES);
+        assert_eq!(reported(2), DELIVERIES[..7]);
+        assert_eq!(reported(1), DELIVERIES[..5]);
     }
 }

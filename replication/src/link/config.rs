@@ -13,7 +13,7 @@ pub enum Baselines {
     /// States that the peer has acknowledged. A lost packet costs nothing but itself.
     Acknowledged,
     /// The states sent last, on the assumption that they arrive. That takes a fifth to a half fewer
-    /// bytes, but a lost packet takes with it all that follow within a round trip, unreliable calls
+    /// bytes, but a lost packet takes with it all that follow within a round trip, unreliable RPCs
     /// included. The sender then uses acknowledged baselines until the link has been clean for a while.
     Optimistic,
 }
@@ -103,7 +103,8 @@ impl ConnectionConfig {
     }
 
     /// Says that the transport delivers every packet, in order, so that acknowledgements need no
-    /// repeating. Optimistic baselines then cost nothing, and are the default.
+    /// repeating. Optimistic baselines then cost nothing, and are the default. That is true of TCP,
+    /// and not of `tickwire-transport`, which sends datagrams.
     pub fn reliable(mut self, reliable: bool) -> Self {
         self.reliable = reliable;
         self

@@ -1,27 +1,18 @@
-//! Packets between two ends: their numbers, their fates, and the history that both ends agree on.
+//! Packets between two ends: their numbers, their acks, and the history that both ends agree on.
 //!
 //! The link knows nothing of what a packet carries. `docs/protocol.md` has its rules.
 
 use std::{collections::VecDeque, time::Duration};
 
 use super::{
-    acks::Acks,
+    acks::Delivery,
     config::ConnectionConfig,
-    hold::Hold,
     incoming::Incoming,
     outgoing::{Outgoing, PeerCompleteTicks},
-    pace::Pace,
+    packet_numbers::{MAX_UNACKED, PacketRate},
+    reorder::ReorderBuffer,
 };
 use crate::base::{PacketNumber, Tick, TickRate, Time};
-
-/// The most packets that may be unconfirmed.
-pub(crate) const WINDOW: u64 = 512;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Delivery {
-    Received,
-    Lost,
-}
 
 /// What the link tells the senders of sections, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +22,9 @@ pub(crate) enum LinkEvent {
     Restart,
 }
 
-/// Counts of a link's life so far.
+/// LinkThe packets and bytes that a link has sent, what became of the packets, and its restarts.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Counts {
+pub(crate) struct LinkCounts {
     pub packets: u64,
     pub bytes: u64,
     pub received: u64,
@@ -45,65 +36,62 @@ pub(crate) struct Counts {
 #[derive(Debug)]
 pub(crate) struct Link {
     pub config: ConnectionConfig,
-    pub counts: Counts,
-    pub(super) rate: TickRate,
+    pub counts: LinkCounts,
+    tick_rate: TickRate,
     pub(super) outgoing: Outgoing,
     pub(super) incoming: Incoming,
-    pub(super) hold: Hold,
-    pub(super) pace: Pace,
-    /// Room for the verdicts of the packet at hand.
-    pub(super) acks: Acks,
-    pub(super) notices: VecDeque<LinkEvent>,
+    pub(super) reordered: ReorderBuffer,
+    pub(super) packet_rate: PacketRate,
+    pub(super) events: VecDeque<LinkEvent>,
     pub(super) last_heard: Time,
     pub(super) last_sent: Option<Time>,
-    /// The peer still repeats verdicts, so it does not know that they were read.
-    pub(super) owes_answer: bool,
+    /// Whether the peer still repeats acks, and so must be told that they were read.
+    pub(super) owes_confirmation: bool,
     /// Whether the next turn sends a probe if it sends nothing else.
     pub owes_probe: bool,
 }
 
 impl Link {
-    pub fn new(now: Time, config: ConnectionConfig, rate: TickRate) -> Self {
+    pub fn new(now: Time, config: ConnectionConfig, tick_rate: TickRate) -> Self {
         Self {
             config,
-            rate,
-            counts: Counts::default(),
+            tick_rate,
+            counts: LinkCounts::default(),
             outgoing: Outgoing::default(),
             incoming: Incoming::default(),
-            hold: Hold::new(rate),
-            pace: Pace::new(now),
-            acks: Acks::default(),
-            notices: VecDeque::new(),
+            reordered: ReorderBuffer::new(tick_rate),
+            packet_rate: PacketRate::new(now),
+            events: VecDeque::new(),
             last_heard: now,
             last_sent: None,
-            owes_answer: false,
+            owes_confirmation: false,
             owes_probe: false,
         }
     }
 
     pub fn poll_event(&mut self) -> Option<LinkEvent> {
-        self.notices.pop_front()
+        self.events.pop_front()
     }
 
     pub fn round_trip(&self) -> Option<Duration> {
         self.outgoing.round_trip
     }
 
-    /// Whether the next packets may assume those in flight.
+    /// Whether the next packets may be coded as if those in flight had arrived.
     pub fn is_optimistic(&self) -> bool {
         self.config.is_optimistic() && self.outgoing.is_clean()
     }
 
     /// The most bytes in a tick, by the game's budget and the transport's capacity.
     pub fn budget(&self) -> Option<usize> {
-        self.config.bytes_per_tick(self.rate.per_second())
+        self.config.bytes_per_tick(self.tick_rate.per_second())
     }
 
     pub fn largest_packet(&self) -> usize {
         self.config.max_packet_size().min(self.budget().unwrap_or(usize::MAX))
     }
 
-    /// As the peer will know them once it has a packet of `tick`.
+    /// The complete ticks, as the peer will know them once it has a packet of `tick`.
     pub fn complete_ticks(&self, tick: Tick) -> PeerCompleteTicks {
         let complete_ticks = self.outgoing.complete_ticks;
         PeerCompleteTicks {
@@ -112,19 +100,19 @@ impl Link {
         }
     }
 
-    /// All had been sent at `tick`, although no packet said so.
+    /// Notes that all had been sent at `tick`, although no packet said so.
     pub fn note_idle(&mut self, tick: Tick) {
         self.outgoing.last_idle = Some(tick);
     }
 
-    /// The most bytes of queued messages that may go out in one tick. They leave half the window
-    /// to state, and without a budget they still do not flood the link.
+    /// The most bytes of queued messages that may go out in one tick. Half the window is left to
+    /// state, and a limit of 64 packets keeps a link without a budget from being flooded.
     pub fn message_room(&self) -> usize {
-        let packets = self.outgoing.window_left().saturating_sub(WINDOW / 2).clamp(1, 64);
+        let packets = self.outgoing.window_left().saturating_sub(MAX_UNACKED / 2).clamp(1, 64);
         self.room().min(packets as usize * self.config.max_packet_size())
     }
 
-    /// Whether the peer has been silent, or has left a packet without a verdict, for too long.
+    /// Whether the peer has been silent, or has left a packet without an ack, for too long.
     pub fn has_timed_out(&self, now: Time) -> bool {
         let since =
             self.outgoing.waiting_since().map_or(self.last_heard, |sent| sent.min(self.last_heard));
@@ -137,8 +125,8 @@ impl Link {
         window.min(self.budget().unwrap_or(usize::MAX))
     }
 
-    /// Packets in both directions, for the pace.
-    pub(super) fn total(&self) -> u64 {
+    /// The numbered packets in both directions.
+    pub(super) fn packet_count(&self) -> u64 {
         self.outgoing.next.0 + self.incoming.next().0
     }
 }

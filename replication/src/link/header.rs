@@ -1,15 +1,16 @@
 //! What comes before a packet's sections.
 //!
-//! The [`Lead`] is coded at fixed odds, because it says which history the rest is coded against,
-//! and must stay readable when the two ends' histories differ. The [`Header`] learns its odds.
+//! The [`FixedHeader`] is coded with fixed probabilities, because it says which history the rest is
+//! coded against, and must stay readable when the two ends' histories differ. The [`Header`] that
+//! follows is coded with learned probabilities. After it come the acks, if there are any.
 
-use super::{acks::Acks, endpoint::WINDOW, pace::Width};
+use tickwire_codec::{unzigzag, zigzag};
+
+use super::packet_numbers::{MAX_UNACKED, Width};
 use crate::{
     base::{PacketError, PacketNumber, Tick, require},
     entropy::{Model, RangeDecoder, Seen, SymbolSink, length_symbol},
 };
-use tickwire_codec::unzigzag;
-use tickwire_codec::zigzag;
 
 /// The first symbol of a packet. Symbol zero is never written, and is wide enough that no packet
 /// starts with a zero byte: that is left to the handshake's version mark.
@@ -21,10 +22,11 @@ const EXTENDED: u8 = 3;
 const DIGEST_BITS: u32 = 16;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Lead {
+pub(super) struct FixedHeader {
+    /// Whether the packet uses up a number, and so gets an ack. If not, it is a probe.
     pub numbered: bool,
     pub width: Width,
-    /// The low bits of the first packet whose verdict the sender has not read.
+    /// The low bits of the *confirmed point*: the first packet whose ack the sender has not read.
     pub confirmed: u64,
     /// A digest of the sender's history up to there.
     pub digest: Option<u16>,
@@ -34,7 +36,7 @@ pub(super) struct Lead {
     pub diverged: Option<u64>,
 }
 
-impl Lead {
+impl FixedHeader {
     pub fn write(&self, sink: &mut impl SymbolSink) {
         let extras = [
             self.width == Width::Wide,
@@ -106,6 +108,7 @@ impl Sections {
         Self(self.0 | if present { section.0 } else { 0 })
     }
 
+    /// Whether every section here is one of `allowed`.
     pub fn is_within(self, allowed: Self) -> bool {
         self.0 & !allowed.0 == 0
     }
@@ -114,6 +117,7 @@ impl Sections {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Header {
     pub numbered: bool,
+    /// The confirmed point. The packet is coded against the history of the packets before it.
     pub confirmed: PacketNumber,
     /// The packet's number; a probe carries that of the next packet.
     pub number: PacketNumber,
@@ -130,6 +134,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
+    /// How many packets were in flight when this one was sent.
     fn lag(&self) -> u64 {
         self.number.0 - self.confirmed.0
     }
@@ -162,9 +167,8 @@ pub(super) struct HeaderHistory {
 
 const NEAR_ZERO: Model = Model::new(&[96, 16, 16, 12, 6, 4, 2, 2, 2, 2, 2, 1, 1, 1, 1, 4]);
 
-/// A probe's flags are not learned, as nobody confirms a probe. Their third bit says that
-/// it has a tick; the likely ones are a bare acknowledgement, and a
-/// server with nothing new.
+/// A probe's flags are not learned, since a probe gets no ack. The likely ones are those of a bare ack,
+/// and of a server with nothing new. The bit of `was_idle` says here that there is a tick.
 const PROBE_FLAGS: Model = Model::new(&[3, 1, 28, 1, 3, 20, 2, 6]);
 const PROBE_HAS_TICK: u8 = 4;
 
@@ -184,86 +188,77 @@ impl Default for HeaderHistory {
 impl HeaderHistory {
     pub fn learn(&mut self, header: &Header) {
         let seen = self.seen.advance();
-        self.lag.learn(length_symbol(self.lag_miss(header)), seen);
-        self.tick.learn(length_symbol(self.tick_miss(header).unwrap_or(0)), seen);
+        self.lag.learn(length_symbol(self.lag_residual(header)), seen);
+        self.tick.learn(length_symbol(self.tick_residual(header).unwrap_or(0)), seen);
         self.flags.learn(header.flags(), seen);
         self.sections.learn(header.sections.0, seen);
         self.newest = *header;
     }
 
-    pub fn digest(&self) -> u64 {
-        self.newest.number.0.rotate_left(32) ^ self.newest.tick.unwrap_or_default().get()
+    /// The digest that a packet carries, of this history and the digest of its sections' history.
+    pub fn digest(&self, sections: u64) -> u16 {
+        let own = self.newest.number.0.rotate_left(32) ^ self.newest.tick.unwrap_or_default().get();
+        ((own ^ sections).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
     }
 
-    pub fn write(&self, header: &Header, acks: &Acks, width: Width, sink: &mut impl SymbolSink) {
+    pub fn write(&self, header: &Header, sink: &mut impl SymbolSink) {
         if header.numbered {
-            sink.number(&self.lag, self.lag_miss(header));
+            sink.number(&self.lag, self.lag_residual(header));
             sink.symbol(&self.flags, header.flags());
             sink.symbol(&self.sections, header.sections.0);
         } else {
             sink.small(header.lag());
             sink.symbol(&PROBE_FLAGS, header.flags() | header.tick.map_or(0, |_| PROBE_HAS_TICK));
         }
-        if let Some(miss) = self.tick_miss(header) {
-            if header.numbered { sink.number(&self.tick, miss) } else { sink.small(miss) }
-        }
-        if header.has_acks {
-            acks.write(width, sink);
+        if let Some(residual) = self.tick_residual(header) {
+            if header.numbered { sink.number(&self.tick, residual) } else { sink.small(residual) }
         }
     }
 
     pub fn read(
         &self,
-        lead: &Lead,
+        numbered: bool,
         confirmed: PacketNumber,
-        acks: &mut Acks,
         decoder: &mut RangeDecoder,
     ) -> Result<Header, PacketError> {
-        let (lag, flags, sections) = if lead.numbered {
+        let (lag, flags, sections) = if numbered {
             let lag = self.newest.lag().wrapping_add_signed(unzigzag(decoder.number(&self.lag)?));
             (lag, decoder.symbol(&self.flags)?, Sections(decoder.symbol(&self.sections)?))
         } else {
             (decoder.small()?, decoder.symbol(&PROBE_FLAGS)?, Sections::NONE)
         };
-        require(
-            lag <= WINDOW - u64::from(lead.numbered),
-            "is beyond the window of unconfirmed packets",
-        )?;
+        require(lag <= MAX_UNACKED - u64::from(numbered), "is beyond the window of packets")?;
         let number = PacketNumber(confirmed.0 + lag);
 
         let mut tick = None;
-        if lead.numbered || flags & PROBE_HAS_TICK != 0 {
-            let miss = if lead.numbered { decoder.number(&self.tick)? } else { decoder.small()? };
-            tick = Some(Tick::new(self.expected_tick(number).wrapping_add_signed(unzigzag(miss))));
-        }
-        let (caught_up, has_acks, was_idle) =
-            (flags & 1 != 0, flags & 2 != 0, lead.numbered && flags & 4 != 0);
-        if has_acks {
-            acks.read(lead.width, decoder)?;
+        if numbered || flags & PROBE_HAS_TICK != 0 {
+            let residual = if numbered { decoder.number(&self.tick)? } else { decoder.small()? };
+            tick =
+                Some(Tick::new(self.expected_tick(number).wrapping_add_signed(unzigzag(residual))));
         }
         Ok(Header {
-            numbered: lead.numbered,
+            numbered,
             confirmed,
             number,
             tick,
-            caught_up,
-            was_idle,
+            caught_up: flags & 1 != 0,
+            has_acks: flags & 2 != 0,
+            was_idle: numbered && flags & 4 != 0,
             is_optimistic: flags & 8 != 0,
-            has_acks,
             sections,
         })
     }
 
-    fn lag_miss(&self, header: &Header) -> u64 {
+    fn lag_residual(&self, header: &Header) -> u64 {
         zigzag(header.lag() as i64 - self.newest.lag() as i64)
     }
 
-    /// One packet a tick is the usual case.
+    /// The predicted tick of packet `number`: one packet a tick is the usual case.
     fn expected_tick(&self, number: PacketNumber) -> u64 {
         self.newest.tick.unwrap_or_default().get().wrapping_add(number.0 - self.newest.number.0)
     }
 
-    fn tick_miss(&self, header: &Header) -> Option<u64> {
+    fn tick_residual(&self, header: &Header) -> Option<u64> {
         Some(zigzag(header.tick?.get().wrapping_sub(self.expected_tick(header.number)) as i64))
     }
 }

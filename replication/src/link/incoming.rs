@@ -3,48 +3,67 @@
 use std::collections::VecDeque;
 
 use super::{
-    endpoint::Delivery,
+    acks::{Acks, Delivery},
     header::{Header, HeaderHistory},
+    packet_numbers::Width,
 };
-use crate::base::{PacketNumber, Tick};
+use crate::{
+    base::{PacketNumber, Tick},
+    entropy::Cost,
+};
 
 #[derive(Debug, Default)]
 pub(super) struct Incoming {
     /// The peer's newest confirmed point. Everything before it is in `history`.
     pub confirmed: PacketNumber,
     pub history: HeaderHistory,
-    /// Where history last started from nothing.
+    /// The packet with which history last restarted.
     pub origin: Option<PacketNumber>,
     /// The confirmed point at which the digests differed, until the peer starts again.
     pub diverged: Option<PacketNumber>,
-    /// Whether some verdict has not been sent yet.
-    pub has_news: bool,
+    /// Whether some ack has not been sent yet.
+    pub has_unsent_acks: bool,
     pub newest_tick: Option<Tick>,
     /// From `confirmed` on, the header of each packet, or nothing if it was lost.
-    decided: VecDeque<Option<Header>>,
+    unconfirmed: VecDeque<Option<Header>>,
 }
 
 impl Incoming {
-    /// The first packet without a verdict.
+    /// The first packet that is neither received nor declared lost.
     pub fn next(&self) -> PacketNumber {
-        PacketNumber(self.confirmed.0 + self.decided.len() as u64)
+        PacketNumber(self.confirmed.0 + self.unconfirmed.len() as u64)
     }
 
-    /// The verdicts that the peer has not confirmed.
+    /// The status of each packet whose ack the peer is not known to have read.
     pub fn deliveries(&self) -> impl ExactSizeIterator<Item = Delivery> {
-        self.decided.iter().map(|header| header.map_or(Delivery::Lost, |_| Delivery::Received))
+        self.unconfirmed.iter().map(|header| header.map_or(Delivery::Lost, |_| Delivery::Received))
+    }
+
+    /// The acks to send, cut short to take at most half of `room` if that can be.
+    pub fn acks(&self, width: Width, room: Cost) -> Acks {
+        let mut max_runs = usize::MAX;
+        loop {
+            let acks = Acks::new(self.confirmed, self.deliveries(), max_runs);
+            let cost = Cost::of(|cost| acks.write(width, cost));
+            max_runs = acks.run_count() / 2;
+            if cost + cost <= room || max_runs == 0 {
+                return acks;
+            }
+        }
     }
 
     /// Whether every packet from a header's confirmed point up to itself was received.
     pub fn has_all_before(&self, header: &Header) -> bool {
-        let mut since = self.decided.iter().skip((header.confirmed.0 - self.confirmed.0) as usize);
+        let mut since =
+            self.unconfirmed.iter().skip((header.confirmed.0 - self.confirmed.0) as usize);
         header.number == self.next() && since.all(Option::is_some)
     }
 
     /// The history of the packets before `confirmed`.
     pub fn history_at(&self, confirmed: PacketNumber) -> HeaderHistory {
         let mut history = self.history;
-        let newly_confirmed = self.decided.iter().take((confirmed.0 - self.confirmed.0) as usize);
+        let newly_confirmed =
+            self.unconfirmed.iter().take((confirmed.0 - self.confirmed.0) as usize);
         let origin = self.origin.unwrap_or_default();
         newly_confirmed
             .flatten()
@@ -53,9 +72,9 @@ impl Incoming {
         history
     }
 
-    /// All the probes of an idle spell have one number, so only its tick gives an old one away. It
-    /// then says nothing about the time.
-    pub fn date(&mut self, header: &mut Header) {
+    /// Takes note of the packet's tick, or removes it from a stale probe. Probes in a row have the same
+    /// number, so only the tick shows that one is stale.
+    pub fn filter_tick(&mut self, header: &mut Header) {
         if header.numbered || header.tick > self.newest_tick {
             self.newest_tick = header.tick;
         } else {
@@ -67,12 +86,12 @@ impl Incoming {
     /// read against. Returns whether everything since its confirmed point was received.
     pub fn accept(&mut self, header: &Header, history: HeaderHistory) -> bool {
         let before = self.next();
-        self.decided.extend((before.0..header.number.0).map(|_| None));
-        self.decided.extend(header.numbered.then_some(Some(*header)));
-        self.has_news |= self.next() > before;
+        self.unconfirmed.extend((before.0..header.number.0).map(|_| None));
+        self.unconfirmed.extend(header.numbered.then_some(Some(*header)));
+        self.has_unsent_acks |= self.next() > before;
 
-        self.decided.drain(..(header.confirmed.0 - self.confirmed.0) as usize);
+        self.unconfirmed.drain(..(header.confirmed.0 - self.confirmed.0) as usize);
         (self.confirmed, self.history) = (header.confirmed, history);
-        self.decided.iter().all(Option::is_some)
+        self.unconfirmed.iter().all(Option::is_some)
     }
 }

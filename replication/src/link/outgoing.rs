@@ -3,20 +3,22 @@
 use std::{collections::VecDeque, time::Duration};
 
 use super::{
-    endpoint::{Delivery, WINDOW},
+    acks::Delivery,
     header::{Header, HeaderHistory},
+    packet_numbers::MAX_UNACKED,
 };
 use crate::base::{PacketNumber, Tick, Time};
 
-/// After a loss, optimism waits for this many round trips without another. So its outages, of one round
-/// trip each, are a small share of the time whatever the link does.
+/// After a loss, optimistic baselines wait for this many round trips without another. So their outages,
+/// of one round trip each, are a small share of the time on any link.
 const CLEAN_ROUND_TRIPS: u64 = 32;
 
-/// The newest tick at which the peer was told that it had everything, with no loss to doubt it.
+/// The newest tick at which the peer was told that it had everything, with no loss before it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PeerCompleteTicks {
     /// If the packets in flight arrive.
     pub assumed: Option<Tick>,
+    /// By the acks so far.
     pub confirmed: Option<Tick>,
 }
 
@@ -24,11 +26,12 @@ pub(crate) struct PeerCompleteTicks {
 pub(super) struct Outgoing {
     pub next: PacketNumber,
     pub history: HeaderHistory,
-    /// Where history last started from nothing.
+    /// The packet with which history last restarted.
     pub origin: Option<PacketNumber>,
-    /// Whether the peer has yet to confirm a packet from `origin` on.
+    /// Whether the peer has yet to acknowledge a packet from `origin` on.
     pub restarting: bool,
     pub round_trip: Option<Duration>,
+    /// The packets sent since the last that had a digest.
     pub since_digest: u32,
     /// The last header sent, probes included.
     pub last: Header,
@@ -42,7 +45,7 @@ pub(super) struct Outgoing {
 }
 
 impl Outgoing {
-    /// The first packet whose verdict has not been read.
+    /// The confirmed point: the first packet whose ack has not been read.
     pub fn confirmed(&self) -> PacketNumber {
         PacketNumber(self.next.0 - self.in_flight.len() as u64)
     }
@@ -53,20 +56,20 @@ impl Outgoing {
     }
 
     pub fn window_left(&self) -> u64 {
-        WINDOW - self.in_flight.len() as u64
+        MAX_UNACKED - self.in_flight.len() as u64
     }
 
-    /// When the oldest packet without a verdict was sent.
+    /// When the oldest packet without an ack was sent.
     pub fn waiting_since(&self) -> Option<Time> {
         self.in_flight.front().map(|&(_, sent)| sent)
     }
 
-    /// The tick before `tick`, if that was an idle one.
+    /// The tick before `tick`, if all had been sent by then and no packet said so.
     pub fn idle_before(&self, tick: Tick) -> Option<Tick> {
         self.last_idle.filter(|&idle| idle + 1 == tick)
     }
 
-    pub fn record(&mut self, now: Time, header: Header) {
+    pub fn on_sent(&mut self, now: Time, header: Header) {
         self.last = header;
         if header.caught_up {
             self.complete_ticks.assumed = header.tick;
@@ -79,17 +82,17 @@ impl Outgoing {
         }
     }
 
-    /// Reads the verdict on the oldest packet in flight, and returns when that was sent.
+    /// Applies the ack of the oldest packet in flight, and returns when that was sent.
     pub fn on_ack(&mut self, delivery: Delivery) -> Time {
         let (header, sent) =
-            self.in_flight.pop_front().expect("verdicts are checked against the window");
+            self.in_flight.pop_front().expect("acks are checked against the window");
         if delivery == Delivery::Received && header.number >= self.origin.unwrap_or_default() {
             self.history.learn(&header);
             self.restarting = false;
         }
         if delivery == Delivery::Lost {
-            (self.last_lost, self.complete_ticks.assumed) =
-                (Some(header.number), self.complete_ticks.confirmed);
+            self.last_lost = Some(header.number);
+            self.complete_ticks.assumed = self.complete_ticks.confirmed;
             let round_trip = header.number.0 - header.confirmed.0 + 1;
             self.clean_from =
                 self.clean_from.max(PacketNumber(self.next.0 + CLEAN_ROUND_TRIPS * round_trip));
@@ -99,7 +102,7 @@ impl Outgoing {
         sent
     }
 
-    pub fn measure(&mut self, sample: Duration) {
+    pub fn measure_round_trip(&mut self, sample: Duration) {
         self.round_trip = Some(self.round_trip.map_or(sample, |mean| (mean * 7 + sample) / 8));
     }
 

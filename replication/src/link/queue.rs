@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use super::endpoint::WINDOW;
+use super::packet_numbers::MAX_UNACKED;
 
 /// The queue keeps room for this many bytes, and gives back what a burst has added.
 const USUAL_BYTES: usize = 32 * 1024;
@@ -36,8 +36,8 @@ impl PacketQueue {
         self.lengths.is_empty()
     }
 
-    /// The window bounds numbered packets; this bounds probes when nobody takes them.
+    /// Whether to queue no more probes. The window bounds only the numbered packets that nobody takes.
     pub fn is_full(&self) -> bool {
-        self.lengths.len() >= WINDOW as usize
+        self.lengths.len() >= MAX_UNACKED as usize
     }
 }

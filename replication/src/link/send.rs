@@ -1,12 +1,14 @@
-//! A turn to send: numbered packets while there is content and room, else perhaps a probe.
+//! Sending: numbered packets while there is content and room, or else perhaps a probe.
+//!
+//! A *turn* is one call to send: a server has one in each tick, and a client in each update.
 
 use std::time::Duration;
 
 use super::{
+    acks::Acks,
     endpoint::Link,
-    header::{Header, Lead, Sections},
+    header::{FixedHeader, Header, Sections},
     queue::PacketQueue,
-    receive::short_digest,
 };
 use crate::{
     base::{PacketNumber, Tick, Time},
@@ -38,9 +40,9 @@ pub(crate) trait PacketWriter {
 
     fn has_content(&self) -> bool;
 
-    /// Chooses what goes into `room`, replacing the last choice. If `roomy`, waiting would not
+    /// Chooses what goes into `room`, replacing the last choice. If `is_largest`, waiting would not
     /// bring a larger packet.
-    fn plan(&mut self, room: Cost, roomy: bool) -> PacketPlan;
+    fn plan(&mut self, room: Cost, is_largest: bool) -> PacketPlan;
 
     fn write(&self, encoder: &mut RangeEncoder);
 
@@ -48,7 +50,7 @@ pub(crate) trait PacketWriter {
     fn commit(&mut self, number: PacketNumber);
 }
 
-/// The terms of one turn.
+/// The time, the limits and the buffers for one turn.
 pub(crate) struct Turn<'a> {
     pub now: Time,
     pub tick: Tick,
@@ -58,8 +60,8 @@ pub(crate) struct Turn<'a> {
     pub budget: Option<usize>,
     /// How long after a packet a probe that only repeats it may go.
     pub repeat_after: Duration,
-    /// How long after a packet with state or a registered section its verdicts wait for the next, to
-    /// travel in it.
+    /// How long after a packet with state or a registered section acks wait for the next such packet,
+    /// in place of a probe of their own.
     pub ack_delay: Duration,
     /// Bytes that start each packet, and count toward its size.
     pub prefix: &'a [u8],
@@ -67,17 +69,24 @@ pub(crate) struct Turn<'a> {
     pub queue: &'a mut PacketQueue,
 }
 
+/// All that comes before a packet's sections.
+struct Preamble {
+    fixed: FixedHeader,
+    header: Header,
+    acks: Option<Acks>,
+}
+
 impl Link {
     /// Sends what there is to send, and returns the bytes that it took.
     pub fn send(&mut self, mut turn: Turn, writer: &mut impl PacketWriter) -> usize {
-        self.pace.advance(turn.now, self.total());
+        self.packet_rate.advance(turn.now, self.packet_count());
         let budget = turn.budget.unwrap_or(usize::MAX);
         let mut spent = 0;
-        let needs_verdict = self.outgoing.restarting || self.misses_peer(turn.now);
-        while (writer.has_content() || (needs_verdict && spent == 0))
+        let needs_ack = self.outgoing.restarting || self.is_peer_silent(turn.now);
+        let least_size = MIN_FURTHER_PACKET.min(self.config.max_packet_size());
+        while (writer.has_content() || (needs_ack && spent == 0))
             && self.outgoing.window_left() > 0
-            && (spent == 0
-                || budget - spent >= MIN_FURTHER_PACKET.min(self.config.max_packet_size()))
+            && (spent == 0 || budget - spent >= least_size)
         {
             let size = self.config.max_packet_size().min(budget - spent);
             match self.send_numbered(&mut turn, size, spent == 0, writer) {
@@ -97,21 +106,21 @@ impl Link {
         spent
     }
 
-    /// Whether this end has had nothing to say but verdicts.
+    /// Whether this end has had nothing to send but acks.
     pub fn is_idle(&self) -> bool {
         !self.outgoing.last.numbered && self.outgoing.waiting_since().is_none()
     }
 
-    /// Sends the verdicts that are news at once, in a probe without a tick. Returns the bytes that it took.
+    /// Sends new acks at once, in a probe without a tick. Returns the bytes that it took.
     pub fn acknowledge(&mut self, mut turn: Turn, digest: u64) -> Option<usize> {
-        if !self.incoming.has_news || turn.queue.is_full() {
+        if !self.incoming.has_unsent_acks || turn.queue.is_full() {
             return None;
         }
         self.send_probe(&mut turn, digest, false)
     }
 
-    /// The first packet of a turn goes even if no section fits: once it is confirmed, headers are
-    /// coded against it and shrink.
+    /// Sends a packet of at most `size` bytes, and returns its length and sections. The `first` of a turn
+    /// goes even if no section fits: once it is confirmed, headers are coded against it and shrink.
     fn send_numbered(
         &mut self,
         turn: &mut Turn,
@@ -122,22 +131,27 @@ impl Link {
         let room = Cost::bytes(size.checked_sub(turn.prefix.len())?);
         let wants_digest = self.outgoing.since_digest >= DIGEST_INTERVAL;
         let digest = wants_digest.then(|| writer.digest());
-        let (lead, mut header) = self.draft_header(true, Some(turn.tick), first, digest, room);
-        let mut room = room - self.header_cost(&lead, &header);
+        let mut preamble = self.preamble(true, Some(turn.tick), first, digest, room);
+        // The plan decides this flag. Assume the cheaper value: a packet that overflows is planned again.
+        let [behind, caught_up] = [false, true].map(|caught_up| {
+            preamble.header.caught_up = caught_up;
+            Cost::of(|cost| self.write_preamble(&preamble, cost))
+        });
+        let mut room = room - behind.min(caught_up);
+        // A digest must not be what makes an update go in fragments.
+        let is_largest = (first || size == self.config.max_packet_size()) && !wants_digest;
         loop {
-            // A digest must not be what sends an update off in fragments.
-            let plan = writer
-                .plan(room, (first || size == self.config.max_packet_size()) && !wants_digest);
-            (header.sections, header.caught_up) = (plan.sections, plan.caught_up);
-            header.is_optimistic = plan.is_optimistic;
+            let plan = writer.plan(room, is_largest);
             if plan.sections == Sections::NONE && !first {
                 return None;
             }
-            self.write_header(&lead, &header, turn.encoder);
+            let PacketPlan { sections, caught_up, is_optimistic } = plan;
+            preamble.header = Header { sections, caught_up, is_optimistic, ..preamble.header };
+            self.write_preamble(&preamble, turn.encoder);
             writer.write(turn.encoder);
-            match self.finish(turn, size, &lead, header) {
+            match self.finish(turn, size, &preamble) {
                 Ok(length) => {
-                    writer.commit(header.number);
+                    writer.commit(preamble.header.number);
                     return Some((length, plan.sections));
                 }
                 Err(_) if plan.sections == Sections::NONE => return None,
@@ -146,7 +160,7 @@ impl Link {
         }
     }
 
-    /// Leaves out more and more of what a probe can do without, until it fits.
+    /// Sends the fullest probe that fits, and returns its length.
     fn send_probe(&mut self, turn: &mut Turn, digest: u64, caught_up: bool) -> Option<usize> {
         let size = self.config.max_packet_size().min(turn.budget.unwrap_or(usize::MAX));
         let wants_digest =
@@ -155,40 +169,40 @@ impl Link {
             (wants_digest.then_some(digest), turn.probes_have_tick.then_some(turn.tick));
         let forms =
             [(digest, tick, true), (digest, None, true), (None, None, true), (None, None, false)];
-        forms.into_iter().find_map(|(digest, tick, with_verdicts)| {
-            let (lead, mut header) =
-                self.draft_header(false, tick, with_verdicts, digest, Cost::bytes(size));
-            header.caught_up = caught_up && tick.is_some();
-            self.write_header(&lead, &header, turn.encoder);
-            self.finish(turn, size, &lead, header).ok()
+        forms.into_iter().find_map(|(digest, tick, with_acks)| {
+            let mut preamble = self.preamble(false, tick, with_acks, digest, Cost::bytes(size));
+            preamble.header.caught_up = caught_up && tick.is_some();
+            self.write_preamble(&preamble, turn.encoder);
+            self.finish(turn, size, &preamble).ok()
         })
     }
 
     fn needs_probe(&self, turn: &Turn) -> bool {
         let quiet = self.last_sent.map_or(Duration::MAX, |sent| turn.now.since(sent));
-        let flows = [Sections::STATE, Sections::REGISTERED]
-            .map(|section| self.outgoing.last.sections.has(section));
-        if flows.contains(&true) && self.outgoing.last.numbered && quiet < turn.ack_delay {
+        let last = &self.outgoing.last;
+        let is_flowing =
+            last.sections.has(Sections::STATE) || last.sections.has(Sections::REGISTERED);
+        if last.numbered && is_flowing && quiet < turn.ack_delay {
             return false;
         }
-        let answered = self.outgoing.last.confirmed == self.outgoing.confirmed();
-        let news = self.incoming.has_news || (self.owes_answer && !answered);
+        let has_news = self.incoming.has_unsent_acks
+            || (self.owes_confirmation && last.confirmed != self.outgoing.confirmed());
         let repeats = if self.config.reliable {
-            // One probe after the last packet tells the peer that things have come to rest.
-            self.outgoing.last.numbered
+            // One probe after the last packet tells the peer that nothing more has changed.
+            last.numbered
         } else {
             self.outgoing.waiting_since().is_some()
                 || self.incoming.deliveries().len() > 0
-                // Verdicts that left before the last answer arrived need no answer of their own.
-                || (self.owes_answer && quiet > self.round_trip().unwrap_or_default())
+                // Acks that left before the last confirmation arrived need none of their own.
+                || (self.owes_confirmation && quiet > self.round_trip().unwrap_or_default())
         };
         let repeats = repeats || self.incoming.diverged.is_some();
-        news || (repeats && quiet >= turn.repeat_after) || self.is_keep_alive_due(turn.now)
+        has_news || (repeats && quiet >= turn.repeat_after) || self.is_keep_alive_due(turn.now)
     }
 
-    /// Keep-alives are few, so one burst of loss can take all that a time-out has room for. An empty
-    /// numbered packet has both ends repeat themselves every tick until it is confirmed.
-    fn misses_peer(&self, now: Time) -> bool {
+    /// Whether to send an empty numbered packet, which makes both ends send in every tick until it is
+    /// acknowledged. Keep-alives are so few that one burst of loss could take all of those in a time-out.
+    fn is_peer_silent(&self, now: Time) -> bool {
         self.outgoing.waiting_since().is_none()
             && now.since(self.last_heard) > self.config.timeout / 3
     }
@@ -198,85 +212,67 @@ impl Link {
             .is_none_or(|sent| now.since(sent) >= KEEP_ALIVE.min(self.config.timeout / 10))
     }
 
-    /// Drafts a header whose verdicts take no more than half of `room`, if that can be.
-    fn draft_header(
-        &mut self,
+    /// The next packet's preamble, before it is known what the packet carries.
+    fn preamble(
+        &self,
         numbered: bool,
         tick: Option<Tick>,
-        with_verdicts: bool,
+        with_acks: bool,
         digest: Option<u64>,
         room: Cost,
-    ) -> (Lead, Header) {
-        let (outgoing, width) = (&self.outgoing, self.pace.width(self.total()));
+    ) -> Preamble {
+        let (outgoing, width) = (&self.outgoing, self.packet_rate.width(self.packet_count()));
         let confirmed = outgoing.confirmed();
         let restart = outgoing.origin.filter(|_| outgoing.restarting);
-        let lead = Lead {
+        let fixed = FixedHeader {
             numbered,
             width,
             confirmed: confirmed.0,
-            digest: digest
-                .filter(|_| restart.is_none())
-                .map(|digest| short_digest(&outgoing.history, digest)),
+            digest: digest.filter(|_| restart.is_none()).map(|it| outgoing.history.digest(it)),
             restart: restart.map(|origin| origin.0.wrapping_sub(confirmed.0) as i64),
             diverged: self.incoming.diverged.map(|point| point.0),
         };
-
-        let has_acks = with_verdicts && self.incoming.deliveries().len() > 0;
-        let mut max_runs = usize::MAX;
-        while has_acks && max_runs > 0 {
-            self.acks.report(self.incoming.confirmed, self.incoming.deliveries(), max_runs);
-            let cost = Cost::of(|meter| self.acks.write(width, meter));
-            max_runs = if cost + cost <= room { 0 } else { self.acks.run_count() / 2 };
-        }
-        let sections = outgoing.last.sections;
-        (
-            lead,
-            Header {
-                numbered,
-                confirmed,
-                number: outgoing.next,
-                tick,
-                caught_up: false,
-                was_idle: numbered && tick.is_some_and(|tick| outgoing.idle_before(tick).is_some()),
-                is_optimistic: numbered && outgoing.last.is_optimistic,
-                has_acks,
-                sections,
-            },
-        )
-    }
-
-    /// The less of what the header costs with and without catching up; an overflow corrects it.
-    fn header_cost(&self, lead: &Lead, header: &Header) -> Cost {
-        let cost = |caught_up| {
-            Cost::of(|meter| self.write_header(lead, &Header { caught_up, ..*header }, meter))
+        let header = Header {
+            numbered,
+            confirmed,
+            number: outgoing.next,
+            tick,
+            caught_up: false,
+            was_idle: numbered && tick.is_some_and(|tick| outgoing.idle_before(tick).is_some()),
+            is_optimistic: numbered && outgoing.last.is_optimistic,
+            has_acks: with_acks && self.incoming.deliveries().len() > 0,
+            sections: outgoing.last.sections,
         };
-        cost(false).min(cost(true))
+        Preamble { fixed, header, acks: header.has_acks.then(|| self.incoming.acks(width, room)) }
     }
 
-    fn write_header(&self, lead: &Lead, header: &Header, sink: &mut impl SymbolSink) {
-        lead.write(sink);
-        self.outgoing.history.write(header, &self.acks, lead.width, sink);
+    fn write_preamble(&self, preamble: &Preamble, sink: &mut impl SymbolSink) {
+        preamble.fixed.write(sink);
+        self.outgoing.history.write(&preamble.header, sink);
+        if let Some(acks) = &preamble.acks {
+            acks.write(preamble.fixed.width, sink);
+        }
     }
 
-    /// Queues the packet in the encoder and returns its length, or else by how much it is too long.
+    /// Queues the packet in the encoder and returns its length, or else by how much it exceeds `size`.
     fn finish(
         &mut self,
         turn: &mut Turn,
         size: usize,
-        lead: &Lead,
-        header: Header,
+        preamble: &Preamble,
     ) -> Result<usize, usize> {
+        let Preamble { fixed, header, .. } = *preamble;
         let body = turn.encoder.finish();
         let length = turn.prefix.len() + body.len();
         if length > size {
             return Err(length - size);
         }
         turn.queue.push(turn.prefix, body);
-        self.outgoing.record(turn.now, header);
+        self.outgoing.on_sent(turn.now, header);
         self.outgoing.since_digest =
-            if lead.digest.is_some() { 0 } else { self.outgoing.since_digest.saturating_add(1) };
-        self.incoming.has_news &= !header.has_acks;
-        (self.last_sent, self.owes_answer) = (Some(turn.now), false);
+            if fixed.digest.is_some() { 0 } else { self.outgoing.since_digest.saturating_add(1) };
+        self.incoming.has_unsent_acks &= !header.has_acks;
+        (self.last_sent, self.owes_confirmation) = (Some(turn.now), false);
         self.counts.packets += 1;
         self.counts.bytes += length as u64;
         Ok(length)

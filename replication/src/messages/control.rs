@@ -1,17 +1,18 @@
 //! The messages with which a connection starts, is steered and ends, and the section that carries them.
 
-use std::{collections::VecDeque, fmt, time::Duration};
+use std::{collections::VecDeque, time::Duration};
 
 use tickwire_codec::NetId;
 
+use super::{disconnect::DisconnectReason, ticket::ResumeTicket};
 use crate::{
     base::{
-        ClientId, LevelId, PacketError, PacketNumber,
+        ClientId, LevelId, PacketError,
         limits::{MAX_LOGIN, MAX_REASON},
         read_bytes, read_varint, require, write_varint,
     },
-    entropy::{Cost, RangeDecoder, RangeEncoder},
-    link::{Delivery, MessageReceiver, Segment, StreamSender},
+    entropy::RangeDecoder,
+    link::{MessageReceiver, MessageSender},
 };
 
 /// The version of the live protocol. It changes whenever any packet's meaning does.
@@ -24,95 +25,6 @@ pub(crate) const VERSION_MARK: [u8; 2] = [0, VERSION];
 /// How long an end goes on answering after the other's goodbye, to acknowledge it.
 pub(crate) const LINGER: Duration = Duration::from_secs(1);
 
-/// What lets a client [come back](crate::ClientConfig::resume) as itself.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct ResumeTicket {
-    pub(crate) client: ClientId,
-    pub(crate) signature: u128,
-}
-
-impl ResumeTicket {
-    const SIZE: usize = 24;
-    /// Starts a stored ticket, so that a later release can tell its own form from this one.
-    const FORMAT_VERSION: u8 = 1;
-
-    /// The ticket as bytes, to keep across a crash.
-    pub fn to_bytes(self) -> Vec<u8> {
-        [&[Self::FORMAT_VERSION], &self.pack()[..]].concat()
-    }
-
-    /// The ticket with these bytes, if they have the form of one. Only the server can tell whether
-    /// it is genuine.
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        bytes.strip_prefix(&[Self::FORMAT_VERSION])?.try_into().ok().map(Self::unpack)
-    }
-
-    fn pack(self) -> [u8; Self::SIZE] {
-        let (client, signature) = (self.client.0.to_le_bytes(), self.signature.to_le_bytes());
-        std::array::from_fn(|at| if at < 8 { client[at] } else { signature[at - 8] })
-    }
-
-    fn unpack(bytes: [u8; Self::SIZE]) -> Self {
-        let client = ClientId(u64::from_le_bytes(std::array::from_fn(|at| bytes[at])));
-        Self { client, signature: u128::from_le_bytes(std::array::from_fn(|at| bytes[at + 8])) }
-    }
-}
-
-/// Leaves out the secret.
-impl fmt::Debug for ResumeTicket {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ResumeTicket").field("client", &self.client).finish_non_exhaustive()
-    }
-}
-
-/// Why a connection ended.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum DisconnectReason {
-    /// The client said goodbye.
-    #[error("the client left")]
-    Left,
-    /// The game did not accept the login.
-    #[error("refused: {0}")]
-    Refused(String),
-    /// The game sent the client away.
-    #[error("kicked: {0}")]
-    Kicked(String),
-    /// The two ends were built with different protocols; the text names the difference.
-    #[error("the protocols differ: {0}")]
-    SchemaMismatch(String),
-    /// The two ends run versions of tickwire that cannot talk to each other.
-    #[error("the server speaks version {server} of the wire protocol, the client {client}")]
-    #[non_exhaustive]
-    VersionMismatch {
-        /// The server's version.
-        server: u8,
-        /// The client's version.
-        client: u8,
-    },
-    /// The other end was silent, or acknowledged nothing, for longer than the time-out.
-    #[error("timed out")]
-    TimedOut,
-    /// The transport said that the connection is gone.
-    #[error("the transport closed the connection")]
-    TransportClosed,
-    /// The server has as many clients as it allows.
-    #[error("the server is full")]
-    ServerFull,
-    /// The server was shut down.
-    #[error("the server was shut down")]
-    ShutDown,
-    /// The client did not accept the server's certificate; the text says why.
-    #[error("the server is not trusted: {0}")]
-    Untrusted(String),
-    /// The transport could not make a connection, for another cause; the text names it.
-    #[error("the handshake failed: {0}")]
-    HandshakeFailed(String),
-    /// One end did what the protocol does not allow.
-    #[error("the protocol was broken: {0}")]
-    Violation(String),
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ControlMessage {
     /// The client's first message, with the digest of its protocol's description.
@@ -123,13 +35,16 @@ pub(crate) enum ControlMessage {
     },
     /// The digests differ, so the server asks for up to this many bytes of the description.
     Describe(u64),
+    /// The client's protocol as text, from which the server names the difference.
     Description(String),
+    /// The game has accepted the client.
     Welcome(ClientId, Option<ResumeTicket>),
     Goodbye(DisconnectReason),
-    /// With the level's digest.
+    /// The client has loaded a level with this digest.
     LevelLoaded(LevelId, u64),
+    /// The client has unloaded a level, or from the server, that it must.
     LevelUnloaded(LevelId),
-    /// For a field of an object.
+    /// The client asks for the field with this index, which is sent on request.
     Request(NetId, usize),
 }
 
@@ -154,7 +69,7 @@ impl ControlMessage {
                     ServerFull => (5, ""),
                     _ => (0, ""),
                 };
-                (4, [kind, 0], None, cut(text, MAX_REASON).as_bytes())
+                (4, [kind, 0], None, truncate(text, MAX_REASON).as_bytes())
             }
             Self::LevelLoaded(level, digest) => (5, [level.0.into(), *digest], None, &[]),
             Self::LevelUnloaded(level) => (6, [level.0.into(), 0], None, &[]),
@@ -172,10 +87,8 @@ impl ControlMessage {
         let (&tag, mut body) = bytes.split_first().ok_or(MALFORMED)?;
         let (first, second): (u64, u64) = (read_varint(&mut body)?, read_varint(&mut body)?);
         let ticket =
-            read_bytes(&mut body, if tag >> 7 == 1 { ResumeTicket::SIZE as _ } else { 0 })?
-                .try_into()
-                .ok()
-                .map(ResumeTicket::unpack);
+            read_bytes(&mut body, if tag >> 7 == 1 { ResumeTicket::SIZE as _ } else { 0 })?;
+        let ticket = ticket.try_into().ok().map(ResumeTicket::unpack);
         let text = || str::from_utf8(body).map_err(|_| MALFORMED);
         let level = || first.try_into().map(LevelId).map_err(|_| MALFORMED);
         Ok(match tag & 127 {
@@ -189,9 +102,8 @@ impl ControlMessage {
             4 => {
                 let reasons: [fn(String) -> DisconnectReason; 6] =
                     [|_| Left, Refused, Kicked, SchemaMismatch, Violation, |_| ServerFull];
-                Self::Goodbye(reasons.get(first as usize).ok_or(MALFORMED)?(
-                    cut(text()?, MAX_REASON).into(),
-                ))
+                let reason = reasons.get(first as usize).ok_or(MALFORMED)?;
+                Self::Goodbye(reason(truncate(text()?, MAX_REASON).into()))
             }
             5 => Self::LevelLoaded(level()?, second),
             6 => Self::LevelUnloaded(level()?),
@@ -202,7 +114,7 @@ impl ControlMessage {
 }
 
 /// At most the first `limit` bytes of `text`, in whole characters.
-pub(crate) fn cut(text: &str, limit: usize) -> &str {
+pub(crate) fn truncate(text: &str, limit: usize) -> &str {
     let end = (0..=limit.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
     &text[..end.unwrap_or(0)]
 }
@@ -210,23 +122,19 @@ pub(crate) fn cut(text: &str, limit: usize) -> &str {
 /// Both directions of one end's control section.
 #[derive(Debug)]
 pub(crate) struct Control {
-    pub spent: Cost,
-    sender: StreamSender,
-    planned: Option<(Segment, Cost)>,
+    pub sender: MessageSender,
     receiver: MessageReceiver,
-    inbox: VecDeque<ControlMessage>,
+    received: VecDeque<ControlMessage>,
     staged: Vec<ControlMessage>,
 }
 
 impl Control {
-    /// Takes descriptions of up to `max_description` bytes.
+    /// A section that takes descriptions of up to `max_description` bytes.
     pub fn new(max_description: usize) -> Self {
         Self {
-            spent: Cost::ZERO,
-            sender: StreamSender::default(),
-            planned: None,
+            sender: MessageSender::default(),
             receiver: MessageReceiver::new(max_description.max(MAX_LOGIN) + 64),
-            inbox: VecDeque::new(),
+            received: VecDeque::new(),
             staged: Vec::new(),
         }
     }
@@ -236,52 +144,11 @@ impl Control {
     }
 
     pub fn poll(&mut self) -> Option<ControlMessage> {
-        self.inbox.pop_front()
-    }
-
-    /// Whether everything sent has arrived.
-    pub fn is_delivered(&self) -> bool {
-        self.sender.is_empty()
+        self.received.pop_front()
     }
 
     pub fn bytes_received(&self) -> u64 {
         self.receiver.bytes_received()
-    }
-
-    pub fn backlog(&self) -> usize {
-        self.sender.backlog()
-    }
-
-    /// The bytes from the first that is not known to have arrived.
-    pub fn unacked_len(&self) -> usize {
-        self.sender.unacked_len()
-    }
-
-    pub fn has_content(&self) -> bool {
-        self.sender.next_segment().is_some()
-    }
-
-    /// Plans the next packet's section, and returns its cost if there is one.
-    pub fn plan(&mut self, room: Cost) -> Option<Cost> {
-        self.planned = self.sender.plan(room);
-        self.planned.map(|(_, cost)| cost)
-    }
-
-    pub fn write(&self, encoder: &mut RangeEncoder) {
-        if let Some((piece, _)) = self.planned {
-            self.sender.write(piece, encoder);
-        }
-    }
-
-    pub fn commit_sent(&mut self, number: PacketNumber) {
-        if let Some((piece, cost)) = self.planned.take() {
-            self.sender.on_sent(number, piece);
-            self.spent += cost;
-        }
-    }
-
-    pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery) {
-        self.sender.on_ack(number, delivery);
     }
 
     pub fn stage(&mut self, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
@@ -293,7 +160,7 @@ impl Control {
 
     pub fn commit_received(&mut self) {
         self.receiver.commit();
-        self.inbox.extend(self.staged.drain(..));
+        self.received.extend(self.staged.drain(..));
     }
 
     pub fn abort(&mut self) {

@@ -1,8 +1,8 @@
-//! The receiving ends of one connection's streams.
+//! The receiving ends of one connection's streams, which read what an outbox writes.
 
 use super::{
     chunk::Chunk,
-    rpc::{RpcMessage, stream_bits},
+    rpc::{MAX_HEAD, RpcMessage, stream_bits},
 };
 use crate::{
     base::{PacketError, Tick, limits::MAX_PACKET_SIZE, require},
@@ -11,23 +11,20 @@ use crate::{
     schema::{Direction, Protocol},
 };
 
-/// The most bytes before a call's payload.
-const MAX_HEAD: usize = 32;
-
 #[derive(Debug)]
 pub(crate) enum Inbound {
-    /// With the sender's tick.
+    /// An RPC, and the sender's tick when it was made.
     Rpc(RpcMessage, Tick),
     /// The bytes of a valid [`Chunk`].
     Chunk(Vec<u8>),
 }
 
 #[derive(Debug)]
-struct Stream {
-    pipe: MessageReceiver,
-    /// That of the last call through the pipe.
+struct InboundStream {
+    receiver: MessageReceiver,
+    /// The tick of the last RPC on the stream. The next has its tick as a difference from this.
     tick: Tick,
-    /// The same, once the staged piece is kept; nothing if there is no such piece.
+    /// What `tick` becomes with the staged segment, if there is one.
     staged_tick: Option<Tick>,
 }
 
@@ -35,66 +32,53 @@ struct Stream {
 pub(crate) struct Inbox {
     protocol: Protocol,
     direction: Direction,
-    streams: Vec<Stream>,
+    /// The protocol's streams, and then on a client that of large values.
+    streams: Vec<InboundStream>,
     staged: Vec<Inbound>,
 }
 
 impl Inbox {
-    /// For the calls that go in `direction`. Large values go to clients only.
+    /// An inbox for the RPCs that go in `direction`.
     pub fn new(protocol: &Protocol, direction: Direction) -> Self {
         let longest = |stream: usize| {
-            let calls =
+            let rpcs =
                 protocol.rpcs().iter().filter(|rpc| rpc.stream == stream && rpc.allows(direction));
-            calls.map(|rpc| rpc.config.max_size + MAX_HEAD).max().unwrap_or(0)
+            rpcs.map(|rpc| rpc.config.max_size + MAX_HEAD).max().unwrap_or(0)
         };
-        let limits = (0..protocol.streams().len())
+        let streams = (0..protocol.streams().len())
             .map(longest)
-            .chain((direction == Direction::ToClients).then_some(Chunk::MAX_LENGTH));
-        let streams = limits
-            .map(|limit| Stream {
-                pipe: MessageReceiver::new(limit),
-                tick: Tick::default(),
-                staged_tick: None,
-            })
+            .chain((direction == Direction::ToClients).then_some(Chunk::MAX_LENGTH))
+            .map(MessageReceiver::new)
+            .map(|receiver| InboundStream { receiver, tick: Tick::default(), staged_tick: None })
             .collect();
         Self { protocol: protocol.clone(), direction, streams, staged: Vec::new() }
     }
 
     /// Reads the section of a packet of `tick`.
     pub fn stage(&mut self, tick: Tick, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
+        const NO_STREAM: PacketError = PacketError::Invalid("names a stream that does not exist");
         let Self { protocol, direction, streams, staged } = self;
         while decoder.bits(1)? == 1 {
             let index = decoder.bits(stream_bits(protocol))? as usize;
-            let stream = streams
-                .get_mut(index)
-                .ok_or(PacketError::Invalid("names a stream that does not exist"))?;
-            if decoder.bits(1)? == 0 {
-                let length = decoder.small()?;
-                require(
-                    length < MAX_PACKET_SIZE as u64,
-                    "has a call that is longer than a packet",
-                )?;
-                let bytes = (0..=length)
-                    .map(|_| decoder.bits(8).map(|byte| byte as u8))
-                    .collect::<Result<Vec<_>, _>>()?;
-                staged.push(Inbound::Rpc(
-                    RpcMessage::read(protocol, *direction, index, None, &bytes)?,
-                    tick,
-                ));
+            let stream = streams.get_mut(index).ok_or(NO_STREAM)?;
+            let is_segment = decoder.bits(1)? == 1;
+            if !is_segment {
+                let bytes = read_unreliable(decoder)?;
+                let rpc = RpcMessage::read(protocol, *direction, index, None, &bytes)?;
+                staged.push(Inbound::Rpc(rpc, tick));
                 continue;
             }
-            require(stream.staged_tick.is_none(), "has two pieces of one stream")?;
+            require(stream.staged_tick.is_none(), "has two segments of one stream")?;
             let tick = stream.staged_tick.insert(stream.tick);
-            stream.pipe.stage(decoder)?;
-            for message in stream.pipe.messages() {
-                staged.push(if index < protocol.streams().len() {
-                    Inbound::Rpc(
-                        RpcMessage::read(protocol, *direction, index, Some(tick), message)?,
-                        *tick,
-                    )
+            stream.receiver.stage(decoder)?;
+            for message in stream.receiver.messages() {
+                if index < protocol.streams().len() {
+                    let rpc = RpcMessage::read(protocol, *direction, index, Some(tick), message)?;
+                    staged.push(Inbound::Rpc(rpc, *tick));
                 } else {
-                    Chunk::read(message).map(|_| Inbound::Chunk(message.to_vec()))?
-                });
+                    Chunk::read(message)?;
+                    staged.push(Inbound::Chunk(message.to_vec()));
+                }
             }
         }
         Ok(())
@@ -104,17 +88,23 @@ impl Inbox {
         for stream in &mut self.streams {
             if let Some(tick) = stream.staged_tick.take() {
                 stream.tick = tick;
-                stream.pipe.commit();
+                stream.receiver.commit();
             }
         }
         self.staged.drain(..)
     }
 
     pub fn abort(&mut self) {
-        self.streams
-            .iter_mut()
-            .filter_map(|stream| stream.staged_tick.take().map(|_| &mut stream.pipe))
-            .for_each(MessageReceiver::abort);
+        for stream in &mut self.streams {
+            stream.staged_tick = None;
+            stream.receiver.abort();
+        }
         self.staged.clear();
     }
+}
+
+fn read_unreliable(decoder: &mut RangeDecoder) -> Result<Vec<u8>, PacketError> {
+    let last = decoder.small()?;
+    require(last < MAX_PACKET_SIZE as u64, "has an RPC that is longer than a packet")?;
+    (0..=last).map(|_| decoder.bits(8).map(|byte| byte as u8)).collect()
 }

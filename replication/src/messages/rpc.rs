@@ -1,15 +1,19 @@
-//! One call, as it is sent and as it arrives.
+//! One RPC, as it is sent and as it arrives.
 
 use std::{any::TypeId, fmt, sync::Arc};
 
+use smallvec::SmallVec;
 use tickwire_codec::{NetId, Wire};
 
 use crate::{
-    base::{Error, PacketError, Tick, read_varint, require, write_varint},
+    base::{Error, PacketError, Tick, checked_id, read_varint, require, write_varint},
     schema::{Direction, Protocol, RpcIndex, RpcType},
 };
 
-/// A call, encoded once for all who get it.
+/// The most bytes before an RPC's payload.
+pub(super) const MAX_HEAD: usize = 32;
+
+/// An RPC, encoded once for all who get it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RpcMessage {
     pub rpc: RpcIndex,
@@ -33,7 +37,7 @@ impl RpcMessage {
         if direction == Direction::ToServer {
             (kind.check_finite)(&payload)?;
         }
-        Error::check("the call's size", payload.len(), 0, kind.config.max_size)?;
+        Error::check("the RPC's size", payload.len(), 0, kind.config.max_size)?;
         Ok(Self { rpc, target, payload: payload.into() })
     }
 
@@ -41,17 +45,20 @@ impl RpcMessage {
         &protocol.rpcs()[self.rpc.0]
     }
 
-    /// Writes what comes before the payload. In a pipe that includes the `ticks` since the call before.
-    pub(super) fn write_head(&self, ticks: Option<i64>, head: &mut impl Extend<u8>) {
-        write_varint(head, self.rpc.0 << 1 | usize::from(self.target.is_some()));
+    /// What comes before the payload. On a reliable stream that includes the `ticks` since the RPC before.
+    pub(super) fn head(&self, ticks: Option<i64>) -> SmallVec<[u8; MAX_HEAD]> {
+        let mut head = SmallVec::new();
+        write_varint(&mut head, self.rpc.0 << 1 | usize::from(self.target.is_some()));
         // The bit that marks a static id goes to the bottom, where it is cheap.
         self.target
             .into_iter()
-            .for_each(|target| write_varint(head, target.to_bits().rotate_left(1)));
-        ticks.into_iter().for_each(|ticks| write_varint(head, ticks));
+            .for_each(|target| write_varint(&mut head, target.to_bits().rotate_left(1)));
+        ticks.into_iter().for_each(|ticks| write_varint(&mut head, ticks));
+        head
     }
 
-    /// Reads and checks a call that came on `stream`. In a pipe it moves `tick` on.
+    /// Reads and checks an RPC that came on `stream`. If it came reliably, `tick` is that of the RPC
+    /// before, and becomes its own.
     pub(super) fn read(
         protocol: &Protocol,
         direction: Direction,
@@ -60,29 +67,23 @@ impl RpcMessage {
         mut bytes: &[u8],
     ) -> Result<Self, PacketError> {
         let head: usize = read_varint(&mut bytes)?;
-        let kind = protocol
-            .rpcs()
-            .get(head >> 1)
-            .filter(|kind| kind.stream == stream && kind.allows(direction));
-        let kind = kind.ok_or(PacketError::Invalid("has a call that may not come this way"))?;
-        let target = if head & 1 == 1 {
-            Some(
-                NetId::from_bits(read_varint::<u64>(&mut bytes)?.rotate_right(1))
-                    .ok_or(PacketError::Invalid("names an id that cannot exist"))?,
-            )
-        } else {
-            None
+        let kind = (protocol.rpcs().get(head >> 1))
+            .filter(|kind| kind.stream == stream && kind.allows(direction))
+            .ok_or(PacketError::Invalid("has an RPC that may not come this way"))?;
+        let target = match head & 1 {
+            1 => Some(checked_id(read_varint::<u64>(&mut bytes)?.rotate_right(1))?),
+            _ => None,
         };
         if let Some(tick) = tick {
             *tick = Tick::new(tick.get().wrapping_add_signed(read_varint(&mut bytes)?));
         }
-        require(bytes.len() <= kind.config.max_size, "has a call that is larger than its limit")?;
+        require(bytes.len() <= kind.config.max_size, "has an RPC that is larger than its limit")?;
         (kind.check)(bytes).map_err(|error| PacketError::BadRpc(kind.name.clone(), error))?;
         Ok(Self { rpc: RpcIndex(head >> 1), target, payload: bytes.into() })
     }
 }
 
-/// A call from the other end. Its bytes have been checked against its type.
+/// An RPC from the other end. Its bytes have been checked against its type.
 ///
 /// ```
 /// # use tickwire_replication::{Rpc, Wire};
@@ -100,17 +101,17 @@ pub struct Rpc {
 }
 
 impl Rpc {
-    /// The name of the call's type.
+    /// The name of the RPC's type.
     pub fn name(&self) -> &str {
         &self.message.kind(&self.protocol).name
     }
 
-    /// The actor or subobject that the call is on, if any.
+    /// The actor or subobject that the RPC is on, if any.
     pub fn target(&self) -> Option<NetId> {
         self.message.target
     }
 
-    /// The call's value, if it is a `T`.
+    /// The RPC's value, if it is a `T`.
     pub fn read<T: Wire + 'static>(&self) -> Option<T> {
         let is_ours = self.message.kind(&self.protocol).rust_type == TypeId::of::<T>();
         is_ours.then(|| tickwire_codec::decode(&self.message.payload).ok()).flatten()
@@ -133,7 +134,7 @@ impl fmt::Debug for Rpc {
     }
 }
 
-/// The width of a stream's number.
+/// The bits in a stream's number.
 pub(super) fn stream_bits(protocol: &Protocol) -> u32 {
     usize::BITS - protocol.streams().len().leading_zeros()
 }

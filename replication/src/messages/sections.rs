@@ -4,12 +4,6 @@
 //! one. A section has no length: its bits are coded one by one, so that the receiver can decode all
 //! that follows as bits, and see how many the section reads.
 
-use crate::{
-    base::{Error, PacketError, PacketNumber, Tick, Time, require},
-    entropy::{Cost, RangeDecoder, RangeEncoder, SymbolSink},
-    link::Delivery,
-    schema::{Offer, Protocol, Section, Side},
-};
 use std::{
     any::{Any, type_name},
     collections::VecDeque,
@@ -17,32 +11,42 @@ use std::{
 
 use tickwire_codec::{BitReader, BitWriter};
 
-struct Slot {
+use crate::{
+    base::{Error, PacketError, PacketNumber, Tick, Time, require},
+    entropy::{Cost, RangeDecoder, RangeEncoder, SymbolSink},
+    link::Delivery,
+    schema::{Offer, Protocol, Section, Side},
+};
+
+struct Registered {
     section: Box<dyn Section>,
     /// What it has written for the next packet, and how many bits of that count.
     bytes: Vec<u8>,
     bits: usize,
+    /// Whether it may not write again in this turn.
     has_had_turn: bool,
     is_staged: bool,
+    /// The packets that it has written in, and whose acks have not come.
     in_flight: VecDeque<PacketNumber>,
     spent: Cost,
 }
 
 pub(crate) struct SectionSet {
     protocol: Protocol,
-    slots: Vec<Slot>,
+    registered: Vec<Registered>,
     /// The time and the tick of the present turn.
     turn: (Time, Tick),
     /// The room of the planned packet.
     room: Cost,
     /// Whether the sections took over half of a packet in the last turn, and in this one.
-    were_greedy: [bool; 2],
+    took_over_half: [bool; 2],
+    /// The rest of the packet being read, as plain bits.
     peeked: Vec<u8>,
 }
 
 impl SectionSet {
     pub fn new(protocol: &Protocol, end: Side) -> Self {
-        let slots = protocol.sections().iter().map(|kind| Slot {
+        let registered = protocol.sections().iter().map(|kind| Registered {
             section: kind.make(end),
             bytes: Vec::new(),
             bits: 0,
@@ -51,104 +55,116 @@ impl SectionSet {
             in_flight: VecDeque::new(),
             spent: Cost::ZERO,
         });
-        let (turn, room, were_greedy, peeked) = Default::default();
-        Self { protocol: protocol.clone(), slots: slots.collect(), turn, room, were_greedy, peeked }
+        let (turn, room, took_over_half, peeked) = Default::default();
+        Self {
+            protocol: protocol.clone(),
+            registered: registered.collect(),
+            turn,
+            room,
+            took_over_half,
+            peeked,
+        }
     }
 
     pub fn get<S: Section>(&self) -> Result<&S, Error> {
-        let found = self.slots.iter().find_map(|slot| (&*slot.section as &dyn Any).downcast_ref());
+        let found = self.all().next().map(|(_, section)| section);
         found.ok_or_else(|| Error::Unregistered(type_name::<S>().into()))
     }
 
     pub fn get_mut<S: Section>(&mut self) -> Result<&mut S, Error> {
-        let found = self
-            .slots
-            .iter_mut()
-            .find_map(|slot| (&mut *slot.section as &mut dyn Any).downcast_mut());
+        let found = self.all_mut().next().map(|(_, section)| section);
         found.ok_or_else(|| Error::Unregistered(type_name::<S>().into()))
     }
 
+    /// The sections of type `S`, with their names.
     pub fn all<S: Section>(&self) -> impl Iterator<Item = (&str, &S)> {
-        self.protocol.sections().iter().zip(&self.slots).filter_map(|(kind, slot)| {
-            Some((kind.name.as_str(), (&*slot.section as &dyn Any).downcast_ref()?))
+        self.protocol.sections().iter().zip(&self.registered).filter_map(|(kind, entry)| {
+            Some((kind.name.as_str(), (&*entry.section as &dyn Any).downcast_ref()?))
         })
     }
 
     pub fn named_mut<S: Section>(&mut self, name: &str) -> Result<&mut S, Error> {
-        let index = self.protocol.sections().iter().position(|kind| kind.name == name);
-        index
-            .and_then(|index| (&mut *self.slots[index].section as &mut dyn Any).downcast_mut())
-            .ok_or_else(|| Error::Unregistered(format!("section {name}")))
+        let found = self.all_mut().find_map(|(other, section)| (other == name).then_some(section));
+        found.ok_or_else(|| Error::Unregistered(format!("section {name}")))
     }
 
-    /// What each has cost so far, in the protocol's order.
+    fn all_mut<S: Section>(&mut self) -> impl Iterator<Item = (&str, &mut S)> {
+        self.protocol.sections().iter().zip(&mut self.registered).filter_map(|(kind, entry)| {
+            Some((kind.name.as_str(), (&mut *entry.section as &mut dyn Any).downcast_mut()?))
+        })
+    }
+
+    /// What each section has cost so far, in the protocol's order.
     pub fn spent(&self) -> impl Iterator<Item = Cost> {
-        self.slots.iter().map(|slot| slot.spent)
+        self.registered.iter().map(|entry| entry.spent)
     }
 
-    /// Unless `is_open`, they sit this turn out.
-    pub fn begin_turn(&mut self, now: Time, tick: Tick, is_open: bool) {
-        (self.turn, self.were_greedy) = ((now, tick), [self.were_greedy[1], false]);
-        self.slots.iter_mut().for_each(|slot| slot.has_had_turn = !is_open);
+    /// Starts a turn, in which the sections may write only if `is_joined`.
+    pub fn begin_turn(&mut self, now: Time, tick: Tick, is_joined: bool) {
+        (self.turn, self.took_over_half) = ((now, tick), [self.took_over_half[1], false]);
+        self.registered.iter_mut().for_each(|entry| entry.has_had_turn = !is_joined);
     }
 
     pub fn has_content(&self) -> bool {
-        self.slots.iter().any(|slot| !slot.has_had_turn && slot.section.is_due(self.turn.0))
+        self.registered.iter().any(|entry| !entry.has_had_turn && entry.section.is_due(self.turn.0))
     }
 
-    /// Plans their part of the next packet, and returns its cost if there is one. They choose before
-    /// state and calls do, but take over half the room only in every other turn if those are waiting.
+    /// Plans the sections' part of the next packet, and returns its cost if there is one. They choose
+    /// before state and RPCs do. While those wait, they take over half the room only in every other turn.
     pub fn plan(&mut self, room: Cost, others_wait: bool) -> Option<Cost> {
         self.room = room;
-        let room = if others_wait && self.were_greedy[0] { Cost(room.0 / 2) } else { room };
+        let room = if others_wait && self.took_over_half[0] { Cost(room.0 / 2) } else { room };
         let (mut left, (now, tick)) = ((room - self.presence()).as_bits() as usize, self.turn);
-        for slot in &mut self.slots {
-            slot.bytes.clear();
-            let mut writer = BitWriter::appending(&mut slot.bytes);
-            if !slot.has_had_turn && left > 0 {
-                slot.section.write(Offer { now, tick, bits: left }, &mut writer);
+        for entry in &mut self.registered {
+            entry.bytes.clear();
+            let mut writer = BitWriter::appending(&mut entry.bytes);
+            if !entry.has_had_turn && left > 0 {
+                entry.section.write(Offer { now, tick, bits: left }, &mut writer);
             }
             let bits = writer.position();
-            slot.bits = if writer.finish().is_ok() && bits <= left { bits } else { 0 };
-            left -= slot.bits;
+            entry.bits = if writer.finish().is_ok() && bits <= left { bits } else { 0 };
+            left -= entry.bits;
         }
         Some(self.planned()).filter(|&cost| cost > Cost::ZERO).map(|cost| cost + self.presence())
     }
 
     pub fn write(&self, encoder: &mut RangeEncoder) {
-        for slot in &self.slots {
-            encoder.bits((slot.bits > 0).into(), self.presence_width());
-            (0..slot.bits)
-                .for_each(|at| encoder.bits((slot.bytes[at / 8] >> (at % 8) & 1).into(), 1));
+        for entry in &self.registered {
+            encoder.bits((entry.bits > 0).into(), self.presence_width());
+            (0..entry.bits)
+                .for_each(|at| encoder.bits((entry.bytes[at / 8] >> (at % 8) & 1).into(), 1));
         }
     }
 
     pub fn commit_sent(&mut self, number: PacketNumber) {
-        self.were_greedy[1] |= self.planned() + self.planned() > self.room;
-        for slot in self.slots.iter_mut().filter(|slot| slot.bits > 0) {
-            slot.section.sent(self.turn.0, number);
-            slot.in_flight.push_back(number);
-            slot.spent += Cost::bits(slot.bits as u64);
-            slot.has_had_turn = true;
+        self.took_over_half[1] |= self.planned() + self.planned() > self.room;
+        for entry in self.registered.iter_mut().filter(|entry| entry.bits > 0) {
+            entry.section.sent(self.turn.0, number);
+            entry.in_flight.push_back(number);
+            entry.spent += Cost::bits(entry.bits as u64);
+            entry.has_had_turn = true;
         }
     }
 
     pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery) {
-        for slot in self.slots.iter_mut().filter(|slot| slot.in_flight.front() == Some(&number)) {
-            slot.in_flight.pop_front();
-            slot.section.on_ack(number, delivery == Delivery::Received);
+        for entry in
+            self.registered.iter_mut().filter(|entry| entry.in_flight.front() == Some(&number))
+        {
+            entry.in_flight.pop_front();
+            entry.section.on_ack(number, delivery == Delivery::Received);
         }
     }
 
     pub fn stage(&mut self, tick: Tick, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
-        require(!self.slots.is_empty(), "has a section of no known kind")?;
+        require(!self.registered.is_empty(), "has a section of no known kind")?;
         let width = self.presence_width();
-        for (slot, kind) in self.slots.iter_mut().zip(self.protocol.sections()) {
-            slot.is_staged = decoder.bits(width)? == width.into();
-            if slot.is_staged {
+        for (entry, kind) in self.registered.iter_mut().zip(self.protocol.sections()) {
+            entry.is_staged = decoder.bits(width)? == width.into();
+            if entry.is_staged {
                 let count = peek(decoder.clone(), &mut self.peeked);
                 let mut reader = BitReader::with_bit_len(&self.peeked, count);
-                slot.section
+                entry
+                    .section
                     .stage(tick, &mut reader)
                     .map_err(|error| PacketError::BadSection(kind.name.clone(), error))?;
                 (0..reader.position()).try_for_each(|_| decoder.bits(1).map(drop))?;
@@ -158,27 +174,27 @@ impl SectionSet {
     }
 
     pub fn commit_received(&mut self, arrived: Time) {
-        self.slots
-            .iter_mut()
-            .filter(|slot| slot.is_staged)
-            .for_each(|slot| slot.section.commit(arrived));
+        for entry in self.registered.iter_mut().filter(|entry| entry.is_staged) {
+            entry.section.commit(arrived);
+        }
         self.abort();
     }
 
     pub fn abort(&mut self) {
-        self.slots.iter_mut().for_each(|slot| slot.is_staged = false);
+        self.registered.iter_mut().for_each(|entry| entry.is_staged = false);
     }
 
     fn planned(&self) -> Cost {
-        Cost::bits(self.slots.iter().map(|slot| slot.bits as u64).sum())
+        Cost::bits(self.registered.iter().map(|entry| entry.bits as u64).sum())
     }
 
+    /// The bits that say whether a section is there: none if there is only one.
     fn presence_width(&self) -> u32 {
-        (self.slots.len() > 1).into()
+        (self.registered.len() > 1).into()
     }
 
     fn presence(&self) -> Cost {
-        Cost::bits(u64::from(self.presence_width()) * self.slots.len() as u64)
+        Cost::bits(u64::from(self.presence_width()) * self.registered.len() as u64)
     }
 }
 

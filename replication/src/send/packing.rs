@@ -102,7 +102,7 @@ impl PacketWriter for Packer<'_, '_> {
     fn has_content(&self) -> bool {
         let (Payload { control, registered, draft, status }, Sender { state, outbox, .. }) =
             (&self.payload, &*self.sender);
-        control.has_content()
+        control.sender.has_content()
             || (status.is_some()
                 && (state.has_content(draft) || outbox.has_content() || registered.has_content()))
     }
@@ -110,7 +110,7 @@ impl PacketWriter for Packer<'_, '_> {
     fn plan(&mut self, room: Cost, roomy: bool) -> PacketPlan {
         let Payload { control, registered, draft, status } = &mut self.payload;
         let Sender { state, outbox, scope, stalled_ticks, .. } = &mut *self.sender;
-        let control = control.plan(room);
+        let control = control.sender.plan(room);
         self.sections = Sections::NONE.with(Sections::CONTROL, control.is_some());
         let Some(status) = status else {
             return PacketPlan { sections: self.sections, ..PacketPlan::default() };
@@ -147,7 +147,7 @@ impl PacketWriter for Packer<'_, '_> {
     }
 
     fn write(&self, encoder: &mut RangeEncoder) {
-        self.payload.control.write(encoder);
+        self.payload.control.sender.write(encoder);
         if self.sections.has(Sections::STATE) {
             self.sender.state.write(self.payload.draft, encoder);
         }
@@ -160,7 +160,7 @@ impl PacketWriter for Packer<'_, '_> {
     }
 
     fn commit(&mut self, number: PacketNumber) {
-        self.payload.control.commit_sent(number);
+        self.payload.control.sender.on_sent(number);
         if self.sections.has(Sections::STATE) {
             self.sender.state.commit(self.payload.draft, number);
             self.has_sent_state = true;

@@ -30,7 +30,7 @@ impl Scope {
             channels[actor].extra_mut().is_transferring = false;
             channels.for_family(actor, |channel| {
                 while let Some((index, part)) =
-                    channel.extra_mut().large.take_arrived(outbox.chunks_acked())
+                    channel.extra_mut().large.take_arrived(outbox.chunks().acked())
                 {
                     channel.show_large(index, part, world, &mut self.private);
                 }
@@ -39,7 +39,7 @@ impl Scope {
         }
 
         let mut idle_turns = 0;
-        while idle_turns < channels.transferring.len() && outbox.chunk_backlog() < room {
+        while idle_turns < channels.transferring.len() && outbox.chunks().backlog() < room {
             idle_turns += 1;
             channels.for_family(channels.transferring[0], |channel| {
                 let id = channel.id;

@@ -145,8 +145,13 @@ impl Connection {
     }
 
     pub fn traffic(&self, world: &World) -> Traffic {
-        let traffic =
-            Traffic::new(world, &self.link, self.control.spent, &self.sender, &self.sections);
+        let traffic = Traffic::new(
+            world,
+            &self.link,
+            self.control.sender.spent,
+            &self.sender,
+            &self.sections,
+        );
         Traffic { rejected_rpcs: self.rejected_calls, ..traffic }
     }
 
@@ -266,7 +271,7 @@ impl Connection {
                 let stall = LOGIN_STALL.max(world.protocol.duration_of(LOGIN_STALL_TICKS));
                 is_overdue || now.since(self.last_progress) > stall
             }
-            Phase::Leaving => is_overdue || self.control.is_delivered(),
+            Phase::Leaving => is_overdue || self.control.sender.is_delivered(),
             Phase::Left => age > LINGER,
             _ => false,
         };

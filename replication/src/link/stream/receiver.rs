@@ -1,175 +1,171 @@
 use std::collections::BTreeMap;
 
-use integer_encoding::VarInt;
+use super::{USUAL_CAPACITY, WINDOW};
+use crate::base::{PacketError, require};
 
-use super::{SPAN, WIDTH_BITS};
-use crate::{
-    base::{PacketError, limits::MAX_PACKET_SIZE, require},
-    entropy::RangeDecoder,
-};
+/// Once this many segments wait behind a gap, a packet with another is refused, and so counts as lost.
+const MAX_EARLY_SEGMENTS: usize = 4096;
 
-/// The most pieces kept behind a gap. A packet with one more is refused, and sent again later.
-const MAX_EARLY_PIECES: usize = 4096;
-
-/// Puts a pipe's pieces together. A piece is staged first, so that the messages that it completes
-/// can be checked before anything is kept.
-#[derive(Debug)]
-pub(crate) struct MessageReceiver {
-    max_message: usize,
-    /// Everything before this has arrived.
-    end: u64,
-    /// The start of a message that is not complete, then whatever is staged.
+/// Puts the segments of a [`StreamSender`](crate::StreamSender) back in order. They may overlap.
+///
+/// A segment is staged first and committed later, as a [`Section`](crate::Section) is, because a later
+/// part of its packet may prove to be invalid.
+///
+/// ```
+/// let mut receiver = tickwire_replication::StreamReceiver::default();
+/// for (offset, segment) in [(3, b"lo!"), (0, b"hel"), (1, b"ell")] {
+///     receiver.stage(offset, segment)?;
+///     receiver.commit();
+/// }
+/// assert_eq!(receiver.ready(), b"hello!");
+/// # Ok::<(), tickwire_replication::PacketError>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct StreamReceiver {
+    /// The bytes that are ready, and then those that the staged segment would add to them.
     bytes: Vec<u8>,
-    kept: usize,
-    /// How many of `bytes` are whole messages.
-    whole: usize,
-    /// Pieces behind a gap, by their start.
+    /// How many of `bytes` are ready.
+    ready: usize,
+    /// The offset in the stream of the first of `bytes`.
+    consumed: u64,
+    /// The segments behind a gap, by offset. They do not overlap.
     early: BTreeMap<u64, Vec<u8>>,
+    /// The staged segment, if it lies behind a gap.
     staged_early: Option<(u64, Vec<u8>)>,
 }
 
-impl MessageReceiver {
-    pub fn new(max_message: usize) -> Self {
-        Self {
-            max_message,
-            end: 0,
-            bytes: Vec::new(),
-            kept: 0,
-            whole: 0,
-            early: BTreeMap::new(),
-            staged_early: None,
+impl StreamReceiver {
+    /// The bytes that have arrived in order, and are not [consumed](Self::consume). There is no limit:
+    /// refuse packets while there are many.
+    pub fn ready(&self) -> &[u8] {
+        &self.bytes[..self.ready]
+    }
+
+    /// Forgets the first `count` of the bytes that are ready.
+    pub fn consume(&mut self, count: usize) {
+        let count = count.min(self.ready);
+        if count > 0 {
+            self.bytes.drain(..count);
+            self.bytes.shrink_to(USUAL_CAPACITY);
+            self.ready -= count;
+            self.consumed += count as u64;
         }
     }
 
-    /// How many bytes have arrived without a gap.
-    pub fn bytes_received(&self) -> u64 {
-        self.end
+    /// The offset of the first byte that has not arrived.
+    pub fn received(&self) -> u64 {
+        self.consumed + self.ready as u64
     }
 
-    pub fn stage(&mut self, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
-        let width = decoder.bits(WIDTH_BITS)? as u32;
-        let ahead = decoder.bits(width)?.wrapping_sub(self.end) & ((1 << width) - 1);
-        let length = decoder.small()?.saturating_add(1);
-        require(
-            length <= MAX_PACKET_SIZE as u64 && ahead + length <= SPAN,
-            "has a piece beyond the window",
-        )?;
-        let (start, end) = (self.end + ahead, self.end + ahead + length);
-        let before = self.early.range(..end).next_back();
-        require(
-            before.is_none_or(|(at, piece)| at + piece.len() as u64 <= start),
-            "repeats part of a message",
-        )?;
-
-        for _ in 0..length {
-            self.bytes.push(decoder.bits(8)? as u8);
-        }
-        if ahead > 0 {
-            self.staged_early = Some((start, self.bytes.drain(self.kept..).collect()));
-            return require(
-                self.early.len() < MAX_EARLY_PIECES,
-                "has one piece too many behind a gap",
-            );
-        }
-        while let Some(piece) = self.early.get(&self.staged_end()) {
-            self.bytes.extend_from_slice(piece);
-        }
-        while let Some((length, rest)) = split_length(&self.bytes[self.whole..]) {
-            require(
-                length <= self.max_message as u64,
-                "starts a message that is longer than its limit",
-            )?;
-            if length > rest.len() as u64 {
-                return Ok(());
-            }
-            self.whole = self.bytes.len() - rest.len() + length as usize;
-        }
-        require(self.bytes.len() - self.whole < 10, "has a message without a length")
+    /// Whether some bytes wait behind others that were lost.
+    pub fn has_gap(&self) -> bool {
+        !self.early.is_empty()
     }
 
-    /// The messages that the staged piece completes.
-    pub fn messages(&self) -> impl Iterator<Item = &[u8]> {
-        let mut whole = &self.bytes[..self.whole];
-        std::iter::from_fn(move || {
-            let (length, rest) = split_length(whole)?;
-            let message;
-            (message, whole) = rest.split_at(length as usize);
-            Some(message)
-        })
+    /// Sets a segment aside, in place of the one staged before. It is refused if it ends over 512 KiB
+    /// past what was [received](Self::received), or would wait behind a gap with 4,096 others.
+    pub fn stage(&mut self, offset: u64, segment: &[u8]) -> Result<(), PacketError> {
+        self.abort();
+        let end = offset.saturating_add(segment.len() as u64);
+        require(end <= self.received() + WINDOW, "has a segment beyond the window")?;
+        if offset > self.received() {
+            let has_room = self.early.len() < MAX_EARLY_SEGMENTS;
+            require(has_room, "has one segment too many behind a gap")?;
+            self.staged_early = Some((offset, segment.to_vec()));
+            return Ok(());
+        }
+        let early = self.early.iter().map(|(&offset, segment)| (offset, &segment[..]));
+        for (offset, segment) in [(offset, segment)].into_iter().chain(early) {
+            let staged_end = self.consumed + self.bytes.len() as u64;
+            let Some(known) = staged_end.checked_sub(offset) else { break };
+            self.bytes.extend_from_slice(&segment[known.min(segment.len() as u64) as usize..]);
+        }
+        Ok(())
     }
 
-    /// Keeps the staged piece, and forgets the messages that it completed.
+    /// Keeps the staged segment, if there is one.
     pub fn commit(&mut self) {
-        self.end = self.staged_end();
-        while let Some(absorbed) = self.early.first_entry().filter(|piece| *piece.key() < self.end)
-        {
-            absorbed.remove();
+        self.ready = self.bytes.len();
+        let received = self.received();
+        while let Some(used) = self.early.first_entry().filter(|early| *early.key() < received) {
+            used.remove();
         }
-        self.early.extend(self.staged_early.take());
-        if self.whole > 0 {
-            self.bytes.drain(..std::mem::take(&mut self.whole));
-            self.bytes.shrink_to(SPAN as usize / 8);
+        if let Some((offset, segment)) = self.staged_early.take() {
+            self.keep_early(offset, &segment);
         }
-        self.kept = self.bytes.len();
     }
 
-    pub fn abort(&mut self) {
-        self.bytes.truncate(self.kept);
-        (self.whole, self.staged_early) = (0, None);
+    /// What will be [ready](Self::ready) once the staged segment is committed.
+    pub(super) fn staged(&self) -> &[u8] {
+        &self.bytes
     }
 
-    fn staged_end(&self) -> u64 {
-        self.end + (self.bytes.len() - self.kept) as u64
+    pub(super) fn abort(&mut self) {
+        self.bytes.truncate(self.ready);
+        self.staged_early = None;
     }
-}
 
-fn split_length(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    u64::decode_var(bytes).map(|(length, used)| (length, &bytes[used..]))
+    /// Stores only the parts that are new, so that the window bounds the memory.
+    fn keep_early(&mut self, offset: u64, segment: &[u8]) {
+        let mut end = offset + segment.len() as u64;
+        while end > offset {
+            let before = self.early.range(..end).next_back();
+            let before = before.map_or(0..0, |(&start, bytes)| start..start + bytes.len() as u64);
+            let start = before.end.max(offset);
+            if start < end {
+                let part = &segment[(start - offset) as usize..(end - offset) as usize];
+                self.early.insert(start, part.to_vec());
+            }
+            end = before.start;
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
-    use crate::entropy::{RangeEncoder, SymbolSink};
 
-    /// Keeps a piece of so many zeros, if it may be kept.
-    fn take(receiver: &mut MessageReceiver, start: u64, length: u64) -> Result<(), PacketError> {
-        let mut encoder = RangeEncoder::default();
-        encoder.bits(24, WIDTH_BITS);
-        encoder.bits(start, 24);
-        encoder.small(length - 1);
-        (0..length).for_each(|_| encoder.bits(0, 8));
-        let staged = receiver.stage(&mut RangeDecoder::new(encoder.finish()));
-        staged.map(|()| receiver.commit()).inspect_err(|_| receiver.abort())
+    /// Commits a segment in which each byte is its offset.
+    fn receive(receiver: &mut StreamReceiver, offset: u64, length: u64) -> Result<(), PacketError> {
+        let segment: Vec<_> = (offset..offset + length).map(|offset| offset as u8).collect();
+        receiver.stage(offset, &segment).map(|()| receiver.commit())
     }
 
     #[test]
-    fn a_piece_must_lie_within_the_span_and_fit_a_packet() {
-        let (receiver, most) = (&mut MessageReceiver::new(10), MAX_PACKET_SIZE as u64);
-        let beyond = Err(PacketError::Invalid("has a piece beyond the window"));
-        assert_eq!(take(receiver, SPAN - 1, 2), beyond);
-        assert_eq!(take(receiver, SPAN - 2, 2), Ok(()));
-        assert_eq!(take(receiver, 1, most + 1), beyond);
-        assert_eq!(take(receiver, 1, most), Ok(()));
+    fn a_segment_must_end_within_the_window() {
+        let receiver = &mut StreamReceiver::default();
+        let beyond = Err(PacketError::Invalid("has a segment beyond the window"));
+        assert_eq!(receive(receiver, WINDOW - 1, 2), beyond);
+        assert_eq!(receiver.stage(u64::MAX, &[0; 2]), beyond);
+        assert_eq!(receive(receiver, WINDOW - 2, 2), Ok(()));
     }
 
     #[test]
-    fn pieces_behind_a_gap_may_touch_but_not_overlap() {
-        let receiver = &mut MessageReceiver::new(10);
-        take(receiver, 10, 5).unwrap();
-        for (start, length) in [(14, 1), (9, 2), (0, 20)] {
-            let repeats = Err(PacketError::Invalid("repeats part of a message"));
-            assert_eq!(take(receiver, start, length), repeats);
+    fn bytes_that_come_twice_behind_a_gap_are_stored_once() {
+        let receiver = &mut StreamReceiver::default();
+        for (offset, length) in [(10, 5), (20, 2), (14, 2), (9, 2), (5, 20), (10, 5)] {
+            receive(receiver, offset, length).unwrap();
         }
-        assert_eq!([take(receiver, 15, 1), take(receiver, 0, 10)], [Ok(()), Ok(())]);
-        assert_eq!(receiver.end, 16);
+        assert_eq!(receiver.early.values().map(Vec::len).sum::<usize>(), 20);
+        receive(receiver, 0, 12).unwrap();
+        assert_eq!((receiver.ready(), receiver.has_gap()), (&Vec::from_iter(0..25)[..], false));
     }
 
     #[test]
-    fn only_so_many_pieces_wait_behind_a_gap() {
-        let receiver = &mut MessageReceiver::new(10);
-        let kept = (1..SPAN).take_while(|&start| take(receiver, start, 1).is_ok()).count();
-        assert_eq!(kept, MAX_EARLY_PIECES);
+    fn a_segment_that_is_not_committed_leaves_no_trace() {
+        let receiver = &mut StreamReceiver::default();
+        for offset in [0, 5] {
+            receiver.stage(offset, &[9; 3]).unwrap();
+            assert!(receiver.ready().is_empty());
+        }
+        receive(receiver, 0, 2).unwrap();
+        assert_eq!((receiver.ready(), receiver.has_gap()), (&[0, 1][..], false));
+    }
+
+    #[test]
+    fn only_so_many_segments_wait_behind_a_gap() {
+        let receiver = &mut StreamReceiver::default();
+        let kept = (1..WINDOW).take_while(|&offset| receive(receiver, offset, 1).is_ok()).count();
+        assert_eq!(kept, MAX_EARLY_SEGMENTS);
     }
 }

@@ -1,133 +1,132 @@
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::Range};
 
-use super::{SPAN, Segment, WIDTH_BITS};
-use crate::{
-    base::{PacketNumber, write_varint},
-    entropy::{Cost, SymbolSink},
-    link::endpoint::Delivery,
-};
+use rangemap::RangeMap;
+use smallvec::SmallVec;
 
+use super::{USUAL_CAPACITY, WINDOW};
+use crate::base::PacketNumber;
+
+/// The sending half of a reliable, ordered stream of bytes, for a [`Section`](crate::Section) to send.
+///
+/// It keeps each byte until a packet with it has arrived, and says which bytes are due. The section
+/// writes a *segment* of those, with its offset and length, in a format of its own. At the other end
+/// it gives that to a [`StreamReceiver`](crate::StreamReceiver). Offsets count from the first byte pushed.
+///
+/// ```
+/// use std::ops::Range;
+/// use tickwire_replication::{PacketNumber, StreamSender};
+///
+/// fn send(sender: &mut StreamSender, packet: PacketNumber) -> Option<(Range<u64>, Vec<u8>)> {
+///     let segment = sender.due(1, 1000).next()?;
+///     sender.on_sent(packet, segment.clone());
+///     Some((segment.clone(), sender.bytes(segment).collect()))
+/// }
+///
+/// let (mut sender, packet) = (StreamSender::default(), PacketNumber::default());
+/// sender.push(b"hello");
+/// assert_eq!(send(&mut sender, packet), Some((0..5, b"hello".to_vec())));
+/// assert_eq!(sender.due(1, 1000).next(), None);
+///
+/// sender.on_ack(packet, false);
+/// assert_eq!(sender.due(1, 1000).next(), Some(0..5));
+/// ```
 #[derive(Debug, Default)]
-pub(crate) struct StreamSender {
-    /// The stream from `confirmed` on.
+pub struct StreamSender {
+    /// The stream from `acked` on.
     bytes: VecDeque<u8>,
-    /// Everything before this has arrived.
-    confirmed: u64,
-    /// Everything before this has been sent at least once.
+    acked: u64,
     sent: u64,
-    in_flight: VecDeque<(PacketNumber, Segment)>,
-    /// In the order of the stream.
-    lost: VecDeque<Segment>,
+    /// For each byte that is not acknowledged, how many packets in flight have it.
+    copies: RangeMap<u64, u32>,
+    in_flight: VecDeque<(PacketNumber, Range<u64>)>,
 }
 
 impl StreamSender {
-    /// Queues a message, and returns where in the stream it ends.
-    pub fn push_message(&mut self, head: &[u8], body: &[u8]) -> u64 {
-        write_varint(&mut self.bytes, head.len() + body.len());
-        self.bytes.extend(head);
-        self.bytes.extend(body);
-        self.end()
+    /// Appends to the stream. There is no limit: hold back while [`acked`](Self::acked) is far behind.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.copies.insert(self.end()..self.end() + bytes.len() as u64, 0);
+        self.bytes.extend(bytes);
     }
 
-    /// Turns to zeros what has not left of the message of `length` bytes that ends at `end`. Returns
-    /// false if all of it has.
-    pub fn cancel_message(&mut self, end: u64, length: usize) -> bool {
-        let has_unsent = self.sent < end;
-        if has_unsent {
-            let start = self.sent.max(end - length as u64) - self.confirmed;
-            self.bytes
-                .range_mut(start as usize..(end - self.confirmed) as usize)
-                .for_each(|byte| *byte = 0);
-        }
-        has_unsent
-    }
-
-    /// Where the part of the stream that has arrived whole ends.
+    /// The offset of the first byte that is not known to have arrived.
     pub fn acked(&self) -> u64 {
-        self.confirmed
+        self.acked
     }
 
-    pub fn unacked_len(&self) -> usize {
-        self.bytes.len()
+    /// The offset after the last byte that was ever sent.
+    pub fn sent(&self) -> u64 {
+        self.sent
     }
 
-    /// Whether everything has arrived.
-    pub fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
+    /// The offset after the last byte pushed.
+    pub fn end(&self) -> u64 {
+        self.acked + self.bytes.len() as u64
     }
 
-    /// The bytes that wait to be sent, or to be sent again.
-    pub fn backlog(&self) -> usize {
-        (self.end() - self.sent + self.lost.iter().map(|piece| piece.len()).sum::<u64>()) as usize
+    /// The ranges, in order, that have not arrived and are in fewer than `copies` packets in flight.
+    /// With one copy, a byte is due again only once its packet is lost. More copies hide loss.
+    ///
+    /// They end within `window` bytes of [`acked`](Self::acked), and within 512 KiB.
+    pub fn due(&self, copies: u32, window: u64) -> impl Iterator<Item = Range<u64>> {
+        let limit = self.acked + window.min(WINDOW);
+        self.copies
+            .iter()
+            .take_while(move |(range, _)| range.start < limit)
+            .filter(move |&(_, &in_flight)| in_flight < copies)
+            .map(move |(range, _)| range.start..range.end.min(limit))
     }
 
-    /// The next range to send, however long.
-    pub fn next_segment(&self) -> Option<Segment> {
-        let fresh = Segment { start: self.sent, end: self.end().min(self.confirmed + SPAN) };
-        self.lost.front().copied().or((fresh.start < fresh.end).then_some(fresh))
+    /// The bytes of a segment, as far as it lies between [`acked`](Self::acked) and [`end`](Self::end).
+    pub fn bytes(&self, segment: Range<u64>) -> impl Iterator<Item = u8> {
+        let index = |offset: u64| (offset.clamp(self.acked, self.end()) - self.acked) as usize;
+        self.bytes.range(index(segment.start)..index(segment.end.max(segment.start))).copied()
     }
 
-    /// As much of the next range as fits in `room`, and what it costs.
-    pub fn plan(&self, room: Cost) -> Option<(Segment, Cost)> {
-        let within = |piece: Segment, room: Cost| Segment {
-            end: piece.end.min(piece.start + room.whole_bytes() as u64),
-            ..piece
-        };
-        let frame = |piece| Cost::of(|meter| self.write_frame(piece, meter));
-        let longest = Some(within(self.next_segment()?, room)).filter(|piece| piece.len() > 0)?;
-        let piece = Some(within(longest, room - frame(longest))).filter(|piece| piece.len() > 0)?;
-        Some((piece, frame(piece) + Cost::bytes(piece.len() as usize)))
+    /// The segment has left in `packet`. A packet carries at most one.
+    pub fn on_sent(&mut self, packet: PacketNumber, segment: Range<u64>) {
+        self.change_copies(&segment, 1);
+        self.sent = self.sent.max(segment.end.min(self.end()));
+        self.in_flight.push_back((packet, segment));
     }
 
-    pub fn write(&self, piece: Segment, sink: &mut impl SymbolSink) {
-        self.write_frame(piece, sink);
-        let range = (piece.start - self.confirmed) as usize..(piece.end - self.confirmed) as usize;
-        self.bytes.range(range).for_each(|&byte| sink.bits(byte.into(), 8));
-    }
-
-    /// The receiver has at least what is confirmed, so the bits that span the distance from there
-    /// are enough to place the piece.
-    fn write_frame(&self, piece: Segment, sink: &mut impl SymbolSink) {
-        let width = u64::BITS - (piece.start - self.confirmed).leading_zeros();
-        sink.bits(width.into(), WIDTH_BITS);
-        sink.bits(piece.start, width);
-        sink.small(piece.len() - 1);
-    }
-
-    /// The planned piece went out in packet `number`.
-    pub fn on_sent(&mut self, number: PacketNumber, piece: Segment) {
-        match self.lost.front_mut() {
-            Some(lost) if lost.end > piece.end => lost.start = piece.end,
-            Some(_) => drop(self.lost.pop_front()),
-            None => self.sent = piece.end,
-        }
-        self.in_flight.push_back((number, piece));
-    }
-
-    pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery) {
-        let Some(&(_, piece)) = self.in_flight.front().filter(|(oldest, _)| *oldest == number)
-        else {
+    /// Takes the news that a packet has arrived or is lost, in the order sent. A packet without a
+    /// segment is ignored.
+    pub fn on_ack(&mut self, packet: PacketNumber, has_arrived: bool) {
+        if self.in_flight.front().is_none_or(|(oldest, _)| *oldest != packet) {
             return;
-        };
-        self.in_flight.pop_front();
-        if delivery == Delivery::Lost {
-            let at = self.lost.partition_point(|other| other.start < piece.start);
-            match at.checked_sub(1).map(|before| &mut self.lost[before]) {
-                Some(before) if before.end == piece.start => before.end = piece.end,
-                _ => self.lost.insert(at, piece),
-            }
-        } else if piece.start == self.confirmed {
-            let missing = self.in_flight.iter().map(|(_, piece)| piece).chain(self.lost.front());
-            let confirmed = missing.map(|piece| piece.start).fold(self.sent, u64::min);
-            self.bytes.drain(..(confirmed - self.confirmed) as usize);
-            self.confirmed = confirmed;
-            if self.bytes.is_empty() {
-                self.bytes.shrink_to(SPAN as usize / 8);
-            }
+        }
+        let Some((_, segment)) = self.in_flight.pop_front() else { return };
+        if !has_arrived {
+            return self.change_copies(&segment, -1);
+        }
+        self.copies.remove(segment);
+        let acked = self.copies.first_range_value().map_or(self.end(), |(range, _)| range.start);
+        self.bytes.drain(..(acked - self.acked) as usize);
+        self.acked = acked;
+        if self.bytes.is_empty() {
+            self.bytes.shrink_to(USUAL_CAPACITY);
         }
     }
 
-    fn end(&self) -> u64 {
-        self.confirmed + self.bytes.len() as u64
+    /// The number of bytes that are in no packet in flight, and have not arrived.
+    pub(super) fn backlog(&self) -> u64 {
+        let waiting = self.copies.iter().filter(|&(_, &in_flight)| in_flight == 0);
+        waiting.map(|(range, _)| range.end - range.start).sum()
+    }
+
+    /// Overwrites with zeros the bytes of `range` that were never sent. It must have some.
+    pub(super) fn zero_unsent(&mut self, range: Range<u64>) {
+        let (start, end) = (range.start.max(self.sent) - self.acked, range.end - self.acked);
+        self.bytes.range_mut(start as usize..end as usize).for_each(|byte| *byte = 0);
+    }
+
+    fn change_copies(&mut self, segment: &Range<u64>, change: i32) {
+        let changed: SmallVec<[_; 16]> = (self.copies.overlapping(segment))
+            .map(|(range, copies)| {
+                let overlap = range.start.max(segment.start)..range.end.min(segment.end);
+                (overlap, copies.saturating_add_signed(change))
+            })
+            .collect();
+        self.copies.extend(changed);
     }
 }

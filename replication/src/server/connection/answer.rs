@@ -16,7 +16,7 @@ impl Connection {
         while let Some(notice) = self.link.poll_event() {
             match notice {
                 LinkEvent::Acked(number, delivery) => {
-                    self.control.on_ack(number, delivery);
+                    self.control.sender.on_ack(number, delivery);
                     self.sections.on_ack(number, delivery);
                     self.sender.on_ack(number, delivery, world.tick);
                 }
@@ -37,7 +37,7 @@ impl Connection {
             self.answer_message(now, message, world, roster);
         }
         if let Phase::Welcoming(client) = self.phase
-            && self.control.is_delivered()
+            && self.control.sender.is_delivered()
         {
             self.phase = Phase::Joined(client);
         }

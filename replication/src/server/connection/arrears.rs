@@ -21,7 +21,7 @@ impl Connection {
         let channels = self.sender.channel_count();
         if channels > 2 * world.peak_count() + MAX_UNCONFIRMED_CLOSES {
             Some("too many despawns are unacknowledged")
-        } else if self.control.unacked_len() > MAX_UNCONFIRMED_CONTROL {
+        } else if self.control.sender.unacked_len() > MAX_UNCONFIRMED_CONTROL {
             Some("too many control messages are unacknowledged")
         } else {
             (self.link.counts.restarts > MAX_RESTARTS).then_some("history has restarted too often")

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use crate::base::Time;
 
-/// A token bucket: so many a second, saved up for so long.
+/// A token bucket, which limits the rate of RPCs or requests.
 #[derive(Debug)]
 pub(crate) struct RateLimiter {
     per_second: f64,
@@ -12,33 +12,27 @@ pub(crate) struct RateLimiter {
 }
 
 impl RateLimiter {
-    /// What an honest client holds itself to.
+    /// The limit that a client keeps to: a second's worth at once.
     pub fn for_sender(now: Time, per_second: u32) -> Self {
         Self::new(now, per_second.into(), 1.0)
     }
 
-    /// What the server holds a client to. Calls pile up while a link is down, for as long as the
-    /// `timeout`, and then come at once; and no two clocks run alike.
+    /// The looser limit that the server enforces. RPCs pile up while a link is down, for as long as
+    /// the `timeout`, and then come at once. The rate allows for a client's clock that runs fast.
     pub fn for_receiver(now: Time, per_second: u32, timeout: Duration) -> Self {
-        Self::new(
-            now,
-            f64::from(per_second) * 1.1,
-            timeout.as_secs_f64() + 2.0 * f64::from(Self::QUEUE_SECONDS),
-        )
+        let seconds = timeout.as_secs_f64() + 2.0 * f64::from(Self::QUEUE_SECONDS);
+        Self::new(now, f64::from(per_second) * 1.1, seconds)
     }
 
-    /// A client queues no more than this many seconds' worth.
+    /// A client queues no more than this many seconds' worth of RPCs.
     pub const QUEUE_SECONDS: u32 = 4;
 
     fn new(now: Time, per_second: f64, seconds: f64) -> Self {
-        Self {
-            per_second,
-            capacity: per_second * seconds,
-            tokens: per_second * seconds,
-            filled: now,
-        }
+        let capacity = per_second * seconds;
+        Self { per_second, capacity, tokens: capacity, filled: now }
     }
 
+    /// Takes a token, and returns whether there was one.
     pub fn take(&mut self, now: Time) -> bool {
         self.tokens = (self.tokens + now.since(self.filled).as_secs_f64() * self.per_second)
             .min(self.capacity);

@@ -4,27 +4,23 @@
 //! window plus what is sent in a packet's lifetime. Twelve bits do at game rates. A sender that
 //! goes faster switches to twenty, and a receiver that has gone faster ignores the short form.
 
-use std::time::Duration;
+use std::{ops::RangeInclusive, time::Duration};
 
-use super::endpoint::WINDOW;
-use crate::base::{PacketNumber, Time};
+use crate::base::{PacketError, PacketNumber, Time, require};
+
+/// The window: the most packets that may wait for their acks.
+pub(super) const MAX_UNACKED: u64 = 512;
 
 /// The longest that a packet is taken to stay in the network, whatever the rate. At 30 packets a
 /// second the short numbers cover two minutes.
 const LIFETIME: Duration = Duration::from_secs(5);
 
+/// The size of the truncated packet numbers in one packet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Width {
     #[default]
     Narrow,
     Wide,
-}
-
-/// Where a truncated number lies, seen from the range in which it is expected.
-pub(super) enum Placed {
-    Within(PacketNumber),
-    Before,
-    Beyond,
 }
 
 impl Width {
@@ -39,24 +35,31 @@ impl Width {
         1 << self.bits()
     }
 
-    /// Finds the number from `first` to `last` that has these low bits.
-    pub fn place(self, low_bits: u64, first: PacketNumber, last: PacketNumber) -> Placed {
-        match low_bits.wrapping_sub(first.0) % self.span() {
-            offset if offset <= last.0 - first.0 => Placed::Within(PacketNumber(first.0 + offset)),
-            offset if offset >= self.span() / 2 => Placed::Before,
-            _ => Placed::Beyond,
-        }
+    /// The number in `expected` that has these low bits, or nothing if it lies before them and so is
+    /// stale. One that lies after them is refused with the words `if_ahead`.
+    pub fn expand(
+        self,
+        low_bits: u64,
+        expected: RangeInclusive<PacketNumber>,
+        if_ahead: &'static str,
+    ) -> Result<Option<PacketNumber>, PacketError> {
+        let offset = low_bits.wrapping_sub(expected.start().0) % self.span();
+        let number = Some(PacketNumber(expected.start().0 + offset));
+        let number = number.filter(|number| expected.contains(number));
+        require(number.is_some() || offset >= self.span() / 2, if_ahead).map(|()| number)
     }
 }
 
-/// The count of packets at the start of each of the last few lifetimes, newest first.
+/// How many packets a link has lately had in both directions, which decides the [`Width`].
 #[derive(Debug)]
-pub(super) struct Pace {
+pub(super) struct PacketRate {
+    /// When the present lifetime began.
     started: Time,
+    /// The count of packets at the start of each of the last few lifetimes, newest first.
     counts: [u64; 4],
 }
 
-impl Pace {
+impl PacketRate {
     pub fn new(now: Time) -> Self {
         Self { started: now, counts: [0; 4] }
     }
@@ -69,17 +72,18 @@ impl Pace {
         }
     }
 
-    /// Looks further back, and leaves more slack, than the receiver's check.
+    /// The width to send. It looks further back, and leaves more slack, than the receiver's check.
     pub fn width(&self, count: u64) -> Width {
-        if count - self.counts[3] > Width::Narrow.span() - 2 * WINDOW {
+        if count - self.counts[3] > Width::Narrow.span() - 2 * MAX_UNACKED {
             Width::Wide
         } else {
             Width::Narrow
         }
     }
 
+    /// Whether a received number of this width cannot be that of an old duplicate.
     pub fn is_unambiguous(&self, width: Width, count: u64) -> bool {
-        width == Width::Wide || count - self.counts[1] < width.span() - WINDOW
+        width == Width::Wide || count - self.counts[1] < width.span() - MAX_UNACKED
     }
 }
 
@@ -90,14 +94,14 @@ mod tests {
     /// After a minute at each of these rates, in packets a second: the width that a sender uses, and
     /// whether a receiver takes the narrow one.
     fn after(rates: &[u64]) -> (Width, bool) {
-        let (mut pace, mut count) = (Pace::new(Time::ZERO), 0);
+        let (mut rate, mut count) = (PacketRate::new(Time::ZERO), 0);
         for second in 0..60 * rates.len() {
-            pace.advance(Duration::from_secs(second as u64).into(), count);
+            rate.advance(Duration::from_secs(second as u64).into(), count);
             count += rates[second / 60];
-            let width = pace.width(count);
-            assert!(pace.is_unambiguous(width, count), "{width:?} is refused at {second} s");
+            let width = rate.width(count);
+            assert!(rate.is_unambiguous(width, count), "{width:?} is refused at {second} s");
         }
-        (pace.width(count), pace.is_unambiguous(Width::Narrow, count))
+        (rate.width(count), rate.is_unambiguous(Width::Narrow, count))
     }
 
     #[test]
