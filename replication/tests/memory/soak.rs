@@ -279,7 +279,7 @@ impl Player {
 
 #[test]
 fn a_long_match_stays_exact_in_flat_memory() {
-    let minutes = std::env::var("TICKWIRE_SOAK_MINUTES").map_or(24, |text| text.parse().unwrap());
+    let minutes = std::env::var("TICKWIRE_SOAK_MINUTES").map_or(36, |text| text.parse().unwrap());
     let mut game = Match::new();
     let held: Vec<_> = (0..minutes).map(|_| game.round()).collect();
 
