@@ -121,7 +121,7 @@ impl Scope {
         let is_dropped = match relevance {
             Relevance::Relevant => false,
             Relevance::OutOfRange => {
-                channel.phase == Phase::Unsent || (is_kept && !data.config.keep)
+                channel.phase == Phase::Unsent || (is_kept && !data.config.keep_out_of_range)
             }
             Relevance::Hidden => true,
         };
@@ -161,7 +161,7 @@ impl Scope {
     }
 
     fn leave_range(&mut self, context: &RelevancyContext, actor: ChannelIndex) {
-        if context.world.actor_data(self.channels[actor].object).config.keep {
+        if context.world.actor_data(self.channels[actor].object).config.keep_out_of_range {
             let extra = self.channels[actor].extra_mut();
             (extra.is_kept, extra.lingering_since) = (true, None);
             self.follow_family(context, actor, false);

@@ -41,12 +41,12 @@ impl RelevancySearch {
         actors.extend(interest.reviewed.drain().filter_map(|id| world.index_of(id).ok()));
         world.changes.moved.crossings(&self.viewpoints, actors);
         if is_recheck {
-            actors.extend(&world.custom);
-        } else if !world.custom.is_empty() {
+            actors.extend(&world.custom_relevancy);
+        } else if !world.custom_relevancy.is_empty() {
             let deciding = world.changes.changed.iter().filter_map(|change| {
                 std::iter::successors(Some(change.actor), |&below| source(world, below)).last()
             });
-            actors.extend(deciding.filter(|actor| world.custom.contains(actor)));
+            actors.extend(deciding.filter(|actor| world.custom_relevancy.contains(actor)));
         }
 
         let jump = JUMP * world.space.metre;

@@ -1,8 +1,10 @@
 //! The game's side of the world.
 
+use std::any::Any;
+
 use tickwire_codec::NetId;
 
-use super::end::Server;
+use super::Server;
 use crate::{
     base::{Actor, ClientId, Error, LevelId, Tick},
     messages::ControlMessage,
@@ -27,7 +29,7 @@ impl Server {
         self.world.spawn(value, configure).map(Actor::from)
     }
 
-    /// Adds a subobject to an actor or to another subobject. It has an id, fields and calls of its
+    /// Adds a subobject to an actor or to another subobject. It has an id, fields and RPCs of its
     /// own, and travels with its actor: a client gets all their changes of one tick together.
     /// Adding or removing one flushes the actor.
     pub fn add_subobject<T: State>(
@@ -51,12 +53,11 @@ impl Server {
     /// The first subobject of type `T` below an actor or a subobject, at any depth.
     pub fn subobject<T: State>(&self, holder: impl Into<NetId>) -> Result<Actor<T>, Error> {
         let holder = holder.into();
-        let found = self
-            .world
-            .descendants(self.world.index_of(holder)?)
-            .map(|index| &self.world[index])
-            .find(|object| object.downcast::<T>().is_some());
-        found.map(|object| object.id.into()).ok_or_else(|| Error::no_subobject::<T>(holder))
+        let mut below = self.world.descendants(self.world.index_of(holder)?);
+        let found = below.find(|&index| self.world[index].downcast::<T>().is_some());
+        found
+            .map(|index| self.world[index].id.into())
+            .ok_or_else(|| Error::no_subobject::<T>(holder))
     }
 
     /// An actor's value, as the game left it: it is quantised only for sending.
@@ -97,11 +98,9 @@ impl Server {
     pub fn set_defaults<T: Replicate>(&mut self, config: ActorConfig) -> Result<(), Error> {
         let kind = self.protocol().type_of::<T>()?;
         config.check()?;
-        if let Some(link) = config.links().chain(config.instigator).next() {
-            return Err(Error::NotAllowed(
-                link,
-                "cannot be the owner, the parent or the instigator of a whole type",
-            ));
+        if let Some(id) = config.dependencies().chain(config.instigator).next() {
+            let problem = "cannot be the owner, the parent or the instigator of a whole type";
+            return Err(Error::NotAllowed(id, problem));
         }
         self.world.defaults[kind.get()] = config;
         Ok(())
@@ -125,7 +124,7 @@ impl Server {
 
     /// The client at the end of an actor's chain of owners. It may have left.
     pub fn owner_of(&self, actor: impl Into<NetId>) -> Result<Option<ClientId>, Error> {
-        Ok(self.world.actor_data(self.world.actor_index_of(actor.into())?).client)
+        self.world.owning_client(actor.into())
     }
 
     /// The actors that a client owns, also through other actors.
@@ -151,12 +150,9 @@ impl Server {
 
     /// Ends an actor's dormancy, and sends what changed meanwhile.
     pub fn wake(&mut self, actor: impl Into<NetId>) -> Result<(), Error> {
-        self.configure(actor, |config| {
-            if config.dormancy == Dormancy::Never {
-                config
-            } else {
-                config.dormancy(Dormancy::Awake)
-            }
+        self.configure(actor, |config| match config.dormancy {
+            Dormancy::Never => config,
+            _ => config.dormancy(Dormancy::Awake),
         })
     }
 
@@ -187,12 +183,10 @@ impl Server {
         mut refresh: impl FnMut(Actor<T>, Tick, &mut T) + Send + Sync + 'static,
     ) -> Result<(), Error> {
         let kind = self.protocol().type_of::<T>()?;
-        self.world.set_hook(
-            kind,
-            Box::new(move |id, tick, value| {
-                value.downcast_mut().into_iter().for_each(|value| refresh(id.into(), tick, value))
-            }),
-        );
+        let hook = move |id: NetId, tick, value: &mut dyn Any| {
+            value.downcast_mut().into_iter().for_each(|value| refresh(id.into(), tick, value));
+        };
+        self.world.set_hook(kind, Box::new(hook));
         Ok(())
     }
 }
@@ -202,19 +196,22 @@ impl Server {
     /// Adds a level's static actors. Each client gets their changes once it has loaded the level too.
     pub fn load_level(&mut self, level: &Level) -> Result<(), Error> {
         self.world.load_level(level)?;
-        self.connections.values_mut().for_each(|connection| {
-            connection.compare_level(level.id(), &self.world, &mut self.roster)
-        });
+        for connection in self.connections.values_mut() {
+            connection.compare_level(level.id(), &self.world, &mut self.clients);
+        }
         Ok(())
     }
 
-    /// Despawns a level's static actors and those that were [spawned into it](ActorConfig::level), and has every client unload it.
+    /// Despawns a level's static actors and those that were [spawned into it](ActorConfig::level), and
+    /// has every client unload it.
     pub fn unload_level(&mut self, level: LevelId) -> Result<(), Error> {
         self.world.unload_level(level)?;
         for connection in self.connections.values_mut() {
-            let seat = connection.accepted().and_then(|client| self.roster.seats.get_mut(&client));
-            if let Some(seat) = seat.filter(|seat| seat.interest.levels.contains_key(&level)) {
-                seat.interest.needs_rescan = true;
+            if let Some(client) = connection.accepted_client()
+                && let Ok(interest) = self.clients.interest_mut(client)
+                && interest.levels.contains_key(&level)
+            {
+                interest.needs_rescan = true;
                 connection.control.send(&ControlMessage::LevelUnloaded(level));
             }
         }

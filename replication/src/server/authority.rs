@@ -1,15 +1,13 @@
 //! Objects that clients write.
 
-use std::any::TypeId;
-
 use tickwire_codec::NetId;
 
-use super::end::Server;
+use super::Server;
 use crate::{
     base::{Actor, ClientId, Error, Moment},
     schema::State,
     timeline::{RawSample, Sample, Timeline},
-    world::{Authority, Claim, Verdict, erase},
+    world::{Authority, Claim, Verdict},
 };
 
 /// Objects that clients write.
@@ -40,7 +38,7 @@ impl Server {
         Ok(self.world.writer(self.world.index_of(object.into())?))
     }
 
-    /// Has `judge` decide on each state that a client sends of a `T`, in place of the type's last
+    /// Has `validator` decide on each state that a client sends of a `T`, in place of the type's last
     /// validator. A state with a NaN or an infinity is refused before it gets there, unless the field
     /// is marked `non_finite`.
     ///
@@ -56,14 +54,14 @@ impl Server {
     /// ```
     pub fn set_validator<T: State>(
         &mut self,
-        judge: impl FnMut(&Claim<'_, T>) -> Verdict<T> + Send + Sync + 'static,
+        validator: impl FnMut(&Claim<'_, T>) -> Verdict<T> + Send + Sync + 'static,
     ) {
-        self.world.validators.insert(TypeId::of::<T>(), erase(judge));
+        self.world.set_validator(validator);
     }
 
     /// An object that a client writes, or ever did, at a moment of about the last second: what a
-    /// listen server draws. Its states are dated so that the next has come by one tick before
-    /// [`next_tick`](Self::next_tick). Any other object is given as it is now.
+    /// listen server draws. Its states are timed so that a moment one tick before
+    /// [`next_tick`](Self::next_tick) can be interpolated. Any other object is given as it is now.
     pub fn sample_at<T: State>(
         &self,
         object: impl Into<Actor<T>>,
@@ -72,28 +70,29 @@ impl Server {
         self.sample_details(object, moment).map(|sample| sample.value)
     }
 
-    /// The same, with the states that it is made from.
+    /// [`sample_at`](Self::sample_at), with the states that the value is made from.
     pub fn sample_details<T: State>(
         &self,
         object: impl Into<Actor<T>>,
         moment: impl Into<Moment>,
     ) -> Result<Sample<T>, Error> {
         let moment = moment.into();
-        self.read(object.into(), moment, |timeline| Some(timeline.sample(moment)))
+        self.read_timeline(object.into(), moment, |timeline| Some(timeline.sample(moment)))
     }
 
-    /// The same, from the states up to that moment alone.
+    /// [`sample_at`](Self::sample_at), from the states up to that moment alone.
     pub fn estimate<T: State>(
         &self,
         object: impl Into<Actor<T>>,
         moment: impl Into<Moment>,
     ) -> Result<T, Error> {
         let moment = moment.into();
-        self.read(object.into(), moment, |timeline| timeline.estimate(moment))
+        self.read_timeline(object.into(), moment, |timeline| timeline.estimate(moment))
             .map(|sample| sample.value)
     }
 
-    fn read<T: State>(
+    /// Reads a delegated object's timeline with `read`. Any other object is given as it is now.
+    fn read_timeline<T: State>(
         &self,
         object: Actor<T>,
         moment: Moment,

@@ -2,7 +2,7 @@
 
 use tickwire_codec::NetId;
 
-use super::{connection::Connection, end::Server, roster::Roster};
+use super::{Server, client_table::ClientTable, connection::Connection};
 use crate::{
     base::{ClientId, Error},
     link::Budget,
@@ -12,26 +12,26 @@ use crate::{
     world::Group,
 };
 
-/// Who is here.
+/// Accepting clients, and their connections.
 impl Server {
     /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), and returns whether
     /// it is in.
     ///
-    /// It is not if it has gone meanwhile, if its protocol differs, or if others have taken the last
-    /// places: it is then refused, with that reason. None is an error, since any peer can cause them.
+    /// It is not if it has gone meanwhile, if its protocol differs, or if the server has become
+    /// full: it is then refused, with that reason. None of these is an error, since any peer can cause them.
     pub fn accept(&mut self, client: ClientId) -> Result<bool, Error> {
-        let is_full = self.check_free_place().is_err();
+        let is_full = self.check_room_for_client().is_err();
         self.connection_mut(client)
-            .map_or(Ok(false), |(connection, roster)| connection.accept(client, is_full, roster))
+            .map_or(Ok(false), |(connection, clients)| connection.accept(client, is_full, clients))
     }
 
     /// Turns away a client that asked to join, unless it has gone meanwhile. It gets the reason.
     pub fn refuse(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
-        let Ok((connection, roster)) = self.connection_mut(client) else { return Ok(()) };
-        if connection.accepted().is_some() {
+        let Ok((connection, clients)) = self.connection_mut(client) else { return Ok(()) };
+        if connection.accepted_client().is_some() {
             return Err(Error::NotWaiting(client));
         }
-        connection.say_goodbye(DisconnectReason::Refused(reason.into()), roster);
+        connection.say_goodbye(DisconnectReason::Refused(reason.into()), clients);
         Ok(())
     }
 
@@ -39,8 +39,8 @@ impl Server {
     pub fn kick(&mut self, client: ClientId, reason: impl Into<String>) -> Result<(), Error> {
         let reason = DisconnectReason::Kicked(reason.into());
         match self.connection_mut(client) {
-            Ok((connection, roster)) => connection.say_goodbye(reason, roster),
-            Err(Error::NotConnected) => self.roster.depart(client, reason),
+            Ok((connection, clients)) => connection.say_goodbye(reason, clients),
+            Err(Error::NotConnected) => self.clients.disconnect(client, reason),
             Err(error) => return Err(error),
         }
         Ok(())
@@ -48,7 +48,7 @@ impl Server {
 
     /// The clients that were accepted, and are connected.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.connections.values().filter_map(Connection::accepted)
+        self.connections.values().filter_map(Connection::accepted_client)
     }
 
     /// Whether the handshake has ended, so that state flows to the client.
@@ -59,7 +59,11 @@ impl Server {
     /// Changes the most bytes that a client is sent in a tick on its present connection, from the
     /// next tick on.
     pub fn set_budget(&mut self, client: ClientId, budget: impl Into<Budget>) -> Result<(), Error> {
-        self.connection_mut(client)?.0.configure(|config| config.budget(budget))
+        let link = &mut self.connection_mut(client)?.0.link;
+        let config = link.config.clone().budget(budget);
+        config.check()?;
+        link.config = config;
+        Ok(())
     }
 
     /// What a client has been sent on its present connection.
@@ -72,7 +76,7 @@ impl Server {
         self.connection(client)?.sections.get()
     }
 
-    /// The same, to change. It is offered room once the client [is receiving](Self::is_receiving).
+    /// [`section`](Self::section), to change. The section is offered room once the client [is receiving](Self::is_receiving).
     pub fn section_mut<S: Section>(&mut self, client: ClientId) -> Result<&mut S, Error> {
         self.connection_mut(client)?.0.sections.get_mut()
     }
@@ -92,22 +96,26 @@ impl Server {
         actor: impl Into<NetId>,
         client: ClientId,
     ) -> Result<Option<ChannelState>, Error> {
-        Ok(self
-            .connection(client)?
-            .sender
-            .channel_state(&self.world, self.world.actor_index_of(actor.into())?))
+        let sender = &self.connection(client)?.sender;
+        Ok(sender.channel_state(&self.world, self.world.actor_index_of(actor.into())?))
+    }
+
+    /// Fails if the server is full. Only accepted clients count.
+    pub(super) fn check_room_for_client(&self) -> Result<(), Error> {
+        let limit = self.config.max_connections;
+        Error::check("the number of clients", self.clients().count() + 1, 1, limit)
     }
 
     pub(super) fn connection(&self, client: ClientId) -> Result<&Connection, Error> {
-        self.connections.get(&self.roster.connection_of(client)?).ok_or(Error::NotConnected)
+        self.connections.get(&self.clients.connection_of(client)?).ok_or(Error::NotConnected)
     }
 
     fn connection_mut(
         &mut self,
         client: ClientId,
-    ) -> Result<(&mut Connection, &mut Roster), Error> {
-        let connection = self.connections.get_mut(&self.roster.connection_of(client)?);
-        Ok((connection.ok_or(Error::NotConnected)?, &mut self.roster))
+    ) -> Result<(&mut Connection, &mut ClientTable), Error> {
+        let connection = self.connections.get_mut(&self.clients.connection_of(client)?);
+        Ok((connection.ok_or(Error::NotConnected)?, &mut self.clients))
     }
 }
 
@@ -118,9 +126,9 @@ impl Server {
     /// as they move. A client without viewers gets no actor that is
     /// [culled by distance](crate::Relevancy::Distance).
     pub fn set_viewers(&mut self, client: ClientId, viewers: &[Viewer]) -> Result<(), Error> {
-        self.roster.seat(client)?.interest.set_viewers(&self.world, viewers)?;
+        self.clients.interest_mut(client)?.set_viewers(&self.world, viewers)?;
         if !viewers.is_empty() && !std::mem::replace(&mut self.world.has_viewers, true) {
-            self.roster.seats.values_mut().for_each(|seat| seat.interest.needs_rescan = true);
+            self.clients.interests().for_each(|(_, interest)| interest.needs_rescan = true);
         }
         Ok(())
     }
@@ -133,7 +141,7 @@ impl Server {
         group: Group,
         is_member: bool,
     ) -> Result<(), Error> {
-        let interest = self.interest(client)?;
+        let interest = self.clients.interest_mut(client)?;
         interest.needs_rescan |=
             if is_member { interest.groups.insert(group) } else { interest.groups.remove(&group) };
         Ok(())
@@ -146,12 +154,12 @@ impl Server {
         client: ClientId,
         hidden: bool,
     ) -> Result<(), Error> {
-        self.mark(actor.into(), client, hidden, |interest| &mut interest.hidden)
+        self.set_in_interest(actor.into(), client, hidden, |interest| &mut interest.hidden)
     }
 
     /// Gives an actor to a group's clients at any distance, those who join it later included, or
     /// stops that. With [`Relevancy::Revealed`](crate::Relevancy::Revealed) no other group gets it
-    /// but its team. Saying what already holds costs a look-up.
+    /// but its team. A call that changes nothing costs one look-up.
     pub fn set_revealed_to(
         &mut self,
         actor: impl Into<NetId>,
@@ -169,30 +177,29 @@ impl Server {
         client: ClientId,
         dormant: bool,
     ) -> Result<(), Error> {
-        self.mark(actor.into(), client, dormant, |interest| &mut interest.dormant)
+        self.set_in_interest(actor.into(), client, dormant, |interest| &mut interest.dormant)
     }
 
     /// Says that a client records a replay, for [`Audience::REPLAY`](crate::Audience::REPLAY).
     pub fn set_replay(&mut self, client: ClientId, is_replay: bool) -> Result<(), Error> {
-        let interest = self.interest(client)?;
+        let interest = self.clients.interest_mut(client)?;
         interest.needs_rescan |= std::mem::replace(&mut interest.is_replay, is_replay) != is_replay;
         Ok(())
     }
 
-    fn interest(&mut self, client: ClientId) -> Result<&mut Interest, Error> {
-        Ok(&mut self.roster.seat(client)?.interest)
-    }
-
-    fn mark(
+    /// Puts an actor in one of the sets of a client's interest, or takes it out.
+    fn set_in_interest(
         &mut self,
         id: NetId,
         client: ClientId,
-        is_marked: bool,
+        is_member: bool,
         set: fn(&mut Interest) -> &mut foldhash::HashSet<NetId>,
     ) -> Result<(), Error> {
         self.world.require_actor(id)?;
-        let interest = self.interest(client)?;
-        if if is_marked { set(interest).insert(id) } else { set(interest).remove(&id) } {
+        let interest = self.clients.interest_mut(client)?;
+        let has_changed =
+            if is_member { set(interest).insert(id) } else { set(interest).remove(&id) };
+        if has_changed {
             interest.reviewed.insert(id);
         }
         Ok(())

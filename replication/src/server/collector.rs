@@ -1,9 +1,9 @@
 //! Frees the world's old rows once no connection refers to them.
 //!
 //! A collection marks one connection's rows at a time, over as many ticks as it takes. That is safe
-//! because a connection only ever takes up an object's current row, which no collection is about.
+//! because a connection only ever takes up an object's current row, which no collection frees.
 
-use std::{collections::BTreeMap, ops::Bound};
+use std::collections::BTreeMap;
 
 use super::connection::Connection;
 use crate::{base::ConnectionId, world::World};
@@ -11,21 +11,21 @@ use crate::{base::ConnectionId, world::World};
 /// A tick marks this many rows for each word of the rows that it releases. More would free them sooner.
 const MARKS_PER_WORD: usize = 8;
 
-/// A tick marks this many more, so that a world at rest gets its memory back too.
-const LEAST_MARKS: usize = 64;
+/// A tick marks this many more, so that a world that has stopped changing gets its memory back too.
+const MIN_MARKS: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct RowCollector {
-    /// The connections that the collection under way has yet to mark.
-    unmarked: Option<Bound<ConnectionId>>,
+    /// The first connection that the collection has yet to mark. Nothing between two collections.
+    unmarked: Option<ConnectionId>,
     /// How many rows may be marked. A connection is marked whole, so this can fall below zero.
     credit: isize,
 }
 
 impl RowCollector {
-    /// Does a tick's share of the work. The world's changes must all have been followed.
+    /// Does a tick's share of the work. Every connection must have followed the tick's changes.
     pub fn advance(&mut self, world: &mut World, connections: &BTreeMap<ConnectionId, Connection>) {
-        let earned = MARKS_PER_WORD * std::mem::take(&mut world.rows.released_words) + LEAST_MARKS;
+        let earned = MARKS_PER_WORD * std::mem::take(&mut world.rows.released_words) + MIN_MARKS;
         self.credit = self.credit.min(0).saturating_add_unsigned(earned);
         // Rewinding steps back through an object's rows, so those of the window are kept.
         if self.unmarked.is_none()
@@ -33,11 +33,10 @@ impl RowCollector {
         {
             return;
         }
-        for (&id, connection) in
-            connections.range((self.unmarked.unwrap_or(Bound::Unbounded), Bound::Unbounded))
-        {
+        let first = self.unmarked.unwrap_or(ConnectionId(0));
+        for (&id, connection) in connections.range(first..) {
             if self.credit <= 0 {
-                self.unmarked = Some(Bound::Included(id));
+                self.unmarked = Some(id);
                 return;
             }
             connection.sender.mark_rows(&mut world.rows);

@@ -1,7 +1,9 @@
+//! A server's settings.
+
 use std::{fmt, sync::Arc, time::Duration};
 
 use crate::{
-    base::Tick,
+    base::{Tick, limits::MAX_REWIND},
     send::{Candidate, Policy, Priority, Relevance},
     world::{Axis, Space},
 };
@@ -16,7 +18,7 @@ pub struct ServerConfig {
     pub(crate) policy: Policy,
     pub(crate) rewind_window: Duration,
     pub(crate) space: Space,
-
+    /// The grace time, and the key that signs tickets.
     pub(crate) resumption: Option<(Duration, [u8; 16])>,
 }
 
@@ -103,10 +105,11 @@ impl ServerConfig {
     }
 
     /// How far back the server can [rewind](crate::Server::rewind), up to
-    /// [`MAX_REWIND`](crate::limits::MAX_REWIND): one second unless set. A shot reaches back by the
-    /// client's round trip and its back time, and a cheat by the whole window. The server keeps what it has sent each client for this long.
+    /// [`MAX_REWIND`]: one second unless set. A shot reaches back by the
+    /// client's round trip and its back time, and a cheat by the whole window. The server keeps
+    /// what it has sent each client for this long.
     pub fn rewind_window(mut self, window: Duration) -> Self {
-        self.rewind_window = window.min(crate::limits::MAX_REWIND);
+        self.rewind_window = window.min(MAX_REWIND);
         self
     }
 

@@ -1,60 +1,51 @@
 //! One peer of the server, from its first packet to its goodbye.
+//!
+//! What the server sends is here. [`receive`] acts on what the peer sends, and [`lifecycle`] accepts and
+//! ends a connection.
 
-mod answer;
-mod arrears;
+mod lifecycle;
+mod reader;
+mod receive;
 
-use std::time::Duration;
+use std::{collections::VecDeque, time::Duration};
 
-use super::{intake::Intake, roster::Roster, sections::FromClient};
+use super::{client_table::ClientTable, uplink::UplinkReceiver};
 use crate::{
-    base::{ClientId, ConnectionId, Error, PacketError, Time, limits::MAX_REQUEST_RATE, require},
+    base::{ClientId, ConnectionId, Time, limits::MAX_REQUEST_RATE},
     delta::RowLayouts,
     entropy::RangeEncoder,
     link::{ConnectionConfig, Link, PacketQueue, Turn},
-    messages::{
-        Control, ControlMessage, DisconnectReason, Inbox, LINGER, RateLimiter, RpcMessage,
-        SectionSet, VERSION, VERSION_MARK,
-    },
+    messages::{Control, Inbox, RateLimiter, RpcMessage, SectionSet, VERSION_MARK},
     schema::{Direction, Protocol, SchemaMismatch, Side},
-    send::{Payload, Policy, Recipient, Sender, Traffic, Workspace},
+    send::{DraftStatus, Payload, Policy, Recipient, Sender, Traffic, Workspace},
     world::World,
 };
 
-/// How many time-outs a peer may take to say who it is: a long login crawls on a small budget.
-const HANDSHAKE_TIMEOUTS: u32 = 6;
+/// An early ack makes the tick's probe needless, but has no tick for the client's clock to follow. So
+/// the probe is still sent once in this many ticks.
+const CLOCK_PROBE_INTERVAL: u64 = 8;
 
-/// How long a peer may go without sending more of its login, if that is at least `LOGIN_STALL_TICKS`.
-const LOGIN_STALL: Duration = Duration::from_secs(5);
-const LOGIN_STALL_TICKS: u64 = 20;
-
-/// While early acknowledgements take the place of probes, one probe in this many still tells the time.
-const DATED_PROBES: u64 = 8;
-
+/// How far a connection has come.
 #[derive(Debug)]
-enum Phase {
-    /// Nothing valid has come yet.
+enum ConnectionState {
+    /// No valid packet has come yet.
     Silent,
-    Greeting,
+    /// The peer's hello, with its login, has yet to arrive whole.
+    AwaitingHello,
     /// The protocols differ, and the peer was asked to describe its own.
-    Describing {
-        login: Vec<u8>,
-    },
-    /// It is for the game to decide.
-    Waiting {
-        client: ClientId,
-        mismatch: Option<SchemaMismatch>,
-    },
-    /// State waits for the welcome to arrive, so that the client hears of that first.
+    AwaitingDescription { login: Vec<u8> },
+    /// The game has yet to accept or refuse the client.
+    AwaitingGame { client: ClientId, mismatch: Option<SchemaMismatch> },
+    /// The client is accepted. It is sent nothing else until it has acked the welcome.
     Welcoming(ClientId),
+    /// The client is sent state and RPCs.
     Joined(ClientId),
-    /// A goodbye is on its way to the peer.
+    /// The server's goodbye is on its way to the peer.
     Leaving,
-    /// The peer said goodbye.
+    /// The peer has said goodbye. The connection stays for a while, to ack that.
     Left,
-    /// The peer is of another version, and is told so once for each tick in which it sends.
-    Foreign {
-        owes_answer: bool,
-    },
+    /// The peer speaks another version of the protocol, and is told so after each tick in which it sends.
+    WrongVersion { owes_answer: bool },
 }
 
 /// The working memory of one thread, which its connections use in turn.
@@ -65,6 +56,7 @@ pub(super) struct Worker {
 }
 
 pub(super) struct Connection {
+    /// The packets that wait for the transport.
     pub packets: PacketQueue,
     pub sender: Sender,
     pub control: Control,
@@ -72,21 +64,22 @@ pub(super) struct Connection {
     /// Whether the game was last told that the link is congested.
     pub is_congested: bool,
     id: ConnectionId,
-    phase: Phase,
-    /// When the handshake, or the goodbye, was first seen under way.
-    since: Option<Time>,
+    state: ConnectionState,
+    /// When the handshake or the goodbye began. A goodbye's is set by the next tick, which knows the time.
+    pending_since: Option<Time>,
     /// When the peer last sent more of its control messages.
     last_progress: Time,
     pub link: Link,
     inbox: Inbox,
-    calls: Vec<RpcMessage>,
-    /// For each stream, and last for requests.
-    allowances: Vec<RateLimiter>,
+    /// The RPCs that have been read, and have yet to be checked and passed to the game.
+    rpcs: VecDeque<RpcMessage>,
+    /// One for each RPC stream, and a last one for control messages.
+    rate_limiters: Vec<RateLimiter>,
     was_accepted: bool,
-    rejected_calls: u64,
-    intake: Intake,
-    /// The bytes sent in the last tick, unless an early acknowledgement has followed them.
-    spent: Option<usize>,
+    rejected_rpcs: u64,
+    uplink: UplinkReceiver,
+    /// The bytes sent in the last tick. Nothing once an early ack has followed them.
+    bytes_sent: Option<usize>,
 }
 
 impl Connection {
@@ -98,8 +91,8 @@ impl Connection {
         layouts: &RowLayouts,
     ) -> Self {
         let protocol = &world.protocol;
-        let rates =
-            protocol.streams().iter().map(|stream| stream.rate_limit).chain([MAX_REQUEST_RATE]);
+        let rates = protocol.streams().iter().map(|stream| stream.rate_limit);
+        let limiter = |rate| RateLimiter::for_receiver(now, rate, config.timeout);
         Self {
             packets: PacketQueue::default(),
             sender: Sender::new(world, layouts),
@@ -107,41 +100,149 @@ impl Connection {
             sections: SectionSet::new(protocol, Side::Server),
             is_congested: false,
             id,
-            phase: Phase::Silent,
-            since: Some(now),
+            state: ConnectionState::Silent,
+            pending_since: Some(now),
             last_progress: now,
             inbox: Inbox::new(protocol, Direction::ToServer),
-            calls: Vec::new(),
-            allowances: rates
-                .map(|rate| RateLimiter::for_receiver(now, rate, config.timeout))
-                .collect(),
+            rpcs: VecDeque::new(),
+            rate_limiters: rates.chain([MAX_REQUEST_RATE]).map(limiter).collect(),
             link: Link::new(now, config, protocol.rate()),
             was_accepted: false,
-            rejected_calls: 0,
-            intake: Intake::new(layouts),
-            spent: Some(0),
+            rejected_rpcs: 0,
+            uplink: UplinkReceiver::new(layouts),
+            bytes_sent: Some(0),
         }
     }
 
+    /// This connection's part of a tick. It has a `recipient` once its client is accepted. Unless it
+    /// `is_served` in this tick, it sends nothing.
+    pub fn tick(
+        &mut self,
+        now: Time,
+        world: &World,
+        mut recipient: Option<Recipient>,
+        is_served: bool,
+        worker: &mut Worker,
+    ) {
+        let workspace = &mut worker.workspace;
+
+        // 1. What the client has acked becomes the baselines.
+        self.sender.apply_acks(world, workspace);
+
+        // 2. Update relevancy, and note which of the client's objects have changed.
+        if let Some(recipient) = &mut recipient {
+            self.sender.follow_world(world, recipient, workspace);
+        }
+        if !is_served {
+            return;
+        }
+        if !self.speaks_our_version() {
+            return self.answer_wrong_version();
+        }
+
+        // 3. Choose the RPCs and the updates that go in this tick, and encode the updates.
+        self.sender.begin_draft(world, &self.link, &mut workspace.draft);
+        let status = recipient.filter(|_| self.is_joined()).map(|recipient| {
+            self.sender.prepare_messages(world, &recipient, &self.link);
+            self.sender.draft(world, &recipient, &self.link, workspace)
+        });
+
+        // 4. Pack them into packets, which wait in `packets` for the transport.
+        self.pack(now, world, status, worker);
+    }
+
+    /// Makes the tick's packets. Without a draft's `status`, they have control messages alone.
+    fn pack(&mut self, now: Time, world: &World, status: Option<DraftStatus>, worker: &mut Worker) {
+        let skips_probe =
+            self.bytes_sent.is_none() && !world.tick.get().is_multiple_of(CLOCK_PROBE_INTERVAL);
+        let turn = Turn {
+            now,
+            tick: world.tick,
+            probes_have_tick: true,
+            budget: self.link.budget(),
+            repeat_after: if skips_probe { Duration::MAX } else { Duration::ZERO },
+            ack_delay: Duration::ZERO,
+            prefix: &[],
+            encoder: &mut worker.encoder,
+            queue: &mut self.packets,
+        };
+        self.sections.begin_turn(now, world.tick, status.is_some());
+        let payload = Payload {
+            control: &mut self.control,
+            registered: &mut self.sections,
+            draft: &mut worker.workspace.draft,
+            status,
+        };
+        self.bytes_sent = Some(self.sender.send(world, &mut self.link, turn, payload));
+    }
+
+    /// Acks a client's states between two ticks, if the next tick would bring it nothing but that ack.
+    /// The sooner a client has it, the smaller its next states are. Returns whether a packet was made.
+    pub fn send_early_ack(&mut self, now: Time, world: &World, worker: &mut Worker) -> bool {
+        let Some(bytes_sent) = self.bytes_sent else { return false };
+        if !std::mem::take(&mut self.uplink.has_new_states) || !self.link.is_idle() {
+            return false;
+        }
+        self.sender.apply_acks(world, &mut worker.workspace);
+        let turn = Turn {
+            now,
+            tick: world.tick,
+            probes_have_tick: false,
+            budget: self.link.budget().map(|budget| budget.saturating_sub(bytes_sent)),
+            repeat_after: Duration::ZERO,
+            ack_delay: Duration::ZERO,
+            prefix: &[],
+            encoder: &mut worker.encoder,
+            queue: &mut self.packets,
+        };
+        let is_sent = self.link.acknowledge(turn, self.sender.state.digest()).is_some();
+        self.bytes_sent = self.bytes_sent.filter(|_| !is_sent);
+        is_sent
+    }
+
+    /// Tells a peer of another version which one the server speaks, if it has sent since it was last told.
+    fn answer_wrong_version(&mut self) {
+        if let ConnectionState::WrongVersion { owes_answer } = &mut self.state
+            && std::mem::take(owes_answer)
+            && !self.packets.is_full()
+        {
+            self.packets.push(&VERSION_MARK, &[]);
+        }
+    }
+
+    /// Whether a valid packet has come from the peer.
+    fn speaks_our_version(&self) -> bool {
+        !matches!(self.state, ConnectionState::Silent | ConnectionState::WrongVersion { .. })
+    }
+
+    /// The client, from when it asks to join until it leaves.
     pub fn client(&self) -> Option<ClientId> {
-        if let Phase::Waiting { client, .. } = self.phase { Some(client) } else { self.accepted() }
-    }
-
-    pub fn accepted(&self) -> Option<ClientId> {
-        if let Phase::Welcoming(client) | Phase::Joined(client) = self.phase {
-            Some(client)
-        } else {
-            None
+        match self.state {
+            ConnectionState::AwaitingGame { client, .. } => Some(client),
+            _ => self.accepted_client(),
         }
     }
 
-    /// How long the handshake, or the goodbye, has taken so far.
-    pub fn time_pending(&self, now: Time) -> Duration {
-        now.since(self.since.unwrap_or(now))
+    /// The client, from when the game accepts it until it leaves.
+    pub fn accepted_client(&self) -> Option<ClientId> {
+        match self.state {
+            ConnectionState::Welcoming(client) | ConnectionState::Joined(client) => Some(client),
+            _ => None,
+        }
     }
 
     pub fn is_joined(&self) -> bool {
-        matches!(self.phase, Phase::Joined(_))
+        matches!(self.state, ConnectionState::Joined(_))
+    }
+
+    /// The accepted client, with all that decides which actors it gets.
+    pub fn recipient<'a>(
+        &self,
+        policy: &'a Policy,
+        clients: &'a mut ClientTable,
+    ) -> Option<Recipient<'a>> {
+        let client = self.accepted_client()?;
+        Some(Recipient { client, interest: clients.interest_mut(client).ok()?, policy })
     }
 
     pub fn traffic(&self, world: &World) -> Traffic {
@@ -152,238 +253,12 @@ impl Connection {
             &self.sender,
             &self.sections,
         );
-        Traffic { rejected_rpcs: self.rejected_calls, ..traffic }
-    }
-
-    pub fn configure(
-        &mut self,
-        change: impl FnOnce(ConnectionConfig) -> ConnectionConfig,
-    ) -> Result<(), Error> {
-        let config = change(self.link.config.clone());
-        config.check()?;
-        self.link.config = config;
-        Ok(())
-    }
-
-    pub fn accept(
-        &mut self,
-        client: ClientId,
-        is_full: bool,
-        roster: &mut Roster,
-    ) -> Result<bool, Error> {
-        let Phase::Waiting { mismatch, .. } = &mut self.phase else {
-            return Err(Error::NotWaiting(client));
-        };
-        let mismatch =
-            mismatch.take().map(|found| DisconnectReason::SchemaMismatch(found.to_string()));
-        if let Some(reason) = mismatch.or(is_full.then_some(DisconnectReason::ServerFull)) {
-            self.say_goodbye(reason, roster);
-            return Ok(false);
-        }
-        roster.seat(client)?.is_accepted = true;
-        self.control.send(&ControlMessage::Welcome(client, roster.ticket(client)));
-        (self.phase, self.was_accepted) = (Phase::Welcoming(client), true);
-        tracing::info!(%client, connection = self.id.0, "accepted");
-        Ok(true)
-    }
-
-    pub fn say_goodbye(&mut self, reason: DisconnectReason, roster: &mut Roster) {
-        self.control.send(&ControlMessage::Goodbye(reason.clone()));
-        self.end(reason, roster);
-        self.phase = Phase::Leaving;
-    }
-
-    /// Tells the game that the client is gone, if it knew of one.
-    pub fn end(&mut self, reason: DisconnectReason, roster: &mut Roster) {
-        if let Some(client) = self.client() {
-            tracing::info!(%client, connection = self.id.0, %reason, "disconnected");
-            roster.depart(client, reason);
-        }
-        (self.phase, self.since) = (Phase::Left, None);
-    }
-
-    pub fn receive(
-        &mut self,
-        now: Time,
-        packet: &[u8],
-        world: &mut World,
-        roster: &mut Roster,
-    ) -> Result<(), PacketError> {
-        let unproven = matches!(self.phase, Phase::Silent | Phase::Foreign { .. });
-        let body = match *packet {
-            [0, VERSION, ref body @ ..] if !matches!(self.phase, Phase::Foreign { .. }) => body,
-            [0, _, _, ..] if unproven => {
-                self.phase = Phase::Foreign { owes_answer: true };
-                return Ok(());
-            }
-            _ => require(!unproven, "does not start a handshake").map(|()| packet)?,
-        };
-        let received = self.control.bytes_received();
-        if self.read(world, roster, |link, reader| link.receive(now, body, reader))? && unproven {
-            self.phase = Phase::Greeting;
-        }
-        if self.control.bytes_received() > received {
-            self.last_progress = now;
-        }
-        self.answer(now, world, roster);
-        Ok(())
-    }
-
-    /// The sooner a client hears that its states have arrived, the smaller its next ones are. So if the
-    /// next tick would bring it nothing but that, it is told now. Returns whether it was.
-    pub fn acknowledge(&mut self, now: Time, world: &World, worker: &mut Worker) -> bool {
-        let Some(spent) = self.spent.filter(|_| self.intake.take_news()) else { return false };
-        if !self.link.is_idle() {
-            return false;
-        }
-        self.sender.apply_acks(world, &mut worker.workspace);
-        let turn = Turn {
-            now,
-            tick: world.tick,
-            probes_have_tick: false,
-            budget: self.link.budget().map(|budget| budget.saturating_sub(spent)),
-            repeat_after: Duration::ZERO,
-            ack_delay: Duration::ZERO,
-            prefix: &[],
-            encoder: &mut worker.encoder,
-            queue: &mut self.packets,
-        };
-        let is_sent = self.link.acknowledge(turn, self.sender.state.digest()).is_some();
-        self.spent = self.spent.filter(|_| !is_sent);
-        is_sent
-    }
-
-    /// Takes the packets whose wait for an earlier one is over.
-    pub fn release(&mut self, now: Time, world: &mut World, roster: &mut Roster) {
-        self.read(world, roster, |link, reader| link.apply_reordered(now, reader));
-        self.answer(now, world, roster);
-    }
-
-    /// Runs the timers. Returns whether the connection is still of use.
-    pub fn keep(&mut self, now: Time, world: &World, roster: &mut Roster) -> bool {
-        if let Some(arrears) = self.client().and_then(|_| self.arrears(world)) {
-            self.say_goodbye(DisconnectReason::Violation(arrears.into()), roster);
-        }
-        let (age, timeout) = (now.since(*self.since.get_or_insert(now)), self.link.config.timeout);
-        let is_overdue = age > timeout.saturating_mul(HANDSHAKE_TIMEOUTS);
-        let is_over = match self.phase {
-            Phase::Silent | Phase::Greeting | Phase::Describing { .. } | Phase::Foreign { .. } => {
-                let stall = LOGIN_STALL.max(world.protocol.duration_of(LOGIN_STALL_TICKS));
-                is_overdue || now.since(self.last_progress) > stall
-            }
-            Phase::Leaving => is_overdue || self.control.sender.is_delivered(),
-            Phase::Left => age > LINGER,
-            _ => false,
-        };
-        if is_over || self.link.has_timed_out(now) {
-            self.end(DisconnectReason::TimedOut, roster);
-            return false;
-        }
-        true
-    }
-
-    /// The client that the sender serves, once it is accepted.
-    pub fn recipient<'a>(
-        &self,
-        policy: &'a Policy,
-        roster: &'a mut Roster,
-    ) -> Option<Recipient<'a>> {
-        let client = self.accepted()?;
-        Some(Recipient { client, interest: &mut roster.seats.get_mut(&client)?.interest, policy })
-    }
-
-    /// This connection's part of a tick. Unless it `is_served`, it only follows the world.
-    pub fn tick(
-        &mut self,
-        now: Time,
-        world: &World,
-        mut recipient: Option<Recipient>,
-        is_served: bool,
-        worker: &mut Worker,
-    ) {
-        self.sender.apply_acks(world, &mut worker.workspace);
-        if let Some(recipient) = &mut recipient {
-            self.sender.follow_world(world, recipient, &mut worker.workspace);
-        }
-        if is_served {
-            self.send(now, world, recipient.as_ref(), worker);
-        }
-    }
-
-    fn send(
-        &mut self,
-        now: Time,
-        world: &World,
-        recipient: Option<&Recipient>,
-        worker: &mut Worker,
-    ) {
-        match &mut self.phase {
-            Phase::Silent => return,
-            Phase::Foreign { owes_answer } => {
-                if std::mem::take(owes_answer) && !self.packets.is_full() {
-                    self.packets.push(&VERSION_MARK, &[]);
-                }
-                return;
-            }
-            _ => {}
-        }
-
-        let Worker { workspace, encoder } = worker;
-        self.sender.begin_draft(world, &self.link, &mut workspace.draft);
-        let status = recipient.filter(|_| self.is_joined()).map(|recipient| {
-            self.sender.prepare_messages(world, recipient, &self.link);
-            self.sender.draft(world, recipient, &self.link, workspace)
-        });
-        let is_answered = self.spent.is_none() && !world.tick.get().is_multiple_of(DATED_PROBES);
-        let turn = Turn {
-            now,
-            tick: world.tick,
-            probes_have_tick: true,
-            budget: self.link.budget(),
-            repeat_after: if is_answered { Duration::MAX } else { Duration::ZERO },
-            ack_delay: Duration::ZERO,
-            prefix: &[],
-            encoder,
-            queue: &mut self.packets,
-        };
-        self.sections.begin_turn(now, world.tick, status.is_some());
-        let payload = Payload {
-            control: &mut self.control,
-            registered: &mut self.sections,
-            draft: &mut workspace.draft,
-            status,
-        };
-        self.spent = Some(self.sender.send(world, &mut self.link, turn, payload));
-    }
-
-    fn read<R>(
-        &mut self,
-        world: &mut World,
-        roster: &mut Roster,
-        step: impl FnOnce(&mut Link, &mut FromClient) -> R,
-    ) -> R {
-        let (client, was_accepted, grants) =
-            (self.accepted(), self.was_accepted, self.sender.grants);
-        let Self { link, control, intake, inbox, sections: registered, calls, .. } = self;
-        step(
-            link,
-            &mut FromClient {
-                control,
-                intake,
-                inbox,
-                registered,
-                calls,
-                world,
-                roster,
-                client,
-                was_accepted,
-                grants,
-            },
-        )
+        Traffic { rejected_rpcs: self.rejected_rpcs, ..traffic }
     }
 }
 
-/// Enough of a peer's description to hold a difference from ours, and no more for a stranger to fill.
+/// The most bytes of a peer's description of its protocol that the server takes. That is enough to find
+/// a difference from its own, and bounds the memory that an unknown peer can fill.
 fn description_limit(protocol: &Protocol) -> usize {
     2 * protocol.description().text().len() + 1024
 }

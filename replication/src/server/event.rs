@@ -1,9 +1,12 @@
+//! What a server tells its game.
+
+use tickwire_codec::NetId;
+
 use crate::{
-    base::{ClientId, ConnectionId, LevelId, Tick},
+    base::{ClientId, ConnectionId, Error, LevelId, Tick},
     messages::{DisconnectReason, Rpc},
     schema::SchemaMismatch,
 };
-use tickwire_codec::NetId;
 
 /// Something that the game on the server should know.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +31,7 @@ pub enum ServerEvent {
         tick: Tick,
     },
     /// A client's connection has dropped, and it may [resume](crate::ServerConfig::resumption).
-    /// Calls that had not arrived are lost, either way.
+    /// RPCs that had not arrived are lost, in both directions.
     #[non_exhaustive]
     Suspended {
         /// The client.
@@ -38,12 +41,12 @@ pub enum ServerEvent {
         /// The last tick sent before that.
         tick: Tick,
     },
-    /// A client has called the server. If the call is on an actor, the client owns that.
+    /// A client has sent an RPC. If the RPC is on an actor, the client owns that actor.
     #[non_exhaustive]
     Rpc {
-        /// The caller; nothing for the [echo](crate::RpcConfig::echo) of the server's own call.
+        /// The caller; nothing for the [echo](crate::RpcConfig::echo) of the server's own RPC.
         client: Option<ClientId>,
-        /// The call.
+        /// The RPC.
         rpc: Rpc,
         /// The last tick sent before it came.
         tick: Tick,
@@ -114,7 +117,7 @@ pub enum ServerEvent {
     #[non_exhaustive]
     Error {
         /// What is wrong.
-        error: crate::Error,
+        error: Error,
         /// The tick that found it.
         tick: Tick,
     },

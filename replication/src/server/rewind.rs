@@ -1,6 +1,6 @@
 //! Lag compensation.
 
-use super::end::Server;
+use super::Server;
 use crate::{
     base::{Actor, ClientId, Error, LevelId, Moment},
     schema::State,
@@ -37,7 +37,7 @@ impl Server {
         self.rewind_details(client, object, frame).map(|sample| sample.value)
     }
 
-    /// The same, with the states that it is made from.
+    /// [`rewind`](Self::rewind), with the states that the value is made from.
     pub fn rewind_details<T: State>(
         &self,
         client: ClientId,
@@ -58,24 +58,20 @@ impl Server {
             return Err(world.protocol.wrong_type::<T>(id, world[index].kind));
         }
 
-        let has_level = |level| {
-            self.roster
-                .seats
-                .get(&client)
-                .is_some_and(|seat| seat.interest.has_loaded(world, level))
-        };
-        let placed =
-            LevelId::of(id).filter(|&level| has_level(level)).and_then(|_| world.level_states(id));
-        let states =
-            &sender.states_sent(world, index, placed).ok_or(Error::NotRelevant(id, client))?;
-        // Old news would let a client pass off a guess from long ago as what it drew.
-        let (heard, arrivals) = match frame.arrivals(world.protocol.tick_rate()) {
-            Some((heard, _)) if heard < oldest => (oldest, Default::default()),
+        let interest = self.clients.interest(client);
+        let has_level = |level| interest.is_some_and(|interest| interest.has_loaded(world, level));
+        let from_level = LevelId::of(id).is_some_and(has_level).then(|| world.level_states(id));
+        let states = sender.states_sent(world, index, from_level.flatten());
+        let states = &states.ok_or(Error::NotRelevant(id, client))?;
+        // The newest tick that the client claims to have received is kept within the window too. With an
+        // older one, it could pass off an extrapolation from long ago as what it drew.
+        let (received, arrivals) = match frame.arrivals(world.protocol.tick_rate()) {
+            Some((received, _)) if received < oldest => (oldest, Default::default()),
             known => known.unwrap_or((newest, Default::default())),
         };
         let timeline =
             Timeline::new(&world.protocol, world[index].kind, states, Some(&sender.complete_ticks));
-        let timeline = timeline.as_of(heard).ok_or(Error::NotRelevant(id, client))?;
+        let timeline = timeline.as_of(received).ok_or(Error::NotRelevant(id, client))?;
         timeline
             .raise_sample(&timeline.draw(moment, &arrivals))
             .map_err(|error| Error::Unreadable(id, error))

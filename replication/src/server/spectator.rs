@@ -1,5 +1,5 @@
-//! The view of a client that is in every group, owns nothing and records a replay. It needs no
-//! connection, so it has each tick's changes in that tick.
+//! What a capture on the server records: the view of a client that is in every group, owns nothing and
+//! records a replay. It needs no connection, so it has each tick's changes in that tick.
 
 use std::collections::hash_map::Entry;
 
@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 use tickwire_codec::NetId;
 
-use super::end::Server;
 use crate::{
     base::{LevelId, Moment, Tick, TickOffset},
     messages::RpcMessage,
@@ -17,11 +16,11 @@ use crate::{
     world::{ActorFlags, CloseReason, Object, ObjectIndex, Relevancy, Timing, World},
 };
 
-/// What the spectator has of an object.
-struct Watched {
+/// What was last recorded of an object.
+struct RecordedObject {
     row: Row,
     timing: Timing,
-    /// The tick of its last state, and where that is among the tick's changes.
+    /// The tick of its last state, and that state's position in [`Spectator::states`].
     written: (Tick, usize),
 }
 
@@ -29,130 +28,125 @@ type Family = SmallVec<[NetId; 2]>;
 
 #[derive(Default)]
 pub(super) struct Spectator {
-    changes_out: ChangeSender,
-    has_looked: bool,
-    seen: HashMap<NetId, Watched>,
-    /// By actor: it, and then its subobjects.
+    recorder: ChangeSender,
+    /// Whether a first tick, which has every actor, has been recorded.
+    has_started: bool,
+    seen: HashMap<NetId, RecordedObject>,
+    /// The recorded objects of each actor: itself, and then its subobjects.
     families: HashMap<NetId, Family>,
-    /// Relayed objects that have stopped, which only a second state with a later date can say.
+    /// The delegated objects that have stopped, and when. The next tick repeats their state with a later
+    /// timestamp, which is the only way to say so.
     stopped: Vec<(NetId, Moment)>,
-    /// The tick's changes, in the order in which a client takes them.
+    /// The tick's changes, in three lists, since a client takes states first, then RPCs, then ends.
     states: Vec<Change>,
-    calls: Vec<Change>,
+    rpcs: Vec<Change>,
     ends: Vec<Change>,
 }
 
-impl Server {
-    /// Nothing while another spectator is being recorded.
-    pub(crate) fn start_recording(&mut self) -> Option<ChangeReceiver> {
-        (!self.spectator.changes_out.is_open()).then(|| {
-            let (changes_out, changes_in) = ChangeSender::open();
-            self.spectator = Spectator { changes_out, ..Spectator::default() };
-            changes_in
+impl Spectator {
+    /// Starts a recording. Nothing if one is under way.
+    pub fn start(&mut self) -> Option<ChangeReceiver> {
+        (!self.recorder.is_open()).then(|| {
+            let (recorder, receiver) = ChangeSender::open();
+            *self = Self { recorder, ..Self::default() };
+            receiver
         })
     }
-}
 
-impl Spectator {
-    /// Takes a call to all, whose target may be gone by the end of the tick.
-    pub fn hear(&mut self, world: &World, call: &RpcMessage) {
-        if !self.changes_out.is_open() {
+    /// Records an RPC to all clients. Its actor is recorded now, since it may be gone by the end of the tick.
+    pub fn record_rpc(&mut self, world: &World, rpc: &RpcMessage) {
+        if !self.recorder.is_open() {
             return;
         }
-        if let Some(target) = call.target {
+        if let Some(target) = rpc.target {
             let Ok(actor) = world.actor_index_of(target) else { return };
-            if !self.look_at(world, actor).contains(&target) {
+            if !self.record_actor(world, actor).contains(&target) {
                 return;
             }
         }
-        self.calls.push(Change::Rpc { call: call.clone(), tick: world.tick });
+        self.rpcs.push(Change::Rpc { call: rpc.clone(), tick: world.tick });
     }
 
-    /// Takes the tick's changes, once the world has its snapshot.
-    pub fn follow(&mut self, world: &World) {
-        if !self.changes_out.is_open() {
-            if self.has_looked {
+    /// Records the tick's changes, once the world has its snapshot.
+    pub fn record_tick(&mut self, world: &World) {
+        if !self.recorder.is_open() {
+            if self.has_started {
                 *self = Self::default();
             }
             return;
         }
         let stopped = std::mem::take(&mut self.stopped);
         for despawn in &world.changes.despawned {
-            self.keep_only(world, despawn.id, &[]);
+            self.end_all_but(world, despawn.id, &[]);
         }
-        for actor in self.actors_to_look_at(world) {
-            let visible = self.look_at(world, actor);
-            self.keep_only(world, world[actor].id, &visible);
+        for actor in self.changed_actors(world) {
+            let visible = self.record_actor(world, actor);
+            self.end_all_but(world, world[actor].id, &visible);
         }
         let tick = world.tick;
-        for (id, date) in stopped {
+        for (id, moment) in stopped {
             if let Some(seen) = self.seen.get(&id).filter(|seen| seen.written.0 < tick) {
-                let offset = Some(TickOffset(TickOffset::between(tick, date).0.saturating_add(1)));
+                let offset =
+                    Some(TickOffset(TickOffset::between(tick, moment).0.saturating_add(1)));
                 let timestamp = Timestamp { offset, ..Timestamp::at(tick) };
                 self.states.push(Change::State { id, timestamp, row: seen.row.clone() });
             }
         }
-        let changes = self.states.drain(..).chain(self.calls.drain(..)).chain(self.ends.drain(..));
-        self.changes_out
+        let changes = self.states.drain(..).chain(self.rpcs.drain(..)).chain(self.ends.drain(..));
+        self.recorder
             .send([Change::Tick(tick)].into_iter().chain(changes).chain([Change::Complete(tick)]));
     }
 
-    fn actors_to_look_at(&mut self, world: &World) -> Vec<ObjectIndex> {
-        let mut actors: Vec<_> = match std::mem::replace(&mut self.has_looked, true) {
+    /// The actors of which anything may have changed in this tick, in the order of their ids.
+    fn changed_actors(&mut self, world: &World) -> Vec<ObjectIndex> {
+        let mut actors: Vec<_> = match std::mem::replace(&mut self.has_started, true) {
             true => world.changes.reviewed.clone(),
             false => world.actors().collect(),
         };
         actors.retain(|&index| world.actor(index).is_some());
         add_dependents(world, &mut actors);
-        actors.extend(
-            world
-                .changes
-                .changed
-                .iter()
-                .map(|change| change.actor)
-                .filter(|&actor| world.actor(actor).is_some()),
-        );
-        // Ids in order are cheap to store.
+        let changed = world.changes.changed.iter().map(|change| change.actor);
+        actors.extend(changed.filter(|&actor| world.actor(actor).is_some()));
+        // A capture stores ids in fewer bytes if they are in order.
         actors.sort_by_cached_key(|&index| world[index].id);
         actors.dedup();
         actors
     }
 
-    /// Takes what can be seen of an actor and its subobjects, and returns which those are.
-    fn look_at(&mut self, world: &World, actor: ObjectIndex) -> Family {
+    /// Records what can be seen of an actor and its subobjects, and returns the ids of the visible ones.
+    fn record_actor(&mut self, world: &World, actor: ObjectIndex) -> Family {
         if !is_visible(world, actor) {
             return Family::new();
         }
         let physics = world.actor_data(actor).config.physics;
         let relation = Relation { replay: true, physics, ..Relation::default() };
-        let mut visible: SmallVec<[(ObjectIndex, Visibility); 4]> = SmallVec::new();
+        let mut visible = Family::new();
         for index in world.family(actor) {
-            let object = &world[index];
-            let above = object.parent.map_or(Some(Visibility::Live), |parent| {
-                visible
-                    .iter()
-                    .find(|(other, _)| *other == parent)
-                    .map(|&(_, visibility)| visibility)
-            });
-            let visibility = above.map(|above| above.min(object.audience.visibility(relation)));
-            if let Some(visibility) =
-                visibility.filter(|&visibility| visibility > Visibility::Hidden || object.is_static)
-            {
-                visible.push((index, visibility));
-                self.take(world, object, relation, visibility);
+            let (object, limit) = (&world[index], world.visibility_limit(index, relation));
+            let has_parent = object.parent.is_none_or(|parent| visible.contains(&world[parent].id));
+            if has_parent && (limit > Visibility::Hidden || object.is_static) {
+                visible.push(object.id);
+                self.record_object(world, object, relation, limit);
             }
         }
-        visible.into_iter().map(|(index, _)| world[index].id).collect()
+        visible
     }
 
-    fn take(&mut self, world: &World, object: &Object, relation: Relation, limit: Visibility) {
+    /// Records an object's spawn, or its new state. `limit` is the most that may be seen of its fields.
+    fn record_object(
+        &mut self,
+        world: &World,
+        object: &Object,
+        relation: Relation,
+        limit: Visibility,
+    ) {
         let (id, tick, schema) = (object.id, world.tick, world.protocol.schema_at(object.kind));
         let current = world.rows.get(object.row, schema);
         let visibilities = schema.visibilities(&object.field_audiences, relation, limit);
         let offset = match object.timing {
             Timing::Tick => None,
-            Timing::Own(date) | Timing::Relayed { moment: date, .. } => {
-                Some(TickOffset::between(tick, date))
+            Timing::Own(moment) | Timing::Relayed { moment, .. } => {
+                Some(TickOffset::between(tick, moment))
             }
         };
         let timestamp =
@@ -162,7 +156,7 @@ impl Spectator {
             Entry::Vacant(vacancy) => {
                 let mut row = Row::blank(schema);
                 copy_visible(schema, &visibilities, Visibility::Initial, current, &mut row);
-                vacancy.insert(Watched { row: row.clone(), timing: object.timing, written });
+                vacancy.insert(RecordedObject { row: row.clone(), timing: object.timing, written });
                 self.families.entry(world[object.actor].id).or_default().push(id);
                 let parent = object.parent.map(|parent| world[parent].id);
                 let identity = Identity { kind: object.kind, parent, flags: ActorFlags::default() };
@@ -171,14 +165,15 @@ impl Spectator {
             }
             Entry::Occupied(seen) => {
                 let seen = seen.into_mut();
-                // A call made it look earlier in this tick, and one state is all that a tick has.
+                // If an RPC had the object recorded earlier in this tick, that state is replaced, since a
+                // tick has only one.
                 let earlier =
                     self.states.get_mut(seen.written.1).filter(|_| seen.written.0 == tick);
                 let is_new = matches!(earlier, Some(Change::Spawn { .. }));
                 let least = if is_new { Visibility::Initial } else { Visibility::Live };
                 let has_changed =
                     copy_visible(schema, &visibilities, least, current, &mut seen.row);
-                let is_redated =
+                let is_retimed =
                     std::mem::replace(&mut seen.timing, object.timing) != object.timing;
                 match earlier {
                     Some(
@@ -191,7 +186,7 @@ impl Spectator {
                         };
                         row.clone_from(&seen.row);
                     }
-                    _ if has_changed || is_redated => {
+                    _ if has_changed || is_retimed => {
                         seen.written = written;
                         self.states.push(Change::State { id, timestamp, row: seen.row.clone() });
                     }
@@ -199,15 +194,15 @@ impl Spectator {
                 }
             }
         }
-        if let Timing::Relayed { moment: date, is_still: true } = object.timing
-            && self.stopped.last() != Some(&(id, date))
+        if let Timing::Relayed { moment, is_still: true } = object.timing
+            && self.stopped.last() != Some(&(id, moment))
         {
-            self.stopped.push((id, date));
+            self.stopped.push((id, moment));
         }
     }
 
-    /// Ends those of an actor's family that are not `visible`.
-    fn keep_only(&mut self, world: &World, actor: NetId, visible: &[NetId]) {
+    /// Records the end of those of an actor's recorded objects that are not `visible`.
+    fn end_all_but(&mut self, world: &World, actor: NetId, visible: &[NetId]) {
         let Some(family) = self.families.get_mut(&actor) else { return };
         let is_unloaded = LevelId::of(actor).is_some_and(|level| world.has_unloaded(level));
         family.retain(|&mut id| {
@@ -226,7 +221,8 @@ impl Spectator {
     }
 }
 
-/// The rules of relevancy, less those that keep an actor from some spectators and not from others.
+/// Whether the spectator gets an actor. These are the rules of relevancy, without those that depend on
+/// where a client is or what it has loaded.
 fn is_visible(world: &World, actor: ObjectIndex) -> bool {
     let config = &world.actor_data(actor).config;
     match (config.relevancy, source(world, actor)) {
@@ -237,7 +233,7 @@ fn is_visible(world: &World, actor: ObjectIndex) -> bool {
     }
 }
 
-/// Copies the fields that have at least the sight `least`, blanks the hidden ones, and returns whether
+/// Copies the fields that are at least as visible as `least`, blanks the hidden ones, and returns whether
 /// that changed anything.
 fn copy_visible(
     schema: &Schema,

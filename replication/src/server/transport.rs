@@ -1,8 +1,11 @@
 //! The transport's side of a server.
 
-use super::{connection::Connection, end::Server, event::ServerEvent};
+use super::{Server, connection::Connection, event::ServerEvent};
 use crate::{
-    base::{ClientId, ConnectionId, Error, PacketError, Time, limits::MIN_BUDGET},
+    base::{
+        ClientId, ConnectionId, Error, PacketError, Time,
+        limits::{MAX_PENDING, MIN_BUDGET},
+    },
     link::{Capacity, ConnectionConfig},
     messages::DisconnectReason,
 };
@@ -13,7 +16,14 @@ impl Server {
     /// It fails if the server is [full](crate::ServerConfig::max_connections).
     pub fn open(&mut self, now: Time, config: ConnectionConfig) -> Result<ConnectionId, Error> {
         config.check()?;
-        self.admit_connection()?;
+        self.check_room_for_client()?;
+        // The oldest pending connection gives way to the new one.
+        let limit = self.config.max_connections.saturating_add(MAX_PENDING);
+        if self.connections.len() >= limit {
+            let oldest = self.pending_connections().next();
+            oldest.into_iter().for_each(|connection| self.close(connection));
+        }
+        Error::check("the number of connections", self.connections.len() + 1, 1, limit)?;
         let id = ConnectionId(self.next_connection);
         self.next_connection += 1;
         self.connections.insert(id, Connection::new(id, now, config, &self.world, &self.layouts));
@@ -25,10 +35,10 @@ impl Server {
         self.close_with(connection, DisconnectReason::TransportClosed);
     }
 
-    /// The same, for a transport that knows why. The game gets the reason; the peer is not told.
+    /// [`close`](Self::close), for a transport that knows why. The game gets the reason; the peer is not told.
     pub fn close_with(&mut self, connection: ConnectionId, reason: DisconnectReason) {
         if let Some(mut closed) = self.connections.remove(&connection) {
-            closed.end(reason, &mut self.roster);
+            closed.end(reason, &mut self.clients);
         }
     }
 
@@ -44,7 +54,7 @@ impl Server {
 
     /// The connection that a client is on, from when it asks to join until it leaves or drops.
     pub fn connection_of(&self, client: ClientId) -> Option<ConnectionId> {
-        self.roster.connection_of(client).ok()
+        self.clients.connection_of(client).ok()
     }
 
     /// Says what the transport can carry from now on. Fewer bytes in a tick than [`MIN_BUDGET`] count
@@ -54,14 +64,12 @@ impl Server {
         let is_congested = congested_rate.is_some();
         let Some(found) = self.connections.get_mut(&connection) else { return };
         found.link.config.capacity = Some(capacity.bytes_per_tick(bytes_per_tick.max(MIN_BUDGET)));
-        if let Some(client) = found.accepted()
+        if let Some(client) = found.accepted_client()
             && std::mem::replace(&mut found.is_congested, is_congested) != is_congested
         {
-            let tick = self.roster.tick;
-            self.roster.events.push_back(if let Some(bytes_per_tick) = congested_rate {
-                ServerEvent::Congested { client, bytes_per_tick, tick }
-            } else {
-                ServerEvent::CongestionEnded { client, tick }
+            self.clients.emit(|tick| match congested_rate {
+                Some(bytes_per_tick) => ServerEvent::Congested { client, bytes_per_tick, tick },
+                None => ServerEvent::CongestionEnded { client, tick },
             });
         }
     }
@@ -80,25 +88,23 @@ impl Server {
             .connections
             .get_mut(&connection)
             .ok_or(PacketError::UnknownConnection(connection))?;
-        let result = found.receive(now, packet, &mut self.world, &mut self.roster);
-        if found.acknowledge(now, &self.world, self.workers.first()) {
+        let result = found.receive(now, packet, &mut self.world, &mut self.clients);
+        if found.send_early_ack(now, &self.world, self.workers.main()) {
             self.sending.push_back(connection);
         }
-        self.drop_replaced();
+        self.drop_replaced_connections();
         result
     }
 
     /// The next packet to send, and where to.
     pub fn poll_packet(&mut self) -> Option<(ConnectionId, &[u8])> {
-        while self
-            .connections
-            .get(self.sending.front()?)
-            .is_none_or(|connection| connection.packets.is_empty())
-        {
+        loop {
+            let id = *self.sending.front()?;
+            if self.connections.get(&id).is_some_and(|connection| !connection.packets.is_empty()) {
+                return Some((id, self.poll_packet_for(id)?));
+            }
             self.sending.pop_front();
         }
-        let connection = *self.sending.front()?;
-        Some((connection, self.poll_packet_for(connection)?))
     }
 
     /// The next packet to send on one connection.

@@ -1,12 +1,12 @@
-//! Gives each connection its turn in a tick, on one thread or on several.
+//! Runs each connection's part of a tick, on one thread or on several.
 //!
-//! A turn reads the world and changes its own connection alone, so the order of turns cannot show.
+//! A connection only reads the world and changes itself, so the packets are the same in any order.
 
 use std::collections::BTreeMap;
 
 use super::{
+    client_table::ClientTable,
     connection::{Connection, Worker},
-    roster::Roster,
 };
 use crate::{
     base::{ConnectionId, Time},
@@ -14,79 +14,87 @@ use crate::{
     world::World,
 };
 
-/// A worker for each thread.
-pub(super) struct Workers(Vec<Worker>);
+/// The working memory of each thread. There is always at least one.
+pub(super) struct WorkerPool(Vec<Worker>);
 
-impl Default for Workers {
-    fn default() -> Self {
+impl WorkerPool {
+    pub fn new() -> Self {
         Self(vec![Worker::default()])
     }
-}
 
-impl Workers {
-    /// The worker for what happens between ticks.
-    pub fn first(&mut self) -> &mut Worker {
+    /// The worker of the thread that the game calls the server on.
+    pub fn main(&mut self) -> &mut Worker {
         &mut self.0[0]
     }
 
-    /// `is_served` says whether the connection at a position sends in this tick.
+    /// Calls [`Connection::tick`] on each connection. `is_served` says whether the connection at a
+    /// position sends in this tick.
     pub fn tick(
         &mut self,
         now: Time,
         world: &World,
         policy: &Policy,
         connections: &mut BTreeMap<ConnectionId, Connection>,
-        roster: &mut Roster,
+        clients: &mut ClientTable,
         is_served: impl Fn(usize) -> bool + Sync,
     ) {
         #[cfg(feature = "rayon")]
         if let threads @ 2.. = useful_threads(world, connections.len()) {
-            let mut interests: foldhash::HashMap<_, _> =
-                roster.seats.iter_mut().map(|(&id, seat)| (id, &mut seat.interest)).collect();
-            let turns = std::sync::Mutex::new(connections.values_mut().enumerate().map(
-                |(position, connection)| {
-                    let client =
-                        connection.accepted().and_then(|client| interests.remove_entry(&client));
-                    (
-                        position,
-                        client.map(|(client, interest)| crate::send::Recipient {
-                            client,
-                            interest,
-                            policy,
-                        }),
-                        connection,
-                    )
-                },
-            ));
-            // Each thread takes the next connection, since some have far more to do than others.
-            let work = |worker: &mut Worker| {
-                while let Some((position, recipient, connection)) =
-                    turns.lock().ok().and_then(|mut turns| turns.next())
-                {
-                    connection.tick(now, world, recipient, is_served(position), worker);
-                }
-            };
-            self.0.resize_with(threads, Worker::default);
-            let (first, others) = self.0.split_at_mut(1);
-            return rayon::in_place_scope(|scope| {
-                others.iter_mut().for_each(|worker| scope.spawn(|_| work(worker)));
-                work(&mut first[0]);
+            use crate::send::Recipient;
+
+            // Each job takes its client's interest out of this map, and so borrows that one alone.
+            let mut interests: foldhash::HashMap<_, _> = clients.interests().collect();
+            let jobs = connections.values_mut().enumerate().map(|(position, connection)| {
+                let recipient = connection.accepted_client().and_then(|client| {
+                    Some(Recipient { client, interest: interests.remove(&client)?, policy })
+                });
+                (connection, recipient, is_served(position))
             });
+            return self.run_parallel(
+                threads,
+                jobs,
+                |(connection, recipient, is_served), worker| {
+                    connection.tick(now, world, recipient, is_served, worker);
+                },
+            );
         }
         for (position, connection) in connections.values_mut().enumerate() {
-            let recipient = connection.recipient(policy, roster);
-            connection.tick(now, world, recipient, is_served(position), self.first());
+            let recipient = connection.recipient(policy, clients);
+            connection.tick(now, world, recipient, is_served(position), self.main());
         }
+    }
+
+    /// Each thread takes the next job when it is free, since some jobs take far longer than others.
+    #[cfg(feature = "rayon")]
+    fn run_parallel<Job>(
+        &mut self,
+        threads: usize,
+        jobs: impl Iterator<Item = Job> + Send,
+        run: impl Fn(Job, &mut Worker) + Sync,
+    ) {
+        let jobs = std::sync::Mutex::new(jobs);
+        let work = |worker: &mut Worker| {
+            while let Some(job) = jobs.lock().ok().and_then(|mut jobs| jobs.next()) {
+                run(job, worker);
+            }
+        };
+        self.0.resize_with(threads, Worker::default);
+        let (main, others) = self.0.split_at_mut(1);
+        rayon::in_place_scope(|scope| {
+            others.iter_mut().for_each(|worker| scope.spawn(|_| work(worker)));
+            work(&mut main[0]);
+        });
     }
 }
 
+/// How many threads the tick has enough work for.
 #[cfg(feature = "rayon")]
 fn useful_threads(world: &World, connections: usize) -> usize {
-    /// Waking a thread takes about as long as following so many changes on one connection each.
-    const LEAST_WORK: usize = 512;
-    /// What a connection with nothing to send counts as.
+    /// Waking a thread takes about as long as one connection takes to follow this many changes.
+    const MIN_WORK: usize = 512;
+    /// How many changes a connection with nothing to send counts as.
     const IDLE_WORK: usize = 4;
 
     let changes = world.changes.changed.len() + world.changes.reviewed.len() + IDLE_WORK;
-    rayon::current_num_threads().min(connections).min(1 + changes * connections / LEAST_WORK)
+    rayon::current_num_threads().min(connections).min(1 + changes * connections / MIN_WORK)
 }

@@ -1,32 +1,42 @@
-//! Stores each change of an object once, and lists it for all connections to follow.
+//! The list of a tick's changes, which the world fills once and every connection reads.
 //!
 //! Most clients see an object in one of two ways: whole, or as its *public row*, which is what a client
-//! sees that has no relation to it. Both are made here. A connection makes any other view for itself.
+//! sees that has no relation to it. The world stores both. A connection makes any other view for itself.
+
+use tickwire_codec::NetId;
 
 use super::{
-    moves::Moves,
+    moved_actors::MovedActors,
     object::{Object, ObjectIndex},
-    objects::World,
     rows::RowId,
 };
 use crate::{
     base::ClientId,
-    schema::{Field, Relation, Row, RowRef, Schema, TypeIndex, Visibility, is_large},
+    schema::{Field, Relation, Row, RowRef, Schema, Visibility},
 };
-use tickwire_codec::NetId;
 
-/// What has happened to objects since the last tick. One may be listed more than once, and may be gone
-/// by now.
+/// What has happened to objects since the last tick. An object may be listed more than once, and may
+/// have been despawned since.
 #[derive(Default)]
 pub(crate) struct Changes {
     pub changed: Vec<RowChange>,
-    /// The actors that are new, or of which it may have changed who gets how much.
+    /// The actors that each connection has to review: they are new, or their relevancy, audiences or
+    /// dormancy may have changed.
     pub reviewed: Vec<ObjectIndex>,
-    pub moved: Moves,
+    pub moved: MovedActors,
     pub despawned: Vec<Despawn>,
 }
 
-/// An object's row or its timing has changed.
+impl Changes {
+    /// Lists an object whose row or timing has changed.
+    #[inline]
+    pub(super) fn push_row(&mut self, index: ObjectIndex, object: &Object) {
+        let Object { actor, row, public_row, .. } = *object;
+        self.changed.push(RowChange { object: index, actor, row, public_row });
+    }
+}
+
+/// An object's new rows. They are copied here so that a connection need not read the object itself.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RowChange {
     pub object: ObjectIndex,
@@ -35,21 +45,22 @@ pub(crate) struct RowChange {
     pub public_row: RowId,
 }
 
+/// An object that has been despawned. No other object takes its index before the tick ends.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Despawn {
     pub object: ObjectIndex,
     pub id: NetId,
     pub is_actor: bool,
-    /// The client that owned its actor last.
+    /// The client that last owned the object's actor.
     pub owner: Option<ClientId>,
 }
 
 /// What a client without a relation to an object sees of its type.
 pub(crate) struct PublicView {
-    /// By field. One that is sent on request counts as hidden.
+    /// The visibility of each field. A field that is sent on request counts as hidden.
     pub visibilities: Vec<Visibility>,
-    /// Whether every field is live, so that the public row is the row.
-    is_whole: bool,
+    /// Whether every field is live, so that the public row is the whole row.
+    pub(super) is_whole: bool,
 }
 
 impl PublicView {
@@ -59,97 +70,28 @@ impl PublicView {
             if field.on_request { Visibility::Hidden } else { visibility }
         };
         let visibilities: Vec<_> = schema.fields().iter().zip(all).map(unrequested).collect();
-        Self {
-            is_whole: visibilities.iter().all(|&visibility| visibility == Visibility::Live),
-            visibilities,
-        }
-    }
-
-    fn fields<'a>(
-        &'a self,
-        schema: &'a Schema,
-        visibility: Visibility,
-    ) -> impl Iterator<Item = &'a Field> {
-        let all = schema.fields().iter().zip(&self.visibilities);
-        all.filter(move |(_, other)| **other == visibility).map(|(field, _)| field)
+        let is_whole = visibilities.iter().all(|&visibility| visibility == Visibility::Live);
+        Self { visibilities, is_whole }
     }
 
     /// Turns a row into its public row.
-    fn hide(&self, schema: &Schema, row: &mut Row) {
+    pub(super) fn blank_hidden_fields(&self, schema: &Schema, row: &mut Row) {
         self.fields(schema, Visibility::Hidden).for_each(|field| row.blank_field(schema, field));
     }
-}
 
-impl World {
-    /// The object's quantised value, as of the last snapshot.
+    /// Whether two rows differ in a field that such a client is sent only at the spawn.
     #[inline]
-    pub fn row(&self, index: ObjectIndex) -> RowRef<'_> {
-        self.rows.get(self[index].row, self.protocol.schema_at(self[index].kind))
+    pub(super) fn initial_field_differs(&self, schema: &Schema, old: RowRef, new: RowRef) -> bool {
+        let mut initial = self.fields(schema, Visibility::Initial);
+        !self.is_whole && initial.any(|field| old.field(field) != new.field(field))
     }
 
-    /// Stores a new object's row and its public row.
-    pub(super) fn store_first_rows(&mut self, kind: TypeIndex, mut row: Row) -> (RowId, RowId) {
-        let (view, whole) = (&self.public_views[kind.get()], self.rows.insert(kind, row.as_ref()));
-        if view.is_whole {
-            return (whole, whole);
-        }
-        view.hide(self.protocol.schema_at(kind), &mut row);
-        (whole, self.rows.insert(kind, row.as_ref()))
-    }
-
-    /// Makes `new_row` the row of an object.
-    pub(super) fn store_new_row(&mut self, index: ObjectIndex) {
-        let Self { objects, rows, new_row: new, changes, tick, .. } = self;
-        let object = objects[index.index()].as_mut().expect("the object exists");
-        let (schema, view) =
-            (self.protocol.schema_at(object.kind), &self.public_views[object.kind.get()]);
-
-        // A client cannot follow these changes by taking one of the two rows.
-        let old = rows.get(object.row, schema);
-        if new.parts.iter().zip(old.parts).any(|(new, old)| is_large(new) && !is_large(old))
-            || (!view.is_whole
-                && view
-                    .fields(schema, Visibility::Initial)
-                    .any(|field| old.field(field) != new.as_ref().field(field)))
-        {
-            changes.reviewed.push(object.actor);
-        }
-
-        object.row = rows.replace(object.row, object.kind, new.as_ref(), schema, *tick);
-        if view.is_whole {
-            object.public_row = object.row;
-        } else {
-            view.hide(schema, new);
-            if rows.get(object.public_row, schema) != new.as_ref() {
-                object.public_row =
-                    rows.replace(object.public_row, object.kind, new.as_ref(), schema, *tick);
-            }
-        }
-        object.changed_at = *tick;
-        self.list_change(index);
-    }
-
-    pub(super) fn list_change(&mut self, index: ObjectIndex) {
-        let Object { actor, row, public_row, .. } = self[index];
-        self.changes.changed.push(RowChange { object: index, actor, row, public_row });
-    }
-
-    /// Releases the rows of an object that is gone.
-    pub(super) fn release_rows(&mut self, object: &Object) {
-        let schema = self.protocol.schema_at(object.kind);
-        self.rows.release(object.row, object.kind, schema, self.tick);
-        if object.public_row != object.row {
-            self.rows.release(object.public_row, object.kind, schema, self.tick);
-        }
-    }
-
-    /// Every connection has seen the changes.
-    pub fn finish_tick(&mut self) {
-        let Changes { changed, reviewed, moved, despawned } = &mut self.changes;
-        changed.clear();
-        reviewed.clear();
-        moved.clear();
-        self.free.extend(despawned.drain(..).map(|despawn| despawn.object));
-        self.tick = self.tick + 1;
+    fn fields<'a>(
+        &self,
+        schema: &'a Schema,
+        wanted: Visibility,
+    ) -> impl Iterator<Item = &'a Field> {
+        let all = schema.fields().iter().zip(&self.visibilities);
+        all.filter(move |(_, visibility)| **visibility == wanted).map(|(field, _)| field)
     }
 }

@@ -4,42 +4,43 @@ use std::{any::Any, fmt, time::Duration};
 
 use tickwire_codec::NetId;
 
-use super::objects::World;
+use super::objects::Objects;
 use crate::{
     base::{Actor, ClientId, Error, Moment},
-    schema::State,
+    schema::{Protocol, State},
 };
 
 /// A client's new state of an object, for a [validator](crate::Server::set_validator) to judge.
-pub struct Claim<'a, T> {
+pub struct Claim<'a, T: ?Sized> {
     /// The client.
     pub client: ClientId,
     /// The actor or subobject.
     pub id: NetId,
-    /// Its value on the server.
+    /// The object's value on the server.
     pub current: &'a T,
-    /// What the client makes of it.
+    /// The value that the client has sent.
     pub proposed: &'a T,
     /// The time since the object last changed, but at most a second, or two of its update intervals.
-    /// Whatever the client's clock says, the times of the
-    /// changes that stand add up to no more than real time and half a second.
+    /// Whatever the client's clock says, these times add up to no more than real time and half a
+    /// second over the changes that were not refused.
     pub elapsed: Duration,
     /// Whether the client calls the move a [teleport](crate::Client::teleport).
     pub is_teleport: bool,
     /// Whether the client did not send this state: it fell silent and has lost the object, and this is
-    /// where other screens have carried the object to.
+    /// where other clients have extrapolated the object to.
     pub is_extrapolated: bool,
     /// When the state was true, in ticks of the client's own clock.
     pub owner_moment: Moment,
-    /// The moment of the server's timeline at which it is shown.
+    /// The moment of the server's timeline at which the state is shown.
     pub moment: Moment,
-    world: &'a World,
+    pub(super) objects: &'a Objects,
+    pub(super) protocol: &'a Protocol,
 }
 
 impl<T> Claim<'_, T> {
     /// The value of any object on the server, such as one that says whether the race is on.
     pub fn get<U: State>(&self, object: impl Into<Actor<U>>) -> Result<&U, Error> {
-        self.world.get(object.into().id())
+        self.objects.value(object.into().id(), self.protocol)
     }
 }
 
@@ -60,58 +61,38 @@ impl<T: fmt::Debug> fmt::Debug for Claim<'_, T> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Verdict<T> {
-    /// The state stands.
+    /// The object takes the client's state.
     Accept,
-    /// This one does instead.
+    /// The object takes this value instead.
     Change(T),
     /// The object stays as it was.
     Refuse,
 }
 
-/// A claim without its values.
-#[derive(Clone, Copy)]
-pub(crate) struct Particulars {
-    pub client: ClientId,
-    pub id: NetId,
-    pub elapsed: Duration,
-    pub is_teleport: bool,
-    pub is_extrapolated: bool,
-    pub owner_moment: Moment,
-    pub moment: Moment,
-}
+/// A game's validator, for values of a type that is known only at run time.
+pub(super) type Validator =
+    Box<dyn FnMut(&Claim<'_, dyn Any>) -> Verdict<Box<dyn Any>> + Send + Sync>;
 
-/// Takes the current value and the proposed one, which it may change.
-pub(crate) type Validator =
-    Box<dyn FnMut(&World, Particulars, &dyn Any, &mut dyn Any) -> Verdict<()> + Send + Sync>;
-
-pub(crate) fn erase<T: 'static>(
-    mut judge: impl FnMut(&Claim<'_, T>) -> Verdict<T> + Send + Sync + 'static,
+pub(super) fn erase_type<T: 'static>(
+    mut validator: impl FnMut(&Claim<'_, T>) -> Verdict<T> + Send + Sync + 'static,
 ) -> Validator {
-    Box::new(move |world, particulars, current, proposed| {
-        let Particulars { client, id, elapsed, is_teleport, is_extrapolated, owner_moment, moment } =
-            particulars;
-        let Some((current, proposed)) = current.downcast_ref().zip(proposed.downcast_mut::<T>())
-        else {
-            return Verdict::Refuse;
+    Box::new(move |claim| {
+        let typed = Claim {
+            client: claim.client,
+            id: claim.id,
+            current: claim.current.downcast_ref().expect("validators are found by type"),
+            proposed: claim.proposed.downcast_ref().expect("a proposal is of its object's type"),
+            elapsed: claim.elapsed,
+            is_teleport: claim.is_teleport,
+            is_extrapolated: claim.is_extrapolated,
+            owner_moment: claim.owner_moment,
+            moment: claim.moment,
+            objects: claim.objects,
+            protocol: claim.protocol,
         };
-        let claim = Claim {
-            client,
-            id,
-            current,
-            proposed,
-            elapsed,
-            is_teleport,
-            is_extrapolated,
-            owner_moment,
-            moment,
-            world,
-        };
-        match judge(&claim) {
+        match validator(&typed) {
             Verdict::Accept => Verdict::Accept,
-            Verdict::Change(changed) => {
-                *proposed = changed;
-                Verdict::Change(())
-            }
+            Verdict::Change(changed) => Verdict::Change(Box::new(changed)),
             Verdict::Refuse => Verdict::Refuse,
         }
     })

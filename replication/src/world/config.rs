@@ -4,16 +4,16 @@ use std::fmt;
 
 use tickwire_codec::NetId;
 
-use crate::base::{ClientId, LevelId};
+use crate::base::{Actor, ClientId, Error, LevelId};
 
 /// Whose an actor is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Owner {
-    /// No client's.
+    /// The actor belongs to no client.
     #[default]
     Server,
-    /// This client's.
+    /// The actor belongs to this client.
     Client(ClientId),
     /// Whoever owns this other actor, as a weapon is its bearer's. When that one is despawned, the
     /// actor is the server's.
@@ -32,8 +32,8 @@ impl From<NetId> for Owner {
     }
 }
 
-impl<T> From<crate::Actor<T>> for Owner {
-    fn from(actor: crate::Actor<T>) -> Self {
+impl<T> From<Actor<T>> for Owner {
+    fn from(actor: Actor<T>) -> Self {
         Self::Actor(actor.id())
     }
 }
@@ -48,7 +48,7 @@ pub enum Authority {
     /// The client that owns the actor, and the server while none does. The type's
     /// [validator](crate::Server::set_validator) checks each state, and must be set by the next tick.
     Owner,
-    /// The same, but needs no validator: without one, the client can put the object anywhere.
+    /// Like [`Owner`](Self::Owner), but needs no validator: without one, the client can put the object anywhere.
     TrustedOwner,
 }
 
@@ -68,25 +68,25 @@ pub enum OwnerLeft {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relevancy {
-    /// Those with a viewer within the actor's cull distance. An actor without a position is not
+    /// The clients with a viewer within the actor's cull distance. An actor without a position is not
     /// culled. Nor is one without a cull distance of its own, in a game that sets no viewers.
     #[default]
     Distance,
-    /// All.
+    /// Every client.
     Always,
-    /// None.
+    /// No other client.
     OwnerOnly,
     /// Its [team](ActorConfig::team), and the groups that it is
     /// [revealed to](crate::Server::set_revealed_to): fog of war.
     Revealed,
-    /// Those that get its [owning actor](Owner::Actor), whose priority it takes too. By distance, if
+    /// The clients that get its [owning actor](Owner::Actor), whose priority it takes too. By distance, if
     /// it has none.
     LikeOwner,
-    /// Those that get the actor that it is attached to. By distance, once that one is despawned.
+    /// The clients that get the actor that it is attached to. By distance, once that one is despawned.
     Parent(NetId),
-    /// Those that the server's [rule](crate::ServerConfig::relevancy_rule) picks.
+    /// The clients that the server's [rule](crate::ServerConfig::relevancy_rule) picks.
     Custom,
-    /// None, and not its owner either: the actor is not replicated.
+    /// No client, not even its owner: the actor is not replicated.
     Never,
 }
 
@@ -138,7 +138,7 @@ pub struct ActorConfig {
     pub(crate) relevancy: Relevancy,
     pub(crate) hidden: bool,
     pub(crate) cull_distance: Option<f64>,
-    pub(crate) keep: bool,
+    pub(crate) keep_out_of_range: bool,
     pub(crate) level: Option<LevelId>,
     pub(crate) room: Option<Group>,
     pub(crate) team: Option<Group>,
@@ -159,7 +159,7 @@ impl ActorConfig {
             relevancy: Relevancy::Distance,
             hidden: false,
             cull_distance: None,
-            keep: false,
+            keep_out_of_range: false,
             level: None,
             room: None,
             team: None,
@@ -177,8 +177,8 @@ impl ActorConfig {
 
     /// What becomes of the actor, in the next tick, when its owner is gone for good. Unless set, an
     /// [autonomous](Self::autonomous) actor is despawned, and any other becomes the server's.
-    pub fn when_owner_leaves(mut self, delivery: OwnerLeft) -> Self {
-        self.owner_left = Some(delivery);
+    pub fn when_owner_leaves(mut self, action: OwnerLeft) -> Self {
+        self.owner_left = Some(action);
         self
     }
 
@@ -222,7 +222,7 @@ impl ActorConfig {
 
     /// Leaves the actor on a client, without updates, when it goes out of range.
     pub fn keep_out_of_range(mut self, keep: bool) -> Self {
-        self.keep = keep;
+        self.keep_out_of_range = keep;
         self
     }
 
@@ -264,26 +264,27 @@ impl ActorConfig {
         self
     }
 
-    /// The actors on whose relevancy or owner this one's depends.
-    pub(crate) fn links(&self) -> impl Iterator<Item = NetId> + use<> {
+    /// The actors that these settings name as the owner or the parent, each once.
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = NetId> + use<> {
         let owner = if let Owner::Actor(owner) = self.owner { Some(owner) } else { None };
         let parent =
             if let Relevancy::Parent(parent) = self.relevancy { Some(parent) } else { None };
         owner.into_iter().chain(parent.filter(|&parent| Some(parent) != owner))
     }
 
+    /// Whether the actor is dormant for every client.
     pub(crate) fn is_asleep(&self) -> bool {
         matches!(self.dormancy, Dormancy::All | Dormancy::Initial)
     }
 
-    pub(crate) fn check(&self) -> Result<(), crate::Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let numbers = [
             ("the cull distance", self.cull_distance),
             ("the update rate", self.update_rate),
             ("the priority", Some(self.priority.into())),
         ];
         numbers.into_iter().try_for_each(|(what, number)| {
-            number.map_or(Ok(()), |number| crate::Error::check_positive(what, number))
+            number.map_or(Ok(()), |number| Error::check_positive(what, number))
         })
     }
 }

@@ -12,12 +12,12 @@ pub enum Role {
     SimulatedProxy,
 }
 
-/// How an actor is on a client.
+/// What a client is told of an actor beside its fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ActorFlags {
     pub owned: bool,
     pub autonomous: bool,
-    /// It is kept, without updates.
+    /// Whether the client keeps the actor without updates, since it is out of range.
     pub out_of_range: bool,
 }
 
@@ -42,7 +42,8 @@ pub(crate) enum CloseReason {
 /// A client's right to write an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Grant {
-    /// Changes whenever the server overrules the client, so that its older states are known. Zero for no right.
+    /// Changes whenever the server overrules the client, so that the client's older states can be ignored.
+    /// Zero if the client may not write the object.
     pub epoch: u32,
     /// The most updates in a thousand seconds, or zero for no limit.
     pub rate: u32,

@@ -2,7 +2,7 @@
 //!
 //! Actors of about one cull distance share a tier, whose cells are a quarter to a half of that
 //! distance wide. A search skips the cells that were wholly in range and still are, so it costs what
-//! lies along the edge, however many actors rest inside.
+//! lies along the edge, however many actors are inside.
 
 use std::collections::BTreeMap;
 
@@ -10,48 +10,36 @@ use foldhash::HashMap;
 
 use super::{
     object::ObjectIndex,
-    space::{Point, distance_squared},
+    space::{Point, Sphere, distance_squared},
 };
 
-/// Where an actor is relevant.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Sphere {
-    pub centre: Point,
-    pub radius: f64,
-}
-
-impl Sphere {
-    #[inline]
-    pub fn holds_any(&self, points: &[Point]) -> bool {
-        points
-            .iter()
-            .any(|&point| distance_squared(point, self.centre) <= self.radius * self.radius)
-    }
-}
-
+/// The coordinates of a cell, in cell sizes.
 type Cell = [i32; 3];
-type Residents = Vec<(ObjectIndex, Sphere)>;
+type CellActors = Vec<(ObjectIndex, Sphere)>;
 
+/// The actors whose cull distances have one binary exponent.
 #[derive(Debug)]
 struct Tier {
     cell_size: f64,
-    cells: HashMap<Cell, Residents>,
-    /// Bounds on everything that has ever been in the tier.
+    cells: HashMap<Cell, CellActors>,
+    /// The smallest and the largest radius that the tier has ever held.
     radii: [f64; 2],
+    /// The lowest and the highest coordinates of any cell that the tier has ever used.
     corners: [Cell; 2],
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Grid {
-    /// By the binary exponent of the radius.
+    /// The tiers, by the binary exponent of their radii.
     tiers: BTreeMap<u64, Tier>,
-    /// By place: the tier, the cell, and the index among its residents.
+    /// Where each actor is, by object index: its tier, its cell, and its position in the cell's list.
     addresses: Vec<Option<(u64, Cell, usize)>>,
-    spare: Vec<Residents>,
+    /// The lists of cells that have become empty, kept for their memory.
+    spare: Vec<CellActors>,
 }
 
 impl Grid {
-    /// Puts an actor somewhere, or nowhere.
+    /// Adds or moves an actor. Without a sphere, removes it.
     pub fn set(&mut self, actor: ObjectIndex, sphere: Option<Sphere>) {
         if self.addresses.len() <= actor.index() {
             self.addresses.resize(actor.index() + 1, None);
@@ -67,13 +55,12 @@ impl Grid {
 
         let stays = self.addresses[actor.index()]
             .filter(|&(old_tier, old_cell, _)| (old_tier, old_cell) == (exponent, cell));
-        let residents =
-            tier.cells.entry(cell).or_insert_with(|| self.spare.pop().unwrap_or_default());
+        let actors = tier.cells.entry(cell).or_insert_with(|| self.spare.pop().unwrap_or_default());
         if let Some((_, _, index)) = stays {
-            residents[index].1 = sphere;
+            actors[index].1 = sphere;
         } else {
-            residents.push((actor, sphere));
-            let address = (exponent, cell, residents.len() - 1);
+            actors.push((actor, sphere));
+            let address = (exponent, cell, actors.len() - 1);
             self.remove(actor);
             self.addresses[actor.index()] = Some(address);
         }
@@ -82,21 +69,21 @@ impl Grid {
     /// Reads where an actor is kept, for [`set`](Self::set) to find in the cache.
     #[inline]
     pub fn prefetch(&self, actor: ObjectIndex) {
-        let resident = self.addresses.get(actor.index()).and_then(|&address| {
+        let entry = self.addresses.get(actor.index()).and_then(|&address| {
             let (exponent, cell, index) = address?;
             Some(self.tiers.get(&exponent)?.cells.get(&cell)?[index].0)
         });
-        std::hint::black_box(resident);
+        std::hint::black_box(entry);
     }
 
     fn remove(&mut self, actor: ObjectIndex) {
         let Some((exponent, cell, index)) = self.addresses[actor.index()].take() else { return };
         let cells = &mut self.tiers.get_mut(&exponent).expect("an address names a tier").cells;
-        let residents = cells.get_mut(&cell).expect("an address names a cell");
-        residents.swap_remove(index);
-        if let Some((shifted, _)) = residents.get(index) {
-            self.addresses[shifted.index()] = Some((exponent, cell, index));
-        } else if residents.is_empty() {
+        let actors = cells.get_mut(&cell).expect("an address names a cell");
+        actors.swap_remove(index);
+        if let Some((swapped, _)) = actors.get(index) {
+            self.addresses[swapped.index()] = Some((exponent, cell, index));
+        } else if actors.is_empty() {
             self.spare.extend(cells.remove(&cell));
         }
     }
@@ -105,18 +92,16 @@ impl Grid {
     /// in no particular order, and perhaps more than once.
     pub fn crossings(&self, before: &[Point], after: &[Point], found: &mut Vec<ObjectIndex>) {
         for tier in self.tiers.values() {
-            let mut visit = |cell: Cell, residents: &Residents, from: &[Point], to: &[Point]| {
-                if !to.iter().any(|&point| tier.is_wholly_in_range(cell, point)) {
-                    let crossed = residents
-                        .iter()
-                        .filter(|(_, sphere)| sphere.holds_any(from) && !sphere.holds_any(to));
-                    found.extend(crossed.map(|&(actor, _)| actor));
-                }
-            };
             for (from, to) in [(before, after), (after, before)] {
-                for point in from.iter().filter(|point| !to.contains(point)) {
-                    tier.near(*point, |cell, residents| {
-                        visit(cell, residents, std::slice::from_ref(point), to)
+                for &point in from.iter().filter(|point| !to.contains(point)) {
+                    let has_crossed = |(_, sphere): &&(ObjectIndex, Sphere)| {
+                        sphere.holds_any(&[point]) && !sphere.holds_any(to)
+                    };
+                    tier.near(point, |cell, actors| {
+                        if !to.iter().any(|&other| tier.is_wholly_in_range(cell, other)) {
+                            found
+                                .extend(actors.iter().filter(has_crossed).map(|&(actor, _)| actor));
+                        }
                     });
                 }
             }
@@ -147,7 +132,7 @@ impl Tier {
     }
 
     /// Visits the cells that can hold an actor in range of `point`.
-    fn near(&self, point: Point, mut visit: impl FnMut(Cell, &Residents)) {
+    fn near(&self, point: Point, mut visit: impl FnMut(Cell, &CellActors)) {
         let [low, high] =
             [-1.0, 1.0].map(|side| self.cell_of(point.map(|part| part + side * self.radii[1])));
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
@@ -156,20 +141,20 @@ impl Tier {
         for x in xs {
             for y in ys.clone() {
                 for cell in zs.clone().map(|z| [x, y, z]) {
-                    self.cells.get(&cell).into_iter().for_each(|residents| visit(cell, residents));
+                    self.cells.get(&cell).into_iter().for_each(|actors| visit(cell, actors));
                 }
             }
         }
     }
 
+    /// Whether every actor that can be in `cell` has `point` in range.
     fn is_wholly_in_range(&self, cell: Cell, point: Point) -> bool {
         // The outermost cells reach to infinity.
         let farthest = [0, 1, 2].map(|axis| match cell[axis] {
             i32::MIN | i32::MAX => f64::INFINITY,
             index => {
-                (f64::from(index)
-                    + f64::from(point[axis] < (f64::from(index) + 0.5) * self.cell_size))
-                    * self.cell_size
+                let is_below_middle = point[axis] < (f64::from(index) + 0.5) * self.cell_size;
+                (f64::from(index) + f64::from(is_below_middle)) * self.cell_size
             }
         });
         distance_squared(farthest, point) < self.radii[0] * self.radii[0]

@@ -5,11 +5,23 @@ use std::{fmt, hash::Hasher};
 use siphasher::sip::SipHasher13;
 use tickwire_codec::{NetId, lanes::RowWriter};
 
+use super::object::first_row;
 use crate::{
     base::{Actor, Error, LevelId, limits::MAX_ACTORS},
     schema::{DynState, Protocol, Row, State, TypeIndex},
 };
 
+/// What the world keeps of a level that it has loaded.
+#[derive(Debug, Default)]
+pub(crate) struct LoadedLevel {
+    pub digest: u64,
+    /// The static actors that have been despawned. A client that loads the level must be told of them.
+    pub despawned: Vec<NetId>,
+    /// The rows that the level gives its objects, in its order. Empty unless the server can rewind.
+    pub(super) rows: Vec<Row>,
+}
+
+/// A static actor, or one of its static subobjects, as its level has it.
 pub(crate) struct LevelObject {
     pub id: NetId,
     pub parent: Option<NetId>,
@@ -20,7 +32,7 @@ pub(crate) struct LevelObject {
 
 /// The static actors of a map, which the server and each client build alike and load.
 ///
-/// A static actor's id is its level and its place in it, and it costs no bytes until it changes.
+/// A static actor's id is its level and its index in that, and it costs no bytes until it changes.
 /// The two ends compare a digest of their levels; a client whose level differs gets nothing of it.
 ///
 /// ```
@@ -44,13 +56,12 @@ pub struct Level {
     protocol: Protocol,
     /// A parent comes before its subobjects.
     objects: Vec<LevelObject>,
-    digest: SipHasher13,
 }
 
 impl Level {
     /// A level with no actors yet.
     pub fn new(protocol: &Protocol, id: LevelId) -> Self {
-        Self { id, protocol: protocol.clone(), objects: Vec::new(), digest: SipHasher13::new() }
+        Self { id, protocol: protocol.clone(), objects: Vec::new() }
     }
 
     /// The level's id.
@@ -62,11 +73,10 @@ impl Level {
     pub fn place<T: State>(&mut self, value: T) -> Result<Actor<T>, Error> {
         Error::check("the number of actors", self.objects.len() + 1, 1, MAX_ACTORS)?;
         let kind = value.type_index(&self.protocol)?;
-        let (count, digest) = (self.objects.len(), self.digest);
+        let count = self.objects.len();
         self.add(None, kind, Box::new(value)).map(Actor::from).inspect_err(|_| {
             // The default value of a static subobject may be what does not fit.
             self.objects.truncate(count);
-            self.digest = digest;
         })
     }
 
@@ -76,8 +86,21 @@ impl Level {
         if is_ours { Ok(&self.objects) } else { Err(Error::ForeignLevel(self.id)) }
     }
 
+    /// A hash of the types and rows of the level's objects, which the two ends compare.
     pub(crate) fn digest(&self) -> u64 {
-        self.digest.finish()
+        let mut digest = SipHasher13::new();
+        for LevelObject { kind, row, .. } in &self.objects {
+            digest.write(&kind.0.to_le_bytes());
+            row.lanes.iter().for_each(|lane| digest.write(&lane.to_le_bytes()));
+            for part in &row.parts {
+                digest.write(&(part.len() as u64).to_le_bytes());
+                for item in part.iter() {
+                    digest.write(&(item.len() as u64).to_le_bytes());
+                    digest.write(item);
+                }
+            }
+        }
+        digest.finish()
     }
 
     fn add(
@@ -86,23 +109,8 @@ impl Level {
         kind: TypeIndex,
         value: Box<dyn DynState>,
     ) -> Result<NetId, Error> {
-        let (protocol, mut lowered) = (self.protocol.clone(), RowWriter::default());
-        value.lower(&mut lowered);
-        let row = Row::of(protocol.schema_at(kind), &lowered)?;
-
-        row.check_hiding(protocol.schema_at(kind), &*value, |field| {
-            field.on_request || field.audience != crate::Audience::ALL
-        })?;
-        self.digest.write(&kind.0.to_le_bytes());
-        row.lanes.iter().for_each(|lane| self.digest.write(&lane.to_le_bytes()));
-        for part in &row.parts {
-            self.digest.write(&(part.len() as u64).to_le_bytes());
-            for item in part.iter() {
-                self.digest.write(&(item.len() as u64).to_le_bytes());
-                self.digest.write(item);
-            }
-        }
-
+        let protocol = self.protocol.clone();
+        let row = first_row(protocol.schema_at(kind), &*value, &mut RowWriter::default())?;
         let id = NetId::in_level(self.id.0, self.objects.len() as u32);
         self.objects.push(LevelObject { id, parent, kind, row, value });
         for &(kind, make) in protocol.static_subobjects(kind) {

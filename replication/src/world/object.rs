@@ -1,14 +1,21 @@
+//! What the world keeps of one actor or subobject.
+
 use std::any::Any;
 
-use tickwire_codec::NetId;
+use tickwire_codec::{NetId, lanes::RowWriter};
 
-use super::{config::ActorConfig, delegation::Delegation, grid::Sphere, rows::RowId, space::Point};
+use super::{
+    config::ActorConfig,
+    delegation::Delegation,
+    rows::RowId,
+    space::{Point, Sphere},
+};
 use crate::{
-    base::{ClientId, Moment, Tick},
-    schema::{Audience, DynState, Relation, Schema, TypeIndex},
+    base::{ClientId, Error, Moment, Tick},
+    schema::{Audience, DynState, Field, Relation, Row, Schema, TypeIndex},
 };
 
-/// Where an object is kept. An index is used again after a despawn; an id never is.
+/// Where an object is in the world's table. An index is used again after a despawn; an id never is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ObjectIndex(pub(super) u32);
 
@@ -29,8 +36,8 @@ pub(crate) enum Timing {
     Tick,
     /// On the client that writes it: at this moment of its own clock.
     Own(Moment),
-    /// On the server, for an object that a client writes or has just written. Its clients learn that it
-    /// `is_still` from a repeated row alone.
+    /// On the server, for a delegated object: at this moment of the server's clock. If it `is_still`,
+    /// clients have to be sent the row twice, since only a repeat tells them so.
     Relayed { moment: Moment, is_still: bool },
 }
 
@@ -40,29 +47,35 @@ pub(crate) struct Object {
     pub kind: TypeIndex,
     /// The quantised value, as of the last snapshot.
     pub row: RowId,
-    /// The same, without the fields that are hidden from a client that has no relation to the object.
+    /// The row without the fields that are hidden from a client that has no relation to the object.
     pub public_row: RowId,
-    /// The actor that it is, or belongs to.
+    /// The actor that the object is, or belongs to.
     pub actor: ObjectIndex,
     pub parent: Option<ObjectIndex>,
-    /// Whether it is a subobject that lives as long as its parent.
+    /// Whether the object is a subobject that lives as long as its parent.
     pub is_static: bool,
+    /// The clients that get the object, among those that get its parent.
     pub audience: Audience,
     /// The fields whose audience is not the schema's.
     pub field_audiences: Vec<(usize, Audience)>,
     pub timing: Timing,
-    /// When the row last changed, and when by a jump.
+    /// The tick in which the row last changed.
     pub changed_at: Tick,
+    /// The last tick whose change was a jump.
     pub teleported_at: Tick,
-    /// While its actor's owner writes it, a number that changes whenever the server has the last word.
-    /// Otherwise zero.
+    /// Zero unless a client writes the object. Otherwise it changes whenever the server overrules the
+    /// client, which tells the client's older states from its newer ones.
     pub epoch: u32,
+    /// The history of an object that a client writes, or once did.
     pub(super) delegation: Option<Box<Delegation>>,
+    /// Nothing for a subobject.
     pub(super) actor_data: Option<Box<ActorData>>,
+    /// The exact value, which the game reads and changes.
     pub(super) value: Box<dyn DynState>,
     /// Whether the value may have changed since the last snapshot.
-    pub(super) touched: bool,
-    /// The tick in which that began. It is an earlier one only while the actor is dormant.
+    pub(super) is_touched: bool,
+    /// The tick in which the object was first touched since its last snapshot. That is an earlier tick
+    /// than the present one only while the actor is dormant.
     pub stale_since: Option<Tick>,
 }
 
@@ -72,13 +85,13 @@ impl Object {
         value.downcast_ref()
     }
 
-    /// Whether a client writes it, or ever did.
+    /// Whether a client writes the object, or ever did.
     #[inline]
     pub fn is_delegated(&self) -> bool {
         self.delegation.is_some() || self.epoch != 0
     }
 
-    /// Whether it has no parts, and whoever has it sees every field.
+    /// Whether the object has no parts, and every client that gets it sees every field.
     #[inline]
     pub fn hides_nothing(&self, schema: &Schema) -> bool {
         schema.is_plain() && self.field_audiences.is_empty()
@@ -89,24 +102,40 @@ impl Object {
 #[derive(Debug)]
 pub(crate) struct ActorData {
     pub config: ActorConfig,
-    /// The client at the end of its chain of owners.
+    /// The client at the end of the actor's chain of owners.
     pub client: Option<ClientId>,
-    /// Nested ones too, in the order in which they were added.
+    /// All its subobjects, nested ones too, in the order in which they were added.
     pub subobjects: Vec<ObjectIndex>,
     pub position: Option<Point>,
-    /// The clients that are sent that position.
+    /// The clients that are sent the position field.
     pub position_audience: Audience,
-    /// Where it is relevant, if it is culled by distance.
+    /// Where the actor is relevant, if it is culled by distance.
     pub sphere: Option<Sphere>,
-    /// The actors whose owner or parent it is.
+    /// The actors that name this one as their owner or parent.
     pub dependents: Vec<ObjectIndex>,
-    /// Whether it is a static actor that is still all that its level says.
+    /// Whether the actor is static and still as its level has it, so that no client needs to be sent it.
     pub pristine: bool,
+    /// The last tick that had to send the actor's changes, whatever its dormancy and update rate.
     pub flushed_at: Option<Tick>,
 }
 
 impl ActorData {
-    /// An owner counts as one of the team, so what it may write does not depend on its groups.
+    pub(super) fn new(id: NetId) -> Self {
+        Self {
+            config: ActorConfig::new(),
+            client: None,
+            subobjects: Vec::new(),
+            position: None,
+            position_audience: Audience::ALL,
+            sphere: None,
+            dependents: Vec::new(),
+            pristine: id.serial().is_none(),
+            flushed_at: None,
+        }
+    }
+
+    /// How a client stands to the actor, leaving its groups aside. An owner counts as one of the team,
+    /// so that the fields that it may write do not depend on its groups.
     #[inline]
     pub fn relation(&self, client: ClientId, replay: bool) -> Relation {
         let owner = self.client == Some(client);
@@ -120,8 +149,23 @@ impl ActorData {
     }
 }
 
-/// Whether one of an actor's turns to be sent, of which it has so many `per_tick`, has begun after `last`,
-/// up to `now`.
+/// The row of a new object's value. It fails if a field does not fit, or if a field that some clients
+/// do not get has no blank that they could read. `lowered` is working memory.
+pub(super) fn first_row(
+    schema: &Schema,
+    value: &dyn DynState,
+    lowered: &mut RowWriter,
+) -> Result<Row, Error> {
+    lowered.clear();
+    value.lower(lowered);
+    let row = Row::of(schema, lowered)?;
+    let may_hide = |field: &Field| field.on_request || field.audience != Audience::ALL;
+    row.check_hiding(schema, value, may_hide)?;
+    Ok(row)
+}
+
+/// Whether an actor that may be sent `per_tick` times in a tick has had a turn to be sent after the tick
+/// `last`, up to `now`. Without a rate, every tick is a turn.
 pub(crate) fn has_turn(id: NetId, per_tick: Option<f64>, last: Tick, now: Tick) -> bool {
     per_tick.is_none_or(|per_tick| {
         // Steps of the golden ratio spread any run of ids evenly over the period.

@@ -1,6 +1,6 @@
 //! The store in which rows live for as long as any connection may need them.
 //!
-//! A row never changes. When an object does, its old row is *released*, but a connection may still have
+//! A row never changes. When an object changes, its old row is *released*, but a connection may still have
 //! that as a baseline or in flight. So released rows are collected by mark and sweep, which costs the
 //! connections nothing while they encode.
 
@@ -29,6 +29,7 @@ impl RowId {
     }
 }
 
+/// Rows of all types, in one flat array. The world has a store, and each connection has a *local* one.
 #[derive(Debug, Default)]
 pub(crate) struct RowStore {
     /// Zero in the world's store, and [`RowId::LOCAL`] in a connection's.
@@ -37,14 +38,15 @@ pub(crate) struct RowStore {
     /// says where they start.
     lanes: Vec<i64>,
     parts: Vec<Part>,
-    /// By type.
+    /// The rows whose memory can be used again, by type.
     free: Vec<Vec<RowId>>,
     /// The rows that are freed once no connection refers to them, oldest first.
     released: Vec<(RowId, TypeIndex, ShortTick)>,
-    /// How many of those the collection that is under way decides on.
+    /// How many of the oldest released rows the collection that is under way may free.
     candidates: usize,
+    /// The rows that this collection must keep, by their first lane.
     marks: BitSet,
-    /// The size of what has been released since this was last taken, in words of eight bytes.
+    /// The size of the rows released since a collector last reset this count, in words of eight bytes.
     pub released_words: usize,
 }
 
@@ -97,8 +99,8 @@ impl RowStore {
         id
     }
 
-    /// The row is no object's current one any more. No connection shares a row with a large part, so
-    /// those are dropped at once.
+    /// Lets a collection free a row that is no longer its object's current one. Its large parts are dropped
+    /// at once, since no connection refers to a shared row that has any.
     #[inline]
     pub fn release(&mut self, id: RowId, kind: TypeIndex, schema: &Schema, tick: Tick) {
         self.parts_mut(id, schema)
@@ -133,7 +135,7 @@ impl RowStore {
         self.released_words >= 4 * references + 4096
     }
 
-    /// Does a whole collection at once.
+    /// Does a whole collection at once. `mark` must mark every row that is still in use.
     pub fn collect(&mut self, protocol: &Protocol, mark: impl FnOnce(&mut Self)) {
         self.released_words = 0;
         self.begin_collection(Tick::default(), 0);
@@ -141,7 +143,7 @@ impl RowStore {
         self.sweep(protocol);
     }
 
-    /// Keeps a row from this collection. A row of another store is ignored.
+    /// Keeps a row from being freed by this collection. A row of another store is ignored.
     #[inline(always)]
     pub fn mark(&mut self, id: RowId) {
         if id.0 & RowId::LOCAL == self.tag && id != RowId::NONE {
@@ -173,6 +175,7 @@ impl RowStore {
         }
     }
 
+    /// Makes room at the end of the store for a row of the size of `row`.
     #[cold]
     fn grow(&mut self, row: RowRef) -> RowId {
         let (start, width) = (self.lanes.len().saturating_sub(BLOCK_LANES) + 1, row.lanes.len());
@@ -192,6 +195,7 @@ fn origin(previous: RowId, tick: Tick) -> i64 {
     (tick.get() << 32 | u64::from(previous.0)) as i64
 }
 
+/// The memory that a row takes, in words of eight bytes.
 #[inline(always)]
 fn words(row: RowRef) -> usize {
     1 + row.lanes.len() + row.parts.iter().map(|part| size_of_part(part) / 8).sum::<usize>()
@@ -216,13 +220,13 @@ impl<'a> Rows<'a> {
         self.store_of(id).get(id, schema)
     }
 
-    /// Whether `old`, which may be no row, holds the same as `new`.
+    /// Whether `old`, which may be no row, has the same contents as `new`.
     #[inline]
     pub fn are_equal(self, old: RowId, new: RowId, schema: &Schema) -> bool {
         old != RowId::NONE && self.get(old, schema) == self.get(new, schema)
     }
 
-    /// The `count` lanes of a row, and a block more that holds anything.
+    /// The `count` lanes of a row, followed by [`BLOCK_LANES`] more whose values mean nothing.
     #[inline(always)]
     pub fn padded(self, id: RowId, count: usize) -> &'a [i64] {
         &self.store_of(id).lanes[id.start()..id.start() + count + BLOCK_LANES]

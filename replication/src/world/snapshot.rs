@@ -1,223 +1,250 @@
-//! Finds what changed, and where that has moved actors to.
+//! The way of a change through the world.
+//!
+//! [`get_mut`](World::get_mut) only lists an object as *touched*. The tick's
+//! [`snapshot`](World::snapshot) quantises each touched object into a row. If that differs from the
+//! object's last row, it is stored and listed in [`Changes`], which every connection then reads.
 
 use std::{any::Any, hint::black_box};
 
 use tickwire_codec::NetId;
 
 use super::{
-    config::{Dormancy, Relevancy},
-    grid::Sphere,
+    Hook, World,
+    changes::Changes,
+    config::Dormancy,
     object::{ObjectIndex, has_turn},
-    objects::World,
     space::Axis,
 };
 use crate::{
     base::{Error, Tick},
-    schema::{Audience, Row, TypeIndex},
-    timeline::position_of,
+    schema::{Row, State, TypeIndex, is_large},
 };
 
-/// In metres.
-const CULL_DISTANCE: f64 = 150.0;
-
-pub(super) type Hook = Box<dyn FnMut(NetId, Tick, &mut dyn Any) + Send + Sync>;
-
+/// Between ticks: noting what may have changed.
 impl World {
-    /// Quantises the objects that were touched.
+    pub fn get_mut<T: State>(&mut self, id: NetId) -> Result<&mut T, Error> {
+        let index = self.index_of(id)?;
+        self.touch(index);
+        let object = &mut self.objects[index];
+        let value: &mut dyn Any = &mut *object.value;
+        value.downcast_mut().ok_or_else(|| self.protocol.wrong_type::<T>(id, object.kind))
+    }
+
+    pub fn set<T: State>(&mut self, id: NetId, value: &T) -> Result<(), Error> {
+        // `Record` is one Rust type for every schema, so the downcast alone would let a wrong one in.
+        let kind = self[self.index_of(id)?].kind;
+        if value.type_index(&self.protocol)? != kind {
+            return Err(self.protocol.wrong_type::<T>(id, kind));
+        }
+        self.get_mut::<T>(id)?.clone_from(value);
+        Ok(())
+    }
+
+    /// Lists an object for the next snapshot.
+    pub(super) fn touch(&mut self, index: ObjectIndex) {
+        let object = &mut self.objects[index];
+        if std::mem::replace(&mut object.is_touched, true) {
+            return;
+        }
+        object.stale_since = Some(self.tick);
+        let actor = object.actor;
+        self.touched.push(index);
+        if !self.sends_changes(actor) {
+            // Connections must learn that their clients' copy of the dormant actor is out of date.
+            self.changes.reviewed.push(actor);
+        }
+    }
+
+    /// Marks this tick's change of an object, and of its descendants, as a jump.
+    pub fn teleport(&mut self, id: NetId) -> Result<(), Error> {
+        let index = self.index_of(id)?;
+        for index in self.descendants(index).chain([index]).collect::<Vec<_>>() {
+            self.objects[index].teleported_at = self.tick;
+        }
+        self.flush(self[index].actor);
+        Ok(())
+    }
+
+    /// The game's flush: forces an update, and ends an initial dormancy.
+    pub fn flush(&mut self, actor: ObjectIndex) {
+        let config = &mut self.actor_data_mut(actor).config;
+        if config.dormancy == Dormancy::Initial {
+            config.dormancy = Dormancy::All;
+        }
+        self.force_update(actor);
+    }
+
+    /// Has the next tick send an actor's changes, even if it is dormant or it is not its turn.
+    pub(super) fn force_update(&mut self, actor: ObjectIndex) {
+        self.changes.reviewed.push(actor);
+        let object = &mut self.objects[actor];
+        // Subobjects that were touched while the actor was dormant have dropped off the list.
+        if let Some(data) = &mut object.actor_data
+            && data.flushed_at.replace(self.tick) != Some(self.tick)
+        {
+            self.touched.extend(&data.subobjects);
+        }
+        // The actor is touched in any case: its position may have come or gone with a subobject.
+        object.is_touched = true;
+        self.touched.push(actor);
+    }
+
+    /// Notes that a static actor is no longer what its level says, so that clients need a channel for it.
+    pub fn mark_modified(&mut self, actor: ObjectIndex) {
+        if std::mem::take(&mut self.actor_data_mut(actor).pristine) {
+            self.changes.reviewed.push(actor);
+        }
+    }
+
+    /// Whether this tick sends an actor's changes: it is awake, or has been flushed.
+    pub(super) fn sends_changes(&self, actor: ObjectIndex) -> bool {
+        let data = self.actor_data(actor);
+        !data.config.is_asleep() || data.flushed_at == Some(self.tick)
+    }
+
+    pub fn set_hook(&mut self, kind: TypeIndex, hook: Hook) {
+        self.hooks[kind.get()] = Some(hook);
+        self.hooked
+            .extend(self.objects.indices().filter(|&index| self.objects[index].kind == kind));
+    }
+}
+
+/// In a tick: finding what did change.
+impl World {
+    /// Quantises the objects that were touched, and lists in `changes` those whose rows have changed.
     pub fn snapshot(&mut self) {
         self.run_hooks();
         self.prefetch_touched();
-        // Overruling a client adds to the list.
+        // Not a `for` loop, because overruling a client's write adds to the list.
         let mut next = 0;
         while let Some(&index) = self.touched.get(next) {
             self.snapshot_object(index);
             next += 1;
         }
         self.touched.clear();
-        self.date_rows();
-        self.changes.moved.sort(usize::from(self.space.ignored_axis == Some(Axis::X)));
+        self.update_timings();
+        let sort_axis = if self.space.ignored_axis == Some(Axis::X) { Axis::Y } else { Axis::X };
+        self.changes.moved.sort(sort_axis as usize);
     }
 
-    /// Does so now for one actor, which a call is about to refer to.
+    /// Takes the snapshot of one actor and its subobjects ahead of the tick.
     pub fn snapshot_actor(&mut self, actor: ObjectIndex) {
         self.snapshot_object(actor);
-        for index in 0..self.actor_data(actor).subobjects.len() {
-            self.snapshot_object(self.actor_data(actor).subobjects[index]);
+        for nth in 0..self.actor_data(actor).subobjects.len() {
+            self.snapshot_object(self.actor_data(actor).subobjects[nth]);
         }
-        self.locate(actor);
+        self.update_position(actor);
     }
 
-    /// Sends the actor's changes up to the next tick, even if it is dormant or it is not its turn.
-    pub fn flush(&mut self, actor: ObjectIndex) {
-        let config = &mut self.actor_data_mut(actor).config;
-        if config.dormancy == Dormancy::Initial {
-            config.dormancy = Dormancy::All;
+    /// Starts the next tick. Every connection must have read this one's changes.
+    pub fn finish_tick(&mut self) {
+        let Changes { changed, reviewed, moved, despawned } = &mut self.changes;
+        changed.clear();
+        reviewed.clear();
+        moved.clear();
+        self.objects.free.extend(despawned.drain(..).map(|despawn| despawn.object));
+        self.tick = self.tick + 1;
+    }
+
+    /// Quantises one object, unless it is gone, has been quantised already, or is dormant.
+    fn snapshot_object(&mut self, index: ObjectIndex) {
+        let actor = match self.objects.get(index) {
+            Some(object) if object.is_touched && self.sends_changes(object.actor) => object.actor,
+            _ => return,
+        };
+        if self[index].delegation.is_some() {
+            self.apply_server_write(index);
+            self.pending_timing.insert(index);
         }
-        self.send_changes(actor);
-    }
+        let object = &mut self.objects[index];
+        (object.is_touched, object.stale_since) = (false, None);
 
-    pub fn set_hook(&mut self, kind: TypeIndex, hook: Hook) {
-        self.hooks[kind.get()] = Some(hook);
-        let objects = self.objects.iter().zip((0..).map(ObjectIndex));
-        self.hooked.extend(
-            objects
-                .filter(|(object, _)| object.as_ref().is_some_and(|object| object.kind == kind))
-                .map(|(_, index)| index),
-        );
-    }
-
-    /// From here on, clients cannot take a static actor to be what its level says.
-    pub fn disturb(&mut self, actor: ObjectIndex) {
-        if std::mem::take(&mut self.actor_data_mut(actor).pristine) {
-            self.changes.reviewed.push(actor);
-        }
-    }
-
-    pub(super) fn send_changes(&mut self, actor: ObjectIndex) {
-        let tick = Some(self.tick);
-        self.changes.reviewed.push(actor);
-        // What was touched while dormant has dropped off the list. The actor itself goes on it in
-        // any case, since its position may have come or gone with a subobject.
-        if std::mem::replace(&mut self.actor_data_mut(actor).flushed_at, tick) != tick {
-            let data = self.objects[actor.index()]
-                .as_ref()
-                .and_then(|object| object.actor_data.as_deref());
-            self.touched.extend(data.into_iter().flat_map(|data| &data.subobjects));
-        }
-        self[actor].touched = true;
-        self.touched.push(actor);
-    }
-
-    pub(super) fn touch(&mut self, index: ObjectIndex) {
-        if !std::mem::replace(&mut self[index].touched, true) {
-            self.touched.push(index);
-            self[index].stale_since = Some(self.tick);
-            let actor = self[index].actor;
-            self.changes.reviewed.extend((!self.is_watched(actor)).then_some(actor));
-        }
-    }
-
-    /// Takes the actor's position from the first of its family that has one.
-    pub(super) fn locate(&mut self, actor: ObjectIndex) {
-        let holder = self.family(actor).find_map(|index| {
-            let field = self.protocol.schema_at(self[index].kind).position()?;
-            Some(position_of(field, self.row(index).lanes))
+        let has_changed = self.quantise(index).unwrap_or_else(|error| {
+            self.errors.push(error);
+            false
         });
-        self.find_position_audience(actor);
-        let (space, data) = (self.space, self.actor_data_mut(actor));
-        // A position that is no number leaves the actor where it was.
-        data.position =
-            holder.and_then(|point| space.project(point).or(data.position).or(Some([0.0; 3])));
-
-        let is_culled = matches!(
-            data.config.relevancy,
-            Relevancy::Distance | Relevancy::LikeOwner | Relevancy::Parent(_)
-        );
-        let radius = data.config.cull_distance.unwrap_or(CULL_DISTANCE * space.metre);
-        let sphere = data.position.filter(|_| is_culled).map(|centre| Sphere { centre, radius });
-        match (std::mem::replace(&mut data.sphere, sphere), sphere) {
-            (before, after) if before == after => return,
-            (Some(before), Some(after)) => self.changes.moved.push(actor, before, after),
-            _ => self.changes.reviewed.push(actor),
+        if has_changed {
+            self.store_new_row(index);
+            self.mark_modified(actor);
         }
-        self.grid.set(actor, sphere);
+        if has_changed || self.actor_data(actor).flushed_at == Some(self.tick) {
+            self.update_position(actor);
+        }
     }
 
-    pub(super) fn find_position_audience(&mut self, actor: ObjectIndex) {
-        let audience = self.family(actor).find_map(|index| {
-            let (object, schema) = (&self[index], self.protocol.schema_at(self[index].kind));
-            let shown = schema.shown_position()?;
-            let mut audience = shown.audience;
-            for &(field, switched) in &object.field_audiences {
-                if schema.fields()[field].lanes == shown.lanes {
-                    audience = switched;
-                }
+    /// Quantises an object's value into `new_row`, and returns whether that differs from its row. A
+    /// field that does not fit keeps its old value, and is reported in `errors`.
+    fn quantise(&mut self, index: ObjectIndex) -> Result<bool, Error> {
+        let object = &self.objects[index];
+        let schema = self.protocol.schema_at(object.kind);
+        self.lowered.clear();
+        object.value.lower(&mut self.lowered);
+        self.new_row.set(self.rows.get(object.row, schema));
+        let report = |_, error| self.errors.push(Error::InvalidField { id: object.id, error });
+        let has_changed = self.new_row.update(schema, &self.lowered, report)?;
+        for field in Row::clamped_fields(schema, &self.lowered) {
+            *self.clamped.entry((object.kind.get(), field)).or_default() += 1;
+        }
+        Ok(has_changed)
+    }
+
+    /// Makes `new_row` an object's row, derives its public row, and lists the change.
+    fn store_new_row(&mut self, index: ObjectIndex) {
+        let Self { objects, rows, new_row: new, changes, tick, .. } = self;
+        let object = &mut objects[index];
+        let schema = self.protocol.schema_at(object.kind);
+        let view = &self.public_views[object.kind.get()];
+
+        // After either of these changes, a connection can no longer send one of the two shared rows.
+        let old = rows.get(object.row, schema);
+        if new.parts.iter().zip(old.parts).any(|(new, old)| is_large(new) && !is_large(old))
+            || view.initial_field_differs(schema, old, new.as_ref())
+        {
+            changes.reviewed.push(object.actor);
+        }
+
+        object.row = rows.replace(object.row, object.kind, new.as_ref(), schema, *tick);
+        if view.is_whole {
+            object.public_row = object.row;
+        } else {
+            view.blank_hidden_fields(schema, new);
+            if rows.get(object.public_row, schema) != new.as_ref() {
+                object.public_row =
+                    rows.replace(object.public_row, object.kind, new.as_ref(), schema, *tick);
             }
-            let holders = std::iter::successors(Some(index), |&below| self[below].parent);
-            Some(holders.fold(audience, |audience, holder| audience & self[holder].audience))
-        });
-        self.actor_data_mut(actor).position_audience = audience.unwrap_or(Audience::ALL);
-    }
-
-    pub(super) fn is_watched(&self, actor: ObjectIndex) -> bool {
-        let data = self.actor_data(actor);
-        !data.config.is_asleep() || data.flushed_at == Some(self.tick)
-    }
-
-    /// In a loop this short the cache misses overlap, which in a large world are most of a snapshot's time.
-    fn prefetch_touched(&self) {
-        for object in self.touched.iter().filter_map(|index| self.objects[index.index()].as_ref()) {
-            let data = object
-                .actor_data
-                .as_deref()
-                .map(|data| (data.sphere, data.flushed_at, data.config.dormancy));
-            black_box((
-                self.rows
-                    .get(object.row, self.protocol.schema_at(object.kind))
-                    .lanes
-                    .first()
-                    .copied(),
-                data,
-            ));
         }
-        self.touched.iter().for_each(|&index| self.grid.prefetch(index));
+        object.changed_at = *tick;
+        changes.push_row(index, object);
     }
 
+    /// Calls the hook of each object that has one, if this tick is one of its turns to be sent.
     fn run_hooks(&mut self) {
-        let (hooked, tick) = (std::mem::take(&mut self.hooked), self.tick);
+        let hooked = std::mem::take(&mut self.hooked);
+        let (tick, last_tick) = (self.tick, Tick::new(self.tick.get().saturating_sub(1)));
         for &index in &hooked {
             let actor = self[index].actor;
-            let (data, last) = (self.actor_data(actor), Tick::new(tick.get().saturating_sub(1)));
-            let rate =
-                data.config.update_rate.or(self.protocol.schema_at(self[index].kind).update_rate());
-            let per_tick = rate.map(|rate| rate / self.protocol.tick_rate());
-            if (data.flushed_at == Some(tick) || has_turn(self[actor].id, per_tick, last, tick))
-                && self.is_watched(actor)
-            {
+            let per_tick = self.update_rate(index).map(|rate| rate / self.protocol.tick_rate());
+            let is_due = self.actor_data(actor).flushed_at == Some(tick)
+                || has_turn(self[actor].id, per_tick, last_tick, tick);
+            if is_due && self.sends_changes(actor) {
                 self.touch(index);
-                let object = self.objects[index.index()].as_mut().expect("the object exists");
-                let hook = self.hooks[object.kind.get()]
-                    .as_mut()
-                    .expect("a listed object's type has a hook");
+                let object = &mut self.objects[index];
+                let hook = self.hooks[object.kind.get()].as_mut().expect("the type has a hook");
                 hook(object.id, tick, &mut *object.value);
             }
         }
         self.hooked = hooked;
     }
 
-    fn snapshot_object(&mut self, index: ObjectIndex) {
-        let touched = self.objects[index.index()].as_ref().filter(|object| object.touched);
-        let Some(actor) =
-            touched.map(|object| object.actor).filter(|&actor| self.is_watched(actor))
-        else {
-            return;
-        };
-        if self[index].delegation.is_some() {
-            self.take_own_change(index);
-            self.stirring.insert(index);
+    /// Reads what the snapshot is about to need. In a large world, cache misses are most of a snapshot's
+    /// time, and in a loop this short they overlap.
+    fn prefetch_touched(&self) {
+        for object in self.touched.iter().filter_map(|&index| self.objects.get(index)) {
+            let row = self.rows.get(object.row, self.protocol.schema_at(object.kind));
+            let data = object.actor_data.as_deref();
+            black_box(row.lanes.first().copied());
+            black_box(data.map(|data| (data.sphere, data.flushed_at, data.config.dormancy)));
         }
-        let object = self.objects[index.index()].as_mut().expect("it was just found");
-        (object.touched, object.stale_since) = (false, None);
-        self.writer.clear();
-        object.value.lower(&mut self.writer);
-
-        let (id, schema) = (object.id, self.protocol.schema_at(object.kind));
-        self.new_row.set(self.rows.get(object.row, schema));
-        let refused = |_, error| self.errors.push(Error::InvalidField { id, error });
-        let changed = self.new_row.update(schema, &self.writer, refused);
-        if changed.is_ok() {
-            for field in Row::clamped_fields(schema, &self.writer) {
-                *self.clamped.entry((object.kind.get(), field)).or_default() += 1;
-            }
-        }
-        let changed = changed.map_err(|error| self.errors.push(error)).unwrap_or(false);
-        let is_flushed = self.actor_data(actor).flushed_at == Some(self.tick);
-        if changed {
-            self.store_new_row(index);
-            self.disturb(actor);
-        }
-        if changed || is_flushed {
-            self.locate(actor);
-        }
+        self.touched.iter().for_each(|&index| self.grid.prefetch(index));
     }
 }

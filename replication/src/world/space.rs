@@ -13,7 +13,7 @@ pub enum Axis {
 
 pub(crate) type Point = [f64; 3];
 
-/// The first three components; a 2D vector lies at zero on the third axis.
+/// A vector's first three components. A 2D vector lies at zero on the third axis.
 pub(crate) fn point_of<V: Components>(vector: &V) -> Point {
     std::array::from_fn(|axis| if axis < V::LEN { vector.component(axis) } else { 0.0 })
 }
@@ -24,6 +24,22 @@ pub(crate) fn distance_squared(a: Point, b: Point) -> f64 {
     x * x + y * y + z * z
 }
 
+/// Where an actor is relevant: within its cull distance of its position.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Sphere {
+    pub centre: Point,
+    pub radius: f64,
+}
+
+impl Sphere {
+    #[inline]
+    pub fn holds_any(&self, points: &[Point]) -> bool {
+        let limit = self.radius * self.radius;
+        points.iter().any(|&point| distance_squared(point, self.centre) <= limit)
+    }
+}
+
+/// How the game measures distances.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Space {
     /// A metre, in the game's units.
@@ -38,7 +54,7 @@ impl Default for Space {
 }
 
 impl Space {
-    /// A position as relevancy sees it, unless it is no position at all.
+    /// A position with zero on the ignored axis. Nothing if it is not finite.
     pub fn project(&self, mut point: Point) -> Option<Point> {
         if let Some(axis) = self.ignored_axis {
             point[axis as usize] = 0.0;

@@ -1,32 +1,35 @@
-//! The sections of the packets that a server reads.
+//! Hands each section of a peer's packet to the part of the connection that decodes it.
 
-use super::{intake::Intake, roster::Roster};
+use std::collections::VecDeque;
+
 use crate::{
     base::{ClientId, PacketError, PacketNumber, Time, limits::MAX_EVENTS, require},
     entropy::RangeDecoder,
     link::{Header, PacketReader, Sections},
     messages::{Control, Inbound, Inbox, RpcMessage, SectionSet},
+    server::{client_table::ClientTable, uplink::UplinkReceiver},
     world::World,
 };
 
-pub(super) struct FromClient<'a> {
+/// What the link reads one connection's packets into. A packet is staged whole, and then committed or aborted.
+pub(super) struct SectionReader<'a> {
     pub control: &'a mut Control,
-    pub intake: &'a mut Intake,
+    pub uplink: &'a mut UplinkReceiver,
     pub inbox: &'a mut Inbox,
     pub registered: &'a mut SectionSet,
-    pub calls: &'a mut Vec<RpcMessage>,
+    pub rpcs: &'a mut VecDeque<RpcMessage>,
     pub world: &'a mut World,
-    pub roster: &'a mut Roster,
+    pub clients: &'a mut ClientTable,
     pub client: Option<ClientId>,
-    /// A stranger may not fill the server's memory with calls.
+    /// Until it is accepted, a peer may send only control messages, so that it cannot fill the server's memory.
     pub was_accepted: bool,
-    /// How many objects it was ever allowed to write.
+    /// How many objects the client was ever allowed to write.
     pub grants: usize,
 }
 
-impl PacketReader for FromClient<'_> {
+impl PacketReader for SectionReader<'_> {
     fn begin(&mut self, confirmed: PacketNumber, restarts: bool) -> u64 {
-        self.intake.begin(confirmed, restarts)
+        self.uplink.state.begin(confirmed, restarts)
     }
 
     fn stage(&mut self, header: &Header, decoder: &mut RangeDecoder) -> Result<(), PacketError> {
@@ -36,14 +39,14 @@ impl PacketReader for FromClient<'_> {
             "has a section that this client cannot send",
         )?;
         require(
-            self.roster.events.len() < MAX_EVENTS || sections == Sections::NONE,
+            self.clients.events.len() < MAX_EVENTS || sections == Sections::NONE,
             "must wait until the game has taken its events",
         )?;
         if sections.has(Sections::CONTROL) {
             self.control.stage(decoder)?;
         }
         if sections.has(Sections::STATE) {
-            self.intake.stage(header, self.grants, decoder)?;
+            self.uplink.stage(header, self.grants, decoder)?;
         }
         if sections.has(Sections::MESSAGES) {
             self.inbox.stage(tick, decoder)?;
@@ -56,9 +59,9 @@ impl PacketReader for FromClient<'_> {
 
     fn commit(&mut self, header: &Header, arrived: Time, unbroken: bool) {
         self.control.commit_received();
-        self.intake.commit(header, unbroken, self.client, self.world, self.roster);
-        self.calls.extend(self.inbox.commit().filter_map(|delivery| match delivery {
-            Inbound::Rpc(call, _) => Some(call),
+        self.uplink.commit(header, unbroken, self.client, self.world, self.clients);
+        self.rpcs.extend(self.inbox.commit().filter_map(|inbound| match inbound {
+            Inbound::Rpc(rpc, _) => Some(rpc),
             Inbound::Chunk(_) => None,
         }));
         self.registered.commit_received(arrived);
@@ -66,7 +69,7 @@ impl PacketReader for FromClient<'_> {
 
     fn abort(&mut self) {
         self.control.abort();
-        self.intake.abort();
+        self.uplink.state.abort();
         self.inbox.abort();
         self.registered.abort();
     }

@@ -1,20 +1,23 @@
 //! The actors that moved in a tick, kept in order along one axis so that each client looks at the slice
 //! around its viewers, and not at them all.
 
-use super::{grid::Sphere, object::ObjectIndex, space::Point};
+use super::{
+    object::ObjectIndex,
+    space::{Point, Sphere},
+};
 
 #[derive(Default)]
-pub(crate) struct Moves {
-    /// From where, and to where.
+pub(crate) struct MovedActors {
+    /// Each actor that moved, with its sphere before and after.
     list: Vec<(ObjectIndex, Sphere, Sphere)>,
-    /// Where each ended on the axis, and its index in the list.
+    /// Where each move ended on the axis, and its index in `list`, sorted by the former.
     order: Vec<(f64, usize)>,
     axis: usize,
     /// No move that ends farther than this from a point, along the axis, has that point in range.
     reach: f64,
 }
 
-impl Moves {
+impl MovedActors {
     pub fn push(&mut self, actor: ObjectIndex, from: Sphere, to: Sphere) {
         self.list.push((actor, from, to));
     }
@@ -24,12 +27,12 @@ impl Moves {
         self.order.clear();
     }
 
-    /// The tick has no more moves.
+    /// Sorts the moves along an axis, once the tick has no more.
     pub fn sort(&mut self, axis: usize) {
         let reach = |(_, from, to): &(ObjectIndex, Sphere, Sphere)| {
             to.radius.max(from.radius + (from.centre[axis] - to.centre[axis]).abs())
         };
-        // With room for rounding.
+        // The factor leaves a margin for rounding errors.
         (self.axis, self.reach) = (axis, self.list.iter().map(reach).fold(0.0, f64::max) * 1.001);
         self.order.clear();
         self.order.extend(self.list.iter().map(|(.., to)| to.centre[axis]).zip(0..));
@@ -60,7 +63,7 @@ mod tests {
         for round in 0..200 {
             let mut point =
                 |size: f64| [size, 0.0, size / 8.0].map(|size| (random.f64() - 0.5) * size);
-            let mut moves = Moves::default();
+            let mut moves = MovedActors::default();
             for actor in 0..200 {
                 let (centre, step) = (point(1000.0), point([20.0, 300.0][round % 2]));
                 let from = Sphere { centre, radius: [30.0, 60.0][actor % 2] };

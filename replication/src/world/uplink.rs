@@ -1,12 +1,13 @@
-//! On a client, the world holds the objects that the client writes, each as an actor of its own.
+//! A world on a client. It holds the objects that the client writes, each as an actor of its own, so
+//! that they go to the server in the way that the server's actors go to a client.
 
 use tickwire_codec::{NetId, lanes::RowWriter};
 
 use super::{
+    World,
     config::{ActorConfig, Relevancy},
     flags::Grant,
     object::Timing,
-    objects::World,
 };
 use crate::{
     base::{ClientId, Error, Moment, limits::MAX_INLINE_VALUE},
@@ -14,7 +15,7 @@ use crate::{
 };
 
 impl World {
-    /// Sets the value that `client` writes, under `grant`.
+    /// Sets the value of an object that `client` writes under `grant`, and adds the object if it is new.
     pub fn set_written<T: State>(
         &mut self,
         id: NetId,
@@ -29,44 +30,28 @@ impl World {
         let schema = self.protocol.schema_at(kind);
         let mut lowered = RowWriter::finite_only();
         value.lower_row(&mut lowered);
-        let largest = Row::of(schema, &lowered)?
-            .parts
-            .iter()
-            .map(|part| size_of_part(part))
-            .max()
-            .unwrap_or(0);
-        Error::check(
-            "the size of a string or list that a client writes",
-            largest,
-            0,
-            MAX_INLINE_VALUE,
-        )?;
+        let largest = Row::of(schema, &lowered)?.parts.iter().map(|part| size_of_part(part)).max();
+        let what = "the size of a string or list that a client writes";
+        Error::check(what, largest.unwrap_or(0), 0, MAX_INLINE_VALUE)?;
 
-        let index = self.index_of(id).unwrap_or_else(|_| {
-            let index = self.insert(
-                id,
-                None,
-                kind,
-                Box::new(value.clone()),
-                Row::blank(self.protocol.schema_at(kind)),
-            );
-            // It is for the server to say which fields count.
-            let fields = self.protocol.schema_at(kind).fields().iter().enumerate();
-            self[index].field_audiences = fields
-                .filter(|(_, field)| field.audience != Audience::ALL)
-                .map(|(field, _)| (field, Audience::ALL))
-                .collect();
-            index
-        });
+        if self.index_of(id).is_err() {
+            // Every field is sent, whatever its audience. The server decides which of them count.
+            let restricted = |&field: &usize| schema.fields()[field].audience != Audience::ALL;
+            let fields = (0..schema.fields().len()).filter(restricted);
+            let audiences = fields.map(|field| (field, Audience::ALL)).collect();
+            let index = self.insert(id, None, kind, Box::new(value.clone()), Row::blank(schema));
+            self.objects[index].field_audiences = audiences;
+        }
         self.get_mut::<T>(id)?.clone_from(value);
+
+        let index = self.index_of(id)?;
         let rate = (grant.rate > 0).then(|| f64::from(grant.rate) / 1000.0);
         let config =
             ActorConfig::new().owner(client).relevancy(Relevancy::Always).update_rate(rate);
-        if (std::mem::replace(&mut self[index].epoch, grant.epoch), &self.actor_data(index).config)
-            != (grant.epoch, &config)
-        {
+        if self[index].epoch != grant.epoch || self.actor_data(index).config != config {
+            self.objects[index].epoch = grant.epoch;
             self.apply_config(index, config);
-            self.send_changes(index);
+            self.force_update(index);
         }
         Ok(())
     }
@@ -81,12 +66,14 @@ impl World {
             .is_ok_and(|index| self.actor_data(index).config.relevancy == Relevancy::Never)
     }
 
-    /// Says when the value last set was true.
-    pub fn set_timestamp(&mut self, id: NetId, date: Moment) {
-        self.index_of(id).into_iter().for_each(|index| self[index].timing = Timing::Own(date));
+    /// Says when an object's value was true, on the client's clock.
+    pub fn set_timestamp(&mut self, id: NetId, moment: Moment) {
+        if let Ok(index) = self.index_of(id) {
+            self.objects[index].timing = Timing::Own(moment);
+        }
     }
 
-    /// The object's exact value, as a row before quantising.
+    /// An object's exact value, as a row before quantising.
     pub fn lower(&self, id: NetId) -> Result<RowWriter, Error> {
         let mut lowered = RowWriter::default();
         self[self.index_of(id)?].value.lower(&mut lowered);
