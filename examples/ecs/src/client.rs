@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bevy_ecs::prelude::*;
 use tickwire::prelude::*;
 
-use crate::{ActorId, game::Unit};
+use crate::game::{ActorId, Unit};
 
 #[derive(Resource)]
 pub struct NetClient {

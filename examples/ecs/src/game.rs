@@ -1,11 +1,15 @@
 //! The game. Its systems know nothing of the network.
 
 use bevy_ecs::prelude::*;
-use tickwire::Replicate;
+use tickwire::{NetId, Replicate};
 
 /// Marks an entity as replicated, and is its actor's type.
 #[derive(Component, Replicate, Clone)]
 pub struct Unit;
+
+/// The actor that an entity is, in either world.
+#[derive(Component, Clone, Copy)]
+pub struct ActorId(pub NetId);
 
 /// An actor is where the first of its subobjects with a `position` field is.
 #[derive(Component, Replicate, Clone, Debug, PartialEq)]

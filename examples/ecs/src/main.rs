@@ -13,12 +13,8 @@ use bevy_ecs::prelude::*;
 use tickwire::prelude::*;
 
 use client::NetClient;
-use game::{Health, Position, Shield, Unit};
+use game::{ActorId, Health, Position, Shield, Unit};
 use server::NetServer;
-
-/// The actor that an entity is, in either world.
-#[derive(Component, Clone, Copy)]
-struct ActorId(NetId);
 
 const TICKS: u64 = 120;
 

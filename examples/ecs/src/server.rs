@@ -3,7 +3,7 @@
 use bevy_ecs::{entity::EntityHashMap, prelude::*};
 use tickwire::prelude::*;
 
-use crate::{ActorId, game::Unit};
+use crate::game::{ActorId, Unit};
 
 #[derive(Resource)]
 pub struct NetServer(pub Server);
