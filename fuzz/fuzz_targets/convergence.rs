@@ -7,5 +7,5 @@ mod scenario;
 
 libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
     let (seed, choices) = input;
-    scenario::play(scenario::Dice::new(seed.into(), choices), choices.len() / 12);
+    scenario::play(scenario::Choices::new(seed.into(), choices), choices.len() / 12);
 });

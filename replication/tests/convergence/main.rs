@@ -4,7 +4,7 @@
 
 mod scenario;
 
-use scenario::{Dice, Tally};
+use scenario::{Choices, Coverage};
 
 /// Games that reach corners which the first seeds do not.
 const RARE: [u64; 8] = [129, 173, 179, 180, 227, 382, 387, 964];
@@ -22,10 +22,10 @@ fn seeds() -> Vec<u64> {
 
 #[test]
 fn clients_hold_only_what_was_true_and_theirs_to_see_and_end_up_with_the_servers_world() {
-    let (mut total, mut failed) = (Tally::default(), Vec::new());
+    let (mut total, mut failed) = (Coverage::default(), Vec::new());
     for seed in seeds() {
-        let outcome = std::panic::catch_unwind(|| scenario::play(Dice::new(seed, &[]), 200));
-        outcome.map_or_else(|_| failed.push(seed), |tally| total.add(tally));
+        let outcome = std::panic::catch_unwind(|| scenario::play(Choices::new(seed, &[]), 200));
+        outcome.map_or_else(|_| failed.push(seed), |coverage| total.add(coverage));
     }
     assert!(failed.is_empty(), "the seeds {failed:?} failed");
     // The checks prove nothing unless the games got as far as these.
@@ -36,6 +36,6 @@ fn clients_hold_only_what_was_true_and_theirs_to_see_and_end_up_with_the_servers
 
 #[test]
 fn a_level_that_is_reported_over_the_worst_link_still_catches_up() {
-    let choices = b"rge+\xff\xff\xff\xff\xff\xf7\x7f\r\0)\0";
-    scenario::play(Dice::new(0xb8, choices), 1);
+    let bytes = b"rge+\xff\xff\xff\xff\xff\xf7\x7f\r\0)\0";
+    scenario::play(Choices::new(0xb8, bytes), 1);
 }

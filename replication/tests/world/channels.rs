@@ -17,7 +17,7 @@ fn a_tick_sends_only_the_last_of_its_changes_and_the_client_applies_it_on_receip
 
     game.client(ada).receive(now, &packet).unwrap();
     assert_eq!(game.score(ada, pawn), Some(5));
-    assert_eq!(game.story(ada, pawn), ["spawned", "changed"]);
+    assert_eq!(game.events_of(ada, pawn), ["spawned", "changed"]);
 }
 
 #[test]
@@ -44,9 +44,9 @@ fn an_actor_that_is_despawned_at_once_or_not_replicated_is_never_sent() {
     game.despawn(doomed);
     game.settle();
 
-    assert!(game.story(ada, fleeting).is_empty());
-    assert!(game.story(ada, local).is_empty());
-    assert_eq!(game.story(ada, doomed), ["spawned", "despawned"]);
+    assert!(game.events_of(ada, fleeting).is_empty());
+    assert!(game.events_of(ada, local).is_empty());
+    assert_eq!(game.events_of(ada, doomed), ["spawned", "despawned"]);
 }
 
 #[test]
@@ -80,6 +80,6 @@ fn an_actor_that_is_relevant_for_many_reasons_spawns_once_on_each_client() {
     }
     game.run(3 * SECOND);
 
-    assert_eq!(game.story(ada, pawn), ["spawned"]);
-    assert_eq!(game.story(bob, pawn), ["spawned"]);
+    assert_eq!(game.events_of(ada, pawn), ["spawned"]);
+    assert_eq!(game.events_of(bob, pawn), ["spawned"]);
 }

@@ -110,7 +110,7 @@ fn an_actor_out_of_range_is_still_sent_for_the_linger_time_and_then_leaves() {
         assert_eq!(game.score(ada, pawn), Some(1));
 
         game.run(1);
-        assert_eq!(game.story(ada, pawn), ["spawned", "changed", "changed", "left"]);
+        assert_eq!(game.events_of(ada, pawn), ["spawned", "changed", "changed", "left"]);
     }
 }
 
@@ -156,7 +156,7 @@ fn walking_to_and_fro_across_the_edge_spawns_an_actor_once() {
         game.look_from(ada, x);
         game.run(3 * SECOND);
     }
-    assert_eq!(game.story(ada, statue), ["spawned"]);
+    assert_eq!(game.events_of(ada, statue), ["spawned"]);
 }
 
 #[test]
@@ -169,12 +169,12 @@ fn a_kept_actor_stays_without_updates_and_catches_up_when_it_returns() {
     game.settle();
     game.pawn(tower).score = 1;
     game.run(SECOND);
-    assert_eq!(game.story(ada, tower), ["spawned", "kept"]);
+    assert_eq!(game.events_of(ada, tower), ["spawned", "kept"]);
     assert_eq!(game.score(ada, tower), Some(0));
 
     game.look_from(ada, 0.0);
     game.settle();
-    assert_eq!(game.story(ada, tower), ["changed", "returned"]);
+    assert_eq!(game.events_of(ada, tower), ["changed", "returned"]);
     assert_eq!(game.score(ada, tower), Some(1));
 }
 
@@ -191,8 +191,8 @@ fn a_kept_actor_still_goes_when_it_is_despawned_or_hidden() {
     game.hide(cloaked, ada, true);
     game.settle();
 
-    assert_eq!(game.story(ada, razed), ["spawned", "kept", "despawned"]);
-    assert_eq!(game.story(ada, cloaked), ["spawned", "kept", "left"]);
+    assert_eq!(game.events_of(ada, razed), ["spawned", "kept", "despawned"]);
+    assert_eq!(game.events_of(ada, cloaked), ["spawned", "kept", "left"]);
 }
 
 #[test]
@@ -204,11 +204,11 @@ fn a_kept_actor_goes_at_once_when_it_is_no_longer_to_be_kept() {
     game.run(6 * SECOND);
     game.configure(pawn, |pawn| pawn.priority(2.0));
     game.run(6 * SECOND);
-    assert_eq!(game.story(ada, pawn), ["spawned", "kept"]);
+    assert_eq!(game.events_of(ada, pawn), ["spawned", "kept"]);
 
     game.configure(pawn, |pawn| pawn.keep_out_of_range(false));
     game.run(1);
-    assert_eq!(game.story(ada, pawn), ["left"]);
+    assert_eq!(game.events_of(ada, pawn), ["left"]);
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn looking_at_an_actor_again_does_not_prolong_its_linger() {
     game.record(ada, 6 * SECOND, |game, tick| {
         game.configure(pawn, |pawn| pawn.priority(1.0 + tick as f32))
     });
-    assert_eq!(game.story(ada, pawn), ["spawned", "left"]);
+    assert_eq!(game.events_of(ada, pawn), ["spawned", "left"]);
 }
 
 #[test]

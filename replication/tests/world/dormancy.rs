@@ -123,7 +123,7 @@ fn a_dormant_actor_still_comes_into_range_and_is_still_despawned() {
     game.run(SECOND);
     game.despawn(chest);
     game.run(1);
-    assert_eq!(game.story(ada, chest), ["spawned", "despawned"]);
+    assert_eq!(game.events_of(ada, chest), ["spawned", "despawned"]);
 }
 
 #[test]

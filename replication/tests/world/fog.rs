@@ -5,7 +5,7 @@ use crate::game::*;
 const RED: Group = Group::new(1);
 const BLUE: Group = Group::new(2);
 
-fn enlist(game: &mut Game, team: Group) -> Player {
+fn join_team(game: &mut Game, team: Group) -> Player {
     let player = game.join_over(slow_link());
     game.server().set_in_group(player.id, team, true).unwrap();
     player
@@ -18,13 +18,13 @@ fn red_unit(game: &mut Game) -> Actor<Pawn> {
 #[test]
 fn a_group_has_an_actor_while_it_is_revealed_and_so_do_its_newcomers() {
     let mut game = Game::new();
-    let (red, blue) = (enlist(&mut game, RED), enlist(&mut game, BLUE));
+    let (red, blue) = (join_team(&mut game, RED), join_team(&mut game, BLUE));
     let (unit, spectator) = (red_unit(&mut game), game.join());
     game.settle();
     assert_eq!([red, blue, spectator].map(|player| game.has(player, unit)), [true, false, false]);
 
     game.server().set_revealed_to(unit, BLUE, true).unwrap();
-    let newcomer = enlist(&mut game, BLUE);
+    let newcomer = join_team(&mut game, BLUE);
     game.settle();
     assert_eq!(
         [blue, newcomer, spectator].map(|player| game.has(player, unit)),
@@ -34,14 +34,14 @@ fn a_group_has_an_actor_while_it_is_revealed_and_so_do_its_newcomers() {
     game.server().set_revealed_to(unit, BLUE, false).unwrap();
     game.pawn(unit).score = 1;
     game.settle();
-    assert_eq!(game.story(blue, unit), ["spawned", "left"]);
+    assert_eq!(game.events_of(blue, unit), ["spawned", "left"]);
     assert_eq!(game.score(red, unit), Some(1));
 }
 
 #[test]
-fn an_actor_in_the_place_of_a_revealed_one_is_not_revealed() {
+fn an_actor_that_reuses_the_index_of_a_revealed_one_is_not_revealed() {
     let mut game = Game::new();
-    let (blue, unit) = (enlist(&mut game, BLUE), red_unit(&mut game));
+    let (blue, unit) = (join_team(&mut game, BLUE), red_unit(&mut game));
     game.server().set_revealed_to(unit, BLUE, true).unwrap();
     game.despawn(unit);
     game.run(2);
@@ -53,7 +53,7 @@ fn an_actor_in_the_place_of_a_revealed_one_is_not_revealed() {
 #[test]
 fn a_despawn_under_fog_does_not_show_through_an_outage() {
     let mut game = Game::new();
-    let (blue, unit) = (enlist(&mut game, BLUE), red_unit(&mut game));
+    let (blue, unit) = (join_team(&mut game, BLUE), red_unit(&mut game));
     game.server().set_revealed_to(unit, BLUE, true).unwrap();
     game.settle();
 
@@ -63,7 +63,7 @@ fn a_despawn_under_fog_does_not_show_through_an_outage() {
     game.despawn(unit);
     game.set_link(blue, slow_link());
     game.settle();
-    assert_eq!(game.story(blue, unit), ["spawned", "left"]);
+    assert_eq!(game.events_of(blue, unit), ["spawned", "left"]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn an_actor_is_revealed_to_a_limited_number_of_groups() {
 #[test]
 fn a_client_that_is_cut_is_not_waited_for_and_times_out() {
     let mut game = Game::new();
-    let (red, unit) = (enlist(&mut game, RED), red_unit(&mut game));
+    let (red, unit) = (join_team(&mut game, RED), red_unit(&mut game));
     game.harness.cut(red.peer);
     game.settle();
     game.run(400);

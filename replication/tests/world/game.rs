@@ -89,8 +89,8 @@ pub struct Player {
 
 pub struct Game {
     pub harness: Harness,
-    /// The events that no story has told yet.
-    untold: BTreeMap<Peer, Vec<ClientEvent>>,
+    /// The events of each client that `events_of` has not yet returned.
+    unread: BTreeMap<Peer, Vec<ClientEvent>>,
 }
 
 /// Setting up, and passing time.
@@ -105,7 +105,7 @@ impl Game {
 
     pub fn seeded(config: ServerConfig, seed: u64) -> Self {
         let harness = Harness::new(Server::with_config(&protocol(), config), seed);
-        Self { harness, untold: BTreeMap::new() }
+        Self { harness, unread: BTreeMap::new() }
     }
 
     /// Adds a player without a viewer, on a link without loss or delay.
@@ -242,13 +242,13 @@ impl Game {
         self.harness.client(player.peer).get(pawn).ok().map(|pawn| pawn.score)
     }
 
-    /// What the player has been told of an actor since its last story, in words.
-    pub fn story(&mut self, player: Player, actor: impl Into<NetId>) -> Vec<&'static str> {
+    /// The names of the events that the player has had of an actor since the last call.
+    pub fn events_of(&mut self, player: Player, actor: impl Into<NetId>) -> Vec<&'static str> {
         let (actor, client) = (actor.into(), self.harness.client_mut(player.peer));
-        let untold = self.untold.entry(player.peer).or_default();
-        untold.extend(std::iter::from_fn(|| client.poll_event()));
+        let unread = self.unread.entry(player.peer).or_default();
+        unread.extend(std::iter::from_fn(|| client.poll_event()));
         let mut words = Vec::new();
-        untold.retain(|event| {
+        unread.retain(|event| {
             let (id, word) = match *event {
                 ClientEvent::Spawned { id, .. } => (id, "spawned"),
                 ClientEvent::Changed { id, .. } => (id, "changed"),
@@ -264,8 +264,8 @@ impl Game {
         words
     }
 
-    /// How many changes of an actor the player has been told of since its last story.
+    /// How many changes of an actor the player has been told of since the last call, or that of `events_of`.
     pub fn updates(&mut self, player: Player, actor: impl Into<NetId>) -> usize {
-        self.story(player, actor).into_iter().filter(|&word| word == "changed").count()
+        self.events_of(player, actor).into_iter().filter(|&word| word == "changed").count()
     }
 }

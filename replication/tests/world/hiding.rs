@@ -19,7 +19,7 @@ fn every_way_of_hiding_stops_an_actors_data_in_the_same_tick() {
             game.settle();
             hide(&mut game, spy, ada);
             let sent = game.record(ada, 2 * SECOND, |game, _| game.pawn(spy).score += secret);
-            assert_eq!(game.story(ada, spy), ["spawned", "left"]);
+            assert_eq!(game.events_of(ada, spy), ["spawned", "left"]);
             sent
         };
         assert_eq!(sent(0), sent(12_345));
@@ -35,7 +35,7 @@ fn hiding_does_not_wait_for_the_end_of_a_linger() {
     game.run(SECOND);
     game.configure(spy, |spy| spy.hidden(true));
     game.run(1);
-    assert_eq!(game.story(ada, spy), ["spawned", "left"]);
+    assert_eq!(game.events_of(ada, spy), ["spawned", "left"]);
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_client_gets_not_one_bit_about_the_life_and_end_of_an_actor_that_it_never_sa
 }
 
 #[test]
-fn hiding_stops_an_update_that_is_going_out_in_pieces() {
+fn hiding_stops_an_update_that_is_going_out_in_fragments() {
     let mut game = Game::new();
     let ada = game.join();
     game.set_budget(ada, 20);
@@ -91,7 +91,7 @@ fn hiding_stops_an_update_that_is_going_out_in_pieces() {
     game.run(3);
     game.server().set_hidden_from(chart, ada.id, true).unwrap();
     game.settle();
-    assert_eq!(game.story(ada, chart), [""; 0]);
+    assert_eq!(game.events_of(ada, chart), [""; 0]);
 }
 
 #[test]
@@ -104,5 +104,5 @@ fn a_client_is_told_of_the_end_of_a_static_actor_even_if_that_is_hidden_from_it(
     game.run(SECOND);
     game.despawn(mine);
     game.run(SECOND);
-    assert_eq!(game.story(ada, mine), ["spawned", "despawned"]);
+    assert_eq!(game.events_of(ada, mine), ["spawned", "despawned"]);
 }

@@ -78,8 +78,8 @@ fn a_latecomer_learns_which_static_actors_changed_and_which_are_gone() {
     let ada = enter(&mut game, &level, bad_link());
     game.settle();
 
-    assert_eq!(game.story(ada, opened), ["spawned", "changed"]);
-    assert_eq!(game.story(ada, smashed), ["spawned", "despawned"]);
+    assert_eq!(game.events_of(ada, opened), ["spawned", "changed"]);
+    assert_eq!(game.events_of(ada, smashed), ["spawned", "despawned"]);
 }
 
 #[test]

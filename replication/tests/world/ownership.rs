@@ -36,7 +36,7 @@ fn handing_over_an_actor_hands_over_all_that_it_owns_even_while_that_sleeps() {
     assert_eq!([ada, bob].map(|player| game.client(player).get(gun).unwrap().ammo), [0, 9]);
     assert_eq!(game.client(ada).role(car), Ok(Role::SimulatedProxy));
     assert_eq!(game.client(bob).role(car), Ok(Role::AutonomousProxy));
-    assert_eq!([ada, bob].map(|player| game.story(player, car)), [["spawned", "role"]; 2]);
+    assert_eq!([ada, bob].map(|player| game.events_of(player, car)), [["spawned", "role"]; 2]);
 }
 
 #[test]
@@ -51,6 +51,6 @@ fn what_a_despawned_actor_owned_becomes_the_servers() {
     game.run(1);
 
     assert_eq!(game.server().owner_of(key), Ok(None));
-    assert_eq!(game.story(ada, bag), ["spawned", "role"]);
-    assert_eq!(game.story(ada, key), ["spawned", "left"]);
+    assert_eq!(game.events_of(ada, bag), ["spawned", "role"]);
+    assert_eq!(game.events_of(ada, key), ["spawned", "left"]);
 }

@@ -6,13 +6,13 @@ const BUDGET: usize = 40;
 const RULES: [Priority; 2] = [Priority::Error, Priority::Age];
 
 /// A player at the origin who faces along x, with a crowd that wants several times the budget.
-struct Crush {
+struct Crowded {
     game: Game,
     ada: Player,
     crowd: Vec<Actor<Pawn>>,
 }
 
-impl Crush {
+impl Crowded {
     fn new(rule: Priority) -> Self {
         let mut game = Game::with(ServerConfig::new().priority(rule));
         let ada = game.join();
@@ -22,18 +22,18 @@ impl Crush {
     }
 
     /// Changes the crowd and `pawns` in every tick, and counts the updates of each of `pawns`.
-    fn race<const N: usize>(&mut self, pawns: [Actor<Pawn>; N], ticks: u64) -> [usize; N] {
+    fn count_updates<const N: usize>(&mut self, pawns: [Actor<Pawn>; N], ticks: u64) -> [usize; N] {
         self.game.settle();
         self.game.set_budget(self.ada, BUDGET);
         let sent = self.game.record(self.ada, ticks, |game, _| {
-            self.crowd.iter().chain(&pawns).for_each(|&pawn| stir(game, pawn));
+            self.crowd.iter().chain(&pawns).for_each(|&pawn| change(game, pawn));
         });
         assert!(sent.iter().all(|bytes| bytes.len() <= BUDGET));
         pawns.map(|pawn| self.game.updates(self.ada, pawn))
     }
 }
 
-fn stir(game: &mut Game, pawn: Actor<Pawn>) {
+fn change(game: &mut Game, pawn: Actor<Pawn>) {
     let tick = game.server().next_tick().get();
     game.pawn(pawn).score = noise((tick << 32) ^ pawn.id().to_bits());
 }
@@ -41,10 +41,10 @@ fn stir(game: &mut Game, pawn: Actor<Pawn>) {
 #[test]
 fn the_near_the_seen_and_the_controlled_are_sent_more_often() {
     for rule in RULES {
-        let mut crush = Crush::new(rule);
-        let controlled = crush.game.spawn_with(60.0, |pawn| pawn.autonomous(true));
-        let [ahead, far, behind] = [60.0, 140.0, -140.0].map(|x| crush.game.spawn(x));
-        let counts = crush.race([controlled, ahead, far, behind], 20 * SECOND);
+        let mut crowded = Crowded::new(rule);
+        let controlled = crowded.game.spawn_with(60.0, |pawn| pawn.autonomous(true));
+        let [ahead, far, behind] = [60.0, 140.0, -140.0].map(|x| crowded.game.spawn(x));
+        let counts = crowded.count_updates([controlled, ahead, far, behind], 20 * SECOND);
         assert!(
             counts.is_sorted_by(|a, b| a >= b) && 2 * counts[0] > 3 * counts[1],
             "{rule:?}: {counts:?}"
@@ -110,13 +110,13 @@ fn an_actor_that_is_sent_relative_to_something_still_counts_by_its_distance_and_
 
 #[test]
 fn by_age_an_actors_share_follows_its_priority_or_its_owners() {
-    let mut crush = Crush::new(Priority::Age);
+    let mut crowded = Crowded::new(Priority::Age);
     let [plain, king] =
-        [0.5, 1.5].map(|weight| crush.game.spawn_with(50.0, |pawn| pawn.priority(weight)));
+        [0.5, 1.5].map(|weight| crowded.game.spawn_with(50.0, |pawn| pawn.priority(weight)));
     let crown =
-        crush.game.spawn_with(-FAR, |pawn| pawn.owner(king).relevancy(Relevancy::LikeOwner));
+        crowded.game.spawn_with(-FAR, |pawn| pawn.owner(king).relevancy(Relevancy::LikeOwner));
     let [plain, king, crown] =
-        crush.race([plain, king, crown], 20 * SECOND).map(|count| count as f64);
+        crowded.count_updates([plain, king, crown], 20 * SECOND).map(|count| count as f64);
 
     assert!((2.4..3.6).contains(&(king / plain)), "{king} against {plain}");
     assert!((0.9..1.1).contains(&(crown / king)), "{crown} against {king}");
@@ -125,15 +125,15 @@ fn by_age_an_actors_share_follows_its_priority_or_its_owners() {
 #[test]
 fn by_error_the_bytes_go_to_the_actor_that_is_most_wrong_and_by_age_they_do_not() {
     let [by_error, by_age] = RULES.map(|rule| {
-        let Crush { mut game, ada, crowd } = Crush::new(rule);
+        let Crowded { mut game, ada, crowd } = Crowded::new(rule);
         let [dancer, fidget] = [50.0; 2].map(|x| game.spawn(x));
         game.settle();
         game.set_budget(ada, BUDGET * 3 / 4);
         game.record(ada, 10 * SECOND, |game, tick| {
-            crowd.iter().for_each(|&pawn| stir(game, pawn));
+            crowd.iter().for_each(|&pawn| change(game, pawn));
             game.pawn(dancer).position[1] = (noise(tick) % 160) as f32 / 8.0;
             game.pawn(fidget).position[1] = tick as f32 / 64.0;
-            stir(game, fidget);
+            change(game, fidget);
         });
         game.updates(ada, dancer) as f64 / game.updates(ada, fidget) as f64
     });
@@ -143,18 +143,18 @@ fn by_error_the_bytes_go_to_the_actor_that_is_most_wrong_and_by_age_they_do_not(
 #[test]
 fn even_the_least_of_actors_is_sent_every_few_seconds() {
     for rule in RULES {
-        let mut crush = Crush::new(rule);
-        let moth = crush.game.spawn_with(-140.0, |pawn| pawn.priority(1e-6));
-        let [count] = crush.race([moth], 10 * SECOND);
+        let mut crowded = Crowded::new(rule);
+        let moth = crowded.game.spawn_with(-140.0, |pawn| pawn.priority(1e-6));
+        let [count] = crowded.count_updates([moth], 10 * SECOND);
         assert!((3..=6).contains(&count), "{rule:?}: {count}");
     }
 }
 
 #[test]
 fn what_a_full_tick_leaves_out_follows_in_the_next_ticks_unless_it_is_no_longer_relevant() {
-    let Crush { mut game, ada, crowd } = Crush::new(Priority::Error);
+    let Crowded { mut game, ada, crowd } = Crowded::new(Priority::Error);
     let passer_by = game.spawn(-140.0);
-    crowd.iter().for_each(|&pawn| stir(&mut game, pawn));
+    crowd.iter().for_each(|&pawn| change(&mut game, pawn));
     game.set_budget(ada, BUDGET);
     game.run(1);
     game.pawn(passer_by).position[0] = -FAR;
@@ -167,20 +167,20 @@ fn what_a_full_tick_leaves_out_follows_in_the_next_ticks_unless_it_is_no_longer_
         assert!(count > before, "a tick was wasted");
     }
     game.settle();
-    assert!(game.story(ada, passer_by).is_empty());
+    assert!(game.events_of(ada, passer_by).is_empty());
 }
 
 #[test]
 fn spawns_that_find_no_room_are_spread_over_ticks_and_updates_go_on() {
-    let Crush { mut game, ada, crowd } = Crush::new(Priority::Error);
+    let Crowded { mut game, ada, crowd } = Crowded::new(Priority::Error);
     game.settle();
     game.set_budget(ada, BUDGET);
     let wave: Vec<_> = (0..100).map(|_| game.spawn(50.0)).collect();
-    wave.iter().for_each(|&pawn| stir(&mut game, pawn));
+    wave.iter().for_each(|&pawn| change(&mut game, pawn));
     let arrived = |game: &Game| wave.iter().filter(|&&pawn| game.has(ada, pawn)).count();
     let mut counts = Vec::new();
     game.record(ada, 3 * SECOND, |game, _| {
-        crowd.iter().for_each(|&pawn| stir(game, pawn));
+        crowd.iter().for_each(|&pawn| change(game, pawn));
         counts.push(arrived(game));
     });
 
@@ -191,13 +191,13 @@ fn spawns_that_find_no_room_are_spread_over_ticks_and_updates_go_on() {
 
 #[test]
 fn a_budget_that_changes_holds_from_the_next_tick() {
-    let Crush { mut game, ada, crowd } = Crush::new(Priority::Error);
+    let Crowded { mut game, ada, crowd } = Crowded::new(Priority::Error);
     for (budget, expected) in
         [(Some(100), 80..=100), (Some(20), 10..=20), (None, 150..=400), (Some(60), 40..=60)]
     {
         game.set_budget(ada, budget);
         let sent =
-            game.record(ada, SECOND, |game, _| crowd.iter().for_each(|&pawn| stir(game, pawn)));
+            game.record(ada, SECOND, |game, _| crowd.iter().for_each(|&pawn| change(game, pawn)));
         let sizes: Vec<_> = sent.iter().map(Vec::len).collect();
         assert!(sizes.iter().all(|size| size <= expected.end()), "{budget:?}: {sizes:?}");
         assert!(expected.contains(&(sent.concat().len() / sent.len())), "{budget:?}: {sizes:?}");
@@ -206,7 +206,7 @@ fn a_budget_that_changes_holds_from_the_next_tick() {
 
 #[test]
 fn the_least_of_new_actors_arrives_though_greater_ones_never_stop_spawning() {
-    let Crush { mut game, ada, .. } = Crush::new(Priority::Error);
+    let Crowded { mut game, ada, .. } = Crowded::new(Priority::Error);
     game.settle();
     game.set_budget(ada, BUDGET);
     let moth = game.spawn(-140.0);
@@ -214,7 +214,7 @@ fn the_least_of_new_actors_arrives_though_greater_ones_never_stop_spawning() {
     game.record(ada, 20 * SECOND, |game, _| {
         for _ in 0..10 {
             sparks.push_back(game.spawn(10.0));
-            stir(game, sparks[sparks.len() - 1]);
+            change(game, sparks[sparks.len() - 1]);
         }
         sparks.drain(..sparks.len().saturating_sub(300)).for_each(|spark| game.despawn(spark));
     });

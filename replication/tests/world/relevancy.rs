@@ -109,8 +109,8 @@ fn the_games_rule_is_asked_before_a_change_is_sent() {
     game.pawn(spy).score = 7;
     game.run(1);
 
-    assert_eq!(game.story(friend, spy), ["spawned", "changed"]);
-    assert_eq!(game.story(foe, spy), ["spawned", "left"]);
+    assert_eq!(game.events_of(friend, spy), ["spawned", "changed"]);
+    assert_eq!(game.events_of(foe, spy), ["spawned", "left"]);
 }
 
 /// A game whose rule hides everything while the fog is set.
@@ -131,7 +131,7 @@ fn the_games_rule_is_asked_again_about_an_idle_actor() {
         fog.store(is_foggy, Ordering::Relaxed);
         game.run(SECOND);
     }
-    assert_eq!(game.story(ada, hill), ["spawned", "left", "spawned"]);
+    assert_eq!(game.events_of(ada, hill), ["spawned", "left", "spawned"]);
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn the_games_rule_is_asked_before_a_change_of_an_actor_that_inherits_its_answer(
     game.pawn(gun).score = 7;
     game.run(1);
 
-    assert_eq!(game.story(ada, gun), ["spawned", "left"]);
+    assert_eq!(game.events_of(ada, gun), ["spawned", "left"]);
     assert_eq!(game.has_each(ada, [tank, turret]), [false; 2]);
 }
 

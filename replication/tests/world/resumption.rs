@@ -27,7 +27,7 @@ fn come_back(game: &mut Game, ticket: ResumeTicket) -> Player {
     player
 }
 
-fn news(game: &mut Game) -> Vec<&'static str> {
+fn event_names(game: &mut Game) -> Vec<&'static str> {
     let word = |event| match event {
         ServerEvent::JoinRequested { resumed: true, .. } => "resumed",
         ServerEvent::JoinRequested { .. } => "joined",
@@ -52,7 +52,7 @@ fn a_client_that_is_back_in_time_keeps_its_id_its_actors_and_its_settings() {
     assert_eq!((back.id, game.score(back, hero)), (ada.id, Some(1)));
     assert!(game.client(back).owns(hero));
     assert_eq!(game.has_each(back, [near, far, spy]), [true, false, false]);
-    assert_eq!(news(&mut game), ["suspended", "resumed"]);
+    assert_eq!(event_names(&mut game), ["suspended", "resumed"]);
 }
 
 #[test]
@@ -61,22 +61,22 @@ fn a_client_that_times_out_may_come_back_too() {
     game.set_link(ada, dead_link());
     game.run(11 * SECOND);
     assert_eq!(come_back(&mut game, ticket).id, ada.id);
-    assert_eq!(news(&mut game), ["suspended", "resumed"]);
+    assert_eq!(event_names(&mut game), ["suspended", "resumed"]);
 }
 
 #[test]
-fn a_client_that_is_back_too_late_is_a_stranger() {
+fn a_client_that_is_back_too_late_is_a_new_client() {
     let (mut game, ada, hero, ticket) = playing();
     cut_off(&mut game, ada);
     game.run(GRACE + 1);
     let back = come_back(&mut game, ticket);
 
     assert!(back.id != ada.id && !game.has(back, hero));
-    assert_eq!(news(&mut game), ["suspended", "disconnected", "joined"]);
+    assert_eq!(event_names(&mut game), ["suspended", "disconnected", "joined"]);
 }
 
 #[test]
-fn a_ticket_with_any_byte_changed_takes_nobodys_place() {
+fn a_ticket_with_any_byte_changed_resumes_no_client() {
     let (mut game, ada, hero, ticket) = playing();
     for index in 0..24 {
         let mut bytes = ticket.to_bytes();
@@ -84,7 +84,7 @@ fn a_ticket_with_any_byte_changed_takes_nobodys_place() {
         bytes[24 - index] ^= 3;
         let forger = come_back(&mut game, ResumeTicket::from_bytes(&bytes).unwrap());
         assert!(!game.has(forger, hero));
-        assert_eq!(news(&mut game), ["joined"]);
+        assert_eq!(event_names(&mut game), ["joined"]);
     }
     assert_eq!(game.harness.client_id(ada.peer), Some(ada.id));
 }
@@ -99,7 +99,7 @@ fn a_ticket_takes_over_a_connection_that_still_seems_alive() {
     assert_eq!(game.server().clients().collect::<Vec<_>>(), [old.id]);
     assert_eq!([old, new].map(|player| game.score(player, hero)), [Some(0), Some(1)]);
     assert!(game.client(old).is_closed());
-    assert_eq!(news(&mut game), ["resumed"]);
+    assert_eq!(event_names(&mut game), ["resumed"]);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_client_that_was_kicked_while_away_cannot_come_back() {
     cut_off(&mut game, ada);
     game.server().kick(ada.id, "cheating").unwrap();
     assert_ne!(come_back(&mut game, ticket).id, ada.id);
-    assert_eq!(news(&mut game), ["suspended", "disconnected", "joined"]);
+    assert_eq!(event_names(&mut game), ["suspended", "disconnected", "joined"]);
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn a_spawn_a_flush_and_a_despawn_do_not_wait_for_the_actors_turn() {
     game.run(1);
     game.despawn(snail);
     game.run(1);
-    assert_eq!(game.story(ada, snail), ["spawned", "changed", "despawned"]);
+    assert_eq!(game.events_of(ada, snail), ["spawned", "changed", "despawned"]);
 }
 
 #[test]

@@ -3,23 +3,23 @@
 use tickwire_replication::*;
 
 use super::{
-    Game, any_budget,
+    game::{Game, any_budget},
     model::{CULL_DISTANCE, Object, Settings, Value},
     types::{Gear, Letter, Mode, Shout, Spark, Unit},
 };
 
 impl Game<'_> {
     /// A plain game only spawns, changes and despawns, with clients that come late.
-    pub fn make_a_move(&mut self, is_plain: bool) {
-        let actor = self.dice.pick_any(
+    pub fn act(&mut self, is_plain: bool) {
+        let actor = self.choices.pick_any(
             self.model.alive().filter(|(id, object)| object.actor == *id).map(|(id, _)| id),
         );
-        let object = self.dice.pick_any(self.model.alive().map(|(id, _)| id));
-        let player = self.dice.below(self.witnesses.len());
-        match (self.dice.below(if is_plain { 40 } else { 72 }), actor.zip(object)) {
+        let object = self.choices.pick_any(self.model.alive().map(|(id, _)| id));
+        let player = self.choices.below(self.checkers.len());
+        match (self.choices.below(if is_plain { 40 } else { 72 }), actor.zip(object)) {
             (0..4, _) | (_, None) => self.spawn(),
             (4..7, Some((_, object))) => self.despawn(object),
-            (7, _) if self.witnesses.len() < 4 && self.dice.one_in(3) => self.join(None),
+            (7, _) if self.checkers.len() < 4 && self.choices.one_in(3) => self.join(None),
             (7..24, Some((actor, _))) => self.change(actor),
             (24..40, Some((_, object))) => self.change(object),
             (40..43, Some((_, object))) => self.add_gear(object),
@@ -29,7 +29,7 @@ impl Game<'_> {
             (51..53, Some((actor, _))) => self.flush(actor),
             (53, Some((_, object))) => self.restrict(object),
             (54..61, Some((actor, _))) => self.adjust_player(player, actor),
-            (61..68, Some((_, object))) => self.call_clients(player, object),
+            (61..68, Some((_, object))) => self.send_rpc_to_clients(player, object),
             (_, Some((_, object))) => self.act_as_client(player, object),
         }
     }
@@ -111,11 +111,11 @@ impl Game<'_> {
         );
         if !self.model.objects[&id].is_static {
             self.note_flush(self.model.objects[&id].actor);
-            self.bury(id);
+            self.mark_despawned(id);
         }
     }
 
-    fn bury(&mut self, id: NetId) {
+    fn mark_despawned(&mut self, id: NetId) {
         self.model.objects.entry(id).and_modify(|object| object.is_alive = false);
         let children: Vec<_> = self
             .model
@@ -123,7 +123,7 @@ impl Game<'_> {
             .filter(|(_, object)| object.parent == Some(id))
             .map(|(id, _)| id)
             .collect();
-        children.into_iter().for_each(|child| self.bury(child));
+        children.into_iter().for_each(|child| self.mark_despawned(child));
     }
 
     fn change(&mut self, id: NetId) {
@@ -135,8 +135,10 @@ impl Game<'_> {
             }
             _ => {
                 self.model.version += 1;
-                let gear =
-                    Gear { version: self.model.version, wear: self.dice.below(100) as f32 / 7.0 };
+                let gear = Gear {
+                    version: self.model.version,
+                    wear: self.choices.below(100) as f32 / 7.0,
+                };
                 *self.harness.server_mut().get_mut(id).unwrap() = gear.clone();
                 Value::Gear(gear)
             }
@@ -146,45 +148,47 @@ impl Game<'_> {
 
     fn changed_unit(&mut self, mut unit: Unit) -> Unit {
         self.model.version += 1;
-        let (version, dice) = (self.model.version, &mut self.dice);
+        let (version, choices) = (self.model.version, &mut self.choices);
         [unit.version, unit.secret, unit.disguise, unit.pose, unit.origin, unit.diary] =
             [version; 6];
-        match dice.below(16) {
-            0..3 => unit.position = [0; 2].map(|_| dice.below(120) as f32),
-            3..8 => unit.position[dice.below(2)] += dice.below(7) as f32 - 3.0,
+        match choices.below(16) {
+            0..3 => unit.position = [0; 2].map(|_| choices.below(120) as f32),
+            3..8 => unit.position[choices.below(2)] += choices.below(7) as f32 - 3.0,
             8..10 => {
-                (unit.velocity[dice.below(2)], unit.heading) =
-                    (dice.below(9) as f32 - 4.0, (dice.below(8) as f32 - 4.0) * 45.0)
+                (unit.velocity[choices.below(2)], unit.heading) =
+                    (choices.below(9) as f32 - 4.0, (choices.below(8) as f32 - 4.0) * 45.0)
             }
-            10 => unit.badge = dice.below(3) as u8,
+            10 => unit.badge = choices.below(3) as u8,
             11 => {
-                unit.mode = dice
+                unit.mode = choices
                     .pick_any(self.model.objects.keys().copied())
                     .map_or(Mode::Idle, Mode::Chasing)
             }
-            12 => unit.mode = Mode::Saying("é".repeat(dice.below(30))),
-            13 if dice.one_in(3) => {
-                unit.cargo = (version..).take(dice.pick(&[0, 3, 60, 210, 600])).collect()
+            12 => unit.mode = Mode::Saying("é".repeat(choices.below(30))),
+            13 if choices.one_in(3) => {
+                unit.cargo = (version..).take(choices.pick(&[0, 3, 60, 210, 600])).collect()
             }
-            14 if !unit.cargo.is_empty() => drop(unit.cargo.remove(dice.below(unit.cargo.len()))),
-            _ => unit.cargo.insert(dice.below(unit.cargo.len() + 1), version),
+            14 if !unit.cargo.is_empty() => {
+                unit.cargo.remove(choices.below(unit.cargo.len()));
+            }
+            _ => unit.cargo.insert(choices.below(unit.cargo.len() + 1), version),
         }
         unit
     }
 
     fn reconfigure(&mut self, actor: NetId, other: NetId, player: usize) {
-        let (dice, old) = (&mut self.dice, self.model.settings(actor).clone());
+        let (choices, old) = (&mut self.choices, self.model.settings(actor).clone());
         let mut new = old.clone();
-        // The level would reach through such a link, and the model leaves that aside.
+        // An actor that depended on a static one would depend on its level, which the model leaves out.
         let other = Some(other).filter(|other| other.serial().is_some()).unwrap_or(actor);
-        let group = dice.pick(&[None, None, Some(Group::new(0)), Some(Group::new(1))]);
-        match dice.below(12) {
+        let group = choices.pick(&[None, None, Some(Group::new(0)), Some(Group::new(1))]);
+        match choices.below(12) {
             0..3 => new.owner = self.model.players[player].id.map_or(Owner::Server, Owner::Client),
-            3 => new.owner = dice.pick(&[Owner::Server, Owner::Actor(other)]),
-            4 => (new.autonomous, new.physics) = (dice.one_in(2), dice.one_in(3)),
+            3 => new.owner = choices.pick(&[Owner::Server, Owner::Actor(other)]),
+            4 => (new.autonomous, new.physics) = (choices.one_in(2), choices.one_in(3)),
             5 | 6 => {
                 use Relevancy::*;
-                new.relevancy = dice.pick(&[
+                new.relevancy = choices.pick(&[
                     Distance,
                     Distance,
                     Always,
@@ -196,17 +200,17 @@ impl Game<'_> {
                     Never,
                 ]);
             }
-            7 => (new.hidden, new.keep) = (dice.one_in(3), dice.one_in(2)),
-            8 => (new.room, new.team) = dice.pick(&[(group, None), (None, group)]),
+            7 => (new.hidden, new.keep) = (choices.one_in(3), choices.one_in(2)),
+            8 => (new.room, new.team) = choices.pick(&[(group, None), (None, group)]),
             9 | 10 => {
-                new.dormancy = dice.pick(&[
+                new.dormancy = choices.pick(&[
                     Dormancy::Awake,
                     Dormancy::All,
                     Dormancy::Partial,
                     Dormancy::Partial,
                 ])
             }
-            _ => new.update_rate = dice.pick(&[None, Some(2.0), Some(11.0)]),
+            _ => new.update_rate = choices.pick(&[None, Some(2.0), Some(11.0)]),
         }
         let is_alive = |id| self.model.objects[&id].is_alive;
         let owner = if matches!(new.owner, Owner::Actor(owner) if !is_alive(owner)) {
@@ -268,24 +272,24 @@ impl Game<'_> {
     }
 
     fn adjust_player(&mut self, index: usize, actor: NetId) {
-        let is_connected = self.harness.client_id(self.witnesses[index].peer).is_some();
-        let (dice, player, server) =
-            (&mut self.dice, &mut self.model.players[index], self.harness.server_mut());
+        let is_connected = self.harness.client_id(self.checkers[index].peer).is_some();
+        let (choices, player, server) =
+            (&mut self.choices, &mut self.model.players[index], self.harness.server_mut());
         let Some(client) = player.id else { return };
         fn toggle<T: Ord>(set: &mut std::collections::BTreeSet<T>, member: T) -> bool {
             !set.remove(&member) && set.insert(member)
         }
-        match dice.below(14) {
+        match choices.below(14) {
             0..4 => {
-                player.viewers = (0..dice.pick(&[0, 1, 1, 1, 2]))
-                    .map(|_| [0; 2].map(|_| dice.below(120) as f32))
+                player.viewers = (0..choices.pick(&[0, 1, 1, 1, 2]))
+                    .map(|_| [0; 2].map(|_| choices.below(120) as f32))
                     .collect();
                 let viewers: Vec<_> =
                     player.viewers.iter().map(|&at| Viewer::at(at).facing([1.0, 0.0])).collect();
                 server.set_viewers(client, &viewers).unwrap();
             }
             4..6 => {
-                let group = Group::new(dice.below(2) as u64);
+                let group = Group::new(choices.below(2) as u64);
                 server.set_in_group(client, group, toggle(&mut player.groups, group)).unwrap();
             }
             6..8 => {
@@ -297,18 +301,18 @@ impl Game<'_> {
                 server.set_dormant_for(actor, client, toggle(&mut player.dormant, actor)).unwrap()
             }
             12 | 13 => {
-                let group = Group::new(dice.below(2) as u64);
+                let group = Group::new(choices.below(2) as u64);
                 let groups = &mut self.model.objects.get_mut(&actor).unwrap().revealed_to;
                 server.set_revealed_to(actor, group, toggle(groups, group)).unwrap();
             }
             10 => {
-                player.is_replay = dice.one_in(3);
+                player.is_replay = choices.one_in(3);
                 server.set_replay(client, player.is_replay).unwrap();
             }
             _ => {
                 if is_connected {
-                    self.witnesses[index].budget = any_budget(dice);
-                    server.set_budget(client, self.witnesses[index].budget).unwrap();
+                    self.checkers[index].budget = any_budget(choices);
+                    server.set_budget(client, self.checkers[index].budget).unwrap();
                 }
             }
         }
@@ -316,12 +320,12 @@ impl Game<'_> {
 
     fn next_shout(&mut self) -> Shout {
         self.model.serial += 1;
-        Shout { serial: self.model.serial, padding: vec![1; self.dice.pick(&[0, 0, 0, 9, 150])] }
+        Shout { serial: self.model.serial, padding: vec![1; self.choices.pick(&[0, 0, 0, 9, 150])] }
     }
 
-    fn call_clients(&mut self, index: usize, id: NetId) {
+    fn send_rpc_to_clients(&mut self, index: usize, id: NetId) {
         let (shout, kind, actor) =
-            (self.next_shout(), self.dice.below(5), self.model.objects[&id].actor);
+            (self.next_shout(), self.choices.below(5), self.model.objects[&id].actor);
         let (serial, server) = (shout.serial, self.harness.server_mut());
         let owner = self.model.players.iter().position(|player| self.model.owns(player, id));
         let (result, addressee) = match (kind, self.model.players[index].id) {
@@ -332,38 +336,38 @@ impl Game<'_> {
             _ => (server.multicast(id, &shout), None),
         };
         match result {
-            Ok(()) => addressee.into_iter().for_each(|index| self.witnesses[index].expect(serial)),
+            Ok(()) => addressee.into_iter().for_each(|index| self.checkers[index].expect(serial)),
             Err(Error::NotRelevant(..)) => {}
             Err(Error::NotOwned(_) | Error::NotConnected) => return,
             Err(error) => panic!("{error}"),
         }
         let is_on_actor = kind != 0 || self.model.players[index].id.is_none();
         self.model.publish_where(|other| is_on_actor && other == actor);
-        for (player, witness) in self.model.players.iter().zip(&mut self.witnesses) {
+        for (player, checker) in self.model.players.iter().zip(&mut self.checkers) {
             if !is_on_actor || self.model.relevance(player, actor) != Relevance::Hidden {
-                witness.allow(serial);
+                checker.allow(serial);
             }
         }
     }
 
     fn act_as_client(&mut self, index: usize, id: NetId) {
-        let (shout, kind) = (self.next_shout(), self.dice.below(24));
-        let (peer, player) = (self.witnesses[index].peer, &mut self.model.players[index]);
+        let (shout, kind) = (self.next_shout(), self.choices.below(24));
+        let (peer, player) = (self.checkers[index].peer, &mut self.model.players[index]);
         let client = self.harness.client_mut(peer);
         match kind {
             0..6 => drop(client.call(id, &shout)),
             6..12 => client
                 .send(&shout)
                 .into_iter()
-                .for_each(|()| self.witnesses[index].said(shout.serial)),
+                .for_each(|()| self.checkers[index].on_rpc_sent(shout.serial)),
             12..16 => drop(client.request(id, "diary")),
             16..21 if !player.has_level => {
                 player.has_level = client.load_level(&self.level).is_ok();
-                self.witnesses[index].awaits_level = player.has_level;
+                self.checkers[index].awaits_level = player.has_level;
             }
             21 | 22 if player.has_level => {
                 player.has_level = client.unload_level(self.level.id()).is_err();
-                self.witnesses[index].awaits_level &= player.has_level;
+                self.checkers[index].awaits_level &= player.has_level;
             }
             23 if client.id().is_some() => {
                 let connection = self.harness.connection(peer);

@@ -1,4 +1,4 @@
-//! Watches one connection, and holds all that its client is given against the model.
+//! Checks all that one client is given against the model.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,15 +8,15 @@ use tickwire_replication::{
 };
 
 use super::{
-    Tally,
     balls::Balls,
+    coverage::Coverage,
     model::{Model, Player, Value},
     types::{Ball, Gear, Letter, Shout, Spark, Unit, Version},
 };
 
 /// What the events say that the client has of an object.
 #[derive(Debug, Default)]
-struct Held {
+struct KnownObject {
     tick: Tick,
     version: Version,
     /// The index, among the object's values, of the oldest with the cargo that it has.
@@ -24,39 +24,39 @@ struct Held {
 }
 
 #[derive(Debug)]
-pub struct Witness {
+pub struct ClientChecker {
     pub peer: Peer,
     pub budget: Option<usize>,
     /// Whether the server has yet to hear that it has loaded the level.
     pub awaits_level: bool,
-    held: BTreeMap<NetId, Held>,
+    known: BTreeMap<NetId, KnownObject>,
     /// Of each ball that it has, the index among its values of the last that it was sent.
     balls: BTreeMap<NetId, usize>,
-    /// The calls that it may get, and those of them that it must.
+    /// The RPCs that the client may get, and those of them that it must.
     allowed: BTreeSet<u32>,
     expected: BTreeSet<u32>,
-    /// The newest reliable call on each stream.
-    newest_calls: [u32; 2],
-    /// Its own calls that must arrive, and the newest that has.
-    unheard: BTreeSet<u32>,
-    newest_heard: u32,
+    /// The newest reliable RPC on each stream.
+    newest_rpcs: [u32; 2],
+    /// The client's own RPCs that have yet to reach the server, and the newest that has.
+    undelivered: BTreeSet<u32>,
+    newest_delivered: u32,
     fragment_bits: f64,
 }
 
-impl Witness {
+impl ClientChecker {
     pub fn new(peer: Peer, budget: Option<usize>) -> Self {
-        let (held, allowed, expected, newest_calls, unheard) = Default::default();
+        let (known, allowed, expected, newest_rpcs, undelivered) = Default::default();
         Self {
             peer,
             budget,
             awaits_level: false,
-            held,
+            known,
             balls: BTreeMap::new(),
             allowed,
             expected,
-            newest_calls,
-            unheard,
-            newest_heard: 0,
+            newest_rpcs,
+            undelivered,
+            newest_delivered: 0,
             fragment_bits: 0.0,
         }
     }
@@ -69,16 +69,16 @@ impl Witness {
         self.expected.insert(serial);
     }
 
-    pub fn said(&mut self, serial: u32) {
-        self.unheard.insert(serial);
+    pub fn on_rpc_sent(&mut self, serial: u32) {
+        self.undelivered.insert(serial);
     }
 
-    pub fn heard_by_server(&mut self, serial: u32) {
+    pub fn on_rpc_delivered(&mut self, serial: u32) {
         assert!(
-            std::mem::replace(&mut self.newest_heard, serial) < serial,
-            "a call came twice, or out of order"
+            std::mem::replace(&mut self.newest_delivered, serial) < serial,
+            "an RPC came twice, or out of order"
         );
-        self.unheard.remove(&serial);
+        self.undelivered.remove(&serial);
     }
 
     pub fn check_tick(
@@ -87,7 +87,7 @@ impl Witness {
         model: &Model,
         balls: &Balls,
         index: usize,
-        tally: &mut Tally,
+        coverage: &mut Coverage,
     ) {
         let sent: usize = harness.sent_to(self.peer).map(<[u8]>::len).sum();
         assert!(
@@ -95,29 +95,29 @@ impl Witness {
             "{sent} bytes on a budget of {:?}",
             self.budget
         );
-        let mut has_news = false;
+        let mut has_events = false;
         while let Some(event) = harness.client_mut(self.peer).poll_event() {
-            if !self.check_ball(&event, harness.client(self.peer), balls, tally) {
+            if !self.check_ball(&event, harness.client(self.peer), balls, coverage) {
                 self.check_event(
                     event,
                     harness.client(self.peer),
                     model,
                     &model.players[index],
-                    tally,
+                    coverage,
                 );
             }
-            has_news = true;
+            has_events = true;
         }
-        if has_news {
+        if has_events {
             let client = harness.client(self.peer);
             assert!(
                 client.ids().collect::<BTreeSet<_>>()
-                    == self.held.keys().chain(self.balls.keys()).copied().collect(),
+                    == self.known.keys().chain(self.balls.keys()).copied().collect(),
                 "the events and the client disagree"
             );
             self.check_families(model);
             let bits = self.traffic(harness).map_or(0.0, |traffic| traffic.fragment_bits);
-            tally.note(
+            coverage.note(
                 "ticks with fragments",
                 std::mem::replace(&mut self.fragment_bits, bits) < bits,
             );
@@ -130,7 +130,7 @@ impl Witness {
         event: &ClientEvent,
         client: &Client,
         balls: &Balls,
-        tally: &mut Tally,
+        coverage: &mut Coverage,
     ) -> bool {
         match *event {
             ClientEvent::Spawned { id, tick, .. } | ClientEvent::Changed { id, tick, .. }
@@ -146,7 +146,7 @@ impl Witness {
             {
                 assert!(self.balls.remove(&id).is_some(), "{id} was not there to go");
             }
-            ClientEvent::Corrected { .. } => tally.note("corrections", true),
+            ClientEvent::Corrected { .. } => coverage.note("corrections", true),
             _ => return false,
         }
         true
@@ -158,49 +158,49 @@ impl Witness {
         client: &Client,
         model: &Model,
         player: &Player,
-        tally: &mut Tally,
+        coverage: &mut Coverage,
     ) {
         match event {
             ClientEvent::Spawned { id, parent, tick, .. } => {
                 assert_eq!(parent, model.objects[&id].parent);
                 assert!(
-                    self.held.insert(id, Held { tick, ..Held::default() }).is_none(),
+                    self.known.insert(id, KnownObject { tick, ..KnownObject::default() }).is_none(),
                     "{id} spawned twice"
                 );
                 if id.serial().is_some() {
-                    self.check_state(id, tick, client, model, player, tally);
+                    self.check_state(id, tick, client, model, player, coverage);
                 }
             }
             ClientEvent::Changed { id, tick, .. } => {
-                assert!(self.held[&id].tick < tick, "{id} went back in time");
-                self.check_state(id, tick, client, model, player, tally);
-                tally.note("static changes", id.serial().is_none());
+                assert!(self.known[&id].tick < tick, "{id} went back in time");
+                self.check_state(id, tick, client, model, player, coverage);
+                coverage.note("static changes", id.serial().is_none());
             }
             ClientEvent::Despawned { id, .. } => {
                 assert!(
-                    self.held.remove(&id).is_some() && !model.objects[&id].is_alive,
+                    self.known.remove(&id).is_some() && !model.objects[&id].is_alive,
                     "{id} was not there to despawn"
                 );
-                tally.note("despawns", true);
+                coverage.note("despawns", true);
             }
             ClientEvent::Left { id, kept, .. } => {
                 assert!(
                     if kept {
-                        self.held.contains_key(&id)
+                        self.known.contains_key(&id)
                     } else {
-                        self.held.remove(&id).is_some()
+                        self.known.remove(&id).is_some()
                     },
                     "{id} was not there to leave"
                 );
-                tally.note("leavings", true);
+                coverage.note("departures from relevancy", true);
             }
-            ClientEvent::Rpc { rpc, .. } => self.check_call(&rpc, tally),
+            ClientEvent::Rpc { rpc, .. } => self.check_rpc(&rpc, coverage),
             ClientEvent::Disconnected { reason, .. } => panic!("{reason}"),
             _ => {}
         }
     }
 
-    fn check_call(&mut self, rpc: &Rpc, tally: &mut Tally) {
+    fn check_rpc(&mut self, rpc: &Rpc, coverage: &mut Coverage) {
         let reliable = rpc
             .read::<Shout>()
             .map(|shout| (0, shout))
@@ -208,20 +208,20 @@ impl Witness {
         let serial = reliable
             .as_ref()
             .map_or_else(|| rpc.read::<Spark>().unwrap().0, |(_, shout)| shout.serial);
-        assert!(self.allowed.remove(&serial), "call {serial} came twice, or to the wrong client");
+        assert!(self.allowed.remove(&serial), "RPC {serial} came twice, or to the wrong client");
         if let Some((stream, _)) = reliable {
             assert!(
-                std::mem::replace(&mut self.newest_calls[stream], serial) < serial,
-                "call {serial} came out of order"
+                std::mem::replace(&mut self.newest_rpcs[stream], serial) < serial,
+                "RPC {serial} came out of order"
             );
         }
-        // A client can unload a level under a call's feet.
+        // A client may have unloaded the level of a static target while the RPC was on its way.
         let target = rpc.target().filter(|target| target.serial().is_some());
         assert!(
-            target.is_none_or(|target| self.held.contains_key(&target)),
-            "call {serial} came without its actor"
+            target.is_none_or(|target| self.known.contains_key(&target)),
+            "RPC {serial} came without its actor"
         );
-        tally.note("calls on actors", target.is_some());
+        coverage.note("RPCs on actors", target.is_some());
         self.expected.remove(&serial);
     }
 
@@ -233,21 +233,21 @@ impl Witness {
         client: &Client,
         model: &Model,
         player: &Player,
-        tally: &mut Tally,
+        coverage: &mut Coverage,
     ) {
         // The actor may have left and come back since the event, and its old states are then gone.
         let Some(value) = read(|| client.get_at(id, tick), || client.get_at(id, tick)) else {
             return;
         };
-        let (object, held, version) =
-            (&model.objects[&id], self.held.get_mut(&id).unwrap(), value.version());
-        held.tick = tick;
-        tally.note("states", true);
+        let (object, known, version) =
+            (&model.objects[&id], self.known.get_mut(&id).unwrap(), value.version());
+        known.tick = tick;
+        coverage.note("states", true);
         if value == Value::Gear(Gear::default()) {
             return;
         }
         assert!(
-            std::mem::replace(&mut held.version, version) <= version,
+            std::mem::replace(&mut known.version, version) <= version,
             "{id} went back to version {version}"
         );
         let rights = player
@@ -272,27 +272,27 @@ impl Witness {
         // A large value has versions of its own.
         let has_cargo =
             |value: &Value| matches!(value, Value::Unit(other) if other.cargo == unit.cargo);
-        let found = object.values[held.cargo..].iter().position(has_cargo);
-        // An actor that is gone before its large values arrive is shown without them, to take a call.
+        let found = object.values[known.cargo..].iter().position(has_cargo);
+        // An actor that is gone before its large values arrive is shown without them, to take an RPC.
         assert!(
-            found.is_some() || (unit.cargo.is_empty() && held.cargo == 0),
+            found.is_some() || (unit.cargo.is_empty() && known.cargo == 0),
             "{id} has a cargo that it never had, or an old one"
         );
-        held.cargo += found.unwrap_or(0);
-        tally.note("secrets", unit.secret > 0);
-        tally.note("large values", unit.cargo.len() > 205);
+        known.cargo += found.unwrap_or(0);
+        coverage.note("secrets", unit.secret > 0);
+        coverage.note("large values", unit.cargo.len() > 205);
     }
 
     /// There was a time at which an actor and its subobjects all had the values that the client has.
     fn check_families(&self, model: &Model) {
         let mut spans: BTreeMap<NetId, (Version, Version)> = BTreeMap::new();
-        for (id, held) in
-            self.held.iter().filter(|(id, held)| id.serial().is_some() && held.version > 0)
+        for (id, known) in
+            self.known.iter().filter(|(id, known)| id.serial().is_some() && known.version > 0)
         {
             let mut holders = std::iter::successors(Some(&model.objects[id]), |object| {
                 object.parent.map(|parent| &model.objects[&parent])
             });
-            // One that is leaving stays, as it was, until the calls on it have arrived.
+            // One that is leaving stays, as it was, until the RPCs on it have arrived.
             if holders.any(|object| {
                 object.was_restricted || (!object.is_alive && object.parent.is_some())
             }) || model.objects[id].actor.serial().is_none()
@@ -303,9 +303,9 @@ impl Witness {
                 .values
                 .iter()
                 .map(Value::version)
-                .find(|&version| version > held.version);
+                .find(|&version| version > known.version);
             let span = spans.entry(model.objects[id].actor).or_insert((0, Version::MAX));
-            *span = (span.0.max(held.version), span.1.min(next.unwrap_or(Version::MAX)));
+            *span = (span.0.max(known.version), span.1.min(next.unwrap_or(Version::MAX)));
             assert!(span.0 < span.1, "{id} is not of the same time as the rest of its actor");
         }
     }
@@ -316,7 +316,7 @@ impl Witness {
 
     pub fn is_done(&self, harness: &Harness, target: Option<Tick>) -> bool {
         let is_complete =
-            harness.client(self.peer).complete_tick() >= target && self.unheard.is_empty();
+            harness.client(self.peer).complete_tick() >= target && self.undelivered.is_empty();
         is_complete
             && !self.awaits_level
             && self

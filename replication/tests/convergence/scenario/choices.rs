@@ -1,10 +1,10 @@
 /// Makes choices from a fuzzer's bytes while there are any, and from a seed after that.
-pub struct Dice<'a> {
+pub struct Choices<'a> {
     bytes: &'a [u8],
     random: fastrand::Rng,
 }
 
-impl<'a> Dice<'a> {
+impl<'a> Choices<'a> {
     pub fn new(seed: u64, bytes: &'a [u8]) -> Self {
         Self { bytes, random: fastrand::Rng::with_seed(seed) }
     }
@@ -24,12 +24,12 @@ impl<'a> Dice<'a> {
         self.below(count) == 0
     }
 
-    pub(super) fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())].clone()
+    pub(super) fn pick<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())].clone()
     }
 
-    pub(super) fn pick_any<T: Clone>(&mut self, choices: impl Iterator<Item = T>) -> Option<T> {
-        let choices: Vec<_> = choices.collect();
-        (!choices.is_empty()).then(|| self.pick(&choices))
+    pub(super) fn pick_any<T: Clone>(&mut self, options: impl Iterator<Item = T>) -> Option<T> {
+        let options: Vec<_> = options.collect();
+        (!options.is_empty()).then(|| self.pick(&options))
     }
 }

@@ -169,7 +169,7 @@ impl Model {
         }
     }
 
-    /// The server looks at the world: at a tick, or for a call in the middle of one.
+    /// The server looks at the world: at a tick, or for an RPC in the middle of one.
     pub fn publish(&mut self, is_tick: bool) {
         self.publish_where(|_| true);
         self.objects.values_mut().for_each(|object| object.is_flushed &= !is_tick);
