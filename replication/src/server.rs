@@ -37,7 +37,8 @@ use crate::{
     world::World,
 };
 
-/// How long pending connections are kept beyond [`MAX_PENDING`], so that a crowd can arrive at once.
+/// How long pending connections are kept beyond [`MAX_PENDING`], so that a crowd can arrive at
+/// once.
 const PENDING_GRACE: Duration = Duration::from_secs(1);
 
 /// Holds the actors, and turns their changes into packets for each client.
@@ -109,8 +110,8 @@ impl Server {
     ///
     /// # Errors
     /// The first mistake of the game's that the tick found, such as a value that
-    /// [does not fit its field](Error::InvalidField). All else has been sent, so the game can log the
-    /// error and go on.
+    /// [does not fit its field](Error::InvalidField). All else has been sent, so the game can log
+    /// the error and go on.
     pub fn tick(&mut self, now: Time) -> Result<Tick, Error> {
         let tick = self.world.tick;
         let _span = tracing::trace_span!("tick", tick = tick.get()).entered();
@@ -125,6 +126,7 @@ impl Server {
         self.spectator.record_tick(&self.world);
         self.tick_connections(now);
 
+        // The packets now wait for `poll_packet`. What changes from here on is of the next tick.
         self.finish_tick();
         self.apply_reordered_packets(now);
         self.report_errors(tick)
@@ -138,7 +140,8 @@ impl Server {
         }
     }
 
-    /// Drops the connections that have timed out or finished, and the clients that did not resume in time.
+    /// Drops the connections that have timed out or finished, and the clients that did not resume
+    /// in time.
     fn run_timers(&mut self, now: Time) {
         self.connections
             .retain(|_, connection| connection.run_timers(now, &self.world, &mut self.clients));
@@ -176,8 +179,8 @@ impl Server {
         self.collector.advance(&mut self.world, &self.connections);
     }
 
-    /// Reads the packets that have waited long enough for an earlier one. This comes after sending, so
-    /// that the game hears of what they bring before any client does.
+    /// Reads the packets that came out of order, and have waited long enough for an earlier one.
+    /// This comes after sending, so that the game hears of what they bring before any client does.
     fn apply_reordered_packets(&mut self, now: Time) {
         for (id, connection) in &mut self.connections {
             if !self.clients.replaced.contains(id) {
@@ -200,8 +203,8 @@ impl Server {
         self.clients.replaced.drain(..).for_each(|id| drop(self.connections.remove(&id)));
     }
 
-    /// The connections that have no client, oldest first. They give way to newer ones, so that peers
-    /// that never log in cannot keep a player out.
+    /// The connections that have no client, oldest first. They give way to newer ones, so that
+    /// peers that never log in cannot keep a player out.
     fn pending_connections(&self) -> impl DoubleEndedIterator<Item = ConnectionId> {
         let pending =
             self.connections.iter().filter(|(_, connection)| connection.client().is_none());

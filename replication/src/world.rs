@@ -1,7 +1,7 @@
 //! The server's actors and subobjects, their rows, levels, and the spatial grid.
 //!
-//! [`World`] holds them all. [`snapshot`] is the way of a change: from `get_mut` to a stored row that
-//! every connection can send.
+//! [`World`] holds them all. [`snapshot`] is the way of a change: from `get_mut` to a stored row
+//! that every connection can send.
 
 mod authority;
 mod changes;
@@ -77,7 +77,8 @@ pub(crate) struct World {
     next_serial: u64,
     /// The settings that a new actor starts with, by type.
     pub defaults: Vec<ActorConfig>,
-    /// Every level that was ever loaded. One that was unloaded is `None`, and cannot be loaded again.
+    /// Every level that was ever loaded. One that was unloaded is `None`, and cannot be loaded
+    /// again.
     levels: HashMap<LevelId, Option<LoadedLevel>>,
 
     /// The objects whose values may have changed since the last snapshot.
@@ -222,7 +223,8 @@ impl World {
         self.family(self[index].actor).filter(is_below)
     }
 
-    /// The most that a client may see of any field of an object, by its audience and its ancestors'.
+    /// The most that a client may see of any field of an object, by its audience and its
+    /// ancestors'.
     #[inline]
     pub fn visibility_limit(&self, index: ObjectIndex, relation: Relation) -> Visibility {
         self.ancestors(index)

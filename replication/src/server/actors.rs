@@ -12,10 +12,11 @@ use crate::{
     world::{ActorConfig, Dormancy, Level, Role},
 };
 
-/// Actors and subobjects. Wherever a value is read or changed, a subobject does as well as an actor.
+/// Actors and subobjects. Wherever a value is read or changed, a subobject does as well as an
+/// actor.
 impl Server {
-    /// Adds an actor with its type's [defaults](Self::set_defaults). Clients hear of it from the next
-    /// tick on. A value that does not fit its fields' attributes is refused.
+    /// Adds an actor with its type's [defaults](Self::set_defaults). Clients hear of it from the
+    /// next tick on. A value that does not fit its fields' attributes is refused.
     pub fn spawn<T: State>(&mut self, value: T) -> Result<Actor<T>, Error> {
         self.spawn_with(value, |defaults| defaults)
     }
@@ -66,7 +67,8 @@ impl Server {
     }
 
     /// An actor's value, to change. The next tick finds out what did change; if nothing did after
-    /// quantising, nothing is sent. A field that does not fit is an error of that [tick](Self::tick).
+    /// quantising, nothing is sent. A field that does not fit is an error of that
+    /// [tick](Self::tick).
     pub fn get_mut<T: State>(&mut self, actor: impl Into<Actor<T>>) -> Result<&mut T, Error> {
         self.world.get_mut(actor.into().id())
     }
@@ -76,13 +78,14 @@ impl Server {
         self.world.set(actor.into().id(), value)
     }
 
-    /// Says that an object, and those below it, get to the values of the next tick by a jump, which no
-    /// client then blends. It flushes the actor.
+    /// Says that an object, and those below it, get to the values of the next tick by a jump, which
+    /// no client then blends. It flushes the actor.
     pub fn teleport(&mut self, object: impl Into<NetId>) -> Result<(), Error> {
         self.world.teleport(object.into())
     }
 
-    /// The type, the field and the count, for each field that says `clamp` and has been clamped or cut.
+    /// The type, the field and the count, for each field that says `clamp` and has been clamped or
+    /// cut.
     pub fn clamped(&self) -> impl Iterator<Item = (&str, &str, u64)> {
         self.world.clamped.iter().map(|(&(kind, field), &count)| {
             let schema = &self.protocol().schemas()[kind];
@@ -193,7 +196,8 @@ impl Server {
 
 /// Levels.
 impl Server {
-    /// Adds a level's static actors. Each client gets their changes once it has loaded the level too.
+    /// Adds a level's static actors. Each client gets their changes once it has loaded the level
+    /// too.
     pub fn load_level(&mut self, level: &Level) -> Result<(), Error> {
         self.world.load_level(level)?;
         for connection in self.connections.values_mut() {
@@ -202,8 +206,8 @@ impl Server {
         Ok(())
     }
 
-    /// Despawns a level's static actors and those that were [spawned into it](ActorConfig::level), and
-    /// has every client unload it.
+    /// Despawns a level's static actors and those that were [spawned into it](ActorConfig::level),
+    /// and has every client unload it.
     pub fn unload_level(&mut self, level: LevelId) -> Result<(), Error> {
         self.world.unload_level(level)?;
         for connection in self.connections.values_mut() {

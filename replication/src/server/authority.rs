@@ -38,9 +38,9 @@ impl Server {
         Ok(self.world.writer(self.world.index_of(object.into())?))
     }
 
-    /// Has `validator` decide on each state that a client sends of a `T`, in place of the type's last
-    /// validator. A state with a NaN or an infinity is refused before it gets there, unless the field
-    /// is marked `non_finite`.
+    /// Has `validator` decide on each state that a client sends of a `T`, in place of the type's
+    /// last validator. A state with a NaN or an infinity is refused before it gets there, unless
+    /// the field is marked `non_finite`.
     ///
     /// ```
     /// # use tickwire_replication::*;

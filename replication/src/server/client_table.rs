@@ -95,7 +95,8 @@ impl ClientTable {
         client
     }
 
-    /// Moves a ticket's client to `connection`. Nothing if the ticket is forged, or its client is gone.
+    /// Moves a ticket's client to `connection`. Nothing if the ticket is forged, or its client is
+    /// gone.
     pub fn resume(&mut self, ticket: ResumeTicket, connection: ConnectionId) -> Option<ClientId> {
         let client = self.ticket(ticket.client).filter(|genuine| *genuine == ticket)?.client;
         let entry = self.entries.get_mut(&client)?;

@@ -14,11 +14,12 @@ use crate::{
 
 /// Accepting clients, and their connections.
 impl Server {
-    /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), and returns whether
-    /// it is in.
+    /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), and returns
+    /// whether it is in.
     ///
     /// It is not if it has gone meanwhile, if its protocol differs, or if the server has become
-    /// full: it is then refused, with that reason. None of these is an error, since any peer can cause them.
+    /// full: it is then refused, with that reason. None of these is an error, since any peer can
+    /// cause them.
     pub fn accept(&mut self, client: ClientId) -> Result<bool, Error> {
         let is_full = self.check_room_for_client().is_err();
         self.connection_mut(client)
@@ -76,7 +77,8 @@ impl Server {
         self.connection(client)?.sections.get()
     }
 
-    /// [`section`](Self::section), to change. The section is offered room once the client [is receiving](Self::is_receiving).
+    /// [`section`](Self::section), to change. The section is offered room once the client
+    /// [is receiving](Self::is_receiving).
     pub fn section_mut<S: Section>(&mut self, client: ClientId) -> Result<&mut S, Error> {
         self.connection_mut(client)?.0.sections.get_mut()
     }
@@ -119,8 +121,8 @@ impl Server {
     }
 }
 
-/// What each client gets. These can be set from the moment that it asks to join, take effect with the
-/// next tick, and are kept if it resumes.
+/// What each client gets. These can be set from the moment that it asks to join, take effect with
+/// the next tick, and are kept if it resumes.
 impl Server {
     /// Sets where a client looks from: one viewer, or several for a split screen. Call it as often
     /// as they move. A client without viewers gets no actor that is

@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use super::connection::Connection;
 use crate::{base::ConnectionId, world::World};
 
-/// A tick marks this many rows for each word of the rows that it releases. More would free them sooner.
+/// A tick marks this many rows for each word of the rows that it releases. More would free them
+/// sooner.
 const MARKS_PER_WORD: usize = 8;
 
 /// A tick marks this many more, so that a world that has stopped changing gets its memory back too.

@@ -67,8 +67,8 @@ impl ServerConfig {
         self
     }
 
-    /// How often a viewer's moves are looked at, and the relevancy rule is asked again: four times a
-    /// second unless set. An actor's own moves, and a viewer's jump of 15 metres, count at once.
+    /// How often a viewer's moves are looked at, and the relevancy rule is asked again: four times
+    /// a second unless set. An actor's own moves, and a viewer's jump of 15 metres, count at once.
     pub fn recheck_interval(mut self, interval: Duration) -> Self {
         self.policy.recheck_interval = interval;
         self
@@ -80,22 +80,24 @@ impl ServerConfig {
         self
     }
 
-    /// How many of the game's units make a metre: 1 unless set, 100 in Unreal. It scales the default
-    /// cull distance and the distances that priority uses, and is kept between 1e-6 and 1e6.
+    /// How many of the game's units make a metre: 1 unless set, 100 in Unreal. It scales the
+    /// default cull distance and the distances that priority uses, and is kept between 1e-6 and
+    /// 1e6.
     pub fn units_per_metre(mut self, units: f64) -> Self {
         self.space.metre = if units.is_nan() { 1.0 } else { units.clamp(1e-6, 1e6) };
         self
     }
 
-    /// Takes distances in the plane across this axis, as a game does in which height does not count.
+    /// Takes distances in the plane across this axis, as a game does in which height does not
+    /// count.
     pub fn ignore_axis(mut self, axis: Axis) -> Self {
         self.space.ignored_axis = Some(axis);
         self
     }
 
-    /// Decides on the actors whose relevancy is [`Custom`](crate::Relevancy::Custom); without a rule
-    /// they are hidden. It is asked at each recheck, and in each tick in which the actor changes, or
-    /// one that takes its relevancy does.
+    /// Decides on the actors whose relevancy is [`Custom`](crate::Relevancy::Custom); without a
+    /// rule they are hidden. It is asked at each recheck, and in each tick in which the actor
+    /// changes, or one that takes its relevancy does.
     pub fn relevancy_rule(
         mut self,
         rule: impl Fn(&Candidate<'_>) -> Relevance + Send + Sync + 'static,
@@ -113,8 +115,9 @@ impl ServerConfig {
         self
     }
 
-    /// Lets a client whose connection drops [come back](crate::ClientConfig::resume) within `grace`.
-    /// The `key` signs its ticket: make it random, keep it secret, and take a new one for each server.
+    /// Lets a client whose connection drops [come back](crate::ClientConfig::resume) within
+    /// `grace`. The `key` signs its ticket: make it random, keep it secret, and take a new one for
+    /// each server.
     pub fn resumption(mut self, grace: Duration, key: [u8; 16]) -> Self {
         self.resumption = Some((grace, key));
         self

@@ -1,7 +1,7 @@
 //! One peer of the server, from its first packet to its goodbye.
 //!
-//! What the server sends is here. [`receive`] acts on what the peer sends, and [`lifecycle`] accepts and
-//! ends a connection.
+//! What the server sends is here. [`receive`] acts on what the peer sends, and [`lifecycle`]
+//! accepts and ends a connection.
 
 mod lifecycle;
 mod reader;
@@ -21,8 +21,8 @@ use crate::{
     world::World,
 };
 
-/// An early ack makes the tick's probe needless, but has no tick for the client's clock to follow. So
-/// the probe is still sent once in this many ticks.
+/// An early ack makes the tick's probe needless, but has no tick for the client's clock to follow.
+/// So the probe is still sent once in this many ticks.
 const CLOCK_PROBE_INTERVAL: u64 = 8;
 
 /// How far a connection has come.
@@ -44,7 +44,8 @@ enum ConnectionState {
     Leaving,
     /// The peer has said goodbye. The connection stays for a while, to ack that.
     Left,
-    /// The peer speaks another version of the protocol, and is told so after each tick in which it sends.
+    /// The peer speaks another version of the protocol, and is told so after each tick in which it
+    /// sends.
     WrongVersion { owes_answer: bool },
 }
 
@@ -65,7 +66,8 @@ pub(super) struct Connection {
     pub is_congested: bool,
     id: ConnectionId,
     state: ConnectionState,
-    /// When the handshake or the goodbye began. A goodbye's is set by the next tick, which knows the time.
+    /// When the handshake or the goodbye began. A goodbye's is set by the next tick, which knows
+    /// the time.
     pending_since: Option<Time>,
     /// When the peer last sent more of its control messages.
     last_progress: Time,
@@ -114,8 +116,8 @@ impl Connection {
         }
     }
 
-    /// This connection's part of a tick. It has a `recipient` once its client is accepted. Unless it
-    /// `is_served` in this tick, it sends nothing.
+    /// This connection's part of a tick. It has a `recipient` once its client is accepted. Unless
+    /// it `is_served` in this tick, it sends nothing.
     pub fn tick(
         &mut self,
         now: Time,
@@ -126,7 +128,7 @@ impl Connection {
     ) {
         let workspace = &mut worker.workspace;
 
-        // 1. What the client has acked becomes the baselines.
+        // 1. The rows that the client has acked become baselines, and lost ones are due again.
         self.sender.apply_acks(world, workspace);
 
         // 2. Update relevancy, and note which of the client's objects have changed.
@@ -140,14 +142,15 @@ impl Connection {
             return self.answer_wrong_version();
         }
 
-        // 3. Choose the RPCs and the updates that go in this tick, and encode the updates.
+        // 3. Choose this tick's RPCs and updates, and encode the updates into a draft.
         self.sender.begin_draft(world, &self.link, &mut workspace.draft);
         let status = recipient.filter(|_| self.is_joined()).map(|recipient| {
             self.sender.prepare_messages(world, &recipient, &self.link);
             self.sender.draft(world, &recipient, &self.link, workspace)
         });
 
-        // 4. Pack them into packets, which wait in `packets` for the transport.
+        // 4. Pack the draft and the messages into packets, which wait in `packets` for the
+        // transport.
         self.pack(now, world, status, worker);
     }
 
@@ -176,8 +179,9 @@ impl Connection {
         self.bytes_sent = Some(self.sender.send(world, &mut self.link, turn, payload));
     }
 
-    /// Acks a client's states between two ticks, if the next tick would bring it nothing but that ack.
-    /// The sooner a client has it, the smaller its next states are. Returns whether a packet was made.
+    /// Acks a client's states between two ticks, if the next tick would bring it nothing but that
+    /// ack. The sooner a client has it, the smaller its next states are. Returns whether a packet
+    /// was made.
     pub fn send_early_ack(&mut self, now: Time, world: &World, worker: &mut Worker) -> bool {
         let Some(bytes_sent) = self.bytes_sent else { return false };
         if !std::mem::take(&mut self.uplink.has_new_states) || !self.link.is_idle() {
@@ -200,7 +204,8 @@ impl Connection {
         is_sent
     }
 
-    /// Tells a peer of another version which one the server speaks, if it has sent since it was last told.
+    /// Tells a peer of another version which one the server speaks, if it has sent since it was
+    /// last told.
     fn answer_wrong_version(&mut self) {
         if let ConnectionState::WrongVersion { owes_answer } = &mut self.state
             && std::mem::take(owes_answer)
@@ -257,8 +262,8 @@ impl Connection {
     }
 }
 
-/// The most bytes of a peer's description of its protocol that the server takes. That is enough to find
-/// a difference from its own, and bounds the memory that an unknown peer can fill.
+/// The most bytes of a peer's description of its protocol that the server takes. That is enough to
+/// find a difference from its own, and bounds the memory that an unknown peer can fill.
 fn description_limit(protocol: &Protocol) -> usize {
     2 * protocol.description().text().len() + 1024
 }

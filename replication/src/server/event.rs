@@ -24,8 +24,8 @@ pub enum ServerEvent {
         login: Vec<u8>,
         /// How its protocol differs from the server's, if it does.
         mismatch: Option<SchemaMismatch>,
-        /// Whether it is an earlier client come back with its ticket, which keeps its id, its actors
-        /// and its settings.
+        /// Whether it is an earlier client come back with its ticket, which keeps its id, its
+        /// actors and its settings.
         resumed: bool,
         /// The last tick sent before it asked.
         tick: Tick,
@@ -83,7 +83,8 @@ pub enum ServerEvent {
         /// The last tick sent before that.
         tick: Tick,
     },
-    /// A client has loaded a level with other actors or values than the server's, and gets nothing of it.
+    /// A client has loaded a level with other actors or values than the server's, and gets nothing
+    /// of it.
     #[non_exhaustive]
     LevelMismatch {
         /// The client.
@@ -93,8 +94,8 @@ pub enum ServerEvent {
         /// The last tick sent before that.
         tick: Tick,
     },
-    /// The link to a client carries less than the server wants to send, and the transport has slowed
-    /// down to fit it. The most important actors still go first, and the others less often.
+    /// The link to a client carries less than the server wants to send, and the transport has
+    /// slowed down to fit it. The most important actors still go first, and the others less often.
     #[non_exhaustive]
     Congested {
         /// The client.
@@ -112,8 +113,8 @@ pub enum ServerEvent {
         /// The last tick sent before that.
         tick: Tick,
     },
-    /// A tick found a mistake of the game's. [`Server::tick`](crate::Server::tick) returns the first of
-    /// its tick, and each has one of these.
+    /// A tick found a mistake of the game's. [`Server::tick`](crate::Server::tick) returns the
+    /// first of its tick, and each has one of these.
     #[non_exhaustive]
     Error {
         /// What is wrong.

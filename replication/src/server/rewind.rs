@@ -9,8 +9,8 @@ use crate::{
 
 /// Lag compensation.
 impl Server {
-    /// An object as `client` drew it in `frame`: from the states that this client was sent, with the
-    /// fields that it may see. An object that it writes itself is given as it is now.
+    /// An object as `client` drew it in `frame`: from the states that this client was sent, with
+    /// the fields that it may see. An object that it writes itself is given as it is now.
     ///
     /// The frame comes from the client, and may be any. One outside the
     /// [window](crate::ServerConfig::rewind_window), or in the future, is refused.
@@ -63,8 +63,8 @@ impl Server {
         let from_level = LevelId::of(id).is_some_and(has_level).then(|| world.level_states(id));
         let states = sender.states_sent(world, index, from_level.flatten());
         let states = &states.ok_or(Error::NotRelevant(id, client))?;
-        // The newest tick that the client claims to have received is kept within the window too. With an
-        // older one, it could pass off an extrapolation from long ago as what it drew.
+        // The newest tick that the client claims to have received is kept within the window too.
+        // With an older one, it could pass off an extrapolation from long ago as what it drew.
         let (received, arrivals) = match frame.arrivals(world.protocol.tick_rate()) {
             Some((received, _)) if received < oldest => (oldest, Default::default()),
             known => known.unwrap_or((newest, Default::default())),

@@ -85,8 +85,8 @@ impl Server {
         if full.is_empty() { Ok(()) } else { Err(self.queue_full(&message, full)) }
     }
 
-    /// Encodes an RPC, and quantises its actor now. A client may have to be sent the actor for the RPC's
-    /// sake, even if it is despawned before the tick.
+    /// Encodes an RPC, and quantises its actor now. A client may have to be sent the actor for the
+    /// RPC's sake, even if it is despawned before the tick.
     fn encode_rpc<T: Wire + 'static>(
         &mut self,
         target: Option<NetId>,
@@ -102,7 +102,7 @@ impl Server {
 
     fn queue_full(&self, message: &RpcMessage, clients: Vec<ClientId>) -> Error {
         let stream = self.protocol().streams()[message.kind(self.protocol()).stream].name.clone();
-        tracing::warn!(stream, ?clients, "a queue of calls is full");
+        tracing::warn!(stream, ?clients, "a queue of RPCs is full");
         Error::QueueFull { stream, clients }
     }
 }

@@ -1,5 +1,5 @@
-//! What a capture on the server records: the view of a client that is in every group, owns nothing and
-//! records a replay. It needs no connection, so it has each tick's changes in that tick.
+//! What a capture on the server records: the view of a client that is in every group, owns nothing
+//! and records a replay. It needs no connection, so it has each tick's changes in that tick.
 
 use std::collections::hash_map::Entry;
 
@@ -34,8 +34,8 @@ pub(super) struct Spectator {
     seen: HashMap<NetId, RecordedObject>,
     /// The recorded objects of each actor: itself, and then its subobjects.
     families: HashMap<NetId, Family>,
-    /// The delegated objects that have stopped, and when. The next tick repeats their state with a later
-    /// timestamp, which is the only way to say so.
+    /// The delegated objects that have stopped, and when. The next tick repeats their state with a
+    /// later timestamp, which is the only way to say so.
     stopped: Vec<(NetId, Moment)>,
     /// The tick's changes, in three lists, since a client takes states first, then RPCs, then ends.
     states: Vec<Change>,
@@ -53,7 +53,8 @@ impl Spectator {
         })
     }
 
-    /// Records an RPC to all clients. Its actor is recorded now, since it may be gone by the end of the tick.
+    /// Records an RPC to all clients. Its actor is recorded now, since it may be gone by the end of
+    /// the tick.
     pub fn record_rpc(&mut self, world: &World, rpc: &RpcMessage) {
         if !self.recorder.is_open() {
             return;
@@ -113,7 +114,8 @@ impl Spectator {
         actors
     }
 
-    /// Records what can be seen of an actor and its subobjects, and returns the ids of the visible ones.
+    /// Records what can be seen of an actor and its subobjects, and returns the ids of the visible
+    /// ones.
     fn record_actor(&mut self, world: &World, actor: ObjectIndex) -> Family {
         if !is_visible(world, actor) {
             return Family::new();
@@ -132,7 +134,8 @@ impl Spectator {
         visible
     }
 
-    /// Records an object's spawn, or its new state. `limit` is the most that may be seen of its fields.
+    /// Records an object's spawn, or its new state. `limit` is the most that may be seen of its
+    /// fields.
     fn record_object(
         &mut self,
         world: &World,
@@ -165,8 +168,8 @@ impl Spectator {
             }
             Entry::Occupied(seen) => {
                 let seen = seen.into_mut();
-                // If an RPC had the object recorded earlier in this tick, that state is replaced, since a
-                // tick has only one.
+                // If an RPC had the object recorded earlier in this tick, that state is replaced,
+                // since a tick has only one.
                 let earlier =
                     self.states.get_mut(seen.written.1).filter(|_| seen.written.0 == tick);
                 let is_new = matches!(earlier, Some(Change::Spawn { .. }));
@@ -221,8 +224,8 @@ impl Spectator {
     }
 }
 
-/// Whether the spectator gets an actor. These are the rules of relevancy, without those that depend on
-/// where a client is or what it has loaded.
+/// Whether the spectator gets an actor. These are the rules of relevancy, without those that depend
+/// on where a client is or what it has loaded.
 fn is_visible(world: &World, actor: ObjectIndex) -> bool {
     let config = &world.actor_data(actor).config;
     match (config.relevancy, source(world, actor)) {
@@ -233,8 +236,8 @@ fn is_visible(world: &World, actor: ObjectIndex) -> bool {
     }
 }
 
-/// Copies the fields that are at least as visible as `least`, blanks the hidden ones, and returns whether
-/// that changed anything.
+/// Copies the fields that are at least as visible as `least`, blanks the hidden ones, and returns
+/// whether that changed anything.
 fn copy_visible(
     schema: &Schema,
     visibilities: &[Visibility],

@@ -35,7 +35,8 @@ impl Server {
         self.close_with(connection, DisconnectReason::TransportClosed);
     }
 
-    /// [`close`](Self::close), for a transport that knows why. The game gets the reason; the peer is not told.
+    /// [`close`](Self::close), for a transport that knows why. The game gets the reason; the peer
+    /// is not told.
     pub fn close_with(&mut self, connection: ConnectionId, reason: DisconnectReason) {
         if let Some(mut closed) = self.connections.remove(&connection) {
             closed.end(reason, &mut self.clients);
@@ -57,8 +58,8 @@ impl Server {
         self.clients.connection_of(client).ok()
     }
 
-    /// Says what the transport can carry from now on. Fewer bytes in a tick than [`MIN_BUDGET`] count
-    /// as that.
+    /// Says what the transport can carry from now on. Fewer bytes in a tick than [`MIN_BUDGET`]
+    /// count as that.
     pub fn set_capacity(&mut self, connection: ConnectionId, capacity: Capacity) {
         let Capacity { bytes_per_tick, congested_rate, .. } = capacity;
         let is_congested = congested_rate.is_some();

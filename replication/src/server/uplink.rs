@@ -50,8 +50,8 @@ impl UplinkReceiver {
         }
     }
 
-    /// Decodes a packet's states without applying them. `grants` is how many objects the client was ever
-    /// allowed to write, which bounds the memory that it can fill.
+    /// Decodes a packet's states without applying them. `grants` is how many objects the client was
+    /// ever allowed to write, which bounds the memory that it can fill.
     pub fn stage(
         &mut self,
         header: &Header,
@@ -64,8 +64,8 @@ impl UplinkReceiver {
         require(self.state.staged().len() <= grants, TOO_MANY)
     }
 
-    /// Applies a packet that has proved valid. `client` is nothing once it has left. `unbroken` says that
-    /// none of its packets is missing.
+    /// Applies a packet that has proved valid. `client` is nothing once it has left. `unbroken`
+    /// says that none of its packets is missing.
     pub fn commit(
         &mut self,
         header: &Header,
@@ -114,8 +114,9 @@ impl UplinkReceiver {
             };
             new.moment = TickOffset::apply(entry.tick, entry.offset);
 
-            // The delay that the clock adds must cover the time between two states of a moving object. An object
-            // with a tolerance is meant to be extrapolated, so it is not waited for.
+            // The delay that the clock adds must cover the time between two states of a moving
+            // object. An object with a tolerance is meant to be extrapolated, so it is not waited
+            // for.
             let is_awaited = |last: &LastWrite| {
                 world.timeline(index).is_some_and(|timeline| {
                     !timeline.schema.has_tolerance() && (last.is_moving || timeline.has_velocity())
@@ -162,8 +163,8 @@ impl UplinkReceiver {
         }
     }
 
-    /// Stops the objects that have had no state for a whole tick before `complete_tick`. An object with a
-    /// newer state may only be waiting for the next step of the client's game.
+    /// Stops the objects that have had no state for a whole tick before `complete_tick`. An object
+    /// with a newer state may only be waiting for the next step of the client's game.
     fn stop_unchanged(&mut self, complete_tick: Moment, client: ClientId, world: &mut World) {
         self.complete_tick = complete_tick;
         self.moving.retain(|&id| {

@@ -70,8 +70,8 @@ impl World {
         }
     }
 
-    /// Deals with the actors of a client whose connection has ended. Unless it has left `for_good`, it
-    /// keeps them, and those that it writes stop.
+    /// Deals with the actors of a client whose connection has ended. Unless it has left `for_good`,
+    /// it keeps them, and those that it writes stop.
     pub fn release_actors_of(&mut self, client: ClientId, for_good: bool) {
         for actor in self.owned_by(client).collect::<Vec<_>>() {
             let written: Vec<_> =
@@ -92,7 +92,8 @@ impl World {
         }
     }
 
-    /// Hands an object over, if a change of its authority or of its actor's owner gives it a new writer.
+    /// Hands an object over, if a change of its authority or of its actor's owner gives it a new
+    /// writer.
     pub(super) fn update_writer(&mut self, index: ObjectIndex) {
         let Some(delegation) = &self[index].delegation else { return };
         let owner = self.actor_data(self[index].actor).client;
@@ -102,9 +103,9 @@ impl World {
         }
         self.handed_over.extend(delegation.writer.map(|former| (self[index].id, former)));
 
-        // From here on, a tick without an update no longer tells clients that the object has stopped.
-        // So its newest row is sent again with a moment: its own if the object is moving, and otherwise
-        // the last tick, which shows that it has stopped.
+        // From here on, a tick without an update no longer tells clients that the object has
+        // stopped. So its newest row is sent again with a moment: its own if the object is moving,
+        // and otherwise the last tick, which shows that it has stopped.
         let (now, delegation) = (self.tick, self.delegation_mut(index));
         let last_tick = Moment::from(Tick::new(now.get().saturating_sub(1)));
         let newest = delegation.newest();
@@ -118,7 +119,8 @@ impl World {
         self.overrule(index);
     }
 
-    /// Starts a new epoch: the writer is sent the server's value, and what it sent before that is ignored.
+    /// Starts a new epoch: the writer is sent the server's value, and what it sent before that is
+    /// ignored.
     pub(super) fn overrule(&mut self, index: ObjectIndex) {
         let timeout = self.protocol.rate().ticks(FIRST_STATE_TIMEOUT);
         let (now, delegation) = (self.tick, self.delegation_mut(index));
@@ -129,8 +131,8 @@ impl World {
         self.force_update(self[index].actor);
     }
 
-    /// Adds the value that the server's game has given a delegated object to its history, if that is a
-    /// change. Returns whether it has overruled a client.
+    /// Adds the value that the server's game has given a delegated object to its history, if that
+    /// is a change. Returns whether it has overruled a client.
     pub(super) fn apply_server_write(&mut self, index: ObjectIndex) -> bool {
         if !self.quantise_delegated(index) {
             return false;
@@ -155,7 +157,8 @@ impl World {
         writer.is_some()
     }
 
-    /// Whether a delegated object's row differs from its newest state in a field that `client` writes.
+    /// Whether a delegated object's row differs from its newest state in a field that `client`
+    /// writes.
     fn changes_writable_field(&self, index: ObjectIndex, client: ClientId) -> bool {
         let Delegation { states, row, .. } = self.delegation(index);
         let (_, lanes, parts) = states.newest();
@@ -166,14 +169,19 @@ impl World {
             .any(|(field, is_writable)| is_writable && old.field(field) != new.field(field))
     }
 
-    /// Brings a delegated object's own row up to its value, and returns whether that changed the row.
+    /// Brings a delegated object's own row up to its value, and returns whether that changed the
+    /// row. It is left to the snapshot to report a field that does not fit.
     pub(super) fn quantise_delegated(&mut self, index: ObjectIndex) -> bool {
         let object = &mut self.objects[index];
         let delegation = object.delegation.as_mut().expect("the object is delegated");
-        delegation.quantise(self.protocol.schema_at(object.kind), &*object.value, &mut self.lowered)
+        self.lowered.clear();
+        object.value.lower(&mut self.lowered);
+        let schema = self.protocol.schema_at(object.kind);
+        delegation.row.update(schema, &self.lowered, |_, _| ()).unwrap_or(false)
     }
 
-    /// Stops a delegated object that clients would extrapolate, by repeating its newest state a tick later.
+    /// Stops a delegated object that clients would extrapolate, by repeating its newest state a
+    /// tick later.
     pub fn stop(&mut self, index: ObjectIndex) {
         let delegation = self.delegation(index);
         if delegation.newest().offset.is_some() && self.is_moving(index) {

@@ -1,7 +1,8 @@
 //! The list of a tick's changes, which the world fills once and every connection reads.
 //!
-//! Most clients see an object in one of two ways: whole, or as its *public row*, which is what a client
-//! sees that has no relation to it. The world stores both. A connection makes any other view for itself.
+//! Most clients see an object in one of two ways: whole, or as its *public row*, which is what a
+//! client sees that has no relation to it. The world stores both. A connection makes any other view
+//! for itself.
 
 use tickwire_codec::NetId;
 
@@ -15,13 +16,13 @@ use crate::{
     schema::{Field, Relation, Row, RowRef, Schema, Visibility},
 };
 
-/// What has happened to objects since the last tick. An object may be listed more than once, and may
-/// have been despawned since.
+/// What has happened to objects since the last tick. An object may be listed more than once, and
+/// may have been despawned since.
 #[derive(Default)]
 pub(crate) struct Changes {
     pub changed: Vec<RowChange>,
-    /// The actors that each connection has to review: they are new, or their relevancy, audiences or
-    /// dormancy may have changed.
+    /// The actors that each connection has to review: they are new, or their relevancy, audiences
+    /// or dormancy may have changed.
     pub reviewed: Vec<ObjectIndex>,
     pub moved: MovedActors,
     pub despawned: Vec<Despawn>,

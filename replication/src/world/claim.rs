@@ -20,14 +20,14 @@ pub struct Claim<'a, T: ?Sized> {
     pub current: &'a T,
     /// The value that the client has sent.
     pub proposed: &'a T,
-    /// The time since the object last changed, but at most a second, or two of its update intervals.
-    /// Whatever the client's clock says, these times add up to no more than real time and half a
-    /// second over the changes that were not refused.
+    /// The time since the object last changed, but at most a second, or two of its update
+    /// intervals. Whatever the client's clock says, these times add up to no more than real time
+    /// and half a second over the changes that were not refused.
     pub elapsed: Duration,
     /// Whether the client calls the move a [teleport](crate::Client::teleport).
     pub is_teleport: bool,
-    /// Whether the client did not send this state: it fell silent and has lost the object, and this is
-    /// where other clients have extrapolated the object to.
+    /// Whether the client did not send this state: it fell silent and has lost the object, and this
+    /// is where other clients have extrapolated the object to.
     pub is_extrapolated: bool,
     /// When the state was true, in ticks of the client's own clock.
     pub owner_moment: Moment,
@@ -56,8 +56,9 @@ impl<T: fmt::Debug> fmt::Debug for Claim<'_, T> {
     }
 }
 
-/// A validator's answer. After any but the first, the client is [corrected](crate::ClientEvent::Corrected),
-/// and the server's game [is told](crate::ServerEvent::Corrected).
+/// A validator's answer. After any but the first, the client is
+/// [corrected](crate::ClientEvent::Corrected), and the server's game
+/// [is told](crate::ServerEvent::Corrected).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Verdict<T> {

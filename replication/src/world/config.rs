@@ -46,9 +46,11 @@ pub enum Authority {
     #[default]
     Server,
     /// The client that owns the actor, and the server while none does. The type's
-    /// [validator](crate::Server::set_validator) checks each state, and must be set by the next tick.
+    /// [validator](crate::Server::set_validator) checks each state, and must be set by the next
+    /// tick.
     Owner,
-    /// Like [`Owner`](Self::Owner), but needs no validator: without one, the client can put the object anywhere.
+    /// Like [`Owner`](Self::Owner), but needs no validator: without one, the client can put the
+    /// object anywhere.
     TrustedOwner,
 }
 
@@ -68,8 +70,8 @@ pub enum OwnerLeft {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relevancy {
-    /// The clients with a viewer within the actor's cull distance. An actor without a position is not
-    /// culled. Nor is one without a cull distance of its own, in a game that sets no viewers.
+    /// The clients with a viewer within the actor's cull distance. An actor without a position is
+    /// not culled. Nor is one without a cull distance of its own, in a game that sets no viewers.
     #[default]
     Distance,
     /// Every client.
@@ -79,10 +81,11 @@ pub enum Relevancy {
     /// Its [team](ActorConfig::team), and the groups that it is
     /// [revealed to](crate::Server::set_revealed_to): fog of war.
     Revealed,
-    /// The clients that get its [owning actor](Owner::Actor), whose priority it takes too. By distance, if
-    /// it has none.
+    /// The clients that get its [owning actor](Owner::Actor), whose priority it takes too. By
+    /// distance, if it has none.
     LikeOwner,
-    /// The clients that get the actor that it is attached to. By distance, once that one is despawned.
+    /// The clients that get the actor that it is attached to. By distance, once that one is
+    /// despawned.
     Parent(NetId),
     /// The clients that the server's [rule](crate::ServerConfig::relevancy_rule) picks.
     Custom,
@@ -90,8 +93,8 @@ pub enum Relevancy {
     Never,
 }
 
-/// Whether the server looks for an actor's changes. A dormant actor costs no time and no bytes, even
-/// if the game touches it; clients keep it as it was when it fell asleep, or was last
+/// Whether the server looks for an actor's changes. A dormant actor costs no time and no bytes,
+/// even if the game touches it; clients keep it as it was when it fell asleep, or was last
 /// [flushed](crate::Server::flush).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -169,7 +172,8 @@ impl ActorConfig {
         }
     }
 
-    /// Whose the actor is. Its owner gets it at any distance, sees its owner-only fields, and may call RPCs on it.
+    /// Whose the actor is. Its owner gets it at any distance, sees its owner-only fields, and may
+    /// call RPCs on it.
     pub fn owner(mut self, owner: impl Into<Owner>) -> Self {
         self.owner = owner.into();
         self
@@ -226,7 +230,8 @@ impl ActorConfig {
         self
     }
 
-    /// Keeps the actor from clients that have not loaded this level, and despawns it with the level.
+    /// Keeps the actor from clients that have not loaded this level, and despawns it with the
+    /// level.
     pub fn level(mut self, level: impl Into<Option<LevelId>>) -> Self {
         self.level = level.into();
         self
@@ -238,8 +243,8 @@ impl ActorConfig {
         self
     }
 
-    /// Gives the actor to this group's clients at any distance, even when hidden or owner-only. They
-    /// also get its fields for [`Audience::TEAM`](crate::Audience::TEAM).
+    /// Gives the actor to this group's clients at any distance, even when hidden or owner-only.
+    /// They also get its fields for [`Audience::TEAM`](crate::Audience::TEAM).
     pub fn team(mut self, team: impl Into<Option<Group>>) -> Self {
         self.team = team.into();
         self
@@ -251,8 +256,8 @@ impl ActorConfig {
         self
     }
 
-    /// The most updates a second, from the server or from an owner that writes the actor. Actors with
-    /// one rate take their turns in different ticks.
+    /// The most updates a second, from the server or from an owner that writes the actor. Actors
+    /// with one rate take their turns in different ticks.
     pub fn update_rate(mut self, per_second: impl Into<Option<f64>>) -> Self {
         self.update_rate = per_second.into();
         self

@@ -1,27 +1,26 @@
 //! The history of a *delegated* object: one that a client writes, or once did.
 //!
-//! Its states come from the server and from one client after another, each with its own clock. They all
-//! go on one timeline, in the server's ticks. A state's *nominal* moment is where its writer's clock
-//! alone would put it. Its actual moment differs where that would go back in time, or would be far
-//! from the server's clock.
+//! Its states come from the server and from one client after another, each with its own clock. They
+//! all go on one timeline, in the server's ticks. A state's *nominal* moment is where its writer's
+//! clock alone would put it. Its actual moment differs where that would go back in time, or would
+//! be far from the server's clock.
 
 use std::time::Duration;
-
-use tickwire_codec::lanes::RowWriter;
 
 use super::config::Authority;
 use crate::{
     base::{ClientId, Moment, Tick, TickOffset, TickRate},
-    schema::{DynState, Row, Schema},
+    schema::Row,
     timeline::{States, Timestamp},
 };
 
-/// How long states are kept for [`Server::sample_at`](crate::Server::sample_at), unless rewinding needs more.
+/// How long states are kept for [`Server::sample_at`](crate::Server::sample_at), unless rewinding
+/// needs more.
 const HISTORY: Duration = Duration::from_secs(1);
 /// How far a state's moment may be from the tick in which it arrived, in seconds.
 const MAX_SKEW: f64 = 0.5;
-/// A new writer's nominal moments may be behind the last writer's. The timeline then runs at this share
-/// of their speed, until they have caught up.
+/// A new writer's nominal moments may be behind the last writer's. The timeline then runs at this
+/// share of their speed, until they have caught up.
 const CATCH_UP_SPEED: f64 = 0.875;
 
 #[derive(Debug)]
@@ -67,19 +66,6 @@ impl Delegation {
         self.states.newest().0
     }
 
-    /// Quantises the object's value into `row`, and returns whether that changed it. It is left to the
-    /// snapshot to report a field that does not fit.
-    pub fn quantise(
-        &mut self,
-        schema: &Schema,
-        value: &dyn DynState,
-        lowered: &mut RowWriter,
-    ) -> bool {
-        lowered.clear();
-        value.lower(lowered);
-        self.row.update(schema, lowered, |_, _| ()).unwrap_or(false)
-    }
-
     /// The moment for a state that arrives in the tick `now`.
     pub fn next_moment(&self, now: Tick, nominal: Moment) -> Moment {
         let last = self.newest().moment();
@@ -103,10 +89,11 @@ impl Delegation {
         self.push_state(now, moment, is_teleport);
     }
 
-    /// Adds a state with the row of the one before, which tells clients that the object has stopped.
+    /// Adds a state with the row of the one before, which tells clients that the object has
+    /// stopped.
     pub fn push_repeat(&mut self, now: Tick, nominal: Moment) {
-        // A repeat counts only if it is later than the state before. But a flood of repeats must not
-        // push the timeline into the future.
+        // A repeat counts only if it is later than the state before. But a flood of repeats must
+        // not push the timeline into the future.
         let just_after = Moment::from_raw(self.newest().moment().raw() + TickOffset::RAW);
         let moment = self.next_moment(now, nominal).max(just_after);
         if moment.ticks_since(now) <= self.max_skew + 0.25 {

@@ -42,8 +42,8 @@ pub(crate) enum CloseReason {
 /// A client's right to write an object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Grant {
-    /// Changes whenever the server overrules the client, so that the client's older states can be ignored.
-    /// Zero if the client may not write the object.
+    /// Changes whenever the server overrules the client, so that the client's older states can be
+    /// ignored. Zero if the client may not write the object.
     pub epoch: u32,
     /// The most updates in a thousand seconds, or zero for no limit.
     pub rate: u32,

@@ -1,8 +1,8 @@
 //! Finds the actors that a viewer's move brings into range or takes out of it.
 //!
 //! Actors of about one cull distance share a tier, whose cells are a quarter to a half of that
-//! distance wide. A search skips the cells that were wholly in range and still are, so it costs what
-//! lies along the edge, however many actors are inside.
+//! distance wide. A search skips the cells that were wholly in range and still are, so it costs
+//! what lies along the edge, however many actors are inside.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +32,8 @@ struct Tier {
 pub(crate) struct Grid {
     /// The tiers, by the binary exponent of their radii.
     tiers: BTreeMap<u64, Tier>,
-    /// Where each actor is, by object index: its tier, its cell, and its position in the cell's list.
+    /// Where each actor is, by object index: its tier, its cell, and its position in the cell's
+    /// list.
     addresses: Vec<Option<(u64, Cell, usize)>>,
     /// The lists of cells that have become empty, kept for their memory.
     spare: Vec<CellActors>,

@@ -15,7 +15,8 @@ use crate::{
 #[derive(Debug, Default)]
 pub(crate) struct LoadedLevel {
     pub digest: u64,
-    /// The static actors that have been despawned. A client that loads the level must be told of them.
+    /// The static actors that have been despawned. A client that loads the level must be told of
+    /// them.
     pub despawned: Vec<NetId>,
     /// The rows that the level gives its objects, in its order. Empty unless the server can rewind.
     pub(super) rows: Vec<Row>,
@@ -69,7 +70,8 @@ impl Level {
         self.id
     }
 
-    /// Adds an actor, with its static subobjects. Both ends must add the same values in the same order.
+    /// Adds an actor, with its static subobjects. Both ends must add the same values in the same
+    /// order.
     pub fn place<T: State>(&mut self, value: T) -> Result<Actor<T>, Error> {
         Error::check("the number of actors", self.objects.len() + 1, 1, MAX_ACTORS)?;
         let kind = value.type_index(&self.protocol)?;

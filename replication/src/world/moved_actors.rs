@@ -1,5 +1,5 @@
-//! The actors that moved in a tick, kept in order along one axis so that each client looks at the slice
-//! around its viewers, and not at them all.
+//! The actors that moved in a tick, kept in order along one axis so that each client looks at the
+//! slice around its viewers, and not at them all.
 
 use super::{
     object::ObjectIndex,
@@ -39,7 +39,8 @@ impl MovedActors {
         self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     }
 
-    /// Appends the actors that have come into range of the points or left it, perhaps more than once.
+    /// Appends the actors that have come into range of the points or left it, perhaps more than
+    /// once.
     pub fn crossings(&self, points: &[Point], found: &mut Vec<ObjectIndex>) {
         for point in points {
             let along = |&(end, _): &(f64, usize)| end - point[self.axis];

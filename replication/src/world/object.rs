@@ -36,8 +36,8 @@ pub(crate) enum Timing {
     Tick,
     /// On the client that writes it: at this moment of its own clock.
     Own(Moment),
-    /// On the server, for a delegated object: at this moment of the server's clock. If it `is_still`,
-    /// clients have to be sent the row twice, since only a repeat tells them so.
+    /// On the server, for a delegated object: at this moment of the server's clock. If it
+    /// `is_still`, clients have to be sent the row twice, since only a repeat tells them so.
     Relayed { moment: Moment, is_still: bool },
 }
 
@@ -63,8 +63,8 @@ pub(crate) struct Object {
     pub changed_at: Tick,
     /// The last tick whose change was a jump.
     pub teleported_at: Tick,
-    /// Zero unless a client writes the object. Otherwise it changes whenever the server overrules the
-    /// client, which tells the client's older states from its newer ones.
+    /// Zero unless a client writes the object. Otherwise it changes whenever the server overrules
+    /// the client, which tells the client's older states from its newer ones.
     pub epoch: u32,
     /// The history of an object that a client writes, or once did.
     pub(super) delegation: Option<Box<Delegation>>,
@@ -74,8 +74,8 @@ pub(crate) struct Object {
     pub(super) value: Box<dyn DynState>,
     /// Whether the value may have changed since the last snapshot.
     pub(super) is_touched: bool,
-    /// The tick in which the object was first touched since its last snapshot. That is an earlier tick
-    /// than the present one only while the actor is dormant.
+    /// The tick in which the object was first touched since its last snapshot. That is an earlier
+    /// tick than the present one only while the actor is dormant.
     pub stale_since: Option<Tick>,
 }
 
@@ -113,7 +113,8 @@ pub(crate) struct ActorData {
     pub sphere: Option<Sphere>,
     /// The actors that name this one as their owner or parent.
     pub dependents: Vec<ObjectIndex>,
-    /// Whether the actor is static and still as its level has it, so that no client needs to be sent it.
+    /// Whether the actor is static and still as its level has it, so that no client needs to be
+    /// sent it.
     pub pristine: bool,
     /// The last tick that had to send the actor's changes, whatever its dormancy and update rate.
     pub flushed_at: Option<Tick>,
@@ -134,8 +135,8 @@ impl ActorData {
         }
     }
 
-    /// How a client stands to the actor, leaving its groups aside. An owner counts as one of the team,
-    /// so that the fields that it may write do not depend on its groups.
+    /// How a client stands to the actor, leaving its groups aside. An owner counts as one of the
+    /// team, so that the fields that it may write do not depend on its groups.
     #[inline]
     pub fn relation(&self, client: ClientId, replay: bool) -> Relation {
         let owner = self.client == Some(client);
@@ -149,8 +150,8 @@ impl ActorData {
     }
 }
 
-/// The row of a new object's value. It fails if a field does not fit, or if a field that some clients
-/// do not get has no blank that they could read. `lowered` is working memory.
+/// The row of a new object's value. It fails if a field does not fit, or if a field that some
+/// clients do not get has no blank that they could read. `lowered` is working memory.
 pub(super) fn first_row(
     schema: &Schema,
     value: &dyn DynState,
@@ -164,8 +165,8 @@ pub(super) fn first_row(
     Ok(row)
 }
 
-/// Whether an actor that may be sent `per_tick` times in a tick has had a turn to be sent after the tick
-/// `last`, up to `now`. Without a rate, every tick is a turn.
+/// Whether an actor that may be sent `per_tick` times in a tick has had a turn to be sent after the
+/// tick `last`, up to `now`. Without a rate, every tick is a turn.
 pub(crate) fn has_turn(id: NetId, per_tick: Option<f64>, last: Tick, now: Tick) -> bool {
     per_tick.is_none_or(|per_tick| {
         // Steps of the golden ratio spread any run of ids evenly over the period.

@@ -7,7 +7,8 @@ use crate::{schema::Audience, timeline::position_of};
 const DEFAULT_CULL_DISTANCE: f64 = 150.0;
 
 impl World {
-    /// Takes an actor's position from the first of its family that has one, and moves it in the grid.
+    /// Takes an actor's position from the first of its family that has one, and moves it in the
+    /// grid.
     pub(super) fn update_position(&mut self, actor: ObjectIndex) {
         let position = self.family(actor).find_map(|index| {
             let field = self.protocol.schema_at(self[index].kind).position()?;

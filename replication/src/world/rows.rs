@@ -1,15 +1,16 @@
 //! The store in which rows live for as long as any connection may need them.
 //!
-//! A row never changes. When an object changes, its old row is *released*, but a connection may still have
-//! that as a baseline or in flight. So released rows are collected by mark and sweep, which costs the
-//! connections nothing while they encode.
+//! A row never changes. When an object changes, its old row is *released*, but a connection may
+//! still have that as a baseline or in flight. So released rows are collected by mark and sweep,
+//! which costs the connections nothing while they encode.
 
 use crate::{
     base::{BitSet, ShortTick, Tick, growth},
     schema::{Part, Protocol, RowRef, Schema, TypeIndex, empty_part, is_large, size_of_part},
 };
 
-/// A reader may take this many lanes at once from anywhere in a row, so the store ends in as many more.
+/// A reader may take this many lanes at once from anywhere in a row, so the store ends in as many
+/// more.
 pub(crate) const BLOCK_LANES: usize = 8;
 
 /// Where a row's lanes start in its store.
@@ -29,13 +30,14 @@ impl RowId {
     }
 }
 
-/// Rows of all types, in one flat array. The world has a store, and each connection has a *local* one.
+/// Rows of all types, in one flat array. The world has a store, and each connection has a *local*
+/// one.
 #[derive(Debug, Default)]
 pub(crate) struct RowStore {
     /// Zero in the world's store, and [`RowId::LOCAL`] in a connection's.
     tag: u32,
-    /// Before each row is a lane for its [origin](Rows::follows). After a row with parts is a lane that
-    /// says where they start.
+    /// Before each row is a lane for its [origin](Rows::follows). After a row with parts is a lane
+    /// that says where they start.
     lanes: Vec<i64>,
     parts: Vec<Part>,
     /// The rows whose memory can be used again, by type.
@@ -46,7 +48,8 @@ pub(crate) struct RowStore {
     candidates: usize,
     /// The rows that this collection must keep, by their first lane.
     marks: BitSet,
-    /// The size of the rows released since a collector last reset this count, in words of eight bytes.
+    /// The size of the rows released since a collector last reset this count, in words of eight
+    /// bytes.
     pub released_words: usize,
 }
 
@@ -99,8 +102,8 @@ impl RowStore {
         id
     }
 
-    /// Lets a collection free a row that is no longer its object's current one. Its large parts are dropped
-    /// at once, since no connection refers to a shared row that has any.
+    /// Lets a collection free a row that is no longer its object's current one. Its large parts are
+    /// dropped at once, since no connection refers to a shared row that has any.
     #[inline]
     pub fn release(&mut self, id: RowId, kind: TypeIndex, schema: &Schema, tick: Tick) {
         self.parts_mut(id, schema)
@@ -120,8 +123,8 @@ impl RowStore {
         }
     }
 
-    /// Starts a collection of the rows that were released at least `min_age` ticks before `now`, and
-    /// returns whether there are any.
+    /// Starts a collection of the rows that were released at least `min_age` ticks before `now`,
+    /// and returns whether there are any.
     pub fn begin_collection(&mut self, now: Tick, min_age: u64) -> bool {
         self.candidates =
             self.released.partition_point(|(.., tick)| now.since(tick.near(now)) >= min_age);
@@ -238,7 +241,8 @@ impl<'a> Rows<'a> {
         self.store_of(id).lanes[id.start() - 1] == origin(previous, tick)
     }
 
-    /// The row that `id` replaced. It is kept only for the rewind window, unless something refers to it.
+    /// The row that `id` replaced. It is kept only for the rewind window, unless something refers
+    /// to it.
     pub fn previous(self, id: RowId) -> RowId {
         RowId(self.store_of(id).lanes[id.start() - 1] as u32)
     }

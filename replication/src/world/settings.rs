@@ -1,4 +1,5 @@
-//! Changing an actor's settings and audiences, and the chains of owners and parents that settings form.
+//! Changing an actor's settings and audiences, and the chains of owners and parents that settings
+//! form.
 
 use smallvec::SmallVec;
 use tickwire_codec::NetId;
@@ -91,8 +92,8 @@ impl World {
         self.changes.reviewed.push(actor);
     }
 
-    /// Removes every reference to an actor that is being despawned. Its dependents become the server's,
-    /// and relevant by distance.
+    /// Removes every reference to an actor that is being despawned. Its dependents become the
+    /// server's, and relevant by distance.
     pub(super) fn clear_config(&mut self, actor: ObjectIndex) {
         self.leave_chains(actor);
         self.custom_relevancy.remove(&actor);
@@ -207,7 +208,8 @@ impl World {
         }
     }
 
-    /// Finds the client at the end of an actor's chain of owners, and passes a change down the chain.
+    /// Finds the client at the end of an actor's chain of owners, and passes a change down the
+    /// chain.
     fn update_owning_client(&mut self, actor: ObjectIndex) {
         let client = match self.actor_data(actor).config.owner {
             Owner::Client(client) => Some(client),

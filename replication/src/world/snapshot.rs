@@ -31,7 +31,8 @@ impl World {
     }
 
     pub fn set<T: State>(&mut self, id: NetId, value: &T) -> Result<(), Error> {
-        // `Record` is one Rust type for every schema, so the downcast alone would let a wrong one in.
+        // `Record` is one Rust type for every schema, so the downcast alone would let a wrong one
+        // in.
         let kind = self[self.index_of(id)?].kind;
         if value.type_index(&self.protocol)? != kind {
             return Err(self.protocol.wrong_type::<T>(id, kind));
@@ -89,7 +90,8 @@ impl World {
         self.touched.push(actor);
     }
 
-    /// Notes that a static actor is no longer what its level says, so that clients need a channel for it.
+    /// Notes that a static actor is no longer what its level says, so that clients need a channel
+    /// for it.
     pub fn mark_modified(&mut self, actor: ObjectIndex) {
         if std::mem::take(&mut self.actor_data_mut(actor).pristine) {
             self.changes.reviewed.push(actor);
@@ -111,7 +113,8 @@ impl World {
 
 /// In a tick: finding what did change.
 impl World {
-    /// Quantises the objects that were touched, and lists in `changes` those whose rows have changed.
+    /// Quantises the objects that were touched, and lists in `changes` those whose rows have
+    /// changed.
     pub fn snapshot(&mut self) {
         self.run_hooks();
         self.prefetch_touched();
@@ -195,7 +198,8 @@ impl World {
         let schema = self.protocol.schema_at(object.kind);
         let view = &self.public_views[object.kind.get()];
 
-        // After either of these changes, a connection can no longer send one of the two shared rows.
+        // After either of these changes, a connection can no longer send one of the two shared
+        // rows.
         let old = rows.get(object.row, schema);
         if new.parts.iter().zip(old.parts).any(|(new, old)| is_large(new) && !is_large(old))
             || view.initial_field_differs(schema, old, new.as_ref())
@@ -236,8 +240,8 @@ impl World {
         self.hooked = hooked;
     }
 
-    /// Reads what the snapshot is about to need. In a large world, cache misses are most of a snapshot's
-    /// time, and in a loop this short they overlap.
+    /// Reads what the snapshot is about to need. In a large world, cache misses are most of a
+    /// snapshot's time, and in a loop this short they overlap.
     fn prefetch_touched(&self) {
         for object in self.touched.iter().filter_map(|&index| self.objects.get(index)) {
             let row = self.rows.get(object.row, self.protocol.schema_at(object.kind));

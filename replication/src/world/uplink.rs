@@ -1,5 +1,5 @@
-//! A world on a client. It holds the objects that the client writes, each as an actor of its own, so
-//! that they go to the server in the way that the server's actors go to a client.
+//! A world on a client. It holds the objects that the client writes, each as an actor of its own,
+//! so that they go to the server in the way that the server's actors go to a client.
 
 use tickwire_codec::{NetId, lanes::RowWriter};
 
@@ -15,7 +15,8 @@ use crate::{
 };
 
 impl World {
-    /// Sets the value of an object that `client` writes under `grant`, and adds the object if it is new.
+    /// Sets the value of an object that `client` writes under `grant`, and adds the object if it is
+    /// new.
     pub fn set_written<T: State>(
         &mut self,
         id: NetId,

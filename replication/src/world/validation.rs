@@ -60,7 +60,8 @@ impl World {
         if self.writer(index) != Some(client) || self[index].epoch != epoch {
             return None;
         }
-        // What the server's game has written since the last tick must not be lost under the client's state.
+        // What the server's game has written since the last tick must not be lost under the
+        // client's state.
         let is_overruled = self[index].is_touched && self.apply_server_write(index);
         (!is_overruled).then_some(index)
     }
@@ -90,8 +91,9 @@ impl World {
         WriteOutcome { has_changed, is_corrected }
     }
 
-    /// For an object that `client` no longer writes. If the client had fallen silent, all others have
-    /// extrapolated the object, so the server takes that as the last state instead of pulling it back.
+    /// For an object that `client` no longer writes. If the client had fallen silent, all others
+    /// have extrapolated the object, so the server takes that as the last state instead of pulling
+    /// it back.
     pub(super) fn apply_extrapolated_state(&mut self, index: ObjectIndex, client: ClientId) {
         self.apply_server_write(index);
         let now = Moment::from(self.tick);
@@ -115,7 +117,8 @@ impl World {
             is_extrapolated: true,
         };
         if self.validate(index, &write, now) != Verdict::Refuse && self.quantise_delegated(index) {
-            // It counts as a teleport because clients show this state already, and must not blend to it from the last.
+            // It counts as a teleport because clients show this state already, and must not blend
+            // to it from the last.
             self.push_client_change(index, now, now, true);
         }
     }
@@ -135,7 +138,8 @@ impl World {
         self.touch(index);
     }
 
-    /// Asks the type's validator about a state for `moment`, and gives the object the value that it allows.
+    /// Asks the type's validator about a state for `moment`, and gives the object the value that it
+    /// allows.
     fn validate(&mut self, index: ObjectIndex, write: &ClientWrite, moment: Moment) -> Verdict<()> {
         let Some(proposed) = self.proposed_value(index, write) else { return Verdict::Refuse };
         // The elapsed time has a limit, so that a client cannot save up a long pause for one leap.
@@ -166,8 +170,8 @@ impl World {
         verdict
     }
 
-    /// The value that a client's row stands for, with the server's exact values in the fields that the
-    /// client may not write. Nothing if it is not a valid value of the object's type.
+    /// The value that a client's row stands for, with the server's exact values in the fields that
+    /// the client may not write. Nothing if it is not a valid value of the object's type.
     fn proposed_value(
         &mut self,
         index: ObjectIndex,
@@ -203,7 +207,8 @@ impl World {
         is_valid.then_some(proposed)
     }
 
-    /// For each field of an object, whether `client` may write it: only if it is sent the field's changes.
+    /// For each field of an object, whether `client` may write it: only if it is sent the field's
+    /// changes.
     pub(super) fn writable_fields(
         &self,
         index: ObjectIndex,

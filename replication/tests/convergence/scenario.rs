@@ -26,7 +26,7 @@ use tickwire_replication::{harness::Harness, *};
 use balls::Balls;
 pub use choices::Choices;
 pub use coverage::Coverage;
-use game::{FOREVER, Game};
+use game::{Game, TIMEOUT};
 use model::Model;
 use types::Unit;
 
@@ -40,7 +40,7 @@ pub fn play(mut choices: Choices, ticks: usize) -> Coverage {
         .priority(choices.pick(&[Priority::Error, Priority::Age]))
         .connections_per_tick(choices.pick(&[1, 9, 9, 9]))
         .first_tick(Tick::new(choices.pick(&[0, 4000, 1 << 40])))
-        .resumption(FOREVER, [7; 16])
+        .resumption(TIMEOUT, [7; 16])
         .relevancy_rule(|candidate| {
             model::custom_rule(
                 candidate.client(),

@@ -1,4 +1,5 @@
-//! Accepting a connection and ending it: by the game's word, by a time-out, or for passing a limit.
+//! Accepting a connection and ending it: at the game's request, by a time-out, or for passing a
+//! limit.
 
 use std::time::Duration;
 
@@ -10,27 +11,30 @@ use crate::{
     world::World,
 };
 
-/// How many of the link's time-outs a handshake or a goodbye may take. A long login is slow on a small budget.
+/// How many of the link's time-outs a handshake or a goodbye may take. A long login is slow on a
+/// small budget.
 const HANDSHAKE_TIMEOUTS: u32 = 6;
 
-/// How long a peer may go without sending more of its login, if that is at least `LOGIN_STALL_TICKS`.
+/// How long a peer may go without sending more of its login, if that is at least
+/// `LOGIN_STALL_TICKS`.
 const LOGIN_STALL: Duration = Duration::from_secs(5);
 const LOGIN_STALL_TICKS: u64 = 20;
 
-/// How many closing channels may wait for an ack, beyond one for each object that the world has held at
-/// once. A change of map may close all of those together.
+/// How many closing channels may wait for an ack, beyond one for each object that the world has
+/// held at once. A change of map may close all of those together.
 const MAX_UNACKED_CLOSES: usize = 65_536;
 
-/// How many bytes of control messages may wait for an ack. Unloading the most levels that a client may
-/// have takes a quarter of this.
+/// How many bytes of control messages may wait for an ack. Unloading the most levels that a client
+/// may have takes a quarter of this.
 const MAX_UNACKED_CONTROL: usize = 16 * 1024;
 
-/// How often a link's history may restart. Each restart costs a scan of the world, and an intact link has none.
+/// How often a link's history may restart. Each restart costs a scan of the world, and an intact
+/// link has none.
 const MAX_RESTARTS: u64 = 64;
 
 impl Connection {
-    /// Welcomes the client that has asked to join, unless its protocol differs or the server `is_full`.
-    /// Returns whether it did.
+    /// Welcomes the client that has asked to join, unless its protocol differs or the server
+    /// `is_full`. Returns whether it did.
     pub fn accept(
         &mut self,
         client: ClientId,
@@ -40,7 +44,8 @@ impl Connection {
         let ConnectionState::AwaitingGame { mismatch, .. } = &self.state else {
             return Err(Error::NotWaiting(client));
         };
-        let mismatch = mismatch.as_ref().map(|it| DisconnectReason::SchemaMismatch(it.to_string()));
+        let mismatch =
+            mismatch.as_ref().map(|found| DisconnectReason::SchemaMismatch(found.to_string()));
         if let Some(reason) = mismatch.or(is_full.then_some(DisconnectReason::ServerFull)) {
             self.say_goodbye(reason, clients);
             return Ok(false);
@@ -59,7 +64,7 @@ impl Connection {
         self.state = ConnectionState::Leaving;
     }
 
-    /// Ends the connection without a word to the peer. The game is told, if it knew of a client.
+    /// Ends the connection without telling the peer. The game is told, if it knew of a client.
     pub fn end(&mut self, reason: DisconnectReason, clients: &mut ClientTable) {
         if let Some(client) = self.client() {
             tracing::info!(%client, connection = self.id.0, %reason, "disconnected");
@@ -73,7 +78,8 @@ impl Connection {
         now.since(self.pending_since.unwrap_or(now))
     }
 
-    /// Checks the time-outs and the backlog limits. Returns whether the server should keep the connection.
+    /// Checks the time-outs and the backlog limits. Returns whether the server should keep the
+    /// connection.
     pub fn run_timers(&mut self, now: Time, world: &World, clients: &mut ClientTable) -> bool {
         use ConnectionState::*;
 
@@ -98,8 +104,8 @@ impl Connection {
         true
     }
 
-    /// Bounds the memory and the work that a peer can cause by reporting every packet as lost, which
-    /// never times out. RPCs and large values have queue limits of their own.
+    /// Bounds the memory and the work that a peer can cause by reporting every packet as lost,
+    /// which never times out. RPCs and large values have queue limits of their own.
     fn exceeded_backlog_limit(&self, world: &World) -> Option<&'static str> {
         if self.sender.channel_count() > 2 * world.peak_count() + MAX_UNACKED_CLOSES {
             Some("too many despawns are unacknowledged")

@@ -11,7 +11,8 @@ use crate::{
     world::World,
 };
 
-/// What the link reads one connection's packets into. A packet is staged whole, and then committed or aborted.
+/// What the link reads one connection's packets into. A packet is staged whole, and then committed
+/// or aborted.
 pub(super) struct SectionReader<'a> {
     pub control: &'a mut Control,
     pub uplink: &'a mut UplinkReceiver,
@@ -21,7 +22,8 @@ pub(super) struct SectionReader<'a> {
     pub world: &'a mut World,
     pub clients: &'a mut ClientTable,
     pub client: Option<ClientId>,
-    /// Until it is accepted, a peer may send only control messages, so that it cannot fill the server's memory.
+    /// Until it is accepted, a peer may send only control messages, so that it cannot fill the
+    /// server's memory.
     pub was_accepted: bool,
     /// How many objects the client was ever allowed to write.
     pub grants: usize,

@@ -85,7 +85,8 @@ impl Connection {
                 LinkEvent::Restart => {
                     self.sender.outbox.push_chunk(&Chunk::DropAll);
                     let interest = self.client().and_then(|client| clients.interest(client));
-                    self.sender.restart(interest.iter().flat_map(|it| it.levels.keys().copied()));
+                    let levels = interest.iter().flat_map(|interest| interest.levels.keys());
+                    self.sender.restart(levels.copied());
                 }
             }
         }
@@ -116,10 +117,10 @@ impl Connection {
         }
         // This is no violation: an honest client's RPC can cross a despawn, or a change of owner.
         if rpc.target.is_some_and(|id| world.owning_client(id) != Ok(Some(client))) {
-            tracing::debug!(%client, rpc = kind.name, target = ?rpc.target, "dropped a call on an actor that is not the caller's");
+            tracing::debug!(%client, rpc = kind.name, target = ?rpc.target, "dropped an RPC on an actor that is not the caller's");
             self.rejected_rpcs += 1;
         } else if let Err(error) = (kind.check_finite)(&rpc.payload) {
-            tracing::debug!(%client, %error, "dropped a call with a number that is not finite");
+            tracing::debug!(%client, %error, "dropped an RPC with a number that is not finite");
             self.rejected_rpcs += 1;
         } else {
             let rpc = Rpc { protocol: world.protocol.clone(), message: rpc };

@@ -13,8 +13,8 @@ use super::{
     types::Shout,
 };
 
-/// Longer than any game, so that nothing times out or is forgotten.
-pub const FOREVER: Duration = Duration::from_secs(600);
+/// So long that nothing times out or is forgotten.
+pub const TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct Game<'a> {
     pub choices: Choices<'a>,
@@ -44,7 +44,7 @@ impl Game<'_> {
         let mut connection = || {
             ConnectionConfig::new()
                 .baselines(choices.pick(&[Baselines::Acknowledged, Baselines::Optimistic]))
-                .timeout(FOREVER)
+                .timeout(TIMEOUT)
                 .budget(any_budget(choices))
                 .packet_size(choices.pick(&[MIN_BUDGET, 40, 1200, 1200]))
         };
@@ -52,7 +52,7 @@ impl Game<'_> {
 
         let mut config = ClientConfig::new()
             .connection(up)
-            .history(FOREVER)
+            .history(TIMEOUT)
             .report_every_update(self.choices.one_in(2));
         if let Some(ticket) =
             returning.and_then(|index| self.harness.client(self.checkers[index].peer).ticket())
