@@ -1,9 +1,9 @@
 //! Records a match, and plays it back through a [`Client`](crate::Client).
 //!
 //! [`Server::record`](crate::Server::record) takes a spectator's view, and
-//! [`Client::record`](crate::Client::record) that client's. A capture carries its schema, so it opens
-//! with or without the game's types. `docs/captures/` is the manual, and `docs/capture-format.md`
-//! specifies the format.
+//! [`Client::record`](crate::Client::record) that client's. A capture carries its schema, so it
+//! opens with or without the game's types. `docs/captures/` is the manual, and
+//! `docs/capture-format.md` specifies the format.
 //!
 //! ```
 //! use std::io::Cursor;

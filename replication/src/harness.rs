@@ -188,8 +188,9 @@ impl Harness {
         self.tick_with_frames(0.0, |_, _, _| ())
     }
 
-    /// Runs one tick, and calls `on_frame` for each client in each frame of a display with this many a
-    /// second, at most 10,000: after the packets that have arrived by then, and before an update.
+    /// Runs one tick, and calls `on_frame` for each client in each frame of a display with this
+    /// many a second, at most 10,000: after the packets that have arrived by then, and before an
+    /// update.
     pub fn tick_with_frames(
         &mut self,
         frame_rate: f64,
@@ -198,8 +199,8 @@ impl Harness {
         self.run_tick(|_| (), frame_rate, on_frame)
     }
 
-    /// Runs one tick, and shows the server to `on_server` as soon as that has made it: when a listen
-    /// server would draw.
+    /// Runs one tick, and shows the server to `on_server` as soon as that has made it: when a
+    /// listen server would draw.
     pub fn tick_with_server(&mut self, on_server: impl FnOnce(&Server)) -> Tick {
         self.run_tick(on_server, 0.0, |_, _, _| ())
     }

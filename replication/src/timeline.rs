@@ -1,4 +1,5 @@
-//! What a receiver shows: the sender's clock, the states kept, and the values between and after them.
+//! What a receiver shows: the sender's clock, the states kept, and the values between and after
+//! them.
 
 // The clocks.
 mod back_time;

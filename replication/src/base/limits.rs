@@ -11,8 +11,8 @@ pub const MAX_PACKET_SIZE: usize = 16 * 1024;
 /// The longest login payload, in bytes.
 pub const MAX_LOGIN: usize = 4096;
 
-/// The most pending connections that a server keeps for longer than a second. A pending connection is
-/// one without a client: its peer has not logged in yet, or has been sent away.
+/// The most pending connections that a server keeps for longer than a second. A pending connection
+/// is one without a client: its peer has not logged in yet, or has been sent away.
 pub const MAX_PENDING: usize = 128;
 
 /// The longest reason for a refusal or a kick, in bytes. A longer one is cut.
@@ -24,7 +24,8 @@ pub const MAX_LANES: usize = 1024;
 /// The most strings, lists and opaque values in one replicated type.
 pub const MAX_PARTS: usize = 64;
 
-/// The largest string, list, opaque value or RPC, in bytes. A list counts one more for each element.
+/// The largest string, list, opaque value or RPC, in bytes. A list counts one more for each
+/// element.
 pub const MAX_VALUE: usize = 64 * 1024 * 1024;
 
 /// The largest value that travels inside its actor's update. A larger one travels beside it.
@@ -72,14 +73,16 @@ pub const MAX_DESCRIPTION: usize = 1024 * 1024;
 /// The most actors and subobjects in a world.
 pub const MAX_ACTORS: usize = 4_000_000;
 
-/// A world takes no new object once its quantised values fill this many bytes, at eight for each number.
+/// A world takes no new object once its quantised values fill this many bytes, at eight for each
+/// number.
 pub const MAX_ROW_BYTES: usize = u32::MAX as usize;
 
 /// The most events that may wait for the game. Past it an end refuses packets with content, and the
 /// other end sends that again.
 pub const MAX_EVENTS: usize = 1_000_000;
 
-/// The most bytes in one chunk of a capture before compression, and so in one key frame or one tick.
+/// The most bytes in one chunk of a capture before compression, and so in one key frame or one
+/// tick.
 pub const MAX_CAPTURE_CHUNK: usize = 256 * 1024 * 1024;
 
 /// The most bytes of changes that may wait for a capture's recorder to write them.

@@ -42,8 +42,7 @@ fn verify_checksum(bytes: &[u8]) -> Option<&[u8]> {
 
 pub(super) struct ChunkWriter<W> {
     pub out: W,
-    /// The bytes written.
-    pub length: u64,
+
     /// The chunks written, which is the number of the next.
     count: u32,
 }
@@ -51,7 +50,7 @@ pub(super) struct ChunkWriter<W> {
 impl<W: Write> ChunkWriter<W> {
     pub fn new(mut out: W) -> io::Result<Self> {
         out.write_all(&with_checksum([&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat()))?;
-        Ok(Self { out, length: SIGNATURE_SIZE, count: 0 })
+        Ok(Self { out, count: 0 })
     }
 
     /// Writes and flushes one chunk, whose content is of the ticks from `first` to `last`.
@@ -76,9 +75,8 @@ impl<W: Write> ChunkWriter<W> {
         header.extend(last.get().to_le_bytes());
         header.extend((content.len() as u32).to_le_bytes());
         header.extend((packed.len() as u32).to_le_bytes());
-        let chunk = [with_checksum(header), with_checksum(packed)].concat();
-        self.out.write_all(&chunk)?;
-        (self.length, self.count) = (self.length + chunk.len() as u64, self.count.wrapping_add(1));
+        self.out.write_all(&[with_checksum(header), with_checksum(packed)].concat())?;
+        self.count = self.count.wrapping_add(1);
         Ok(self.out.flush()?)
     }
 }

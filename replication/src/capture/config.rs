@@ -23,15 +23,16 @@ impl RecorderConfig {
         }
     }
 
-    /// The most of the match that one chunk holds, and so the most that a crash loses. Longer chunks
-    /// compress better.
+    /// The most of the match that one chunk holds, and so the most that a crash loses. Longer
+    /// chunks compress better.
     pub fn chunk_interval(mut self, interval: Duration) -> Self {
         self.chunk_interval = interval;
         self
     }
 
-    /// How far apart key frames are, and so how much a seek has to play through. A key frame also waits
-    /// until the changes since the last one are as large as that was, so a still world takes few.
+    /// How far apart key frames are, and so how much a seek has to play through. A key frame also
+    /// waits until the changes since the last one are as large as that was, so a still world takes
+    /// few.
     pub fn key_frame_interval(mut self, interval: Duration) -> Self {
         self.key_frame_interval = interval;
         self
@@ -64,7 +65,8 @@ pub struct PlaybackConfig {
 }
 
 impl PlaybackConfig {
-    /// Reads every object as a [`Record`](crate::Record), with the defaults that each method states.
+    /// Reads every object as a [`Record`](crate::Record), with the defaults that each method
+    /// states.
     pub fn new() -> Self {
         Self {
             protocol: None,
@@ -77,22 +79,22 @@ impl PlaybackConfig {
 
     /// Reads objects and RPCs as the game's own types, and draws them by its settings.
     ///
-    /// Each recorded type must still have its fields, in their order and with their encodings, and each
-    /// recorded RPC its format. Anything else may have changed, and the game may have more.
+    /// Each recorded type must still have its fields, in their order and with their encodings, and
+    /// each recorded RPC its format. Anything else may have changed, and the game may have more.
     pub fn protocol(mut self, protocol: &Protocol) -> Self {
         self.protocol = Some(protocol.clone());
         self
     }
 
-    /// Opens a capture even if some types or RPCs have changed since. Those objects can be read as records
-    /// only, and [`Playback::differences`](super::Playback::differences) lists them.
+    /// Opens a capture even if some types or RPCs have changed since. Those objects can be read as
+    /// records only, and [`Playback::differences`](super::Playback::differences) lists them.
     pub fn allow_differences(mut self, allows: bool) -> Self {
         self.allows_differences = allows;
         self
     }
 
-    /// How far beyond the position [`update`](super::Playback::update) reads, so that there is a later
-    /// state to draw toward: 100 ms unless set. It stands in for a live client's back time.
+    /// How far beyond the position [`update`](super::Playback::update) reads, so that there is a
+    /// later state to draw toward: 100 ms unless set. It stands in for a live client's back time.
     pub fn look_ahead(mut self, time: Duration) -> Self {
         self.look_ahead = time;
         self
@@ -105,8 +107,8 @@ impl PlaybackConfig {
     }
 
     /// Refuses a chunk of more than this many bytes, and a world that takes more together with one
-    /// second of its changes: 1 GiB unless set. Playback takes a small multiple of it at worst, so lower
-    /// it for strangers' files.
+    /// second of its changes: 1 GiB unless set. Playback takes a small multiple of it at worst, so
+    /// lower it for strangers' files.
     pub fn memory_limit(mut self, bytes: usize) -> Self {
         self.memory_limit = bytes;
         self

@@ -34,7 +34,8 @@ pub enum CaptureError {
         /// What is wrong with it.
         problem: String,
     },
-    /// A size is over a fixed limit, or over the [memory limit](super::PlaybackConfig::memory_limit).
+    /// A size is over a fixed limit, or over the [memory
+    /// limit](super::PlaybackConfig::memory_limit).
     #[error("{what} takes more than the limit of {limit} bytes")]
     #[non_exhaustive]
     TooLarge {

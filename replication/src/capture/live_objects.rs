@@ -99,7 +99,6 @@ impl LiveObjects {
         self.size += memory_of_object(&states);
         self.by_id.insert(id, LiveObject { identity, states, actor, spawn_number: self.spawns });
         self.spawns += 1;
-
         Ok(())
     }
 

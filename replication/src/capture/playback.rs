@@ -32,7 +32,8 @@ const MAX_SPEED: f64 = 1000.0;
 
 /// Plays a capture into a [`Client`], which the game reads as it would a live one.
 ///
-/// Its [position](Self::position) is that client's render time. It holds one chunk of the file at a time.
+/// Its [position](Self::position) is that client's render time. It holds one chunk of the file at a
+/// time.
 ///
 /// ```no_run
 /// # use std::{fs::File, time::Instant};
@@ -93,13 +94,10 @@ impl<R: Read + Seek> Playback<R> {
         let look_ahead = protocol.rate().ticks(config.look_ahead);
         let back_time = config.look_ahead.saturating_add(protocol.duration_of(2));
         let client_config = ClientConfig::new().back_time(back_time).history(config.history);
+        let decoder = ChangeDecoder::new(&protocol, config.memory_limit);
         let mut playback = Self {
             client: Client::replaying(&protocol, &client_config, first.into()),
-            reader: ChangeReader::new(
-                file,
-                index,
-                ChangeDecoder::new(&protocol, config.memory_limit),
-            ),
+            reader: ChangeReader::new(file, index, decoder),
             info,
             differences,
             client_config,
@@ -122,8 +120,8 @@ impl<R: Read + Seek> Playback<R> {
         Ok(playback)
     }
 
-    /// Moves on by the time since the last call, times the [speed](Self::set_speed), and stops at either end.
-    /// Call it once a frame, in place of a live client's `receive` and `update`.
+    /// Moves on by the time since the last call, times the [speed](Self::set_speed), and stops at
+    /// either end. Call it once a frame, in place of a live client's `receive` and `update`.
     ///
     /// As on a live client, [`get`](Client::get) and [`poll_event`](Client::poll_event) are then
     /// [ahead](PlaybackConfig::look_ahead) of the position.
@@ -138,18 +136,20 @@ impl<R: Read + Seek> Playback<R> {
         self.move_to(position, tick_at_or_after(position) + self.look_ahead, self.speed > 0.0)
     }
 
-    /// Jumps to a tick or a moment, forward or back, or to the nearer end. The client then has the world as
-    /// of that tick and nothing later, just as if it had been played up to there.
+    /// Jumps to a tick or a moment, forward or back, or to the nearer end. The client then has the
+    /// world as of that tick and nothing later, just as if it had been played up to there.
     ///
-    /// The events are only the difference: `ClockJumped`, `Left` for what is not there now, `Spawned` for
-    /// what is, and one `Changed` for each object that differs. The RPCs in between are skipped.
+    /// The events are only the difference: `ClockJumped`, `Left` for what is not there now,
+    /// `Spawned` for what is, and one `Changed` for each object that differs. The RPCs in between
+    /// are skipped.
     pub fn seek(&mut self, to: impl Into<Moment>) -> Result<(), CaptureError> {
         let position = self.clamp_to_capture(to.into());
         self.updated = None;
         self.move_to(position, tick_at_or_after(position), false)
     }
 
-    /// Plays up to the next tick that was recorded, with all its events, and returns it, or `None` at the end.
+    /// Plays up to the next tick that was recorded, with all its events, and returns it, or `None`
+    /// at the end.
     pub fn step(&mut self) -> Result<Option<Tick>, CaptureError> {
         if self.is_at_end() {
             return Ok(None);
@@ -206,7 +206,8 @@ impl<R: Read + Seek> Playback<R> {
         if has_room { Ok(()) } else { Err(CaptureError::EventsWaiting) }
     }
 
-    /// Starts again from the key frame that serves `tick`, unless reading on is possible and no slower.
+    /// Starts again from the key frame that serves `tick`, unless reading on is possible and no
+    /// slower.
     fn start_before(&mut self, tick: Tick, must_restart: bool) -> Result<(), CaptureError> {
         let Self { reader, client, .. } = self;
         let start = Tick::new(tick.get().saturating_sub(self.pre_roll));
@@ -234,11 +235,8 @@ impl<R: Read + Seek> Playback<R> {
             let behind = Moment::from(Tick::new(tick.get().saturating_sub(ticks_ahead)));
             self.set_position(if with_events { behind.max(self.position) } else { behind });
             self.read_until = tick;
-            self.reader.read_tick(replay_into(
-                &mut self.client,
-                ticks_ahead,
-                self.reader.decoder.limit,
-            ))?;
+            let apply = replay_into(&mut self.client, ticks_ahead, self.reader.decoder.limit);
+            self.reader.read_tick(apply)?;
         }
         self.read_until = self.read_until.max(last);
         Ok(())
@@ -246,14 +244,14 @@ impl<R: Read + Seek> Playback<R> {
 }
 
 impl<R> Playback<R> {
-    /// The client that the capture is played into. It is [closed](Client::is_closed), and ignores the
-    /// `now` that its methods take.
+    /// The client that the capture is played into. It is [closed](Client::is_closed), and ignores
+    /// the `now` that its methods take.
     pub fn client(&self) -> &Client {
         &self.client
     }
 
-    /// The client, to take its events. RPCs to the server fail, and loading a level does nothing, since
-    /// the capture has the static actors.
+    /// The client, to take its events. RPCs to the server fail, and loading a level does nothing,
+    /// since the capture has the static actors.
     pub fn client_mut(&mut self) -> &mut Client {
         &mut self.client
     }
@@ -273,8 +271,8 @@ impl<R> Playback<R> {
         self.speed
     }
 
-    /// Sets the speed, from -1,000 to 1,000. Zero pauses. A negative speed rewinds, by a [seek](Self::seek) for
-    /// each tick that is shown.
+    /// Sets the speed, from -1,000 to 1,000. Zero pauses. A negative speed rewinds, by a
+    /// [seek](Self::seek) for each tick that is shown.
     pub fn set_speed(&mut self, speed: f64) -> Result<(), CaptureError> {
         if !(-MAX_SPEED..=MAX_SPEED).contains(&speed) {
             return Err(CaptureError::Speed(speed));
@@ -292,6 +290,7 @@ impl<R> Playback<R> {
         self.reader.index.ticks.unwrap_or_default().1
     }
 
+    /// The moment of the capture that is nearest to `moment`.
     fn clamp_to_capture(&self, moment: Moment) -> Moment {
         let (first, last) = self.reader.index.ticks.unwrap_or_default();
         moment.clamp(first.into(), last.into())

@@ -16,27 +16,26 @@ use writer::ChangeWriter;
 
 /// Writes what a [server](Server::record) or a [client](Client::record) sees to a capture.
 ///
-/// That end only lists its changes. [`write`](Self::write) encodes and compresses them, and is all that
-/// does I/O. It borrows nothing of that end, so it may be called on another thread. The
+/// That end only lists its changes. [`write`](Self::write) encodes and compresses them, and is all
+/// that does I/O. It borrows nothing of that end, so it may be called on another thread. The
 /// [module's page](super) has an example.
 ///
-/// Dropping a recorder finishes the capture too, but hides any error. During a panic it writes what it
-/// has, and leaves the capture as one that was cut off.
+/// Dropping a recorder finishes the capture too, but hides any error. During a panic it writes what
+/// it has, and leaves the capture as one that was cut off.
 pub struct Recorder<W: Write> {
     /// `None` after an error. Dropping the receiver tells the server or client to stop listing
     /// changes.
     active: Option<(ChangeReceiver, ChangeWriter<W>)>,
     /// An empty list whose memory is reused.
     changes: Vec<Change>,
-    /// The bytes written so far.
-    length: u64,
 }
 
 /// Captures.
 impl Server {
-    /// Starts to record, from the next tick on, what a spectator sees: every actor that is not hidden or its
-    /// owner's alone, at any distance, with the fields for [`Audience::REPLAY`](crate::Audience::REPLAY), and
-    /// the multicasts and broadcasts. That takes no connection, and changes nothing for the clients.
+    /// Starts to record, from the next tick on, what a spectator sees: every actor that is not
+    /// hidden or its owner's alone, at any distance, with the fields for
+    /// [`Audience::REPLAY`](crate::Audience::REPLAY), and the multicasts and broadcasts. That takes
+    /// no connection, and changes nothing for the clients.
     pub fn record<W: Write>(
         &mut self,
         out: W,
@@ -71,19 +70,20 @@ impl<W: Write> Recorder<W> {
     ) -> Result<Self, CaptureError> {
         let receiver = receiver.ok_or(CaptureError::AlreadyRecording)?;
         let writer = ChangeWriter::new(protocol, out, &config)?;
-        let length = writer.file.length;
-        Ok(Self { active: Some((receiver, writer)), changes: Vec::new(), length })
+
+        Ok(Self { active: Some((receiver, writer)), changes: Vec::new() })
     }
 
-    /// Takes the changes so far, and writes each chunk that they complete. Call it once a tick or a frame, or
-    /// at least before [`MAX_CAPTURE_BACKLOG`] bytes of them wait.
+    /// Takes the changes so far, and writes each chunk that they complete. Call it once a tick or a
+    /// frame, or at least before [`MAX_CAPTURE_BACKLOG`] bytes of them wait.
     ///
     /// After any error the recording has stopped, and the capture opens up to its last whole chunk.
     pub fn write(&mut self) -> Result<(), CaptureError> {
         self.write_then(|_| Ok(()))
     }
 
-    /// Like [`write`](Self::write), and also ends the present chunk, so that a crash now loses nothing.
+    /// Like [`write`](Self::write), and also ends the present chunk, so that a crash now loses
+    /// nothing.
     pub fn flush(&mut self) -> Result<(), CaptureError> {
         self.write_then(ChangeWriter::flush)
     }
@@ -92,11 +92,6 @@ impl<W: Write> Recorder<W> {
     pub fn finish(mut self) -> Result<W, CaptureError> {
         self.write_then(ChangeWriter::finish)?;
         self.active.take().map(|(_, writer)| writer.file.out).ok_or(CaptureError::Stopped)
-    }
-
-    /// How many bytes the writer has been given.
-    pub fn bytes_written(&self) -> u64 {
-        self.length
     }
 
     /// Writes the changes that wait, and calls `then`. Any error stops the recording.
@@ -113,7 +108,7 @@ impl<W: Write> Recorder<W> {
             return Err(CaptureError::TooLarge { what, limit: MAX_CAPTURE_BACKLOG });
         }
         then(&mut writer)?;
-        (self.length, self.active) = (writer.file.length, Some((receiver, writer)));
+        self.active = Some((receiver, writer));
         Ok(())
     }
 }
@@ -132,6 +127,6 @@ impl<W: Write> Drop for Recorder<W> {
 
 impl<W: Write> fmt::Debug for Recorder<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Recorder").field("bytes_written", &self.length).finish_non_exhaustive()
+        f.debug_struct("Recorder").finish_non_exhaustive()
     }
 }

@@ -4,8 +4,8 @@ use crate::schema::{Protocol, TypeIndex};
 
 /// What the ticks that a [`Playback`](super::Playback) has read take in its capture.
 ///
-/// These are stored bytes before compression, not bytes on the wire. A tick that is read again after
-/// a rewind counts again, and key frames do not count.
+/// These are stored bytes before compression, not bytes on the wire. A tick that is read again
+/// after a rewind counts again, and key frames do not count.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Usage {

@@ -28,8 +28,8 @@ impl LinkedClient {
         Self { client, connection, down, up, sent_down, sent_up, has_crashed: false }
     }
 
-    /// Runs the tick that the server has made at `start`, up to `end`. The client is updated at the start,
-    /// at each packet, and after `on_frame` at each of `frames`.
+    /// Runs the tick that the server has made at `start`, up to `end`. The client is updated at the
+    /// start, at each packet, and after `on_frame` at each of `frames`.
     pub fn run(
         &mut self,
         Range { start, end }: Range<Time>,

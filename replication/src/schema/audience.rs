@@ -3,7 +3,8 @@
 use std::ops::{BitAnd, BitOr, Not};
 
 /// The clients to which a field or a subobject is sent. The rest get no bit of it: they read zero
-/// (or the nearest that its range allows), `None` or an empty value, and cannot tell when it changes.
+/// (or the nearest that its range allows), `None` or an empty value, and cannot tell when it
+/// changes.
 ///
 /// Two things still show: a static actor's first change, of whatever field, and a hidden position's
 /// crossing of the cull distance. Hiding a field whose adapter or `Deserialize` refuses the blank

@@ -135,8 +135,9 @@ impl Schema {
         self.0.is_plain
     }
 
-    /// How much of each field a client may see, at most `limit`. `overrides` replace fields' audiences.
-    /// A rate would give away the field that it belongs to, so it is never the more visible of the two.
+    /// How much of each field a client may see, at most `limit`. `overrides` replace fields'
+    /// audiences. A rate would reveal the field that it belongs to, so it is never the more visible
+    /// of the two.
     pub(crate) fn visibilities(
         &self,
         overrides: &[(usize, Audience)],

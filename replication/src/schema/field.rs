@@ -115,7 +115,8 @@ impl Field {
         self
     }
 
-    /// Sends the nearest number that fits in place of one that does not, which is otherwise an error.
+    /// Sends the nearest number that fits in place of one that does not, which is otherwise an
+    /// error.
     pub fn clamp(mut self) -> Self {
         self.exemptions.clamp = true;
         self

@@ -28,8 +28,8 @@ pub(crate) struct RecordedProtocol {
 }
 
 impl RecordedProtocol {
-    /// A protocol that numbers types and RPCs as the capture does, and reads those that `game` still
-    /// has as the game's. The list has a sentence for each of the others.
+    /// A protocol that numbers types and RPCs as the capture does, and reads those that `game`
+    /// still has as the game's. The list has a sentence for each of the others.
     pub fn into_protocol(
         self,
         game: Option<&Protocol>,

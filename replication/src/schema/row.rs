@@ -72,7 +72,7 @@ impl Row {
 
     /// Fails unless `lowered` has as many values as the schema says, which a hand-written
     /// `Replicate` can get wrong.
-    pub fn check(schema: &Schema, lowered: &RowWriter) -> Result<(), Error> {
+    fn check_value_count(schema: &Schema, lowered: &RowWriter) -> Result<(), Error> {
         let (values, parts) = (lowered.values().len(), lowered.parts().len());
         if values == schema.lane_count() && parts == schema.part_count() {
             return Ok(());
@@ -122,15 +122,15 @@ impl Row {
         fields.filter(move |(_, field)| is_clamped(field)).map(|(index, _)| index)
     }
 
-    /// Quantises a lowered value into the row, and returns whether that changed it. A field that does
-    /// not fit stays as it was, and `refused` gets its index and the reason.
+    /// Quantises a lowered value into the row, and returns whether that changed it. A field that
+    /// does not fit stays as it was, and `refused` gets its index and the reason.
     pub fn update(
         &mut self,
         schema: &Schema,
         lowered: &RowWriter,
         mut refused: impl FnMut(usize, EncodeError),
     ) -> Result<bool, Error> {
-        Self::check(schema, lowered)?;
+        Self::check_value_count(schema, lowered)?;
         let (mut changed, mut lanes) = (false, SmallVec::<[i64; 32]>::from_slice(&self.lanes));
         let parts: SmallVec<[_; 4]> = lowered.parts().map(within_limit).collect();
         for (index, field) in schema.fields().iter().enumerate() {

@@ -77,8 +77,8 @@ impl RpcConfig {
         self
     }
 
-    /// Also gives each multicast and broadcast to the server's own game, as an event without a client, so that
-    /// one handler serves a listen server and its clients.
+    /// Also gives each multicast and broadcast to the server's own game, as an event without a
+    /// client, so that one handler serves a listen server and its clients.
     pub fn echo(mut self) -> Self {
         self.echo = true;
         self

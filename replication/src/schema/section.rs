@@ -60,8 +60,8 @@ pub trait Section: Any + Send + Sync {
     fn is_due(&self, now: Time) -> bool;
 
     /// Writes its part of a packet, or nothing. It is offered room whether it is due or not, and
-    /// may be offered less for the same packet, so nothing counts as sent until [`sent`](Self::sent).
-    /// What exceeds the offer is left out.
+    /// may be offered less for the same packet, so nothing counts as sent until
+    /// [`sent`](Self::sent). What exceeds the offer is left out.
     fn write(&mut self, offer: Offer, writer: &mut BitWriter<'_>);
 
     /// Reports that what the section wrote last was sent in `packet`. That happens at most once for

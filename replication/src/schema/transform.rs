@@ -54,8 +54,8 @@ impl Profile for Standard {
     const SYNC: Settings = Settings::new();
 }
 
-/// Where something is in 3D, and how it moves. What its [`Profile`] does not send arrives as it is in
-/// the default.
+/// Where something is in 3D, and how it moves. What its [`Profile`] does not send arrives as it is
+/// in the default.
 pub struct Transform3<P = Standard> {
     /// The position.
     pub position: [f32; 3],
@@ -70,8 +70,8 @@ pub struct Transform3<P = Standard> {
     profile: PhantomData<fn() -> P>,
 }
 
-/// Where something is in 2D, and how it moves. What its [`Profile`] does not send arrives as it is in
-/// the default. Its rotation and its spin are about Z.
+/// Where something is in 2D, and how it moves. What its [`Profile`] does not send arrives as it is
+/// in the default. Its rotation and its spin are about Z.
 pub struct Transform2<P = Standard> {
     /// The position.
     pub position: [f32; 2],

@@ -1,10 +1,12 @@
-//! A sliding window of the delays that recent packets needed, from which a buffer's delay is chosen.
+//! A sliding window of the delays that recent packets needed, from which a buffer's delay is
+//! chosen.
 
 use std::collections::VecDeque;
 
 /// The delays in the window: about 13 seconds at 30 packets a second.
 const WINDOW: usize = 400;
-/// One delay in this many is ignored as an outlier, so that a single outage does not set the result.
+/// One delay in this many is ignored as an outlier, so that a single outage does not set the
+/// result.
 const OUTLIER_ONE_IN: usize = 150;
 /// Fewer delays than this say little about the next.
 const ENOUGH_SAMPLES: usize = 60;

@@ -72,16 +72,16 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// The timeline as it was once the packets up to `tick` had arrived. Returns `None` if those had
-    /// no state of the object.
+    /// The timeline as it was once the packets up to `tick` had arrived. Returns `None` if those
+    /// had no state of the object.
     pub fn as_of(self, tick: Tick) -> Option<Self> {
         let last_tick = tick.min(self.last_tick);
         let count = self.states.count_up_to(last_tick).min(self.count);
         (count > 0).then_some(Self { last_tick, count, ..self })
     }
 
-    /// The moment from which the receiver needed the newest state in order to draw, if that state is
-    /// a change that is interpolated into. The back time is chosen to cover this.
+    /// The moment from which the receiver needed the newest state in order to draw, if that state
+    /// is a change that is interpolated into. The back time is chosen to cover this.
     pub fn needed_from(&self) -> Option<Moment> {
         let (newest, before) = (self.count - 1, self.count.checked_sub(2)?);
         if !self.smoothing.interpolates || self.is_repeat(newest) {
@@ -99,8 +99,8 @@ impl<'a> Timeline<'a> {
         (!self.is_teleport(newest)).then_some(start)
     }
 
-    /// Whether the newest state has a velocity, so that a short wait for the next does not mean that
-    /// the object has stopped.
+    /// Whether the newest state has a velocity, so that a short wait for the next does not mean
+    /// that the object has stopped.
     pub fn has_velocity(&self) -> bool {
         self.schema.has_velocity(self.states.row(self.count - 1))
     }
@@ -133,7 +133,8 @@ impl<'a> Timeline<'a> {
         Plan::Interpolate { index, to: next, start, starts_still: start > self.moment(index) }
     }
 
-    /// The plan after the state at `index` when no later one is used, given the packets up to `tick`.
+    /// The plan after the state at `index` when no later one is used, given the packets up to
+    /// `tick`.
     pub(super) fn plan_past(&self, index: usize, tick: Tick) -> Plan {
         let is_moving = self.complete_tick_after(index, tick).is_none()
             && self.trajectory(index).is_moving(self.schema);
@@ -148,8 +149,8 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// The first and the last state of the step around `index`, for an object that the game moves only
-    /// every few ticks. If it has a velocity, it is meant to be drawn in continuous motion.
+    /// The first and the last state of the step around `index`, for an object that the game moves
+    /// only every few ticks. If it has a velocity, it is meant to be drawn in continuous motion.
     fn step_around(&self, index: usize) -> Option<(usize, usize)> {
         if !self.schema.has_velocity(self.states.row(index)) {
             return None;
@@ -170,8 +171,8 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// Whether the object is taken to have moved for all of the time in which nothing is known of it,
-    /// between the state at `index` and the next.
+    /// Whether the object is taken to have moved for all of the time in which nothing is known of
+    /// it, between the state at `index` and the next.
     fn moves_throughout_gap(&self, index: usize) -> bool {
         let start = self.unchanged_until(index);
         let gap = self.moment(index + 1).ticks_since(start);
@@ -190,8 +191,8 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// How many ticks it takes from the state before `index` to that one, at that one's speed. It is
-    /// zero if the state has no speed.
+    /// How many ticks it takes from the state before `index` to that one, at that one's speed. It
+    /// is zero if the state has no speed.
     fn ticks_to_reach(&self, index: usize) -> f64 {
         let velocity = self.schema.position().and_then(|field| self.schema.rate_of(field));
         let Some(velocity) = velocity else { return 0.0 };
@@ -218,15 +219,16 @@ impl<'a> Timeline<'a> {
         index > 0 && self.states.row(index) == self.states.row(index - 1)
     }
 
-    /// The last moment before the next state at which the one at `index` is known to have been true.
+    /// The last moment before the next state at which the one at `index` is known to have been
+    /// true.
     fn unchanged_until(&self, index: usize) -> Moment {
         let complete = self.complete_tick_after(index, self.tick_before(index + 1));
         complete.map_or(self.moment(index), |tick| self.moment(index + 1).min(tick.into()))
     }
 
-    /// The last complete tick up to `limit` that shows the state at `index` to have stayed unchanged.
-    /// There is none for a state with a sub-tick offset: a client wrote that, so the sender cannot
-    /// know that nothing has followed it.
+    /// The last complete tick up to `limit` that shows the state at `index` to have stayed
+    /// unchanged. There is none for a state with a sub-tick offset: a client wrote that, so the
+    /// sender cannot know that nothing has followed it.
     fn complete_tick_after(&self, index: usize, limit: Tick) -> Option<Tick> {
         let (timestamp, limit) = (self.states.timestamp(index), limit.min(self.last_tick));
         let complete = self.complete_ticks.map_or(Some(limit), |ticks| ticks.latest(limit));

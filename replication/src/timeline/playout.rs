@@ -24,10 +24,11 @@ pub(crate) struct Playout {
     last_observed: Option<Time>,
     /// Render time less local time.
     offset: Option<Slew>,
-    /// The render time when the sender's clock last jumped. Render time waits there, and does not go
-    /// back.
+    /// The render time when the sender's clock last jumped. Render time waits there, and does not
+    /// go back.
     floor: i128,
-    /// The time-out after the newest tick. Render time stops there, which bounds its wait at `floor`.
+    /// The time-out after the newest tick. Render time stops there, which bounds its wait at
+    /// `floor`.
     ceiling: i128,
 }
 
@@ -38,8 +39,8 @@ impl Playout {
         Self { rate, limits, timeout, clock, delays, last_observed, offset, floor, ceiling }
     }
 
-    /// Updates the estimate of the sender's clock with a packet of `tick`. Returns by how many seconds
-    /// the estimate has jumped, if it has.
+    /// Updates the estimate of the sender's clock with a packet of `tick`. Returns by how many
+    /// seconds the estimate has jumped, if it has.
     pub fn observe(&mut self, tick: Tick, arrived: Time, now: Time) -> Option<f64> {
         let sent = self.rate.nanos(tick.get());
         let jump = self.clock.observe(sent, arrived);
@@ -52,8 +53,9 @@ impl Playout {
         jump.map(|nanos| nanos as f64 / SECOND as f64)
     }
 
-    /// Notes that a state has arrived at `now` which was needed to draw from `start` on. Packets that
-    /// are read together count once, so that one long frame does not look like many late packets.
+    /// Notes that a state has arrived at `now` which was needed to draw from `start` on. Packets
+    /// that are read together count once, so that one long frame does not look like many late
+    /// packets.
     pub fn observe_needed(&mut self, start: Moment, now: Time) {
         let Some(arriving) = self.arriving(now) else { return };
         if self.last_observed.replace(now) != Some(now) {

@@ -40,8 +40,8 @@ impl Timeline<'_> {
         Some(self.read(self.plan_past(index, moment.tick()), moment))
     }
 
-    /// The same as [`sample`](Self::sample), with error smoothing: where a recent packet changed what
-    /// was being drawn, the difference fades away.
+    /// The same as [`sample`](Self::sample), with error smoothing: where a recent packet changed
+    /// what was being drawn, the difference fades away.
     pub fn draw(&self, moment: Moment, arrivals: &Arrivals) -> RawSample {
         let mut sample = self.sample(moment);
         let ticks = self.smoothing.blend_back.as_secs_f64() * self.tick_rate;

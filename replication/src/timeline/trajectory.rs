@@ -17,8 +17,8 @@ pub(crate) struct Trajectory<'a> {
 }
 
 impl Trajectory<'_> {
-    /// The value at `moment`. `complete` is the last tick up to then at which the receiver knew that
-    /// it had everything: if that is after the newest state, the object has stopped.
+    /// The value at `moment`. `complete` is the last tick up to then at which the receiver knew
+    /// that it had everything: if that is after the newest state, the object has stopped.
     pub fn extrapolate(
         &self,
         schema: &Schema,

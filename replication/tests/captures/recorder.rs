@@ -51,7 +51,6 @@ fn a_flush_makes_every_tick_so_far_safe_and_a_drop_finishes() {
     let last = run(&mut server, 5);
     recorder.flush().unwrap();
     assert_eq!((*disk.open().ticks().unwrap().end(), disk.open().cut_off()), (last, Some(0)));
-    assert_eq!(recorder.bytes_written(), disk.0.lock().unwrap().len() as u64);
 
     let last = run(&mut server, 5);
     drop(recorder);

@@ -31,14 +31,15 @@ impl<R> Playback<R> {
         self.info.notes.iter().map(|(name, text)| (name.as_str(), text.as_str()))
     }
 
-    /// The name of each type of RPC that the capture may have, with the [layout](tickwire_codec::Layout) of
-    /// its value. The client's [protocol](crate::Client::protocol) has the types of object.
+    /// The name of each type of RPC that the capture may have, with the
+    /// [layout](tickwire_codec::Layout) of its value. The client's
+    /// [protocol](crate::Client::protocol) has the types of object.
     pub fn rpcs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.client.protocol().rpcs().iter().map(|rpc| (rpc.name.as_str(), rpc.format.as_str()))
     }
 
-    /// A sentence for each type or RPC that [cannot be read](crate::capture::PlaybackConfig::allow_differences)
-    /// as the game's.
+    /// A sentence for each type or RPC that [cannot be
+    /// read](crate::capture::PlaybackConfig::allow_differences) as the game's.
     pub fn differences(&self) -> impl Iterator<Item = &str> {
         self.differences.iter().map(String::as_str)
     }
@@ -58,7 +59,8 @@ impl<R> Playback<R> {
         self.reader.index.key_frame_bytes
     }
 
-    /// Where the bytes of the ticks read so far go. [Step](Self::step) to the end for the whole capture's.
+    /// Where the bytes of the ticks read so far go. [Step](Self::step) to the end for the whole
+    /// capture's.
     pub fn usage(&self) -> Usage {
         self.reader.decoder.usage.report(self.client.protocol())
     }

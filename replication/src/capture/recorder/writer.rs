@@ -21,7 +21,8 @@ const FULL_CHUNK: usize = 256 * 1024;
 
 pub(super) struct ChangeWriter<W> {
     pub file: ChunkWriter<W>,
-    /// The head, until it is written. That waits for the first tick, by which a client knows its id.
+    /// The head, until it is written. That waits for the first tick, by which a client knows its
+    /// id.
     head: Option<Vec<u8>>,
     /// The records of the unfinished chunk.
     encoder: ChangeEncoder,

@@ -122,8 +122,8 @@ impl Part {
     }
 }
 
-/// What is sent of a transform, how finely and how often. A wrong number is refused when the protocol
-/// is built.
+/// What is sent of a transform, how finely and how often. A wrong number is refused when the
+/// protocol is built.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Settings {
@@ -177,7 +177,8 @@ impl Settings {
         self
     }
 
-    /// How the spin is sent. The rotation is drawn by it if both have all axes, or the same single one.
+    /// How the spin is sent. The rotation is drawn by it if both have all axes, or the same single
+    /// one.
     pub const fn spin(mut self, part: Part) -> Self {
         self.spin = part;
         self
