@@ -42,6 +42,8 @@ pub(crate) struct RowStore {
     parts: Vec<Part>,
     /// The rows whose memory can be used again, by type.
     free: Vec<Vec<RowId>>,
+    /// How many lanes the free rows take.
+    free_lanes: usize,
     /// The rows that are freed once no connection refers to them, oldest first.
     released: Vec<(RowId, TypeIndex, ShortTick)>,
     /// How many of the oldest released rows the collection that is under way may free.
@@ -59,14 +61,15 @@ impl RowStore {
         Self { tag: RowId::LOCAL, ..Self::default() }
     }
 
-    /// The bytes that the lanes of its rows take, those of old rows included.
+    /// The bytes that the lanes of its rows take, those of released rows included.
     pub fn size(&self) -> usize {
-        size_of_val(&self.lanes[..])
+        (self.lanes.len().saturating_sub(BLOCK_LANES) - self.free_lanes) * size_of::<i64>()
     }
 
     #[inline(always)]
     pub fn insert(&mut self, kind: TypeIndex, row: RowRef) -> RowId {
         let reused = self.free.get_mut(kind.get()).and_then(Vec::pop);
+        self.free_lanes -= reused.map_or(0, |_| stored_lanes(row));
         let id = reused.unwrap_or_else(|| self.grow(row));
         let end = id.start() + row.lanes.len();
         self.lanes[id.start() - 1] = origin(RowId::NONE, Tick::default());
@@ -163,6 +166,7 @@ impl RowStore {
         for (id, kind, _) in released.extract_if(candidates, |(id, ..)| !marks.contains(id.start()))
         {
             self.parts_mut(id, protocol.schema_at(kind)).fill_with(empty_part);
+            self.free_lanes += stored_lanes(self.get(id, protocol.schema_at(kind)));
             self.free[kind.get()].push(id);
         }
         (self.released, self.marks) = (released, marks);
@@ -183,7 +187,7 @@ impl RowStore {
     fn grow(&mut self, row: RowRef) -> RowId {
         let (start, width) = (self.lanes.len().saturating_sub(BLOCK_LANES) + 1, row.lanes.len());
         assert!(start < RowId::LOCAL as usize - 1, "the rows take more than 16 GiB");
-        let end = start + width + usize::from(!row.parts.is_empty());
+        let end = start - 1 + stored_lanes(row);
         growth::resize(&mut self.lanes, end + BLOCK_LANES, 0);
         self.lanes[start + width] = self.parts.len() as i64;
         self.parts.resize_with(self.parts.len() + row.parts.len(), empty_part);
@@ -196,6 +200,12 @@ impl RowStore {
 #[inline(always)]
 fn origin(previous: RowId, tick: Tick) -> i64 {
     (tick.get() << 32 | u64::from(previous.0)) as i64
+}
+
+/// The lanes that a row takes in a store: its origin, its own, and where its parts start.
+#[inline(always)]
+fn stored_lanes(row: RowRef) -> usize {
+    1 + row.lanes.len() + usize::from(!row.parts.is_empty())
 }
 
 /// The memory that a row takes, in words of eight bytes.
@@ -250,5 +260,27 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     fn store_of(self, id: RowId) -> &'a RowStore {
         if id.0 & RowId::LOCAL == 0 { self.shared } else { self.local }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tickwire_codec::Lossless;
+
+    use super::*;
+    use crate::schema::Field;
+
+    #[test]
+    fn a_collected_row_no_longer_counts_toward_the_size_and_its_room_is_reused() {
+        let field = Field::of::<[i32; 3], _>("cell", &Lossless);
+        let schema = Schema::builder("Tile").field(field).build().unwrap();
+        let protocol = Protocol::builder().schema(&schema).build().unwrap();
+        let (mut store, row) = (RowStore::default(), RowRef { lanes: &[1, 2, 3], parts: &[] });
+        let [kept, dropped] = [(); 2].map(|()| store.insert_released(TypeIndex(0), row));
+        assert_eq!(store.size(), 64);
+
+        store.collect(&protocol, |store| store.mark(kept));
+        assert_eq!(store.size(), 32);
+        assert_eq!((store.insert(TypeIndex(0), row), store.size()), (dropped, 64));
     }
 }
