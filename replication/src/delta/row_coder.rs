@@ -68,7 +68,7 @@ impl RowCoder {
         self.code_parts(writer, old).expect("only reading can fail")
     }
 
-    /// Returns what the parts count toward [`MAX_PACKET_LANES`].
+    /// Returns what the parts count toward the most lanes that a packet may have.
     pub fn code_parts<C: Coder>(
         &mut self,
         coder: &mut C,
