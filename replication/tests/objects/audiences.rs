@@ -2,7 +2,7 @@
 
 use tickwire_replication::{harness::Peer, *};
 
-use crate::stage::*;
+use crate::rig::*;
 
 #[derive(Replicate, Clone)]
 struct Pawn {
@@ -46,13 +46,13 @@ fn pawn(value: u8) -> Pawn {
     }
 }
 
-fn stage() -> Stage {
-    Stage::of(Protocol::builder().actor::<Pawn>(), 1)
+fn rig() -> Rig {
+    Rig::of(Protocol::builder().actor::<Pawn>(), 1)
 }
 
 /// The names of the fields that are not blank, but for the initial ones.
-fn visible(stage: &Stage, peer: Peer, pawn: Actor<Pawn>) -> String {
-    let record = stage.client(peer).get::<Record>(pawn.id()).unwrap();
+fn visible(rig: &Rig, peer: Peer, pawn: Actor<Pawn>) -> String {
+    let record = rig.client(peer).get::<Record>(pawn.id()).unwrap();
     let names = record.schema().fields().iter().map(Field::name);
     let is_set = |name: &&str| record.get(name).unwrap()[0].integer() != 0;
     names.filter(|name| !name.starts_with("initial")).filter(is_set).collect::<Vec<_>>().join(" ")
@@ -63,31 +63,31 @@ const DRIVER: &str = "owner autonomous no_replay owner_or_replay";
 
 #[test]
 fn each_audience_is_the_clients_that_it_names() {
-    let mut stage = stage();
-    let [driver, stranger, recorder] = [(); 3].map(|()| stage.enter(lossy()));
-    let recorder_id = stage.id(recorder);
-    stage.server_mut().set_replay(recorder_id, true).unwrap();
-    let pawn = stage.spawn_for(driver, pawn(1));
-    stage.server_mut().configure(pawn, |pawn| pawn.autonomous(true)).unwrap();
-    stage.catch_up();
+    let mut rig = rig();
+    let [driver, stranger, recorder] = [(); 3].map(|()| rig.add_client(lossy()));
+    let recorder_id = rig.id(recorder);
+    rig.server_mut().set_replay(recorder_id, true).unwrap();
+    let pawn = rig.spawn_for(driver, pawn(1));
+    rig.server_mut().configure(pawn, |pawn| pawn.autonomous(true)).unwrap();
+    rig.catch_up();
 
-    assert_eq!(visible(&stage, driver, pawn), DRIVER);
-    assert_eq!(visible(&stage, stranger, pawn), STRANGER);
+    assert_eq!(visible(&rig, driver, pawn), DRIVER);
+    assert_eq!(visible(&rig, stranger, pawn), STRANGER);
     assert_eq!(
-        visible(&stage, recorder, pawn),
+        visible(&rig, recorder, pawn),
         "others simulated simulated_or_physics replay owner_or_replay"
     );
 }
 
 #[test]
 fn fields_come_and_go_with_ownership_role_physics_and_replay() {
-    let mut stage = stage();
-    let ada = stage.enter(lossy());
-    let (pawn, client) = (stage.spawn(pawn(1)), stage.id(ada));
+    let mut rig = rig();
+    let ada = rig.add_client(lossy());
+    let (pawn, client) = (rig.spawn(pawn(1)), rig.id(ada));
     let mut after = |change: &dyn Fn(&mut Server) -> Result<(), Error>| {
-        change(stage.server_mut()).unwrap();
-        stage.catch_up();
-        visible(&stage, ada, pawn)
+        change(rig.server_mut()).unwrap();
+        rig.catch_up();
+        visible(&rig, ada, pawn)
     };
 
     assert_eq!(after(&|_| Ok(())), STRANGER);
@@ -109,56 +109,56 @@ fn fields_come_and_go_with_ownership_role_physics_and_replay() {
 
 #[test]
 fn an_initial_field_keeps_the_value_that_it_had_when_the_actor_reached_the_client() {
-    let mut stage = stage();
-    let (owner, early) = (stage.enter(lossy()), stage.enter(lossy()));
-    let actor = stage.spawn_for(owner, pawn(1));
-    stage.catch_up();
-    *stage.edit(actor) = pawn(2);
-    let late = stage.enter(lossy());
-    stage.catch_up();
-    *stage.edit(actor) = pawn(3);
-    stage.catch_up();
+    let mut rig = rig();
+    let (owner, early) = (rig.add_client(lossy()), rig.add_client(lossy()));
+    let actor = rig.spawn_for(owner, pawn(1));
+    rig.catch_up();
+    *rig.edit(actor) = pawn(2);
+    let late = rig.add_client(lossy());
+    rig.catch_up();
+    *rig.edit(actor) = pawn(3);
+    rig.catch_up();
 
-    let seen = [owner, early, late].map(|peer| stage.read(peer, actor));
+    let seen = [owner, early, late].map(|peer| rig.read(peer, actor));
     assert_eq!(seen.map(|pawn| (pawn.initial, pawn.initial_or_owner)), [(1, 3), (1, 1), (2, 2)]);
 }
 
 #[test]
 fn one_actor_can_switch_a_fields_audience_while_others_keep_their_types() {
-    let mut stage = stage();
-    let ada = stage.enter(lossy());
-    let (switched, plain) = (stage.spawn(pawn(1)), stage.spawn(pawn(1)));
-    stage.catch_up();
+    let mut rig = rig();
+    let ada = rig.add_client(lossy());
+    let (switched, plain) = (rig.spawn(pawn(1)), rig.spawn(pawn(1)));
+    rig.catch_up();
 
-    stage.server_mut().set_field_audience(switched, "owner", Audience::ALL).unwrap();
-    stage.server_mut().set_field_audience(switched, "others", Audience::NOBODY).unwrap();
-    stage.catch_up();
-    assert_eq!(visible(&stage, ada, switched), STRANGER.replace("others", "owner"));
-    assert_eq!(visible(&stage, ada, plain), STRANGER);
+    rig.server_mut().set_field_audience(switched, "owner", Audience::ALL).unwrap();
+    rig.server_mut().set_field_audience(switched, "others", Audience::NOBODY).unwrap();
+    rig.catch_up();
+    assert_eq!(visible(&rig, ada, switched), STRANGER.replace("others", "owner"));
+    assert_eq!(visible(&rig, ada, plain), STRANGER);
 
-    stage.edit(switched).others = 9;
-    stage.server_mut().set_field_audience(switched, "others", !Audience::OWNER).unwrap();
-    stage.catch_up();
-    assert_eq!(stage.read(ada, switched).others, 9);
+    rig.edit(switched).others = 9;
+    rig.server_mut().set_field_audience(switched, "others", !Audience::OWNER).unwrap();
+    rig.catch_up();
+    assert_eq!(rig.read(ada, switched).others, 9);
 }
 
 #[test]
 fn owner_only_fields_follow_a_chain_of_owners_even_while_dormant() {
-    let mut stage = stage();
-    let (ada, bob) = (stage.enter(lossy()), stage.enter(lossy()));
-    let bearer = stage.spawn_for(ada, pawn(1));
+    let mut rig = rig();
+    let (ada, bob) = (rig.add_client(lossy()), rig.add_client(lossy()));
+    let bearer = rig.spawn_for(ada, pawn(1));
     let carried = |sword: ActorConfig| sword.owner(bearer).dormancy(Dormancy::All);
-    let sword = stage.server_mut().spawn_with(pawn(5), carried).unwrap();
-    stage.catch_up();
-    assert_eq!([ada, bob].map(|peer| stage.read(peer, sword).owner), [5, 0]);
+    let sword = rig.server_mut().spawn_with(pawn(5), carried).unwrap();
+    rig.catch_up();
+    assert_eq!([ada, bob].map(|peer| rig.read(peer, sword).owner), [5, 0]);
 
-    stage.give(bearer, bob);
-    stage.catch_up();
-    assert_eq!([ada, bob].map(|peer| stage.read(peer, sword).owner), [0, 5]);
+    rig.give(bearer, bob);
+    rig.catch_up();
+    assert_eq!([ada, bob].map(|peer| rig.read(peer, sword).owner), [0, 5]);
 
-    stage.despawn(bearer);
-    stage.catch_up();
-    assert_eq!([ada, bob].map(|peer| stage.read(peer, sword).owner), [0, 0]);
+    rig.despawn(bearer);
+    rig.catch_up();
+    assert_eq!([ada, bob].map(|peer| rig.read(peer, sword).owner), [0, 0]);
 }
 
 #[derive(Replicate, Clone)]
@@ -171,29 +171,29 @@ struct Soldier {
 
 #[test]
 fn a_field_for_the_team_follows_the_clients_groups_and_the_actors_team() {
-    let mut stage = Stage::of(Protocol::builder().actor::<Soldier>(), 1);
-    let peers @ [owner, friend, foe] = [(); 3].map(|()| stage.enter(lossy()));
+    let mut rig = Rig::of(Protocol::builder().actor::<Soldier>(), 1);
+    let peers @ [owner, friend, foe] = [(); 3].map(|()| rig.add_client(lossy()));
     let (red, blue) = (Group::new(1), Group::new(2));
-    let (friend, foe) = (stage.id(friend), stage.id(foe));
-    stage.server_mut().set_in_group(friend, red, true).unwrap();
-    stage.server_mut().set_in_group(foe, blue, true).unwrap();
-    let soldier = stage.spawn_for(owner, Soldier { orders: 1, rumour: 1 });
-    let informed = |stage: &mut Stage| {
-        stage.catch_up();
+    let (friend, foe) = (rig.id(friend), rig.id(foe));
+    rig.server_mut().set_in_group(friend, red, true).unwrap();
+    rig.server_mut().set_in_group(foe, blue, true).unwrap();
+    let soldier = rig.spawn_for(owner, Soldier { orders: 1, rumour: 1 });
+    let informed = |rig: &mut Rig| {
+        rig.catch_up();
         peers.map(|peer| {
-            let Soldier { orders, rumour } = stage.read(peer, soldier);
+            let Soldier { orders, rumour } = rig.read(peer, soldier);
             assert_eq!(orders + rumour, 1);
             orders == 1
         })
     };
 
-    assert_eq!(informed(&mut stage), [true, false, false]);
-    stage.server_mut().configure(soldier, |soldier| soldier.team(red)).unwrap();
-    assert_eq!(informed(&mut stage), [true, true, false]);
-    stage.server_mut().configure(soldier, |soldier| soldier.team(blue)).unwrap();
-    assert_eq!(informed(&mut stage), [true, false, true]);
-    stage.server_mut().set_in_group(foe, blue, false).unwrap();
-    assert_eq!(informed(&mut stage), [true, false, false]);
+    assert_eq!(informed(&mut rig), [true, false, false]);
+    rig.server_mut().configure(soldier, |soldier| soldier.team(red)).unwrap();
+    assert_eq!(informed(&mut rig), [true, true, false]);
+    rig.server_mut().configure(soldier, |soldier| soldier.team(blue)).unwrap();
+    assert_eq!(informed(&mut rig), [true, false, true]);
+    rig.server_mut().set_in_group(foe, blue, false).unwrap();
+    assert_eq!(informed(&mut rig), [true, false, false]);
 }
 
 #[test]

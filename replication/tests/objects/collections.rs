@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use tickwire_replication::*;
 
-use crate::stage::*;
+use crate::rig::*;
 
 #[derive(Replicate, Clone, Debug, PartialEq)]
 struct Store {
@@ -21,12 +21,12 @@ fn assert_costs_at_most(bytes: u64, change: impl Fn(&mut Store)) {
         let sorted: BTreeMap<_, _> = (0..length).map(|key| (key * 2, random.u64(..))).collect();
         let (list, hashed) =
             (sorted.values().copied().collect(), sorted.clone().into_iter().collect());
-        let mut stage = Stage::of(Protocol::builder().actor::<Store>(), 1);
-        let ada = stage.enter(slow());
-        let store = stage.spawn(Store { list, sorted, hashed });
+        let mut rig = Rig::of(Protocol::builder().actor::<Store>(), 1);
+        let ada = rig.add_client(slow());
+        let store = rig.spawn(Store { list, sorted, hashed });
 
-        let cost = stage.cost(ada, |stage| change(stage.edit(store)));
-        assert!(stage.read(ada, store) == *stage.edit(store));
+        let cost = rig.cost(ada, |rig| change(rig.edit(store)));
+        assert!(rig.read(ada, store) == *rig.edit(store));
         assert!((1..=bytes).contains(&cost), "{cost} bytes with {length} elements");
     }
 }

@@ -11,30 +11,30 @@ use glam::{IVec2, Quat, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use tickwire_replication::{codec::Adapter, *};
 
-use crate::stage::*;
+use crate::rig::*;
 
 /// The owner reads each value in turn. Another client reads `blank`, as the owner does once it has
 /// given the actor away.
 #[track_caller]
 fn assert_replicates<T: Replicate + Debug + PartialEq>(values: &[T], blank: T) {
-    let mut stage = Stage::of(Protocol::builder().actor::<T>(), 1);
-    let (ada, bob) = (stage.enter(lossy()), stage.enter(lossy()));
-    let actor = stage.spawn_for(ada, values[0].clone());
+    let mut rig = Rig::of(Protocol::builder().actor::<T>(), 1);
+    let (ada, bob) = (rig.add_client(lossy()), rig.add_client(lossy()));
+    let actor = rig.spawn_for(ada, values[0].clone());
     for value in values {
-        stage.server_mut().set(actor, value).unwrap();
-        stage.catch_up();
-        assert_eq!(stage.read(ada, actor), *value);
-        assert_eq!(stage.client(ada).sample(actor, stage.now()).as_ref(), Ok(value));
-        assert_eq!(stage.read(bob, actor), blank);
-        assert_eq!(stage.client(bob).sample(actor, stage.now()).as_ref(), Ok(&blank));
+        rig.server_mut().set(actor, value).unwrap();
+        rig.catch_up();
+        assert_eq!(rig.read(ada, actor), *value);
+        assert_eq!(rig.client(ada).sample(actor, rig.now()).as_ref(), Ok(value));
+        assert_eq!(rig.read(bob, actor), blank);
+        assert_eq!(rig.client(bob).sample(actor, rig.now()).as_ref(), Ok(&blank));
     }
-    stage.give(actor, bob);
-    stage.catch_up();
-    assert_eq!(stage.read(ada, actor), blank);
-    assert_eq!(Some(&stage.read(bob, actor)), values.last());
+    rig.give(actor, bob);
+    rig.catch_up();
+    assert_eq!(rig.read(ada, actor), blank);
+    assert_eq!(Some(&rig.read(bob, actor)), values.last());
 }
 
-/// Runs the story on an owner-only field of this type, with these attributes.
+/// Runs those checks on an owner-only field of this type, with these attributes.
 macro_rules! field {
     ($(#[$attribute:meta])* $type:ty: $($value:expr),+ => $blank:expr) => {{
         #[derive(Replicate, Clone, Debug, PartialEq)]

@@ -1,12 +1,10 @@
 //! What travels on an actor's channel and beside it, through the public API alone: fields,
-//! subobjects, references, calls and large values.
+//! subobjects, references, RPCs and large values.
 
 mod game;
-mod stage;
+mod rig;
 
 mod audiences;
-mod call_limits;
-mod calls;
 mod changes;
 mod collections;
 mod field_types;
@@ -15,6 +13,8 @@ mod misuse;
 mod ramps;
 mod references;
 mod requests;
+mod rpc_limits;
+mod rpcs;
 mod secrecy;
 mod serde_fields;
 mod subobjects;

@@ -2,7 +2,7 @@
 
 use tickwire_replication::*;
 
-use crate::{game::*, stage::*};
+use crate::{game::*, rig::*};
 
 #[derive(Replicate, Clone)]
 struct Stranger {}
@@ -12,16 +12,16 @@ struct Whisper;
 
 #[test]
 fn a_stale_id_is_an_error_wherever_it_is_used() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(perfect());
-    let ship = stage.spawn_for(ada, ship(1));
-    let shield = stage.add(ship, shield(1));
-    stage.catch_up();
-    stage.despawn(ship);
-    stage.catch_up();
+    let mut rig = Rig::new();
+    let ada = rig.add_client(perfect());
+    let ship = rig.spawn_for(ada, ship(1));
+    let shield = rig.add(ship, shield(1));
+    rig.catch_up();
+    rig.despawn(ship);
+    rig.catch_up();
 
     for id in [ship.id(), shield.id()] {
-        let (server, stale) = (stage.server_mut(), Err(Error::UnknownActor(id)));
+        let (server, stale) = (rig.server_mut(), Err(Error::UnknownActor(id)));
         assert_eq!(server.add_subobject(id, Marker {}).map(drop), stale);
         assert_eq!(server.subobject::<Shield>(id).map(drop), stale);
         assert_eq!(server.set_audience(id, Audience::OWNER), stale);
@@ -30,7 +30,7 @@ fn a_stale_id_is_an_error_wherever_it_is_used() {
         assert_eq!(server.call_owner(id, &Shot(1)), stale);
         assert_eq!(server.despawn(id), stale);
 
-        let client = stage.client_mut(ada);
+        let client = rig.client_mut(ada);
         assert_eq!(client.call(id, &Shot(1)), stale);
         assert_eq!(client.request(id, "health"), stale);
         assert_eq!(client.subobject::<Shield>(id).map(drop), stale);
@@ -40,57 +40,57 @@ fn a_stale_id_is_an_error_wherever_it_is_used() {
 
 #[test]
 fn a_type_outside_the_protocol_is_an_error() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(perfect());
-    let ship = stage.spawn(ship(1));
+    let mut rig = Rig::new();
+    let ada = rig.add_client(perfect());
+    let ship = rig.spawn(ship(1));
     let results = [
-        stage.server_mut().add_subobject(ship, Stranger {}).map(drop),
-        stage.server_mut().multicast(ship, &Whisper),
-        stage.client_mut(ada).send(&Whisper),
+        rig.server_mut().add_subobject(ship, Stranger {}).map(drop),
+        rig.server_mut().multicast(ship, &Whisper),
+        rig.client_mut(ada).send(&Whisper),
     ];
     assert!(results.iter().all(|result| matches!(result, Err(Error::Unregistered(_)))));
 }
 
 #[test]
-fn a_call_that_cannot_be_made_is_an_error_and_sends_nothing() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(perfect());
-    let (wild, tame) = (stage.spawn(ship(1)), stage.spawn_for(ada, ship(1)));
-    stage.hide(tame, ada, true);
-    let (client, server) = (stage.id(ada), stage.server_mut());
+fn an_rpc_that_cannot_be_made_is_an_error_and_sends_nothing() {
+    let mut rig = Rig::new();
+    let ada = rig.add_client(perfect());
+    let (wild, tame) = (rig.spawn(ship(1)), rig.spawn_for(ada, ship(1)));
+    rig.hide(tame, ada, true);
+    let (client, server) = (rig.id(ada), rig.server_mut());
 
     assert_eq!(server.broadcast(&Vote(1)), Err(Error::WrongDirection("Vote".into())));
     assert_eq!(server.call_owner(wild, &Shot(1)), Err(Error::NotOwned(wild.id())));
     assert_eq!(server.call_owner(tame, &Shot(1)), Err(Error::NotRelevant(tame.id(), client)));
     assert!(matches!(server.broadcast(&Chat("x".repeat(70_000))), Err(Error::Limit { .. })));
-    assert_eq!(stage.client_mut(ada).send(&Fanfare), Err(Error::WrongDirection("Fanfare".into())));
-    assert!(matches!(stage.client_mut(ada).send(&Vote(101)), Err(Error::Encode(_))));
+    assert_eq!(rig.client_mut(ada).send(&Fanfare), Err(Error::WrongDirection("Fanfare".into())));
+    assert!(matches!(rig.client_mut(ada).send(&Vote(101)), Err(Error::Encode(_))));
 
-    stage.catch_up();
-    assert_eq!((stage.rpcs(ada), stage.server_events()), (vec![], vec![]));
+    rig.catch_up();
+    assert_eq!((rig.rpcs(ada), rig.server_events()), (vec![], vec![]));
 }
 
 #[test]
-fn a_call_to_or_from_a_client_that_has_left_is_an_error() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(perfect());
-    let (ship, client) = (stage.spawn_for(ada, ship(1)), stage.id(ada));
-    stage.catch_up();
-    stage.client_mut(ada).disconnect();
-    stage.run(60);
+fn an_rpc_to_or_from_a_client_that_has_left_is_an_error() {
+    let mut rig = Rig::new();
+    let ada = rig.add_client(perfect());
+    let (ship, client) = (rig.spawn_for(ada, ship(1)), rig.id(ada));
+    rig.catch_up();
+    rig.client_mut(ada).disconnect();
+    rig.run(60);
 
-    assert_eq!(stage.client_mut(ada).call(ship, &Shot(1)), Err(Error::NotConnected));
-    assert_eq!(stage.server_mut().send(client, &Shot(1)), Err(Error::UnknownClient(client)));
-    assert_eq!(stage.server_mut().call_owner(ship, &Shot(1)), Err(Error::NotOwned(ship.id())));
+    assert_eq!(rig.client_mut(ada).call(ship, &Shot(1)), Err(Error::NotConnected));
+    assert_eq!(rig.server_mut().send(client, &Shot(1)), Err(Error::UnknownClient(client)));
+    assert_eq!(rig.server_mut().call_owner(ship, &Shot(1)), Err(Error::NotOwned(ship.id())));
 }
 
 #[test]
 fn treating_an_object_or_a_field_as_what_it_is_not_is_an_error() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(perfect());
-    let tank = stage.spawn(Tank::default());
-    stage.catch_up();
-    let server = stage.server_mut();
+    let mut rig = Rig::new();
+    let ada = rig.add_client(perfect());
+    let tank = rig.spawn(Tank::default());
+    rig.catch_up();
+    let server = rig.server_mut();
     let turret = server.subobject::<Turret>(tank).unwrap();
     let no_field = Err(Error::UnknownField("Tank.wings".into()));
 
@@ -100,7 +100,7 @@ fn treating_an_object_or_a_field_as_what_it_is_not_is_an_error() {
     assert!(matches!(server.subobject::<Shield>(tank), Err(Error::NoSubobject(..))));
     assert_eq!(server.set_field_audience(tank, "wings", Audience::OWNER), no_field);
 
-    let client = stage.client_mut(ada);
+    let client = rig.client_mut(ada);
     assert!(matches!(client.get::<Tank>(turret.id()), Err(Error::WrongType { .. })));
     assert!(matches!(client.request(tank, "fuel"), Err(Error::NotAllowed(..))));
     assert_eq!(client.request(tank, "wings"), no_field);

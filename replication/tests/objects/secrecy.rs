@@ -2,7 +2,7 @@
 
 use tickwire_replication::{harness::Peer, *};
 
-use crate::{game::noise, stage::*};
+use crate::{game::noise, rig::*};
 
 #[derive(Replicate, Clone, Default)]
 struct Agent {
@@ -32,23 +32,23 @@ fn scramble(agent: &mut Agent, random: &mut fastrand::Rng, seed: u64) {
 /// and without a budget. `prepare` gets the agent and the watcher, and `play` runs in each tick.
 #[track_caller]
 fn assert_keeps_secrets(
-    prepare: impl Fn(&mut Stage, Actor<Agent>, Peer),
+    prepare: impl Fn(&mut Rig, Actor<Agent>, Peer),
     play: impl Fn(&mut Agent, &mut fastrand::Rng, u64),
 ) {
     let packets = |seed: u64, budget| {
-        let mut stage = Stage::of(Protocol::builder().actor::<Agent>(), 1);
-        let watcher = stage.enter_with(ClientConfig::new(), budget, lossy());
-        let agent = stage.spawn(Agent::default());
-        let crowd: Vec<_> = (0..8).map(|_| stage.spawn(Agent::default())).collect();
-        prepare(&mut stage, agent, watcher);
+        let mut rig = Rig::of(Protocol::builder().actor::<Agent>(), 1);
+        let watcher = rig.add_client_with(ClientConfig::new(), budget, lossy());
+        let agent = rig.spawn(Agent::default());
+        let crowd: Vec<_> = (0..8).map(|_| rig.spawn(Agent::default())).collect();
+        prepare(&mut rig, agent, watcher);
         let mut random = fastrand::Rng::with_seed(seed);
         let tick = |tick: u32| {
-            play(stage.edit(agent), &mut random, seed);
+            play(rig.edit(agent), &mut random, seed);
             // It walks, and rests.
-            stage.edit(agent).gait += if tick % 40 < 15 { 0.7 } else { 0.0 };
-            crowd.iter().for_each(|&other| stage.edit(other).code = tick * 77);
-            stage.tick();
-            stage.sent_to(watcher).map(Vec::from).collect::<Vec<_>>()
+            rig.edit(agent).gait += if tick % 40 < 15 { 0.7 } else { 0.0 };
+            crowd.iter().for_each(|&other| rig.edit(other).code = tick * 77);
+            rig.tick();
+            rig.sent_to(watcher).map(Vec::from).collect::<Vec<_>>()
         };
         (0..160).map(tick).collect::<Vec<_>>()
     };
@@ -69,17 +69,17 @@ fn a_hidden_position_its_rates_and_a_hidden_list_leave_no_trace() {
 
 #[test]
 fn a_hidden_position_does_not_show_in_how_often_its_actor_is_sent() {
-    assert_keeps_secrets(|stage, _, watcher| stage.look_from(watcher, 0.0), scramble);
+    assert_keeps_secrets(|rig, _, watcher| rig.set_viewer(watcher, 0.0), scramble);
 }
 
 #[test]
 fn a_position_hidden_at_run_time_leaves_no_trace_from_that_tick_on() {
     assert_keeps_secrets(
-        |stage, agent, watcher| {
-            stage.look_from(watcher, 0.0);
-            stage.server_mut().set_field_audience(agent, "position", Audience::ALL).unwrap();
-            stage.run(30);
-            stage.server_mut().set_field_audience(agent, "position", Audience::NOBODY).unwrap();
+        |rig, agent, watcher| {
+            rig.set_viewer(watcher, 0.0);
+            rig.server_mut().set_field_audience(agent, "position", Audience::ALL).unwrap();
+            rig.run(30);
+            rig.server_mut().set_field_audience(agent, "position", Audience::NOBODY).unwrap();
         },
         scramble,
     );
@@ -106,9 +106,9 @@ fn no_audience_leaves_a_trace_on_a_client_outside_it() {
     for (audience, drives) in cases.into_iter().chain(audiences_without_a_driver.map(|a| (a, true)))
     {
         assert_keeps_secrets(
-            |stage, agent, watcher| {
-                let client = stage.id(watcher);
-                let server = stage.server_mut();
+            |rig, agent, watcher| {
+                let client = rig.id(watcher);
+                let server = rig.server_mut();
                 server.set_field_audience(agent, "code", audience).unwrap();
                 if drives {
                     server.configure(agent, |agent| agent.owner(client).autonomous(true)).unwrap();
@@ -123,15 +123,15 @@ fn no_audience_leaves_a_trace_on_a_client_outside_it() {
 #[test]
 fn a_former_owner_learns_nothing_from_the_tick_in_which_it_lost_the_actor() {
     assert_keeps_secrets(
-        |stage, agent, watcher| {
-            stage.give(agent, watcher);
+        |rig, agent, watcher| {
+            rig.give(agent, watcher);
             for step in 0..30 {
-                stage.edit(agent).position = [step as f32, 0.0];
-                stage.edit(agent).velocity = [30.0, 0.0];
-                stage.edit(agent).dossier = noise(step, 1500);
-                stage.tick();
+                rig.edit(agent).position = [step as f32, 0.0];
+                rig.edit(agent).velocity = [30.0, 0.0];
+                rig.edit(agent).dossier = noise(step, 1500);
+                rig.tick();
             }
-            stage.server_mut().configure(agent, |agent| agent.owner(Owner::Server)).unwrap();
+            rig.server_mut().configure(agent, |agent| agent.owner(Owner::Server)).unwrap();
         },
         scramble,
     );
@@ -140,16 +140,16 @@ fn a_former_owner_learns_nothing_from_the_tick_in_which_it_lost_the_actor() {
 #[test]
 fn the_fields_of_a_hidden_subobject_leave_no_trace() {
     let packets = |secret: u32| {
-        let mut stage = Stage::of(Protocol::builder().actor::<Agent>(), 1);
-        let watcher = stage.enter(lossy());
-        let agent = stage.spawn(Agent::default());
-        let handler = stage.add(agent, Agent::default());
-        stage.server_mut().set_audience(handler, Audience::OWNER).unwrap();
+        let mut rig = Rig::of(Protocol::builder().actor::<Agent>(), 1);
+        let watcher = rig.add_client(lossy());
+        let agent = rig.spawn(Agent::default());
+        let handler = rig.add(agent, Agent::default());
+        rig.server_mut().set_audience(handler, Audience::OWNER).unwrap();
         let tick = |tick: u32| {
-            stage.edit(handler).code = secret * tick;
-            stage.edit(agent).gait += if tick % 40 < 15 { 0.7 } else { 0.0 };
-            stage.tick();
-            stage.sent_to(watcher).map(Vec::from).collect::<Vec<_>>()
+            rig.edit(handler).code = secret * tick;
+            rig.edit(agent).gait += if tick % 40 < 15 { 0.7 } else { 0.0 };
+            rig.tick();
+            rig.sent_to(watcher).map(Vec::from).collect::<Vec<_>>()
         };
         (0..100).map(tick).collect::<Vec<_>>()
     };
@@ -158,32 +158,32 @@ fn the_fields_of_a_hidden_subobject_leave_no_trace() {
 
 #[test]
 fn an_actor_passed_back_and_forth_shows_each_client_only_what_it_held_as_the_owner() {
-    let mut stage = Stage::of(Protocol::builder().actor::<Agent>(), 1);
-    let peers = [stage.enter(lossy()), stage.enter(lossy())];
-    let agent = stage.spawn(Agent::default());
+    let mut rig = Rig::of(Protocol::builder().actor::<Agent>(), 1);
+    let peers = [rig.add_client(lossy()), rig.add_client(lossy())];
+    let agent = rig.spawn(Agent::default());
     let (mut random, mut owner, mut glimpses) = (fastrand::Rng::with_seed(3), 0, [0; 2]);
-    stage.give(agent, peers[owner]);
+    rig.give(agent, peers[owner]);
     for tick in 1..600 {
         if random.u8(..4) == 0 {
             owner = 1 - owner;
-            stage.give(agent, peers[owner]);
+            rig.give(agent, peers[owner]);
         }
         // The second component names the owner.
-        stage.edit(agent).position = [tick as f32, owner as f32 + 1.0];
-        stage.edit(agent).velocity = [30.0, owner as f32 + 1.0];
-        stage.tick();
+        rig.edit(agent).position = [tick as f32, owner as f32 + 1.0];
+        rig.edit(agent).velocity = [30.0, owner as f32 + 1.0];
+        rig.tick();
 
         for (index, peer) in peers.into_iter().enumerate() {
-            let Ok(seen) = stage.client(peer).get(agent) else { continue };
-            let expected = if stage.client(peer).owns(agent) { index as f32 + 1.0 } else { 0.0 };
+            let Ok(seen) = rig.client(peer).get(agent) else { continue };
+            let expected = if rig.client(peer).owns(agent) { index as f32 + 1.0 } else { 0.0 };
             assert_eq!((seen.position[1], seen.velocity[1]), (expected, expected));
             glimpses[index] += u32::from(expected > 0.0);
         }
     }
-    stage.catch_up();
+    rig.catch_up();
     assert!(glimpses.iter().all(|&count| count > 100));
-    assert_eq!(stage.read(peers[owner], agent).position[0], 599.0);
-    assert_eq!(stage.read(peers[1 - owner], agent).position, [0.0; 2]);
+    assert_eq!(rig.read(peers[owner], agent).position[0], 599.0);
+    assert_eq!(rig.read(peers[1 - owner], agent).position, [0.0; 2]);
 }
 
 #[test]
@@ -196,29 +196,29 @@ fn a_secret_that_changes_does_not_keep_a_field_with_a_tolerance_from_being_made_
         heartbeats: u32,
     }
 
-    let mut stage = Stage::of(Protocol::builder().actor::<Guard>(), 1);
-    let watcher = stage.enter(perfect());
-    let guard = stage.spawn(Guard::default());
-    stage.catch_up();
-    stage.edit(guard).lean = 0.5;
+    let mut rig = Rig::of(Protocol::builder().actor::<Guard>(), 1);
+    let watcher = rig.add_client(perfect());
+    let guard = rig.spawn(Guard::default());
+    rig.catch_up();
+    rig.edit(guard).lean = 0.5;
     for _ in 0..60 {
-        stage.edit(guard).heartbeats += 1;
-        stage.tick();
+        rig.edit(guard).heartbeats += 1;
+        rig.tick();
     }
-    assert_eq!(stage.read(watcher, guard).lean, 0.5);
+    assert_eq!(rig.read(watcher, guard).lean, 0.5);
 }
 
 #[test]
 fn a_static_actors_secret_shows_to_others_only_as_its_first_change() {
-    let mut stage = Stage::of(Protocol::builder().actor::<Agent>(), 1);
-    let watcher = stage.enter(perfect());
-    let mut level = Level::new(stage.server().protocol(), LevelId::new(1));
+    let mut rig = Rig::of(Protocol::builder().actor::<Agent>(), 1);
+    let watcher = rig.add_client(perfect());
+    let mut level = Level::new(rig.server().protocol(), LevelId::new(1));
     let agent = level.place(Agent::default()).unwrap();
-    stage.server_mut().load_level(&level).unwrap();
-    stage.client_mut(watcher).load_level(&level).unwrap();
-    stage.run(10);
+    rig.server_mut().load_level(&level).unwrap();
+    rig.client_mut(watcher).load_level(&level).unwrap();
+    rig.run(10);
 
-    assert!(stage.cost(watcher, |stage| stage.edit(agent).dossier = vec![1]) > 0);
-    assert_eq!(stage.cost(watcher, |stage| stage.edit(agent).dossier = vec![2]), 0);
-    assert!(stage.read(watcher, agent).dossier.is_empty());
+    assert!(rig.cost(watcher, |rig| rig.edit(agent).dossier = vec![1]) > 0);
+    assert_eq!(rig.cost(watcher, |rig| rig.edit(agent).dossier = vec![2]), 0);
+    assert!(rig.read(watcher, agent).dossier.is_empty());
 }

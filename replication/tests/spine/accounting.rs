@@ -38,7 +38,7 @@ fn traffic_measures_the_link() {
     let (mut harness, peer) = joined(1, ConnectionConfig::new(), clean_link());
     harness.set_conditions(peer, clean_link().loss(0.1), clean_link());
     let mut fleet = Fleet::launch(harness.server_mut(), 1);
-    fleet.sail(&mut harness, 3000);
+    fleet.run(&mut harness, 3000);
     let Traffic { packets_lost, round_trip, .. } = traffic(&harness, peer);
     assert!((240..360).contains(&packets_lost), "{packets_lost}");
     assert!((ms(99)..ms(115)).contains(&round_trip.unwrap()), "{round_trip:?}");

@@ -13,7 +13,7 @@ fn a_large_actor_gets_through_twelve_bytes_a_tick_among_busy_ones() {
         for version in 0..2 {
             harness.server_mut().set(chart, &Chart::random(version)).unwrap();
             let arrived = (0..3000).any(|_| {
-                fleet.sail(&mut harness, 1);
+                fleet.run(&mut harness, 1);
                 assert!(tick_bytes(&harness, peer) <= 12);
                 harness.client(peer).get(chart) == Ok(Chart::random(version))
             });
@@ -28,9 +28,9 @@ fn no_actor_starves_when_all_keep_changing() {
     let (mut harness, peer) = joined(1, ConnectionConfig::new().budget(40), clean_link());
     let mut fleet = Fleet::launch(harness.server_mut(), 50);
     for _ in 0..5 {
-        fleet.sail(&mut harness, 100);
+        fleet.run(&mut harness, 100);
         let heard = events(harness.client_mut(peer));
-        assert!(fleet.ships.iter().all(|&ship| !story(&heard, ship).is_empty()));
+        assert!(fleet.ships.iter().all(|&ship| !event_log(&heard, ship).is_empty()));
     }
 }
 
@@ -41,7 +41,7 @@ fn a_budget_that_changes_holds_from_the_next_tick() {
         (harness.client_id(peer).unwrap(), Fleet::launch(harness.server_mut(), 200));
     for budget in (MIN_BUDGET..330).rev().chain([250, MIN_BUDGET, 101]) {
         harness.server_mut().set_budget(client, budget).unwrap();
-        fleet.sail(&mut harness, 1);
+        fleet.run(&mut harness, 1);
         let spent = tick_bytes(&harness, peer);
         assert!(spent <= budget && (budget < 100 || spent > budget / 2), "{spent} of {budget}");
     }
@@ -56,7 +56,7 @@ fn a_tick_too_large_for_a_packet_takes_several() {
         let chart = harness.server_mut().spawn(Chart::random(1)).unwrap();
         let mut packets = 0;
         for _ in 0..60 {
-            fleet.sail(&mut harness, 1);
+            fleet.run(&mut harness, 1);
             assert!(harness.sent_to(peer).all(|packet| packet.len() <= size));
             packets += harness.sent_to(peer).len();
         }
@@ -142,19 +142,19 @@ fn twelve_bytes_are_enough_however_large_the_clocks() {
         let client = ClientConfig::new().connection(narrow.clone());
         let peer = harness.join_with(client, narrow.clone(), bad_link()).unwrap();
         let mut fleet = Fleet::launch(harness.server_mut(), 2);
-        fleet.sail(&mut harness, 300);
+        fleet.run(&mut harness, 300);
         fleet.assert_converges(&mut harness, peer);
     }
 }
 
 #[test]
-fn twelve_bytes_of_verdicts_keep_up_with_many_lossy_packets() {
+fn twelve_bytes_of_acks_keep_up_with_many_lossy_packets() {
     let mut harness = Harness::new(Server::new(&protocol()), 1);
     let client = ClientConfig::new().connection(ConnectionConfig::new().budget(12));
     let config = ConnectionConfig::new().packet_size(40);
     let peer = harness.join_with(client, config, bad_link()).unwrap();
     let mut fleet = Fleet::launch(harness.server_mut(), 100);
-    fleet.sail(&mut harness, 1000);
+    fleet.run(&mut harness, 1000);
     fleet.assert_converges(&mut harness, peer);
 }
 

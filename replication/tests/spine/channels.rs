@@ -24,23 +24,27 @@ fn short_lives_under_a_tight_budget_are_told_whole_or_not_at_all() {
         let mut visitors = Vec::new();
         for life in 0..200 {
             let visitor = harness.server_mut().spawn(Ship::scoring(1000 + life)).unwrap();
-            fleet.sail(&mut harness, u64::from(life % 7));
+            fleet.run(&mut harness, u64::from(life % 7));
             harness.server_mut().despawn(visitor).unwrap();
             visitors.push(visitor);
         }
         let mut heard = events(harness.client_mut(peer));
-        assert!(fleet.ships.iter().all(|&ship| story(&heard, ship).len() > 10), "seed {seed}");
+        assert!(fleet.ships.iter().all(|&ship| event_log(&heard, ship).len() > 10), "seed {seed}");
 
         fleet.assert_converges(&mut harness, peer);
         heard.extend(events(harness.client_mut(peer)));
-        let stories: Vec<_> = visitors.iter().map(|&visitor| story(&heard, visitor)).collect();
-        assert!(stories.iter().all(|story| story.is_empty() || story == &["spawned", "despawned"]));
+        let stories: Vec<_> = visitors.iter().map(|&visitor| event_log(&heard, visitor)).collect();
+        assert!(
+            stories
+                .iter()
+                .all(|event_log| event_log.is_empty() || event_log == &["spawned", "despawned"])
+        );
         assert!(stories.iter().any(Vec::is_empty) && !stories.iter().all(Vec::is_empty));
     }
 }
 
 #[test]
-fn an_open_is_repeated_until_it_is_agreed_and_spawns_once() {
+fn an_open_is_repeated_until_it_is_acknowledged_and_spawns_once() {
     let mut pair = Pair::joined();
     let ship = pair.server.spawn(Ship::scoring(0)).unwrap();
     pair.send();
@@ -49,8 +53,8 @@ fn an_open_is_repeated_until_it_is_agreed_and_spawns_once() {
         pair.tick_unacknowledged();
     }
     assert_eq!(pair.client.get(ship), Ok(Ship::scoring(20)));
-    let story = story(&events(&mut pair.client), ship);
-    assert_eq!(story, [&["spawned"][..], &["changed"; 19]].concat());
+    let event_log = event_log(&events(&mut pair.client), ship);
+    assert_eq!(event_log, [&["spawned"][..], &["changed"; 19]].concat());
 }
 
 #[test]
@@ -59,14 +63,14 @@ fn idle_actors_add_nothing_to_the_cost_of_busy_ones_and_can_still_change() {
         let mut pair = Pair::joined();
         let mut crowd = Fleet::launch(&mut pair.server, idle);
         let mut fleet = Fleet::launch(&mut pair.server, 4);
-        let mut sail = |pair: &mut Pair| {
+        let mut run = |pair: &mut Pair| {
             for _ in 0..300 {
                 fleet.step(&mut pair.server);
                 pair.tick();
             }
             pair.traffic().addressing_bits
         };
-        let bits = -sail(&mut pair) + sail(&mut pair);
+        let bits = -run(&mut pair) + run(&mut pair);
         crowd.step(&mut pair.server);
         pair.run(10);
         crowd.assert_shown(&pair.server, &pair.client);
@@ -83,7 +87,7 @@ fn an_open_that_was_never_acknowledged_is_closed_all_the_same() {
     pair.server.despawn(ship).unwrap();
     pair.send();
     pair.run(20);
-    assert_eq!(story(&events(&mut pair.client), ship), ["spawned", "despawned"]);
+    assert_eq!(event_log(&events(&mut pair.client), ship), ["spawned", "despawned"]);
 }
 
 #[test]
@@ -138,7 +142,7 @@ fn an_actor_that_has_long_been_idle_still_changes_changes_hands_and_despawns() {
 
     harness.server_mut().configure(owned, |ship| ship.owner(Owner::Server)).unwrap();
     harness.server_mut().despawn(doomed).unwrap();
-    fleet.sail(&mut harness, 1);
+    fleet.run(&mut harness, 1);
     fleet.assert_converges(&mut harness, peer);
     assert!(!harness.client(peer).owns(owned));
     assert_eq!(harness.client(peer).ids().count(), 299);

@@ -97,7 +97,7 @@ pub fn server_events(server: &mut Server) -> Vec<ServerEvent> {
 }
 
 /// What `events` tell of one actor, in words.
-pub fn story(events: &[ClientEvent], actor: impl Into<NetId>) -> Vec<&'static str> {
+pub fn event_log(events: &[ClientEvent], actor: impl Into<NetId>) -> Vec<&'static str> {
     let actor = actor.into();
     let word = |event: &ClientEvent| match *event {
         ClientEvent::Spawned { id, .. } if id == actor => Some("spawned"),
@@ -129,7 +129,7 @@ impl Fleet {
         }
     }
 
-    pub fn sail(&mut self, harness: &mut Harness, ticks: u64) {
+    pub fn run(&mut self, harness: &mut Harness, ticks: u64) {
         for _ in 0..ticks {
             self.step(harness.server_mut());
             harness.tick();

@@ -9,7 +9,7 @@ use tickwire_replication::{
 use crate::{game::*, pair::Pair};
 
 /// A client that has asked to join a world with one ship.
-fn applicant(seed: u64) -> (Harness, Peer, ClientId) {
+fn joining_client(seed: u64) -> (Harness, Peer, ClientId) {
     let mut harness = Harness::new(Server::new(&protocol()), seed);
     harness.server_mut().spawn(Ship::default()).unwrap();
     let client = Client::new(harness.now(), &protocol(), ClientConfig::new().login("ada")).unwrap();
@@ -51,7 +51,7 @@ fn assert_ends(
 #[test]
 fn no_state_flows_until_the_game_accepts_however_long_it_thinks() {
     for seed in 0..20 {
-        let (mut harness, peer, id) = applicant(seed);
+        let (mut harness, peer, id) = joining_client(seed);
         harness.run(3000);
         assert_eq!(harness.server().clients().count(), 0);
         assert_eq!(
@@ -71,7 +71,7 @@ fn no_state_flows_until_the_game_accepts_however_long_it_thinks() {
 #[test]
 fn a_refusal_carries_its_reason() {
     for seed in 0..20 {
-        let (mut harness, peer, id) = applicant(seed);
+        let (mut harness, peer, id) = joining_client(seed);
         harness.server_mut().refuse(id, "full").unwrap();
         assert_ends(&mut harness, peer, 150, Refused("full".into()), Refused("full".into()));
     }
@@ -116,7 +116,7 @@ fn both_ends_time_out_when_the_link_dies() {
 
 #[test]
 fn a_peer_that_never_speaks_is_sent_nothing_and_forgotten() {
-    let mut pair = Pair::strangers(&protocol(), ConnectionConfig::new());
+    let mut pair = Pair::unconnected(&protocol(), ConnectionConfig::new());
     assert!((0..310).all(|_| pair.send().is_empty()));
     assert!(!pair.server.is_open(pair.connection));
     assert_eq!(pair.server.poll_event(), None);
@@ -136,11 +136,11 @@ fn a_lost_transport_ends_the_connection_at_once() {
 
 #[test]
 fn ends_of_different_versions_learn_of_it() {
-    let mut pair = Pair::strangers(&protocol(), ConnectionConfig::new());
-    let mut hello = pair.answer();
+    let mut pair = Pair::unconnected(&protocol(), ConnectionConfig::new());
+    let mut hello = pair.update_client();
     let version = hello[0][1];
     hello[0][1] += 1;
-    pair.deliver_answer(&hello);
+    pair.deliver_to_server(&hello);
     assert_eq!(pair.send(), [[0, version]]);
     assert_eq!((pair.send().len(), pair.server.poll_event()), (0, None));
 
@@ -161,7 +161,7 @@ fn a_reliable_connection_repeats_nothing() {
         let peer = harness.join_with(client, config, clean_link().round_trip(ms(400))).unwrap();
         let mut fleet = Fleet::launch(harness.server_mut(), 3);
         for _ in 0..20 {
-            fleet.sail(&mut harness, 1);
+            fleet.run(&mut harness, 1);
             harness.run(30);
             fleet.assert_shown(harness.server(), harness.client(peer));
         }
@@ -182,8 +182,8 @@ fn a_reliable_connection_recovers_from_a_packet_that_was_refused() {
 
 #[test]
 fn one_round_of_polling_takes_the_packets_of_every_connection() {
-    let mut pair = Pair::strangers(&protocol(), ConnectionConfig::new());
-    let hello = pair.answer();
+    let mut pair = Pair::unconnected(&protocol(), ConnectionConfig::new());
+    let hello = pair.update_client();
     let second = pair.server.open(pair.now, ConnectionConfig::new()).unwrap();
     for connection in [pair.connection, second] {
         hello.iter().for_each(|packet| pair.server.receive(pair.now, connection, packet).unwrap());

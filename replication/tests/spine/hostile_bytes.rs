@@ -34,14 +34,14 @@ struct Match {
 impl Match {
     fn new(seed: u64) -> Self {
         let budget = [None, Some(12), Some(60)][seed as usize % 3];
-        let mut pair = Pair::strangers(&protocol(), ConnectionConfig::new().budget(budget));
+        let mut pair = Pair::unconnected(&protocol(), ConnectionConfig::new().budget(budget));
         pair.may_restart = true;
         Self { fleet: Fleet::launch(&mut pair.server, 5), pair, loss: Rng::with_seed(seed) }
     }
 
-    /// Plays a tick, letting `meddle` at each packet before it arrives. Returns all that a game or
+    /// Plays a tick, letting `tamper` at each packet before it arrives. Returns all that a game or
     /// a transport can see of it.
-    fn tick(&mut self, mut meddle: impl FnMut(&mut Pair, End, &[u8])) -> Seen {
+    fn tick(&mut self, mut tamper: impl FnMut(&mut Pair, End, &[u8])) -> Seen {
         let Self { pair, fleet, loss } = self;
         let server_events = server_events(&mut pair.server);
         if let Some(&ServerEvent::JoinRequested { client, .. }) = server_events.last() {
@@ -58,7 +58,7 @@ impl Match {
 
         let mut carry = |pair: &mut Pair, end: End, packets: Packets| {
             for packet in &packets {
-                meddle(pair, end, packet);
+                tamper(pair, end, packet);
                 if loss.f64() > 0.1 {
                     end.receive(pair, packet).ok();
                 }
@@ -67,7 +67,7 @@ impl Match {
         };
         let down = pair.send();
         let down = carry(pair, End::Client, down);
-        let up = pair.answer();
+        let up = pair.update_client();
         let up = carry(pair, End::Server, up);
 
         let client = &mut pair.client;
@@ -117,8 +117,8 @@ fn damaged_packets_never_panic_even_when_they_are_accepted() {
 fn a_refused_packet_changes_nothing() {
     let mut refused = 0;
     for seed in 0..6 {
-        let mut spared = Match::new(seed);
-        let expected: Vec<_> = (0..60).map(|_| spared.tick(|_, _, _| {})).collect();
+        let mut clean = Match::new(seed);
+        let expected: Vec<_> = (0..60).map(|_| clean.tick(|_, _, _| {})).collect();
         let mut accepted = std::collections::HashSet::new();
         'replay: loop {
             let (mut game, mut random, mut tries) = (Match::new(seed), Rng::with_seed(!seed), 0);
@@ -157,7 +157,7 @@ fn a_client_that_acknowledges_what_was_never_sent_is_refused() {
         let packets = twin.send();
         twin.deliver(&packets);
     }
-    let lie = twin.answer().remove(0);
+    let lie = twin.update_client().remove(0);
     let error = pair.server.receive(pair.now, pair.connection, &lie).unwrap_err();
     assert!(error.to_string().contains("never sent"), "{error}");
 

@@ -14,7 +14,7 @@ fn assert_little_is_discarded(jitter: u64, ships: u32) {
         let config = ConnectionConfig::new().packet_size(24);
         let peer = harness.join_with(ClientConfig::new(), config, link).unwrap();
         let mut fleet = Fleet::launch(harness.server_mut(), ships);
-        fleet.sail(&mut harness, 1200);
+        fleet.run(&mut harness, 1200);
         fleet.assert_converges(&mut harness, peer);
 
         let Traffic { packets_lost: lost, packets_received: received, .. } =

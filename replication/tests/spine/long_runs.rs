@@ -17,7 +17,7 @@ fn an_actor_that_idles_past_every_wrap_still_changes() {
         let peer = harness.join(clean_link().loss(0.02)).unwrap();
         let sleeper = harness.server_mut().spawn(Ship::scoring(1)).unwrap();
         let mut fleet = Fleet::launch(harness.server_mut(), others);
-        fleet.sail(&mut harness, 70_000);
+        fleet.run(&mut harness, 70_000);
         assert_eq!(traffic(&harness, peer).packets_received > 1 << 16, others > 0);
 
         harness.server_mut().get_mut(sleeper).unwrap().score = 2;

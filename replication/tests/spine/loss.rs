@@ -24,8 +24,8 @@ fn a_last_change_arrives_although_its_packet_and_its_resends_are_lost() {
             if !has_update {
                 pair.deliver(&down);
             }
-            let up = pair.answer();
-            pair.deliver_answer(&up);
+            let up = pair.update_client();
+            pair.deliver_to_server(&up);
             has_update
         });
         assert!(resent);
@@ -49,7 +49,7 @@ fn updates_of_different_fields_within_one_frame_both_apply() {
         }
         pair.deliver(&packets);
         assert_eq!(pair.client.get(ship), Ok(Ship { health: 50, ..Ship::scoring(2) }));
-        assert_eq!(story(&events(&mut pair.client), ship), ["changed", "changed"]);
+        assert_eq!(event_log(&events(&mut pair.client), ship), ["changed", "changed"]);
     }
 }
 
@@ -73,7 +73,7 @@ fn an_update_after_a_lost_one_brings_the_whole_row() {
         pair.tick_unacknowledged();
     }
     assert_eq!(pair.client.get(ship), Ok(Ship { health: 50, ..Ship::scoring(2) }));
-    assert_eq!(story(&events(&mut pair.client), ship), ["changed"]);
+    assert_eq!(event_log(&events(&mut pair.client), ship), ["changed"]);
 }
 
 #[test]
@@ -99,9 +99,9 @@ fn packets_decode_however_far_the_confirmed_point_trails() {
             let down = pair.send();
             pair.deliver(&down);
             fleet.assert_shown(&pair.server, &pair.client);
-            answers.push(pair.answer());
+            answers.push(pair.update_client());
         }
-        // The server reads only half of what the client has decided.
-        pair.deliver_answer(&answers[delay / 2]);
+        // The server reads only half of what the client has acknowledged.
+        pair.deliver_to_server(&answers[delay / 2]);
     }
 }

@@ -102,6 +102,6 @@ fn the_largest_settings_mean_no_limit() {
     let client = ClientConfig::new().connection(config.clone()).history(forever);
     let peer = harness.join_with(client, config, bad_link()).unwrap();
     let mut fleet = Fleet::launch(harness.server_mut(), 3);
-    fleet.sail(&mut harness, 50);
+    fleet.run(&mut harness, 50);
     fleet.assert_converges(&mut harness, peer);
 }

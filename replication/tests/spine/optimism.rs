@@ -98,7 +98,7 @@ fn two_ends_that_both_drop_each_others_packets_still_hear_of_it() {
         pair.server.get_mut(theirs).unwrap().score = score;
         pair.client.set(ours, &Ship::scoring(score)).unwrap();
         match score {
-            20 => drop((pair.send(), pair.answer())),
+            20 => drop((pair.send(), pair.update_client())),
             _ => drop(pair.tick()),
         }
     }

@@ -1,4 +1,4 @@
-//! Packets that come out of turn, twice, or long after their time.
+//! Packets that come out of order, twice, or long after their time.
 
 use tickwire_replication::*;
 
@@ -35,7 +35,7 @@ fn a_packet_that_was_declared_lost_stays_lost() {
     assert_eq!((pair.traffic().packets_lost, pair.client.contains(first)), (1, true));
 }
 
-/// Replays the first ticks' packets of both ends in every later tick, beside a pair that is spared.
+/// Replays the first ticks' packets of both ends in every later tick, beside a pair without replays.
 fn replay_throughout(tick_rate: u32, packet_size: usize, ships: u32, ticks: u64) -> Traffic {
     let mut twins = [(); 2].map(|()| {
         let config = ConnectionConfig::new().packet_size(packet_size).budget(Budget::Unlimited);
@@ -44,14 +44,14 @@ fn replay_throughout(tick_rate: u32, packet_size: usize, ships: u32, ticks: u64)
     });
     let (mut old_down, mut old_up) = (Vec::new(), Vec::new());
     for tick in 0..ticks {
-        let [spared, haunted] = twins.each_mut().map(|(fleet, pair)| {
+        let [clean, replayed] = twins.each_mut().map(|(fleet, pair)| {
             fleet.step(&mut pair.server);
             (pair.tick(), events(&mut pair.client))
         });
-        assert_eq!(spared, haunted, "tick {tick}");
+        assert_eq!(clean, replayed, "tick {tick}");
         if tick < 4 {
-            old_down.extend(haunted.0.0);
-            old_up.extend(haunted.0.1);
+            old_down.extend(replayed.0.0);
+            old_up.extend(replayed.0.1);
         }
         let pair = &mut twins[1].1;
         for packet in &old_down {

@@ -18,7 +18,7 @@ pub struct Pair {
 
 impl Pair {
     /// The two ends before any packet.
-    pub fn strangers(protocol: &Protocol, config: ConnectionConfig) -> Self {
+    pub fn unconnected(protocol: &Protocol, config: ConnectionConfig) -> Self {
         let mut server = Server::new(protocol);
         let connection = server.open(Time::ZERO, config.clone()).unwrap();
         let client = Client::new(
@@ -35,7 +35,7 @@ impl Pair {
     }
 
     pub fn joined_with(protocol: &Protocol, config: ConnectionConfig) -> Self {
-        let mut pair = Self::strangers(protocol, config);
+        let mut pair = Self::unconnected(protocol, config);
         pair.run(10);
         pair.server.accept(pair.client_id()).unwrap();
         pair.run(10);
@@ -69,13 +69,13 @@ impl Pair {
     }
 
     /// Updates the client, and takes its packets.
-    pub fn answer(&mut self) -> Packets {
+    pub fn update_client(&mut self) -> Packets {
         self.client.update(self.now);
         std::iter::from_fn(|| self.client.poll_packet().map(Vec::from)).collect()
     }
 
     #[track_caller]
-    pub fn deliver_answer(&mut self, packets: &Packets) {
+    pub fn deliver_to_server(&mut self, packets: &Packets) {
         for packet in packets {
             self.server.receive(self.now, self.connection, packet).unwrap();
         }
@@ -86,8 +86,8 @@ impl Pair {
     pub fn tick(&mut self) -> (Packets, Packets) {
         let down = self.send();
         self.deliver(&down);
-        let up = self.answer();
-        self.deliver_answer(&up);
+        let up = self.update_client();
+        self.deliver_to_server(&up);
         (down, up)
     }
 
@@ -102,7 +102,7 @@ impl Pair {
     pub fn tick_unacknowledged(&mut self) -> Packets {
         let down = self.send();
         self.deliver(&down);
-        self.answer();
+        self.update_client();
         down
     }
 
@@ -111,7 +111,7 @@ impl Pair {
         for packet in self.send() {
             self.client.receive(self.now, &packet).ok();
         }
-        for packet in self.answer() {
+        for packet in self.update_client() {
             self.server.receive(self.now, self.connection, &packet).ok();
         }
     }

@@ -1,4 +1,4 @@
-//! Connections that have not logged in hold no player's place.
+//! Connections that have not logged in hold no player slot.
 
 use tickwire_replication::{
     harness::{Harness, Peer},
@@ -68,7 +68,7 @@ fn a_login_that_never_starts_or_stalls_is_dropped_after_five_seconds() {
 }
 
 #[test]
-fn a_refused_peer_that_ignores_the_goodbye_holds_no_place() {
+fn a_refused_peer_that_ignores_the_goodbye_holds_no_slot() {
     let mut harness = server_for(1);
     let intruder = connect(&mut harness, ClientConfig::new());
     harness.run(10);
@@ -79,7 +79,7 @@ fn a_refused_peer_that_ignores_the_goodbye_holds_no_place() {
 }
 
 #[test]
-fn the_last_place_goes_to_the_client_that_is_accepted_first() {
+fn the_last_slot_goes_to_the_client_that_is_accepted_first() {
     let mut harness = server_for(1);
     let [late, first] = [(); 2].map(|()| connect(&mut harness, ClientConfig::new()));
     harness.run(10);

@@ -9,7 +9,7 @@ use crate::{game::*, pair::Pair};
 #[test]
 fn acknowledgements_die_down_to_keep_alives_that_are_not_numbered() {
     let (mut harness, peer) = joined(1, ConnectionConfig::new(), clean_link());
-    Fleet::launch(harness.server_mut(), 3).sail(&mut harness, 10);
+    Fleet::launch(harness.server_mut(), 3).run(&mut harness, 10);
     harness.run(60);
     let counts =
         |harness: &harness::Harness| [traffic(harness, peer), harness.client(peer).traffic()];
@@ -33,15 +33,15 @@ fn a_probe_reveals_that_the_last_packet_was_lost() {
 }
 
 #[test]
-fn verdicts_are_repeated_until_the_server_says_that_it_has_read_them() {
+fn acks_are_repeated_until_the_server_says_that_it_has_read_them() {
     let mut pair = Pair::joined();
     pair.server.spawn(Marker {}).unwrap();
     pair.tick();
     let mut repeats = 0;
     for _ in 0..10 {
         pair.send();
-        let up = pair.answer();
-        pair.deliver_answer(&up);
+        let up = pair.update_client();
+        pair.deliver_to_server(&up);
         repeats += up.len();
     }
     assert!(repeats >= 4, "{repeats}");
@@ -54,14 +54,14 @@ fn a_full_window_stops_state_and_probes_drain_it() {
     let patient = ConnectionConfig::new().timeout(Duration::from_secs(600));
     let mut pair = Pair::joined_with(&protocol(), patient);
     let mut fleet = Fleet::launch(&mut pair.server, 10);
-    let mut sail_unheard = |pair: &mut Pair| {
+    let mut step_and_lose = |pair: &mut Pair| {
         fleet.step(&mut pair.server);
         pair.send()
     };
-    (0..1500).for_each(|_| drop(sail_unheard(&mut pair)));
+    (0..1500).for_each(|_| drop(step_and_lose(&mut pair)));
     let updates = pair.traffic().updates;
     for _ in 0..100 {
-        assert!(matches!(&sail_unheard(&mut pair)[..], [probe] if probe.len() <= 12));
+        assert!(matches!(&step_and_lose(&mut pair)[..], [probe] if probe.len() <= 12));
     }
     assert_eq!(pair.traffic().updates, updates);
 
@@ -79,9 +79,9 @@ fn a_client_that_talks_but_never_acknowledges_times_out() {
     let spoken = harness.client(peer).traffic().packets;
 
     let mut fleet = Fleet::launch(harness.server_mut(), 1);
-    fleet.sail(&mut harness, 295);
+    fleet.run(&mut harness, 295);
     assert!(harness.client_id(peer).is_some());
-    fleet.sail(&mut harness, 10);
+    fleet.run(&mut harness, 10);
     assert!(harness.client(peer).traffic().packets >= spoken + 9);
     assert!(matches!(
         server_events(harness.server_mut()).last(),

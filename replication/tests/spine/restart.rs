@@ -65,7 +65,7 @@ fn histories_that_differ_are_put_right_on_a_link_that_loses_packets() {
                     pair.client.receive(pair.now, &packet).ok();
                 }
             }
-            for packet in pair.answer().iter().filter(|_| random.f64() > 0.2) {
+            for packet in pair.update_client().iter().filter(|_| random.f64() > 0.2) {
                 pair.server.receive(pair.now, pair.connection, packet).ok();
             }
         }
@@ -77,7 +77,7 @@ fn histories_that_differ_are_put_right_on_a_link_that_loses_packets() {
 }
 
 #[test]
-fn a_client_that_makes_history_restart_again_and_again_is_sent_away() {
+fn a_client_that_makes_history_restart_again_and_again_is_disconnected() {
     let (mut pair, mut random) = (Pair::joined(), fastrand::Rng::with_seed(1));
     pair.may_restart = true;
     let (mut fleet, client) = (Fleet::launch(&mut pair.server, 6), pair.client_id());

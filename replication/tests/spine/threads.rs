@@ -37,7 +37,7 @@ fn play(clients: &[usize]) -> Vec<Packets> {
             harness.server_mut().despawn(fleet.ships.remove(0)).unwrap();
             fleet.ships.push(harness.server_mut().spawn(Ship::default()).unwrap());
         }
-        fleet.sail(&mut harness, 1);
+        fleet.run(&mut harness, 1);
         for (&peer, packets) in peers.iter().zip(&mut packets).filter(|_| tick > 60) {
             packets.push(harness.sent_to(peer).map(Vec::from).collect());
         }

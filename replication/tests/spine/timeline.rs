@@ -89,7 +89,7 @@ fn an_actor_that_is_known_to_be_unchanged_is_not_extrapolated() {
 }
 
 #[test]
-fn an_actor_whose_update_was_put_off_is_extrapolated() {
+fn an_actor_whose_update_was_deferred_is_extrapolated() {
     let (mut pair, ship, last) = cruise();
     pair.server.configure(ship, |ship| ship.update_rate(0.001)).unwrap();
     for x in 11..=20 {
@@ -102,7 +102,7 @@ fn an_actor_whose_update_was_put_off_is_extrapolated() {
 }
 
 #[test]
-fn an_actor_that_moves_after_a_long_rest_does_not_creep_there() {
+fn an_actor_that_moves_after_a_long_pause_does_not_creep_there() {
     let (mut pair, ship, last) = cruise();
     pair.run(20);
     pair.server.set(ship, &cruising(100.0)).unwrap();
@@ -128,7 +128,7 @@ fn the_estimate_of_the_server_tick_allows_for_the_round_trip() {
         let (mut harness, peer) = joined(1, ConnectionConfig::new(), link);
         let mut fleet = Fleet::launch(harness.server_mut(), ships);
         for _ in 0..20 {
-            fleet.sail(&mut harness, 50);
+            fleet.run(&mut harness, 50);
             let estimate = harness.client(peer).server_tick(harness.now()).unwrap();
             let truth = harness.server().next_tick();
             assert!(estimate.get().abs_diff(truth.get()) <= 2, "{estimate} for {truth}");
@@ -144,9 +144,9 @@ fn an_actor_that_stops_against_a_wall_is_put_back_though_the_budget_is_always_fu
     let ship = harness.server_mut().spawn(pushing).unwrap();
     for _ in 0..60 {
         harness.server_mut().get_mut(ship).unwrap().position[0] += 10.0;
-        fleet.sail(&mut harness, 1);
+        fleet.run(&mut harness, 1);
     }
-    fleet.sail(&mut harness, 150);
+    fleet.run(&mut harness, 150);
     let tick = harness.server().next_tick();
     assert_eq!(harness.client(peer).estimate(ship, tick).unwrap().position, [600.0, 0.0]);
 }

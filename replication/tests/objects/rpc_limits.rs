@@ -1,95 +1,95 @@
-//! What bounds calls: the budget, the queues and the rate limits.
+//! What bounds RPCs: the budget, the queues and the rate limits.
 
 use std::time::Duration;
 
 use tickwire_replication::*;
 
-use crate::{game::*, stage::*};
+use crate::{game::*, rig::*};
 
 #[test]
-fn a_flood_of_calls_keeps_to_the_budget_and_leaves_room_for_state() {
-    let mut stage = Stage::new();
-    let ada = stage.enter_with(ClientConfig::new(), Some(60), slow());
-    let ship = stage.spawn(ship(0));
-    stage.catch_up();
+fn a_flood_of_rpcs_keeps_to_the_budget_and_leaves_room_for_state() {
+    let mut rig = Rig::new();
+    let ada = rig.add_client_with(ClientConfig::new(), Some(60), slow());
+    let ship = rig.spawn(ship(0));
+    rig.catch_up();
     for number in 0..500 {
-        stage.server_mut().multicast(ship, &Shot(number)).unwrap();
-        stage.server_mut().multicast(ship, &Spark(number)).unwrap();
+        rig.server_mut().multicast(ship, &Shot(number)).unwrap();
+        rig.server_mut().multicast(ship, &Spark(number)).unwrap();
     }
 
     for health in 1..400u32 {
-        stage.edit(ship).health = health;
-        stage.tick();
-        assert!(stage.sent_to(ada).map(<[u8]>::len).sum::<usize>() <= 60);
-        assert!(health - stage.read(ada, ship).health <= 4, "state stalled at {health}");
+        rig.edit(ship).health = health;
+        rig.tick();
+        assert!(rig.sent_to(ada).map(<[u8]>::len).sum::<usize>() <= 60);
+        assert!(health - rig.read(ada, ship).health <= 4, "state stalled at {health}");
     }
-    assert_eq!(stage.rpcs(ada).len(), 1000);
+    assert_eq!(rig.rpcs(ada).len(), 1000);
 }
 
 #[test]
-fn a_full_queue_is_an_error_that_names_the_client_and_loses_no_call_that_was_taken() {
+fn a_full_queue_is_an_error_that_names_the_client_and_loses_no_rpc_that_was_taken() {
     let protocol = protocol().stream(StreamConfig::new("default").queue_limit(1000));
-    let mut stage = Stage::of(protocol, 1);
-    let (quick, stalled) = (stage.enter(perfect()), stage.enter(perfect()));
-    stage.set_conditions(stalled, perfect().loss(1.0), perfect());
+    let mut rig = Rig::of(protocol, 1);
+    let (quick, stalled) = (rig.add_client(perfect()), rig.add_client(perfect()));
+    rig.set_conditions(stalled, perfect().loss(1.0), perfect());
 
-    let (stalled_id, mut taken) = (stage.id(stalled), Vec::new());
+    let (stalled_id, mut taken) = (rig.id(stalled), Vec::new());
     for number in 0..100 {
-        match stage.server_mut().broadcast(&Shot(number)) {
+        match rig.server_mut().broadcast(&Shot(number)) {
             Ok(()) => taken.push(Shot(number)),
             Err(Error::QueueFull { stream, clients, .. }) => {
                 assert_eq!((&*stream, &*clients), ("default", &[stalled_id][..]));
             }
             Err(error) => panic!("{error}"),
         }
-        stage.tick();
+        rig.tick();
     }
     assert!((10..100).contains(&taken.len()));
-    stage.server_mut().send(stalled_id, &Download(vec![1])).unwrap();
+    rig.server_mut().send(stalled_id, &Download(vec![1])).unwrap();
 
-    stage.set_conditions(stalled, perfect(), perfect());
-    stage.run(60);
-    assert_eq!(stage.calls::<Shot>(quick).len(), 100);
-    assert_eq!(stage.calls::<Shot>(stalled), taken);
-    assert_eq!(stage.server_mut().send(stalled_id, &Shot(0)), Ok(()));
+    rig.set_conditions(stalled, perfect(), perfect());
+    rig.run(60);
+    assert_eq!(rig.rpcs_of::<Shot>(quick).len(), 100);
+    assert_eq!(rig.rpcs_of::<Shot>(stalled), taken);
+    assert_eq!(rig.server_mut().send(stalled_id, &Shot(0)), Ok(()));
 }
 
 #[test]
 fn a_clients_full_queue_is_an_error_until_it_has_drained() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(slow());
+    let mut rig = Rig::new();
+    let ada = rig.add_client(slow());
     let upload = Download(noise(1, 600_000));
-    stage.client_mut(ada).send(&upload).unwrap();
-    assert!(matches!(stage.client_mut(ada).send(&upload), Err(Error::QueueFull { .. })));
+    rig.client_mut(ada).send(&upload).unwrap();
+    assert!(matches!(rig.client_mut(ada).send(&upload), Err(Error::QueueFull { .. })));
 
-    stage.run(200);
-    assert!(stage.server_calls::<Download>().iter().map(|call| &call.2).eq([&upload]));
-    assert_eq!(stage.client_mut(ada).send(&upload), Ok(()));
+    rig.run(200);
+    assert!(rig.server_rpcs::<Download>().iter().map(|rpc| &rpc.2).eq([&upload]));
+    assert_eq!(rig.client_mut(ada).send(&upload), Ok(()));
 }
 
 #[test]
-fn a_client_that_calls_as_fast_as_it_may_is_held_to_its_rate_and_stays_connected() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(lossy());
+fn a_client_that_sends_rpcs_as_fast_as_it_may_is_held_to_its_rate_and_stays_connected() {
+    let mut rig = Rig::new();
+    let ada = rig.add_client(lossy());
     let mut sent = 0;
     for tick in 0..1800 {
-        // Five seconds of every twenty are an outage, after which the calls come all at once.
+        // Five seconds of every twenty are an outage, after which the RPCs come all at once.
         let link = if (300..450).contains(&(tick % 600)) { lossy().loss(1.0) } else { lossy() };
-        stage.set_conditions(ada, link.clone(), link);
+        rig.set_conditions(ada, link.clone(), link);
         let error = loop {
-            match stage.client_mut(ada).send(&Vote(1)) {
+            match rig.client_mut(ada).send(&Vote(1)) {
                 Ok(()) => sent += 1,
                 Err(error) => break error,
             }
         };
         assert!(matches!(error, Error::RateLimited(_) | Error::QueueFull { .. }), "{error}");
-        stage.tick();
+        rig.tick();
     }
-    stage.run(60);
+    rig.run(60);
 
     assert!((500..=610).contains(&sent), "{sent} in a minute");
-    assert_eq!(stage.server_calls::<Vote>().len(), sent);
-    assert_eq!(stage.client_mut(ada).send(&Shot(1)), Ok(()));
+    assert_eq!(rig.server_rpcs::<Vote>().len(), sent);
+    assert_eq!(rig.client_mut(ada).send(&Shot(1)), Ok(()));
 }
 
 #[test]
@@ -127,18 +127,18 @@ fn a_client_whose_clock_races_to_get_past_its_rate_limit_is_disconnected() {
 }
 
 #[test]
-fn traffic_counts_each_type_of_call_once_however_often_it_is_sent_again() {
-    let mut stage = Stage::new();
-    let ada = stage.enter(lossy());
+fn traffic_counts_each_type_of_rpc_once_however_often_it_is_sent_again() {
+    let mut rig = Rig::new();
+    let ada = rig.add_client(lossy());
     for number in 0..50 {
-        stage.server_mut().broadcast(&Chat("x".repeat(100))).unwrap();
-        stage.server_mut().broadcast(&Spark(number)).unwrap();
-        stage.client_mut(ada).send(&Shot(number)).unwrap();
-        stage.tick();
+        rig.server_mut().broadcast(&Chat("x".repeat(100))).unwrap();
+        rig.server_mut().broadcast(&Spark(number)).unwrap();
+        rig.client_mut(ada).send(&Shot(number)).unwrap();
+        rig.tick();
     }
-    stage.run(100);
+    rig.run(100);
 
-    let (down, up) = (stage.traffic(ada), stage.client(ada).traffic());
+    let (down, up) = (rig.traffic(ada), rig.client(ada).traffic());
     let rows = down.rpcs.iter().chain(&up.rpcs).map(|rpc| (&*rpc.name, rpc.calls, rpc.bytes / 50));
     assert_eq!(Vec::from_iter(rows), [("Chat", 50, 104), ("Spark", 50, 5), ("Shot", 50, 6)]);
     assert!(down.rpc_bits / 8.0 > 50.0 * 115.0 && down.rpc_bits / 8.0 < down.bytes as f64);

@@ -1,4 +1,4 @@
-//! The harness, with the words that the scenarios are told in.
+//! The harness, with short methods for what the tests do often.
 
 use std::{
     ops::{Deref, DerefMut},
@@ -24,21 +24,21 @@ pub fn lossy() -> Conditions {
     slow().loss(0.2).jitter(Duration::from_millis(15)).duplication(0.05)
 }
 
-/// A client's event, as far as a story needs it.
+/// A client's event, reduced to what the tests compare.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Seen {
     Spawned(NetId),
     Changed(NetId),
     Left(NetId),
     Despawned(NetId),
-    Called(Option<NetId>),
+    GotRpc(Option<NetId>),
     Resolved(NetId, NetId),
     Unresolved(NetId, NetId),
 }
 
-pub struct Stage(Harness);
+pub struct Rig(Harness);
 
-impl Stage {
+impl Rig {
     pub fn new() -> Self {
         Self::of(game::protocol(), 1)
     }
@@ -53,12 +53,12 @@ impl Stage {
         Self(Harness::new(Server::with_config(&protocol.build().unwrap(), config), seed))
     }
 
-    pub fn enter(&mut self, link: Conditions) -> Peer {
-        self.enter_with(ClientConfig::new(), None, link)
+    pub fn add_client(&mut self, link: Conditions) -> Peer {
+        self.add_client_with(ClientConfig::new(), None, link)
     }
 
     /// Adds a client, and drops the events of its joining.
-    pub fn enter_with(
+    pub fn add_client_with(
         &mut self,
         config: ClientConfig,
         budget: Option<usize>,
@@ -104,7 +104,7 @@ impl Stage {
         self.server_mut().set_hidden_from(actor, client, hidden).unwrap();
     }
 
-    pub fn look_from(&mut self, peer: Peer, x: f32) {
+    pub fn set_viewer(&mut self, peer: Peer, x: f32) {
         let client = self.id(peer);
         self.server_mut().set_viewers(client, &[Viewer::at([x, 0.0])]).unwrap();
     }
@@ -153,13 +153,13 @@ impl Stage {
     }
 
     /// Takes a client's events.
-    pub fn story(&mut self, peer: Peer) -> Vec<Seen> {
+    pub fn event_log(&mut self, peer: Peer) -> Vec<Seen> {
         let seen = |event| match event {
             ClientEvent::Spawned { id, .. } => Some(Seen::Spawned(id)),
             ClientEvent::Changed { id, .. } => Some(Seen::Changed(id)),
             ClientEvent::Left { id, .. } => Some(Seen::Left(id)),
             ClientEvent::Despawned { id, .. } => Some(Seen::Despawned(id)),
-            ClientEvent::Rpc { rpc, .. } => Some(Seen::Called(rpc.target())),
+            ClientEvent::Rpc { rpc, .. } => Some(Seen::GotRpc(rpc.target())),
             ClientEvent::Resolved { id, target, .. } => Some(Seen::Resolved(id, target)),
             ClientEvent::Unresolved { id, target, .. } => Some(Seen::Unresolved(id, target)),
             _ => None,
@@ -167,28 +167,28 @@ impl Stage {
         self.events(peer).into_iter().filter_map(seen).collect()
     }
 
-    /// Takes a client's events, and keeps the calls.
+    /// Takes a client's events, and keeps the RPCs.
     pub fn rpcs(&mut self, peer: Peer) -> Vec<Rpc> {
         let rpc = |event| if let ClientEvent::Rpc { rpc, .. } = event { Some(rpc) } else { None };
         self.events(peer).into_iter().filter_map(rpc).collect()
     }
 
-    /// Takes a client's events, and keeps the calls of one type.
-    pub fn calls<T: Wire + 'static>(&mut self, peer: Peer) -> Vec<T> {
+    /// Takes a client's events, and keeps the RPCs of one type.
+    pub fn rpcs_of<T: Wire + 'static>(&mut self, peer: Peer) -> Vec<T> {
         self.rpcs(peer).iter().filter_map(Rpc::read).collect()
     }
 
-    /// Takes the server's events, and keeps the calls of one type, with their callers and targets.
-    pub fn server_calls<T: Wire + 'static>(&mut self) -> Vec<(Option<ClientId>, Option<NetId>, T)> {
-        let call = |event| match event {
+    /// Takes the server's events, and keeps the RPCs of one type, with their callers and targets.
+    pub fn server_rpcs<T: Wire + 'static>(&mut self) -> Vec<(Option<ClientId>, Option<NetId>, T)> {
+        let rpc = |event| match event {
             ServerEvent::Rpc { client, rpc, .. } => Some((client, rpc.target(), rpc.read()?)),
             _ => None,
         };
-        self.server_events().into_iter().filter_map(call).collect()
+        self.server_events().into_iter().filter_map(rpc).collect()
     }
 }
 
-impl Deref for Stage {
+impl Deref for Rig {
     type Target = Harness;
 
     fn deref(&self) -> &Harness {
@@ -196,7 +196,7 @@ impl Deref for Stage {
     }
 }
 
-impl DerefMut for Stage {
+impl DerefMut for Rig {
     fn deref_mut(&mut self) -> &mut Harness {
         &mut self.0
     }
