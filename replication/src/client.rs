@@ -1,19 +1,28 @@
 //! The end that holds copies of the server's actors.
+//!
+//! A packet is read by `reader`, which applies it to the `replicas`. Those queue events, and `values`
+//! reads them for the game. What the client writes goes to the server through the `uplink`.
 
 mod actors;
 mod authority;
-mod calls;
-mod changes;
+mod capture;
+mod changed_fields;
 mod config;
-mod drawing;
 mod end;
 mod event;
-mod events;
-mod large;
+mod event_queue;
+mod large_values;
+mod playback;
+mod reader;
+mod recording;
 mod references;
+mod replica;
 mod replicas;
-mod sections;
+mod requests;
 mod transport;
 mod uplink;
+mod values;
 
-pub use self::{changes::ChangedFields, config::ClientConfig, end::Client, event::ClientEvent};
+pub use self::{
+    changed_fields::ChangedFields, config::ClientConfig, end::Client, event::ClientEvent,
+};

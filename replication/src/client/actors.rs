@@ -4,7 +4,7 @@ use tickwire_codec::NetId;
 
 use super::end::Client;
 use crate::{
-    base::{Actor, Error, Tick},
+    base::{Actor, Error, Moment, limits::MAX_SUBOBJECTS},
     schema::State,
     world::{ActorFlags, Role},
 };
@@ -16,7 +16,7 @@ impl Client {
         self.replicas.live().map(|(id, _)| id)
     }
 
-    /// Those of one type, in no particular order.
+    /// The actors and subobjects of one type, in no particular order.
     pub fn actors<T: State>(&self) -> impl Iterator<Item = Actor<T>> {
         self.replicas
             .live()
@@ -27,22 +27,22 @@ impl Client {
     /// Whether the client has the actor. A reference to one that it has not is unresolved: the actor
     /// has not arrived, is not relevant, or is despawned. It never comes to mean another actor.
     pub fn contains(&self, actor: impl Into<NetId>) -> bool {
-        self.replicas.get(actor.into(), None).is_ok()
+        self.replicas.get(actor.into()).is_ok()
     }
 
     /// The actor with its type, if it is a `T`. This also works for one that can only be sampled.
     pub fn downcast<T: State>(&self, id: NetId) -> Option<Actor<T>> {
-        let replica = self.replicas.get(id, Some(Tick::default().into())).ok()?;
+        let replica = self.replicas.get_at(id, Moment::default()).ok()?;
         T::reads(&self.protocol, replica.kind).then(|| id.into())
     }
 
     /// The first subobject of type `T` below an actor or a subobject, at any depth.
     pub fn subobject<T: State>(&self, holder: impl Into<NetId>) -> Result<Actor<T>, Error> {
         let holder = holder.into();
-        let mut below = self.replicas.get(holder, None)?.children.clone();
-        for next in 0..=crate::limits::MAX_SUBOBJECTS {
-            let Some(replica) = below.get(next).and_then(|&id| self.replicas.get(id, None).ok())
-            else {
+        let mut below = self.replicas.get(holder)?.children.clone();
+        // The limit holds even if a server has made the parents form a circle.
+        for next in 0..=MAX_SUBOBJECTS {
+            let Some(replica) = below.get(next).and_then(|&id| self.replicas.get(id).ok()) else {
                 break;
             };
             below.extend(&replica.children);
@@ -56,16 +56,13 @@ impl Client {
 
     /// What a subobject belongs to; nothing for an actor.
     pub fn parent(&self, object: impl Into<NetId>) -> Result<Option<NetId>, Error> {
-        Ok(self.replicas.get(object.into(), None)?.parent)
+        Ok(self.replicas.get(object.into())?.parent)
     }
 
     /// What an actor is on this client.
     pub fn role(&self, actor: impl Into<NetId>) -> Result<Role, Error> {
-        Ok(if self.flags(actor.into())?.autonomous {
-            Role::AutonomousProxy
-        } else {
-            Role::SimulatedProxy
-        })
+        let is_autonomous = self.flags(actor.into())?.autonomous;
+        Ok(if is_autonomous { Role::AutonomousProxy } else { Role::SimulatedProxy })
     }
 
     /// Whether this client owns the actor, as far as it has heard.
@@ -74,6 +71,6 @@ impl Client {
     }
 
     fn flags(&self, id: NetId) -> Result<ActorFlags, Error> {
-        Ok(self.replicas.get(self.replicas.get(id, None)?.actor, None)?.flags)
+        Ok(self.replicas.get(self.replicas.get(id)?.actor)?.flags)
     }
 }

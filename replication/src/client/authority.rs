@@ -4,7 +4,11 @@ use std::time::Duration;
 
 use tickwire_codec::NetId;
 
-use super::{end::Client, event::ClientEvent};
+use super::{
+    end::Client,
+    event::ClientEvent,
+    replica::{LocalAuthority, ValueSource},
+};
 use crate::{
     base::{Actor, Error, Moment},
     schema::State,
@@ -12,35 +16,11 @@ use crate::{
     world::Grant,
 };
 
-/// Where an object's value comes from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Source {
-    /// The states received, as for any other.
-    #[default]
-    Timeline,
-    /// The newest of those, which the game has yet to go on from.
-    Newest,
-    /// What the game has set.
-    Own,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Authorship {
-    pub source: Source,
-    /// What is left to see of the last change of source.
-    pub fade: Option<Fade>,
-    /// How long that takes in all.
-    blend: Duration,
-    grant: Grant,
-    /// The corrections that the game has not heard of.
-    unheard: u32,
-}
-
 /// The objects that this client writes.
 impl Client {
     /// Whether this client writes an actor or a subobject, as far as it has heard.
     pub fn has_authority(&self, object: impl Into<NetId>) -> bool {
-        self.grant(object.into()).is_ok()
+        self.granted(object.into()).is_ok()
     }
 
     /// Sets the value of an object that this client writes, as of the next [`update`](Self::update).
@@ -56,127 +36,112 @@ impl Client {
     /// [`MAX_INLINE_VALUE`](crate::limits::MAX_INLINE_VALUE) bytes.
     pub fn set<T: State>(&mut self, object: impl Into<Actor<T>>, value: &T) -> Result<(), Error> {
         let id = object.into().id();
-        let (own, kind) = (self.grant(id)?, self.replicas.get(id, None)?.kind);
-        let (grant, time) = (own.grant, own.blend);
-        if own.unheard > 0 {
+        let (own, kind) = (self.granted(id)?, self.replicas.get(id)?.kind);
+        let (grant, time) = (own.grant, own.fade_time);
+        if own.unseen_corrections > 0 {
             return Ok(());
         }
         self.uplink.set(id, kind, value, grant)?;
-        self.replicas.recording.note_own(id, false);
-        self.switch(id, Source::Own, time);
+        self.replicas.recording.on_set(id, false);
+        self.switch_source(id, ValueSource::Own, time);
         Ok(())
     }
 
     /// Says that the value set in this frame is reached by a jump, which no client then blends.
     pub fn teleport(&mut self, object: impl Into<NetId>) -> Result<(), Error> {
         let id = object.into();
-        if self.grant(id)?.unheard == 0 {
+        if self.granted(id)?.unseen_corrections == 0 {
             self.uplink.teleport(id);
-            self.replicas.recording.note_own(id, true);
-            self.authorship(id).into_iter().for_each(|own| own.fade = None);
+            self.replicas.recording.on_set(id, true);
+            self.authority_mut(id).into_iter().for_each(|own| own.fade = None);
         }
         Ok(())
     }
 
-    /// Acts on the rights to write that packets have brought or taken away.
-    pub(super) fn follow_grants(&mut self) {
+    /// Acts on the grants that packets have brought or taken away.
+    pub(super) fn apply_grants(&mut self) {
         for (id, grant, timestamp) in std::mem::take(&mut self.replicas.grants) {
             if grant.epoch == 0 {
                 self.uplink.withdraw(id);
             }
-            self.follow_grant(id, grant, timestamp);
+            self.apply_grant(id, grant, timestamp);
         }
     }
 
-    fn follow_grant(&mut self, id: NetId, grant: Grant, timestamp: Timestamp) {
-        let Some(replica) = self
-            .replicas
-            .get_mut(id)
-            .filter(|replica| grant.epoch != 0 || replica.authorship.is_some())
-        else {
+    fn apply_grant(&mut self, id: NetId, grant: Grant, timestamp: Timestamp) {
+        let Some(replica) = self.replicas.get_mut(id) else { return };
+        if grant.epoch == 0 && replica.authority.is_none() {
             return;
-        };
+        }
         let (smoothing, tick) = (*self.protocol.smoothing_at(replica.kind), timestamp.tick);
-        let own = replica.authorship.get_or_insert_default();
+        let own = replica.authority.get_or_insert_default();
         let fade = |time| if timestamp.is_teleport { Duration::ZERO } else { time };
         let event = match (std::mem::replace(&mut own.grant, grant).epoch, grant.epoch) {
             (old, new) if old == new => return,
             (0, _) => {
-                self.switch(id, Source::Newest, smoothing.handover);
-                ClientEvent::AuthorityGained {
-                    id,
-                    behind: self.behind(id, timestamp.moment()),
-                    tick,
-                }
+                self.switch_source(id, ValueSource::Newest, smoothing.handover);
+                let behind = self.behind(id, timestamp.moment());
+                ClientEvent::AuthorityGained { id, behind, tick }
             }
             (_, 0) => {
-                self.switch(id, Source::Timeline, fade(smoothing.handover));
+                self.switch_source(id, ValueSource::Timeline, fade(smoothing.handover));
                 ClientEvent::AuthorityLost { id, tick }
             }
             _ => {
-                own.unheard += 1;
-                self.switch(id, Source::Newest, fade(smoothing.blend_back));
+                own.unseen_corrections += 1;
+                self.switch_source(id, ValueSource::Newest, fade(smoothing.blend_back));
                 ClientEvent::Corrected { id, tick }
             }
         };
-        self.replicas.hurry(id);
+        self.replicas.flush_events_of(id);
         self.replicas.events.push_urgent(event);
     }
 
-    /// The game has taken this event.
-    pub(super) fn note_heard(&mut self, event: &ClientEvent) {
-        if let &ClientEvent::Corrected { id, .. } = event {
-            self.authorship(id)
-                .into_iter()
-                .for_each(|own| own.unheard = own.unheard.saturating_sub(1));
+    /// Once the game has taken the event of a correction, what it sets counts again.
+    pub(super) fn on_event_taken(&mut self, event: &ClientEvent) {
+        if let &ClientEvent::Corrected { id, .. } = event
+            && let Some(own) = self.authority_mut(id)
+        {
+            own.unseen_corrections = own.unseen_corrections.saturating_sub(1);
         }
     }
 
-    /// From a state's `date` to about the one that the server will give to a value set now.
-    fn behind(&self, id: NetId, date: Moment) -> Duration {
-        let is_moving = self
-            .replicas
-            .get(id, None)
-            .is_ok_and(|replica| self.replicas.timeline(replica).is_moving());
+    /// The time from a state's `moment` to about the one that the server will give to a value set now.
+    fn behind(&self, id: NetId, moment: Moment) -> Duration {
+        let replica = self.replicas.get(id);
+        let is_moving = replica.is_ok_and(|replica| self.replicas.timeline(replica).is_moving());
         let arriving = self.playout.arriving(self.now + self.link.round_trip().unwrap_or_default());
-        let seconds = arriving
-            .filter(|_| is_moving)
-            .map_or(0.0, |arriving| (arriving.ticks_since(date) + 0.5) / self.protocol.tick_rate());
+        let seconds = arriving.filter(|_| is_moving).map_or(0.0, |arriving| {
+            (arriving.ticks_since(moment) + 0.5) / self.protocol.tick_rate()
+        });
         Duration::from_secs_f64(seconds.clamp(0.0, 1.0))
     }
 
-    /// Takes the object's value from another source, and has the picture follow within `time`. An object
-    /// that render time has not reached has no picture yet.
-    fn switch(&mut self, id: NetId, source: Source, time: Duration) {
-        if self.authorship(id).is_some_and(|own| own.source == Source::Own && source == Source::Own)
-        {
+    /// Takes the object's value from another source, and blends what is drawn over `time`. An object
+    /// that render time has not reached is not drawn yet, and needs no blend.
+    fn switch_source(&mut self, id: NetId, source: ValueSource, time: Duration) {
+        let Ok(replica) = self.replicas.get(id) else { return };
+        if source == ValueSource::Own && replica.source() == source {
             return;
         }
-        let (start, ticks) = (
-            self.render_time(self.now).unwrap_or_default(),
-            time.as_secs_f64() * self.protocol.tick_rate(),
-        );
-        let from = self
-            .drawn_values(id, start)
-            .filter(|_| self.replicas.get(id, None).is_ok_and(|replica| replica.start <= start));
-        self.authorship(id).into_iter().for_each(|own| (own.source, own.fade) = (source, None));
-        let fade = from.zip(self.drawn_values(id, start)).map(|(from, to)| Fade {
-            start,
-            ticks,
-            from,
-            to,
-        });
-        if let Some(own) = self.authorship(id) {
-            (own.fade, own.blend) = (fade, time);
+        let start = self.render_time(self.now).unwrap_or_default();
+        let ticks = time.as_secs_f64() * self.protocol.tick_rate();
+        let from = self.drawn_values(id, start).filter(|_| replica.start <= start);
+        self.authority_mut(id).into_iter().for_each(|own| (own.source, own.fade) = (source, None));
+        let to = self.drawn_values(id, start);
+        let fade = from.zip(to).map(|(from, to)| Fade { start, ticks, from, to });
+        if let Some(own) = self.authority_mut(id) {
+            (own.fade, own.fade_time) = (fade, time);
         }
     }
 
-    fn grant(&self, id: NetId) -> Result<&Authorship, Error> {
-        let own = self.replicas.get(id, None)?.authorship.as_deref();
+    /// The object's authority, if this client writes it.
+    fn granted(&self, id: NetId) -> Result<&LocalAuthority, Error> {
+        let own = self.replicas.get(id)?.authority.as_deref();
         own.filter(|own| own.grant.epoch != 0).ok_or(Error::NoAuthority(id))
     }
 
-    fn authorship(&mut self, id: NetId) -> Option<&mut Authorship> {
-        self.replicas.get_mut(id)?.authorship.as_deref_mut()
+    fn authority_mut(&mut self, id: NetId) -> Option<&mut LocalAuthority> {
+        self.replicas.get_mut(id)?.authority.as_deref_mut()
     }
 }

@@ -1,9 +1,9 @@
-//! The end that is shown the world.
+//! The client itself: its connection, from the hello to the goodbye.
 
 use std::{collections::BTreeMap, fmt, time::Duration};
 
 use super::{
-    config::ClientConfig, event::ClientEvent, replicas::Replicas, sections::FromServer,
+    config::ClientConfig, event::ClientEvent, reader::FromServer, replicas::Replicas,
     uplink::Uplink,
 };
 use crate::{
@@ -23,8 +23,9 @@ use crate::{
     timeline::Playout,
 };
 
-/// At a high tick rate, a flow of thirty packets a second still carries all acknowledgements.
-const RIDE: Duration = Duration::from_millis(40);
+/// Acks wait at least this long for a packet with content, so that thirty of those a second carry them
+/// all even at a high tick rate.
+const MIN_ACK_DELAY: Duration = Duration::from_millis(40);
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Phase {
@@ -32,12 +33,12 @@ pub(super) enum Phase {
     /// The server asked for the protocol's description, and got it.
     Described,
     Joined(ClientId),
-    /// The last calls are on their way, and a goodbye will follow.
-    Finishing,
+    /// The last RPCs and states are on their way, and a goodbye will follow.
+    Draining,
     /// A goodbye is on its way to the server.
     Leaving,
-    /// The server said goodbye at this time.
-    Dismissed(Time),
+    /// The server said goodbye at this time, and the client stays to acknowledge that.
+    Lingering(Time),
     Closed,
 }
 
@@ -49,8 +50,8 @@ pub(super) enum Phase {
 /// [crate's front page](crate) has an example.
 pub struct Client {
     pub(super) protocol: Protocol,
-
     pub(super) phase: Phase,
+    /// Whether any packet has come from the server. Until then, packets start with the version.
     pub(super) has_heard: bool,
     /// Whether the game was last told that the link is congested.
     pub(super) is_congested: bool,
@@ -62,15 +63,15 @@ pub struct Client {
     pub(super) inbox: Inbox,
     pub(super) uplink: Uplink,
     pub(super) sections: SectionSet,
-    /// By stream.
-    pub(super) allowances: Vec<RateLimiter>,
-    pub(super) requests: RateLimiter,
+    /// One for each stream.
+    pub(super) rpc_limiters: Vec<RateLimiter>,
+    pub(super) request_limiter: RateLimiter,
     /// The loaded levels, with their digests.
     pub(super) levels: BTreeMap<LevelId, u64>,
     pub(super) ticket: Option<ResumeTicket>,
-    /// The latest time that the game has told.
+    /// The latest time that the game has passed in.
     pub(super) now: Time,
-    /// The tick of the client's own clock in which it last had its turn, and the bytes that it sent then.
+    /// The tick of the client's own clock in which it last sent, and the bytes that it has sent in that tick.
     pub(super) spent: Option<(Tick, usize)>,
     pub(super) encoder: RangeEncoder,
     pub(super) packets: PacketQueue,
@@ -90,7 +91,6 @@ impl Client {
         let layouts = RowLayouts::new(protocol);
         Ok(Self {
             protocol: protocol.clone(),
-
             phase: Phase::Joining,
             has_heard: false,
             is_congested: false,
@@ -102,12 +102,12 @@ impl Client {
             inbox: Inbox::new(protocol, Direction::ToClients),
             uplink: Uplink::new(protocol, &layouts, config.priority),
             sections: SectionSet::new(protocol, Side::Client),
-            allowances: protocol
+            rpc_limiters: protocol
                 .streams()
                 .iter()
                 .map(|stream| RateLimiter::for_sender(now, stream.rate_limit))
                 .collect(),
-            requests: RateLimiter::for_sender(now, MAX_REQUEST_RATE),
+            request_limiter: RateLimiter::for_sender(now, MAX_REQUEST_RATE),
             levels: BTreeMap::new(),
             ticket: config.ticket,
             now,
@@ -141,10 +141,10 @@ impl Client {
         self.phase == Phase::Closed
     }
 
-    /// Says goodbye, after the calls that are still queued. Go on calling [`update`](Self::update)
+    /// Says goodbye, after the RPCs that are still queued. Go on calling [`update`](Self::update)
     /// until [closed](Self::is_closed), or the server has to wait for its time-out.
     pub fn disconnect(&mut self) {
-        self.end(DisconnectReason::Left, Phase::Finishing);
+        self.end(DisconnectReason::Left, Phase::Draining);
     }
 
     /// Takes a packet from the server. Duplicates and packets out of order are fine.
@@ -155,10 +155,7 @@ impl Client {
         match *packet {
             _ if self.is_closed() => {}
             [0, server] if server != VERSION && !self.has_heard => {
-                self.end(
-                    DisconnectReason::VersionMismatch { server, client: VERSION },
-                    Phase::Closed,
-                );
+                self.close_with(DisconnectReason::VersionMismatch { server, client: VERSION });
             }
             _ => {
                 self.has_heard |=
@@ -171,23 +168,23 @@ impl Client {
     /// Runs the timers, and writes acknowledgements. Call it once a frame, at any frame rate, after
     /// the frame's packets: the sooner the server hears of them, the smaller its next ones are.
     pub fn update(&mut self, now: Time) {
-        self.replicas.forget_ended(now);
+        let keep = self.replicas.keep;
+        self.replicas.forget_ended(|_, arrived| now.since(arrived) > keep);
         if self.is_closed() {
             return;
         }
         self.read(now, |link, reader| link.apply_reordered(now, reader));
-        if self.phase == Phase::Finishing && self.uplink.is_delivered() {
+        if self.phase == Phase::Draining && self.uplink.is_delivered() {
             self.control.send(&ControlMessage::Goodbye(DisconnectReason::Left));
             self.phase = Phase::Leaving;
         }
-        let over = match self.phase {
+        let is_over = match self.phase {
             Phase::Leaving => self.control.sender.is_delivered(),
-            Phase::Dismissed(at) => now.since(at) > LINGER,
+            Phase::Lingering(at) => now.since(at) > LINGER,
             _ => false,
         };
-        if over || self.link.has_timed_out(now) {
-            self.end(DisconnectReason::TimedOut, Phase::Closed);
-            self.phase = Phase::Closed;
+        if is_over || self.link.has_timed_out(now) {
+            self.close_with(DisconnectReason::TimedOut);
         } else {
             self.transmit(now);
         }
@@ -201,30 +198,23 @@ impl Client {
     /// The next thing that the game should know. Take them all, each frame: a client with a million
     /// events waiting refuses packets.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.replicas.events.pop(None, &self.protocol).inspect(|event| self.note_heard(event))
+        self.replicas.events.pop(None, &self.protocol).inspect(|event| self.on_event_taken(event))
     }
 
     /// The same, but holds each event back until [render time](Self::render_time) has reached it, so that
-    /// a spawn, a despawn or a call comes in the frame that shows it. What concerns the client's own
-    /// part does not wait: its connection, its authority and its clock.
+    /// a spawn, a despawn or an RPC comes in the frame that shows it. Events about the client's
+    /// connection, its authority and its clock do not wait.
     pub fn poll_due_event(&mut self, now: Time) -> Option<ClientEvent> {
         let render_time =
             self.replicas.playhead.or(self.render_time(now).filter(|_| !self.is_closed()));
-        self.replicas
-            .events
-            .pop(render_time, &self.protocol)
-            .inspect(|event| self.note_heard(event))
+        let event = self.replicas.events.pop(render_time, &self.protocol);
+        event.inspect(|event| self.on_event_taken(event))
     }
 
     /// What the client has sent.
     pub fn traffic(&self) -> Traffic {
-        Traffic::new(
-            &self.uplink.world,
-            &self.link,
-            self.control.sender.spent,
-            &self.uplink.sender,
-            &self.sections,
-        )
+        let Uplink { world, sender, .. } = &self.uplink;
+        Traffic::new(world, &self.link, self.control.sender.spent, sender, &self.sections)
     }
 
     /// The client's end of a registered section.
@@ -247,6 +237,7 @@ impl Client {
         self.sections.named_mut(name)
     }
 
+    /// Lets `step` feed packets to the link, and then acts on their acks, control messages and grants.
     fn read<R>(&mut self, now: Time, step: impl FnOnce(&mut Link, &mut FromServer) -> R) -> R {
         self.now = self.now.max(now);
         let is_joined = self.id().is_some();
@@ -267,8 +258,8 @@ impl Client {
         if let Some(violation) = reader.violation {
             self.end(DisconnectReason::Violation(violation.to_string()), Phase::Closed);
         }
-        while let Some(notice) = self.link.poll_event() {
-            match notice {
+        while let Some(event) = self.link.poll_event() {
+            match event {
                 LinkEvent::Acked(number, delivery) => {
                     self.control.sender.on_ack(number, delivery);
                     self.sections.on_ack(number, delivery);
@@ -278,36 +269,30 @@ impl Client {
             }
         }
         while let Some(message) = self.control.poll() {
-            self.answer(now, message);
+            self.on_control_message(now, message);
         }
-        self.follow_grants();
+        self.apply_grants();
         result
     }
 
-    fn answer(&mut self, now: Time, message: ControlMessage) {
+    fn on_control_message(&mut self, now: Time, message: ControlMessage) {
         match (message, &self.phase) {
-            (ControlMessage::Goodbye(_), Phase::Finishing) => self.phase = Phase::Dismissed(now),
-            (ControlMessage::Goodbye(reason), _) => self.end(reason, Phase::Dismissed(now)),
+            (ControlMessage::Goodbye(_), Phase::Draining) => self.phase = Phase::Lingering(now),
+            (ControlMessage::Goodbye(reason), _) => self.end(reason, Phase::Lingering(now)),
             (ControlMessage::Describe(limit), Phase::Joining) => {
                 self.phase = Phase::Described;
-                let text = truncate(
-                    self.protocol.description().text(),
-                    limit.try_into().unwrap_or(usize::MAX),
-                );
-                self.control.send(&ControlMessage::Description(
-                    text[..text.rfind('\n').unwrap_or(0)].into(),
-                ));
+                let limit = limit.try_into().unwrap_or(usize::MAX);
+                let text = truncate(self.protocol.description().text(), limit);
+                let whole_lines = &text[..text.rfind('\n').unwrap_or(0)];
+                self.control.send(&ControlMessage::Description(whole_lines.into()));
             }
             (ControlMessage::Welcome(client, ticket), Phase::Joining | Phase::Described) => {
                 (self.phase, self.ticket) = (Phase::Joined(client), ticket);
-                self.replicas.recording.note(|| Change::Joined(client));
-                self.levels.iter().for_each(|(&level, &digest)| {
-                    self.control.send(&ControlMessage::LevelLoaded(level, digest))
-                });
-                self.replicas.events.push_urgent(ClientEvent::Connected {
-                    client,
-                    tick: self.replicas.newest_tick,
-                });
+                self.replicas.recording.record(|| Change::Joined(client));
+                for (&level, &digest) in &self.levels {
+                    self.control.send(&ControlMessage::LevelLoaded(level, digest));
+                }
+                self.report_connected(client, self.replicas.newest_tick);
             }
             (ControlMessage::LevelUnloaded(level), Phase::Joined(_)) => {
                 if self.levels.remove(&level).is_some() {
@@ -320,6 +305,10 @@ impl Client {
                 Phase::Closed,
             ),
         }
+    }
+
+    pub(crate) fn report_connected(&mut self, client: ClientId, tick: Tick) {
+        self.replicas.events.push_urgent(ClientEvent::Connected { client, tick });
     }
 
     /// Moves to `phase` and tells the game, unless the connection has ended already.
@@ -335,8 +324,9 @@ impl Client {
     fn transmit(&mut self, now: Time) {
         let moment = self.protocol.rate().moment(self.now.as_nanos().into());
         let tick = moment.tick();
-        self.uplink.date(moment);
-        self.record_own();
+        self.uplink.set_timestamps(moment);
+        self.end_predictions();
+        self.record_own_states();
         let spent = self.spent.filter(|&(last, _)| last == tick).map(|(_, bytes)| bytes);
         let budget = self.link.budget().map(|budget| budget.saturating_sub(spent.unwrap_or(0)));
         if budget.is_some_and(|left| left < MIN_BUDGET) {
@@ -350,20 +340,18 @@ impl Client {
         self.sections.begin_turn(now, tick, self.id().is_some());
         let status = self.uplink.prepare(moment, &mut self.link);
         // Only a probe in this very frame can say that what was moving has stopped.
+        let complete = self.link.complete_ticks(tick).confirmed;
         self.link.owes_probe |= status.is_drafted
             && status.is_complete
-            && self
-                .uplink
-                .sender
-                .has_just_stopped(&self.uplink.world, self.link.complete_ticks(tick).confirmed);
+            && self.uplink.sender.has_just_stopped(&self.uplink.world, complete);
         let turn = Turn {
             now,
             tick,
             probes_have_tick: self.uplink.is_active(),
             budget,
-            // Each of the server's packets is answered anyway; this covers the ones that are not sent.
+            // Each packet from the server is acknowledged anyway, so repeat only once a tick has brought none.
             repeat_after: self.protocol.duration_of(3) / 2,
-            ack_delay: RIDE.max(self.protocol.duration_of(3) / 2),
+            ack_delay: MIN_ACK_DELAY.max(self.protocol.duration_of(3) / 2),
             prefix: if self.has_heard { &[] } else { &VERSION_MARK },
             encoder: &mut self.encoder,
             queue: &mut self.packets,

@@ -2,10 +2,11 @@ use std::time::Duration;
 
 use tickwire_codec::NetId;
 
-use super::changes::ChangedFields;
+use super::changed_fields::ChangedFields;
 use crate::{
     base::{ClientId, Tick},
     messages::{DisconnectReason, Rpc},
+    world::ActorFlags,
 };
 
 /// Something that the game on a client should know, with the server's tick at which it was sent.
@@ -151,10 +152,10 @@ pub enum ClientEvent {
         /// When.
         tick: Tick,
     },
-    /// The server has called the client.
+    /// The server has sent an RPC.
     #[non_exhaustive]
     Rpc {
-        /// The call.
+        /// The RPC.
         rpc: Rpc,
         /// When it was made.
         tick: Tick,
@@ -169,4 +170,22 @@ pub enum ClientEvent {
         /// The first tick without it.
         tick: Tick,
     },
+}
+
+impl ClientEvent {
+    /// The events for a change of an actor's flags.
+    pub(super) fn of_flags(
+        id: NetId,
+        old: ActorFlags,
+        new: ActorFlags,
+        tick: Tick,
+    ) -> impl Iterator<Item = Self> {
+        let has_new_role = (old.owned, old.autonomous) != (new.owned, new.autonomous);
+        let range_event = match (old.out_of_range, new.out_of_range) {
+            (false, true) => Some(Self::Left { id, parent: None, kept: true, tick }),
+            (true, false) => Some(Self::Returned { id, tick }),
+            _ => None,
+        };
+        has_new_role.then_some(Self::RoleChanged { id, tick }).into_iter().chain(range_event)
+    }
 }

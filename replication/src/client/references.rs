@@ -6,14 +6,14 @@ use tickwire_codec::NetId;
 
 #[derive(Default)]
 pub(super) struct References {
-    /// Each target, then its holder.
+    /// Pairs of a target and an object that holds a reference to it.
     by_target: BTreeSet<(NetId, NetId)>,
     /// The same pairs, the other way round.
     by_holder: BTreeSet<(NetId, NetId)>,
 }
 
 impl References {
-    /// Replaces what `holder` refers to .
+    /// Replaces what `holder` refers to.
     pub fn update(&mut self, holder: NetId, targets: impl Iterator<Item = NetId>) {
         self.remove(holder);
         for target in targets {

@@ -1,8 +1,6 @@
 //! The client's copies of the server's actors and subobjects.
 
-mod changes;
-mod recording;
-mod replay;
+mod lifecycle;
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -10,111 +8,107 @@ use indexmap::IndexMap;
 use tickwire_codec::NetId;
 
 use super::{
-    authority::Authorship, config::ClientConfig, events::Events, large::LargeValues,
-    references::References,
+    config::ClientConfig, event::ClientEvent, event_queue::EventQueue, large_values::LargeValues,
+    recording::Recording, references::References, replica::Replica,
 };
 use crate::{
     base::{Error, Moment, Tick, Time},
-    schema::{Protocol, TypeIndex},
+    messages::{Rpc, RpcMessage},
+    schema::Protocol,
     send::Change,
-    timeline::{Arrivals, CompleteTicks, States, Timeline, Timestamp},
-    world::{ActorFlags, Grant},
+    timeline::{Arrivals, CompleteTicks, Timeline, Timestamp},
+    world::Grant,
 };
 
-pub(super) struct Replica {
-    pub kind: TypeIndex,
-    pub states: States,
-    pub parent: Option<NetId>,
-    /// The actor that it is, or belongs to.
-    pub actor: NetId,
-    pub children: Vec<NetId>,
-    pub flags: ActorFlags,
-    /// Nothing unless this client writes it, or has.
-    pub authorship: Option<Box<Authorship>>,
-    /// Whether its last open had a right to write it.
-    is_granted: bool,
-    /// Where among the events that wait for render time it last came or went.
-    mark: u64,
-    /// The date of its first state.
-    pub start: Moment,
-    /// The first moment without it, once it has gone.
-    end: Option<Moment>,
-}
-
 pub(super) struct Replicas {
-    pub events: Events,
+    pub events: EventQueue,
     pub arrivals: Arrivals,
-    /// The rights to write that have come or gone, each with its state's stamp.
+    /// The grants that have come or gone and are not acted on yet, each with its state's timestamp.
     pub grants: Vec<(NetId, Grant, Timestamp)>,
-    pub large: LargeValues,
+    pub large_values: LargeValues,
     pub complete_ticks: CompleteTicks,
     /// The newest tick that any packet has had.
     pub newest_tick: Tick,
-    pub recording: recording::Recording,
-    /// Render time, if they come from a capture.
+    pub recording: Recording,
+    /// Render time, if the replicas come from a capture.
     pub playhead: Option<Moment>,
+    pub references: References,
+    /// For how many ticks old states and ended replicas are kept.
+    pub keep_ticks: u64,
+    /// The same as a time.
+    pub keep: Duration,
     protocol: Protocol,
     replicas: IndexMap<NetId, Replica, foldhash::fast::RandomState>,
-    references: References,
-    /// Those that have gone but can still be sampled, each with its end and when that was heard of.
+    /// The replicas that have ended but can still be sampled, each with its end and when that arrived.
     ended: VecDeque<(NetId, Moment, Time)>,
-    keep: Duration,
-    keep_ticks: u64,
-    every_update: bool,
+    reports_every_update: bool,
 }
 
 impl Replicas {
     pub fn new(protocol: &Protocol, config: &ClientConfig) -> Self {
         let keep = config.back_time.most.saturating_add(config.history);
         Self {
-            events: Events::default(),
+            events: EventQueue::default(),
             arrivals: Arrivals::default(),
             grants: Vec::new(),
-            large: LargeValues::default(),
+            large_values: LargeValues::default(),
             complete_ticks: CompleteTicks::default(),
             newest_tick: Tick::default(),
-            recording: Default::default(),
+            recording: Recording::default(),
             playhead: None,
+            references: References::default(),
+            keep_ticks: protocol.rate().ticks(keep),
+            keep,
             protocol: protocol.clone(),
             replicas: IndexMap::default(),
-            references: References::default(),
             ended: VecDeque::new(),
-            keep,
-            keep_ticks: protocol.rate().ticks(keep),
-            every_update: config.every_update,
+            reports_every_update: config.every_update,
         }
     }
 
-    /// Those that have gone included.
+    /// The number of replicas, with those that have ended.
     pub fn count(&self) -> usize {
         self.replicas.len()
     }
 
+    /// The replica, if it is live.
+    pub fn get(&self, id: NetId) -> Result<&Replica, Error> {
+        self.replicas.get(&id).filter(|replica| replica.is_live()).ok_or(Error::UnknownActor(id))
+    }
+
+    pub fn get_mut(&mut self, id: NetId) -> Option<&mut Replica> {
+        self.replicas.get_mut(&id).filter(|replica| replica.is_live())
+    }
+
+    /// The replica, unless it had ended by `moment`.
+    pub fn get_at(&self, id: NetId, moment: Moment) -> Result<&Replica, Error> {
+        let exists = |replica: &&Replica| replica.end.is_none_or(|end| moment < end);
+        self.replicas.get(&id).filter(exists).ok_or(Error::UnknownActor(id))
+    }
+
+    /// All replicas, with those that have ended.
+    pub fn all(&self) -> impl Iterator<Item = (NetId, &Replica)> {
+        self.replicas.iter().map(|(&id, replica)| (id, replica))
+    }
+
     pub fn live(&self) -> impl Iterator<Item = (NetId, &Replica)> {
-        self.replicas
-            .iter()
-            .filter(|(_, replica)| replica.end.is_none())
-            .map(|(&id, replica)| (id, replica))
+        self.all().filter(|(_, replica)| replica.is_live())
     }
 
-    /// Those that had begun by `moment` and not ended, or that this client writes.
-    pub fn present(&self, moment: Moment) -> impl Iterator<Item = (NetId, &Replica)> {
-        let is_present = move |replica: &Replica| {
-            (replica.start <= moment || replica.authorship.is_some())
-                && replica.end.is_none_or(|end| moment < end)
-        };
-        self.replicas
-            .iter()
-            .filter(move |(_, replica)| is_present(replica))
-            .map(|(&id, replica)| (id, replica))
+    /// The live replicas in the order of their ids, except that none comes before its parent.
+    pub fn parents_first(&self) -> Vec<(NetId, &Replica)> {
+        let mut live: Vec<_> = self.live().collect();
+        // A spawned subobject of a static actor is the only one with a lower id than its parent's.
+        live.sort_unstable_by_key(|&(id, replica)| (replica.actor, id.serial().is_some(), id));
+        live
     }
 
-    /// What the game hears of an object at once must not come before its spawn, or its last life's end.
-    pub fn hurry(&mut self, id: NetId) {
-        self.events.hurry(self.replicas.get(&id).map_or(0, |replica| replica.mark));
+    /// Makes an object's last spawn or despawn due, so that no urgent event about it comes first.
+    pub fn flush_events_of(&mut self, id: NetId) {
+        self.events.flush_to(self.replicas.get(&id).map_or(0, |replica| replica.last_event));
     }
 
-    /// Reads what an update of the object will. In a loop of these the cache misses overlap.
+    /// Reads the memory that an update of the object will. In a loop of these the cache misses overlap.
     #[inline]
     pub fn prefetch(&self, id: NetId) {
         let newest = self.replicas.get(&id).map(|replica| replica.states.newest());
@@ -123,48 +117,35 @@ impl Replicas {
         }));
     }
 
-    pub fn get_mut(&mut self, id: NetId) -> Option<&mut Replica> {
-        self.replicas.get_mut(&id).filter(|replica| replica.end.is_none())
-    }
-
-    /// No tick from its end on says that an object rested: it was under way until it went.
+    /// The replica's states. If it has ended, the complete ticks from then on are left out: they would
+    /// say that it had stopped, and not that it had gone.
     pub fn timeline<'a>(&'a self, replica: &'a Replica) -> Timeline<'a> {
-        let timeline = Timeline::new(
-            &self.protocol,
-            replica.kind,
-            &replica.states,
-            Some(&self.complete_ticks),
-        );
+        let complete_ticks = Some(&self.complete_ticks);
+        let timeline = Timeline::new(&self.protocol, replica.kind, &replica.states, complete_ticks);
         let last =
-            replica.end.map(|end| replica.states.newest().0.tick.max(end.offset(-1.0).tick()));
+            replica.end.map(|end| replica.newest_timestamp().tick.max(end.offset(-1.0).tick()));
         last.and_then(|last| timeline.as_of(last)).unwrap_or(timeline)
     }
 
-    /// When something that happened to an object at `tick` is seen: not before its newest state.
-    pub fn due(&self, id: Option<NetId>, tick: Tick) -> Moment {
-        let newest =
-            id.and_then(|id| self.replicas.get(&id)).map(|replica| replica.states.newest().0);
-        newest
-            .filter(|timestamp| timestamp.tick <= tick)
-            .map_or(tick.into(), |timestamp| timestamp.moment().max(tick.into()))
-    }
-
-    /// The object, if it is live, or had not ended by `moment`.
-    pub fn get(&self, id: NetId, moment: Option<Moment>) -> Result<&Replica, Error> {
-        let exists = |replica: &&Replica| {
-            replica.end.is_none_or(|end| moment.is_some_and(|moment| moment < end))
-        };
-        self.replicas.get(&id).filter(exists).ok_or(Error::UnknownActor(id))
+    /// Queues the event for an RPC made at `tick`. It is not due before its object's state of that tick.
+    pub fn push_rpc(&mut self, message: RpcMessage, tick: Tick) {
+        self.recording.record(|| Change::Rpc { call: message.clone(), tick });
+        let newest = message.target.and_then(|id| self.replicas.get(&id));
+        let newest = newest.map(Replica::newest_timestamp).filter(|newest| newest.tick <= tick);
+        let due = newest.map_or(tick.into(), |newest| newest.moment().max(tick.into()));
+        let rpc = Rpc { protocol: self.protocol.clone(), message };
+        self.events.push(due, ClientEvent::Rpc { rpc, tick });
     }
 
     pub fn mark_complete(&mut self, tick: Tick) {
-        self.recording.note(|| Change::Complete(tick));
+        self.recording.record(|| Change::Complete(tick));
         self.complete_ticks.push(tick, self.keep_ticks);
     }
 
-    pub fn forget_ended(&mut self, now: Time) {
-        while let Some(&(id, end, _)) =
-            self.ended.front().filter(|&&(_, _, heard)| now.since(heard) > self.keep)
+    /// Drops ended replicas, oldest first, while `is_expired` holds of their end and its arrival.
+    pub fn forget_ended(&mut self, is_expired: impl Fn(Moment, Time) -> bool) {
+        while let Some(&(id, end, arrived)) = self.ended.front()
+            && is_expired(end, arrived)
         {
             self.ended.pop_front();
             if self.replicas.get(&id).is_some_and(|replica| replica.end == Some(end)) {

@@ -12,19 +12,21 @@ impl Client {
     /// [`MIN_BUDGET`](crate::limits::MIN_BUDGET) the client sends nothing, as suits a transport that
     /// is still connecting.
     pub fn set_capacity(&mut self, capacity: Capacity) {
-        let congested_rate = capacity.congested_rate;
-        let is_congested = congested_rate.is_some();
         self.link.config.capacity = Some(capacity);
-        if self.id().is_some()
-            && std::mem::replace(&mut self.is_congested, is_congested) != is_congested
-        {
+        if self.id().is_some() && self.is_congested != capacity.congested_rate.is_some() {
+            self.is_congested = !self.is_congested;
             let tick = self.replicas.newest_tick;
-            self.replicas.events.push_urgent(if let Some(bytes_per_tick) = congested_rate {
-                ClientEvent::Congested { bytes_per_tick, tick }
-            } else {
-                ClientEvent::CongestionEnded { tick }
+            self.replicas.events.push_urgent(match capacity.congested_rate {
+                Some(bytes_per_tick) => ClientEvent::Congested { bytes_per_tick, tick },
+                None => ClientEvent::CongestionEnded { tick },
             });
         }
+    }
+
+    /// Whether its settings say that the transport is [reliable](crate::ConnectionConfig::reliable). A
+    /// transport that can lose packets should refuse such a client.
+    pub fn expects_reliable_transport(&self) -> bool {
+        self.link.config.reliable
     }
 
     /// Ends the connection at once, because the transport has lost it. The game gets the reason,

@@ -1,6 +1,6 @@
 //! The objects that a client writes, on their way to the server.
 //!
-//! They go through a world and a feed, as the server's do. What differs is when: a game sets them in
+//! They go through a world and a sender, as the server's do. What differs is when: a game sets them in
 //! any frame, and one value in each tick is sent, with the time of its frame.
 
 use std::sync::Arc;
@@ -16,10 +16,10 @@ use crate::{
     world::{Grant, Space, World},
 };
 
-/// A game that has set nothing for this many ticks is not about to. Until then, anything sent would be
-/// overtaken at once, and would say wrongly that the objects have stopped.
+/// Once the game has set nothing for this many ticks, the client says that its objects have stopped.
+/// Any sooner, the next frame may yet set them.
 const QUIET_TICKS: f64 = 1.25;
-/// The one client of this world.
+/// The one client in the uplink's world: the writer of its objects, and the sender's recipient.
 const WRITER: ClientId = ClientId(0);
 
 pub(super) struct Uplink {
@@ -29,12 +29,12 @@ pub(super) struct Uplink {
     policy: Policy,
     interest: Interest,
     /// The objects set since the last update, and those teleported since the last snapshot.
-    undated: Vec<NetId>,
+    newly_set: Vec<NetId>,
     teleported: Vec<NetId>,
     /// The objects whose channels are closing.
     withdrawn: Vec<NetId>,
-    /// When the world was last changed, unless it has been looked at since.
-    pending: Option<Moment>,
+    /// When the world was last changed, unless there has been a snapshot since.
+    changed_at: Option<Moment>,
     last_snapshot: Option<Moment>,
     /// The tick of the last draft, and whether that sent all there was.
     last_draft: Option<(Tick, bool)>,
@@ -49,10 +49,10 @@ impl Uplink {
             world,
             policy: Policy { priority, ..Policy::default() },
             interest: Interest::default(),
-            undated: Vec::new(),
+            newly_set: Vec::new(),
             teleported: Vec::new(),
             withdrawn: Vec::new(),
-            pending: None,
+            changed_at: None,
             last_snapshot: None,
             last_draft: None,
         }
@@ -66,7 +66,7 @@ impl Uplink {
         grant: Grant,
     ) -> Result<(), Error> {
         self.world.set_written(id, kind, value, WRITER, grant)?;
-        self.undated.extend((self.undated.last() != Some(&id)).then_some(id));
+        self.newly_set.extend((self.newly_set.last() != Some(&id)).then_some(id));
         Ok(())
     }
 
@@ -76,7 +76,7 @@ impl Uplink {
 
     pub fn withdraw(&mut self, id: NetId) {
         if self.world.withdraw(id).is_ok() {
-            self.undated.push(id);
+            self.newly_set.push(id);
             self.withdrawn.push(id);
         }
         self.teleported.retain(|&other| other != id);
@@ -85,10 +85,8 @@ impl Uplink {
     /// The value last set.
     pub fn value(&self, id: NetId) -> Result<(Values, Vec<Part>), Error> {
         let lowered: RowWriter = self.world.lower(id)?;
-        Ok((
-            lowered.values().into(),
-            lowered.parts().flatten().map(|items| Arc::new(items.clone())).collect(),
-        ))
+        let parts = lowered.parts().flatten().map(|items| Arc::new(items.clone())).collect();
+        Ok((lowered.values().into(), parts))
     }
 
     /// Whether the server follows this client's clock.
@@ -96,19 +94,19 @@ impl Uplink {
         !self.world.is_empty()
     }
 
-    /// Whether every call and every value has arrived, as far as it will be sent.
+    /// Whether every RPC and every value has arrived, as far as it will be sent.
     pub fn is_delivered(&self) -> bool {
         self.sender.outbox.is_delivered()
-            && self.undated.is_empty()
-            && self.pending.is_none()
+            && self.newly_set.is_empty()
+            && self.changed_at.is_none()
             && self.sender.state.is_idle()
             && (!self.is_active() || self.last_draft.is_some_and(|(_, complete)| complete))
     }
 
-    /// What was set since the last call was true at `now`.
-    pub fn date(&mut self, now: Moment) {
-        self.pending = self.undated.first().map(|_| now).or(self.pending);
-        self.undated.drain(..).for_each(|id| self.world.set_timestamp(id, now));
+    /// Notes that the values set since the last update were true at `now`.
+    pub fn set_timestamps(&mut self, now: Moment) {
+        self.changed_at = self.newly_set.first().map(|_| now).or(self.changed_at);
+        self.newly_set.drain(..).for_each(|id| self.world.set_timestamp(id, now));
     }
 
     /// Drafts the state of a turn at `now`, if it is time to.
@@ -116,42 +114,44 @@ impl Uplink {
         let tick = now.tick();
         self.world.tick = tick;
         self.sender.begin_draft(&self.world, link, &mut self.workspace.draft);
-        let is_ripe = self.pending.is_some_and(|set| {
+        // A second change within a tick waits until a later one replaces it, or else for a whole tick.
+        let is_due = self.changed_at.is_some_and(|set| {
             self.last_snapshot.is_none_or(|last| last.tick() < set.tick())
                 || now.ticks_since(set) >= 1.0
         });
         let is_quiet = self.last_snapshot.is_some_and(|last| now.ticks_since(last) >= QUIET_TICKS);
         let (was_drafted, was_complete) =
             self.last_draft.map_or((false, false), |(last, complete)| (last == tick, complete));
+        // If all had been sent and nothing was set since, the ticks without an update were idle.
         if was_complete
             && self.last_draft.is_some_and(|(last, _)| last + 1 < tick)
-            && self.pending.is_none_or(|set| set >= tick.into())
+            && self.changed_at.is_none_or(|set| set >= tick.into())
         {
             link.note_idle(Tick::new(tick.get() - 1));
         }
         let is_time =
-            is_ripe || (is_quiet && !was_drafted && self.pending.is_none() && self.is_active());
+            is_due || (is_quiet && !was_drafted && self.changed_at.is_none() && self.is_active());
         // A channel tells its entries apart by their ticks, so it has at most one in each.
         if !is_time || self.sender.last_sent >= Some(tick) {
-            let is_complete = was_drafted && was_complete && self.pending.is_none();
+            let is_complete = was_drafted && was_complete && self.changed_at.is_none();
             return DraftStatus { is_complete, ..DraftStatus::default() };
         }
 
-        // Also with nothing pending, since a confirmed close may let a channel open again.
+        // Also with no change, since a confirmed close may let a channel open again.
         self.snapshot();
         let recipient =
             Recipient { client: WRITER, interest: &mut self.interest, policy: &self.policy };
         self.sender.draft(&self.world, &recipient, link, &mut self.workspace)
     }
 
-    /// The draft has had its turn.
+    /// Ends a turn that had a draft, and despawns the withdrawn objects whose channels have closed.
     pub fn finish(&mut self, status: DraftStatus) {
         self.last_draft = Some((self.world.tick, status.is_complete && self.sender.has_sent_all));
         // An id may come back, and must not have two channels at once.
         self.withdrawn.retain(|&id| {
-            let place = self.world.index_of(id).ok().filter(|_| self.world.is_withdrawn(id));
-            place.is_some_and(|place| {
-                self.sender.channel_state(&self.world, place).is_some()
+            let index = self.world.index_of(id).ok().filter(|_| self.world.is_withdrawn(id));
+            index.is_some_and(|index| {
+                self.sender.channel_state(&self.world, index).is_some()
                     || self.world.despawn(id).is_err()
             })
         });
@@ -168,7 +168,7 @@ impl Uplink {
     /// Starts again from a server that has none of the objects.
     pub fn restart(&mut self) {
         self.sender.restart(std::iter::empty());
-        self.pending = self.pending.or(self.last_snapshot);
+        self.changed_at = self.changed_at.or(self.last_snapshot);
     }
 
     fn snapshot(&mut self) {
@@ -182,6 +182,6 @@ impl Uplink {
         if world.rows.is_collection_due(self.sender.row_count()) {
             world.rows.collect(&world.protocol, |store| self.sender.mark_rows(store));
         }
-        (world.tick, self.last_snapshot) = (tick, self.pending.take().or(self.last_snapshot));
+        (world.tick, self.last_snapshot) = (tick, self.changed_at.take().or(self.last_snapshot));
     }
 }

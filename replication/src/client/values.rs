@@ -1,4 +1,4 @@
-//! What the game reads of an object's values, and when.
+//! The ways to read an object's values, and the clocks that go with them.
 
 use std::time::Duration;
 
@@ -7,7 +7,10 @@ use tickwire_codec::{
     lanes::{RaiseError, RowReader},
 };
 
-use super::{authority::Source, end::Client, replicas::Replica};
+use super::{
+    end::Client,
+    replica::{Replica, ValueSource},
+};
 use crate::{
     base::{Actor, Error, Moment, Tick, Time},
     schema::{State, Values},
@@ -20,8 +23,9 @@ impl Client {
     /// the value last [set](Self::set).
     pub fn get<T: State>(&self, actor: impl Into<Actor<T>>) -> Result<T, Error> {
         let id = actor.into().id();
-        let (replica, timeline) = self.find::<T>(id, None)?;
-        if source(replica) == Source::Own {
+        let replica = self.replicas.get(id)?;
+        let timeline = self.timeline_of::<T>(id, replica)?;
+        if replica.source() == ValueSource::Own {
             return self.raise_own(id, &timeline, |_| ());
         }
         readable(id, timeline.raise(&timeline.newest()))
@@ -31,11 +35,8 @@ impl Client {
     /// At an event's tick this is the state that the event is about.
     pub fn get_at<T: State>(&self, actor: impl Into<Actor<T>>, tick: Tick) -> Result<T, Error> {
         let id = actor.into().id();
-        let timeline = self
-            .find::<T>(id, Some(Moment::default()))?
-            .1
-            .as_of(tick)
-            .ok_or(Error::UnknownActor(id))?;
+        let (_, timeline) = self.find::<T>(id, Moment::default())?;
+        let timeline = timeline.as_of(tick).ok_or(Error::UnknownActor(id))?;
         readable(id, timeline.raise(&timeline.newest()))
     }
 
@@ -46,10 +47,13 @@ impl Client {
     }
 
     /// The objects of one type that there are to [sample](Self::sample) at `now`, in no particular
-    /// order: those that render time has seen to come, and not to go.
+    /// order: those that have spawned by render time, and have not ended.
     pub fn drawn<T: State>(&self, now: Time) -> impl Iterator<Item = Actor<T>> {
-        let present = self.replicas.present(self.render_time(now).unwrap_or_default());
-        present
+        let moment = self.render_time(now).unwrap_or_default();
+        // An object that this client writes is drawn in the present, and so from its spawn on.
+        (self.replicas.all())
+            .filter(move |(_, replica)| replica.start <= moment || replica.authority.is_some())
+            .filter(move |(_, replica)| replica.end.is_none_or(|end| moment < end))
             .filter(|(_, replica)| T::reads(&self.protocol, replica.kind))
             .map(|(id, _)| id.into())
     }
@@ -59,8 +63,8 @@ impl Client {
     /// render time has passed its end.
     pub fn sample<T: State>(&self, actor: impl Into<Actor<T>>, now: Time) -> Result<T, Error> {
         let (id, moment) = (actor.into().id(), self.render_time(now).unwrap_or_default());
-        let (replica, timeline) = self.find::<T>(id, Some(moment))?;
-        if source(replica) == Source::Own {
+        let (replica, timeline) = self.find::<T>(id, moment)?;
+        if replica.source() == ValueSource::Own {
             return self
                 .raise_own(id, &timeline, |values| fade(replica, &timeline, values, moment));
         }
@@ -74,8 +78,8 @@ impl Client {
         now: Time,
     ) -> Result<Sample<T>, Error> {
         let (id, moment) = (actor.into().id(), self.render_time(now).unwrap_or_default());
-        let (replica, timeline) = self.find::<T>(id, Some(moment))?;
-        if source(replica) == Source::Own {
+        let (replica, timeline) = self.find::<T>(id, moment)?;
+        if replica.source() == ValueSource::Own {
             return Ok(Sample::exact(self.sample(id, now)?, moment));
         }
         readable(id, timeline.raise_sample(&self.draw(replica, &timeline, moment)))
@@ -84,8 +88,8 @@ impl Client {
     /// How the value that is drawn at `now` is known, for less work than the whole sample.
     pub fn motion(&self, actor: impl Into<NetId>, now: Time) -> Result<Motion, Error> {
         let moment = self.render_time(now).unwrap_or_default();
-        let replica = self.replicas.get(actor.into(), Some(moment))?;
-        Ok(if source(replica) == Source::Timeline {
+        let replica = self.replicas.get_at(actor.into(), moment)?;
+        Ok(if replica.source() == ValueSource::Timeline {
             self.replicas.timeline(replica).motion(moment)
         } else {
             Motion::Resting
@@ -100,7 +104,7 @@ impl Client {
         moment: impl Into<Moment>,
     ) -> Result<T, Error> {
         let (id, moment) = (actor.into().id(), moment.into());
-        let (_, timeline) = self.find::<T>(id, Some(moment))?;
+        let (_, timeline) = self.find::<T>(id, moment)?;
         readable(id, timeline.raise(&timeline.sample(moment)))
     }
 
@@ -112,14 +116,15 @@ impl Client {
         moment: impl Into<Moment>,
     ) -> Result<T, Error> {
         let (id, moment) = (actor.into().id(), moment.into());
-        let (_, timeline) = self.find::<T>(id, Some(moment))?;
+        let (_, timeline) = self.find::<T>(id, moment)?;
         readable(id, timeline.raise(&timeline.estimate(moment).ok_or(Error::UnknownActor(id))?))
     }
 
+    /// The values that a live object is drawn with at `moment`.
     pub(super) fn drawn_values(&self, id: NetId, moment: Moment) -> Option<Values> {
-        let replica = self.replicas.get(id, None).ok()?;
+        let replica = self.replicas.get(id).ok()?;
         let timeline = self.replicas.timeline(replica);
-        if source(replica) != Source::Own {
+        if replica.source() != ValueSource::Own {
             return Some(self.draw(replica, &timeline, moment).values);
         }
         let (mut values, _) = self.uplink.value(id).ok()?;
@@ -128,14 +133,15 @@ impl Client {
     }
 
     fn draw(&self, replica: &Replica, timeline: &Timeline, moment: Moment) -> RawSample {
-        let mut reading = match source(replica) {
-            Source::Timeline => timeline.draw(moment, &self.replicas.arrivals),
-            Source::Newest | Source::Own => timeline.newest(),
+        let mut reading = match replica.source() {
+            ValueSource::Timeline => timeline.draw(moment, &self.replicas.arrivals),
+            ValueSource::Newest | ValueSource::Own => timeline.newest(),
         };
         fade(replica, timeline, &mut reading.values, moment);
         reading
     }
 
+    /// The value that the game has set, after `adjust`.
     fn raise_own<T: State>(
         &self,
         id: NetId,
@@ -147,29 +153,29 @@ impl Client {
         readable(id, T::raise_row(timeline.schema, &mut RowReader::new(&values, &parts)))
     }
 
-    fn find<T: State>(
-        &self,
+    /// The replica and its timeline, if it is a `T` and had not ended by `moment`.
+    fn find<T: State>(&self, id: NetId, moment: Moment) -> Result<(&Replica, Timeline<'_>), Error> {
+        let replica = self.replicas.get_at(id, moment)?;
+        Ok((replica, self.timeline_of::<T>(id, replica)?))
+    }
+
+    fn timeline_of<'a, T: State>(
+        &'a self,
         id: NetId,
-        moment: Option<Moment>,
-    ) -> Result<(&Replica, Timeline<'_>), Error> {
-        let replica = self.replicas.get(id, moment)?;
+        replica: &'a Replica,
+    ) -> Result<Timeline<'a>, Error> {
         if !T::reads(&self.protocol, replica.kind) {
             return Err(self.protocol.wrong_type::<T>(id, replica.kind));
         }
-        Ok((replica, self.replicas.timeline(replica)))
+        Ok(self.replicas.timeline(replica))
     }
 }
 
-fn source(replica: &Replica) -> Source {
-    replica.authorship.as_ref().map_or(Source::Timeline, |own| own.source)
-}
-
+/// Applies what is left of the blend after a change of the value's source.
 fn fade(replica: &Replica, timeline: &Timeline, values: &mut Values, moment: Moment) {
-    replica
-        .authorship
-        .iter()
-        .flat_map(|own| &own.fade)
-        .for_each(|fade| fade.apply(timeline.schema, values, moment));
+    if let Some(fade) = replica.authority.as_ref().and_then(|own| own.fade.as_ref()) {
+        fade.apply(timeline.schema, values, moment);
+    }
 }
 
 fn readable<T>(id: NetId, raised: Result<T, RaiseError>) -> Result<T, Error> {

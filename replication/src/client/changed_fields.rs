@@ -19,13 +19,14 @@ impl ChangedFields {
         self.iter().any(|name| name == field)
     }
 
-    /// The names of those that did, in the schema's order.
+    /// The names of the fields that changed, in the schema's order.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         let fields = self.schema.fields().iter().enumerate();
         fields.filter(|(index, _)| self.bits.contains(*index)).map(|(_, field)| field.name())
     }
 
-    /// Whether none did, as only a client that [reports every update](crate::ClientConfig::report_every_update) hears.
+    /// Whether no field changed. Only a client that
+    /// [reports every update](crate::ClientConfig::report_every_update) gets such an event.
     pub fn is_empty(&self) -> bool {
         self.bits.is_empty()
     }
@@ -46,10 +47,9 @@ impl FieldBits {
     #[inline(always)]
     pub fn changed(schema: &Schema, old: RowRef, new: RowRef) -> Self {
         let differs = |field: &Field| {
-            field
-                .lanes
-                .clone()
-                .fold(false, |differs, lane| differs | (old.lanes[lane] != new.lanes[lane]))
+            // A fold, and not `any`, so that there is no branch for each lane.
+            let lanes = field.lanes.clone();
+            lanes.fold(false, |differs, lane| differs | (old.lanes[lane] != new.lanes[lane]))
                 || field.parts.clone().any(|part| old.parts[part] != new.parts[part])
         };
         let word = |fields: &[Field]| {

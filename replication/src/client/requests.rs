@@ -1,10 +1,10 @@
-//! What the game asks of the server through a client.
+//! What the game sends the server through a client: RPCs, requests for fields, and its levels.
 
 use tickwire_codec::{NetId, Wire};
 
 use super::end::Client;
 use crate::{
-    base::{Error, LevelId, limits::MAX_LEVELS},
+    base::{Error, LevelId, Tick, limits::MAX_LEVELS},
     messages::{ControlMessage, RateLimiter, RpcMessage},
     schema::Direction,
     world::Level,
@@ -13,44 +13,42 @@ use crate::{
 /// A client takes no more requests while this many bytes of them wait.
 const MAX_REQUEST_BACKLOG: usize = 4096;
 
-/// Calls, requests and levels.
+/// RPCs, requests and levels.
 impl Client {
-    /// Calls the server on an actor or a subobject that this client owns.
+    /// Sends the server an RPC on an actor or a subobject that this client owns.
     pub fn call<T: Wire + 'static>(
         &mut self,
         object: impl Into<NetId>,
         rpc: &T,
     ) -> Result<(), Error> {
         let id = object.into();
-        self.replicas.get(id, None)?;
+        self.replicas.get(id)?;
         if !self.owns(id) {
             return Err(Error::NotOwned(id));
         }
-        self.post(Some(id), rpc)
+        self.send_rpc(Some(id), rpc)
     }
 
-    /// Calls the server, on no actor.
+    /// Sends the server an RPC on no actor.
     pub fn send<T: Wire + 'static>(&mut self, rpc: &T) -> Result<(), Error> {
-        self.post(None, rpc)
+        self.send_rpc(None, rpc)
     }
 
     /// Asks for the present value of a field that is [sent on request](crate::Field::on_request). It
     /// comes as a change, if it is one and the client is in the field's audience.
     pub fn request(&mut self, object: impl Into<NetId>, field: &str) -> Result<(), Error> {
         let id = object.into();
-        let schema = self.protocol.schema_at(self.replicas.get(id, None)?.kind);
+        let schema = self.protocol.schema_at(self.replicas.get(id)?.kind);
         let index = schema.find(field)?;
         if !schema.fields()[index].on_request {
             return Err(Error::NotAllowed(id, "sends that field without being asked"));
         }
         if self.has_authority(id) {
-            return Err(Error::NotAllowed(
-                id,
-                "is written by this client, which is sent nothing of it",
-            ));
+            let why = "is written by this client, which is sent nothing of it";
+            return Err(Error::NotAllowed(id, why));
         }
         self.id().ok_or(Error::NotConnected)?;
-        self.ask(&ControlMessage::Request(id, index))
+        self.send_request(&ControlMessage::Request(id, index))
     }
 
     /// Adds a level's static actors, each with a [`Spawned`](crate::ClientEvent::Spawned) event, and
@@ -64,7 +62,7 @@ impl Client {
         }
         Error::check("the number of loaded levels", self.levels.len() + 1, 0, MAX_LEVELS)?;
         let objects = level.objects(&self.protocol)?;
-        self.ask(&ControlMessage::LevelLoaded(level.id(), level.digest()))?;
+        self.send_request(&ControlMessage::LevelLoaded(level.id(), level.digest()))?;
         self.levels.insert(level.id(), level.digest());
         self.replicas.load_level(objects);
         Ok(())
@@ -76,16 +74,17 @@ impl Client {
             return Ok(());
         }
         self.levels.get(&level).ok_or(Error::UnknownLevel(level))?;
-        self.ask(&ControlMessage::LevelUnloaded(level))?;
+        self.send_request(&ControlMessage::LevelUnloaded(level))?;
         self.levels.remove(&level);
         self.replicas.unload_level(level, self.now);
         Ok(())
     }
 
-    /// Says nothing before the client has joined: it then reports the levels that it has.
-    fn ask(&mut self, request: &ControlMessage) -> Result<(), Error> {
+    /// Sends nothing before the client has joined. On joining it reports the levels that it has.
+    fn send_request(&mut self, request: &ControlMessage) -> Result<(), Error> {
         if self.id().is_some() {
-            if self.control.sender.backlog() > MAX_REQUEST_BACKLOG || !self.requests.take(self.now)
+            if self.control.sender.backlog() > MAX_REQUEST_BACKLOG
+                || !self.request_limiter.take(self.now)
             {
                 return Err(Error::RateLimited("requests".into()));
             }
@@ -94,22 +93,20 @@ impl Client {
         Ok(())
     }
 
-    fn post<T: Wire + 'static>(&mut self, target: Option<NetId>, rpc: &T) -> Result<(), Error> {
-        let call = RpcMessage::new(&self.protocol, Direction::ToServer, target, rpc)?;
+    fn send_rpc<T: Wire + 'static>(&mut self, target: Option<NetId>, rpc: &T) -> Result<(), Error> {
+        let rpc = RpcMessage::new(&self.protocol, Direction::ToServer, target, rpc)?;
         self.id().ok_or(Error::NotConnected)?;
-        let index = call.kind(&self.protocol).stream;
+        let index = rpc.kind(&self.protocol).stream;
         let stream = &self.protocol.streams()[index];
-        if !self.uplink.sender.outbox.has_room(
-            &call,
-            stream.rate_limit.max(1) as usize * RateLimiter::QUEUE_SECONDS as usize,
-        ) {
+        let max_count = stream.rate_limit.max(1) as usize * RateLimiter::QUEUE_SECONDS as usize;
+        if !self.uplink.sender.outbox.has_room(&rpc, max_count) {
             return Err(Error::QueueFull { stream: stream.name.clone(), clients: Vec::new() });
         }
-        if !self.allowances[index].take(self.now) {
+        if !self.rpc_limiters[index].take(self.now) {
             return Err(Error::RateLimited(format!("the stream `{}`", stream.name)));
         }
-        // The server dates a call by its arrival.
-        self.uplink.sender.outbox.push(call, crate::Tick::default(), None);
+        // The server gives an RPC the tick of its arrival, so it needs none of the client's.
+        self.uplink.sender.outbox.push(rpc, Tick::default(), None);
         Ok(())
     }
 }

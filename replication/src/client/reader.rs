@@ -1,4 +1,4 @@
-//! The sections of the packets that a client reads.
+//! Reads the sections of the server's packets, and applies them to the replicas.
 
 use smallvec::SmallVec;
 
@@ -12,15 +12,15 @@ use crate::{
     delta::{Action, Entry, StateReceiver},
     entropy::RangeDecoder,
     link::{Header, PacketReader, Sections},
-    messages::{Chunk, Control, Inbound, Inbox, Rpc, SectionSet},
+    messages::{Chunk, Control, Inbound, Inbox, SectionSet},
     schema::Protocol,
-    send::Change,
     timeline::Playout,
 };
 
 /// So many replicas are fetched into the cache together before they are updated.
 const PREFETCHED: usize = 32;
 
+/// The parts of a client that a packet changes, borrowed while the link reads one.
 pub(super) struct FromServer<'a> {
     pub protocol: &'a Protocol,
     pub control: &'a mut Control,
@@ -30,7 +30,7 @@ pub(super) struct FromServer<'a> {
     pub replicas: &'a mut Replicas,
     pub playout: &'a mut Playout,
     pub now: Time,
-    /// What comes at any other time is read, to keep history, but not shown.
+    /// Unless the client has joined, a packet is read to keep history, but changes no replica.
     pub is_joined: bool,
     /// What was wrong with a large value, which shows only once it is whole.
     pub violation: Option<PacketError>,
@@ -75,7 +75,7 @@ impl PacketReader for FromServer<'_> {
             replicas.newest_tick = tick;
         }
         if self.is_joined {
-            replicas.recording.note_tick(replicas.newest_tick, self.protocol.tick_rate());
+            replicas.recording.advance(replicas.newest_tick, self.protocol.tick_rate());
             if self.state.is_restarting() {
                 replicas.restart(arrived);
             }
@@ -85,7 +85,7 @@ impl PacketReader for FromServer<'_> {
                     replicas.apply(entry, self.state.row(entry));
                 }
             }
-            if let Some(start) = needed_from(replicas, staged.iter(), last_tick) {
+            if let Some(start) = needed_from(replicas, staged, last_tick) {
                 self.playout.observe_needed(start, self.now);
             }
             if header.was_idle && unbroken {
@@ -95,30 +95,24 @@ impl PacketReader for FromServer<'_> {
                 replicas.mark_complete(replicas.newest_tick);
             }
         }
-        for delivery in self.inbox.commit().filter(|_| self.is_joined) {
-            match delivery {
+        for inbound in self.inbox.commit().filter(|_| self.is_joined) {
+            match inbound {
                 Inbound::Chunk(bytes) if self.violation.is_none() => {
-                    self.violation =
-                        Chunk::read(&bytes).and_then(|chunk| replicas.large.take(chunk)).err();
+                    self.violation = Chunk::read(&bytes)
+                        .and_then(|chunk| replicas.large_values.apply(chunk))
+                        .err();
                 }
-                // An unreliable call can overtake its actor's spawn, or fall behind its despawn.
-                Inbound::Rpc(call, tick)
-                    if call.kind(self.protocol).config.reliable
-                        || call.target.is_none_or(|id| replicas.get(id, None).is_ok()) =>
+                // An unreliable RPC can overtake its actor's spawn, or fall behind its despawn.
+                Inbound::Rpc(rpc, tick)
+                    if rpc.kind(self.protocol).config.reliable
+                        || rpc.target.is_none_or(|id| replicas.get(id).is_ok()) =>
                 {
-                    replicas.recording.note(|| Change::Rpc { call: call.clone(), tick });
-                    replicas.events.push(
-                        replicas.due(call.target, tick),
-                        ClientEvent::Rpc {
-                            rpc: Rpc { protocol: self.protocol.clone(), message: call },
-                            tick,
-                        },
-                    );
+                    replicas.push_rpc(rpc, tick)
                 }
                 _ => {}
             }
         }
-        // Closes come last, so that a call made just before a despawn still finds its actor.
+        // Closes come last, so that an RPC made just before a despawn still finds its actor.
         for entry in staged.iter().filter(|_| self.is_joined) {
             if let Action::Close(reason) = entry.action {
                 replicas.close(entry.id, reason, entry.tick, arrived);
@@ -137,22 +131,16 @@ impl PacketReader for FromServer<'_> {
     }
 }
 
-/// The moment from which a packet's typical update was needed, by a few of them. An object with a
-/// tolerance is meant to be extrapolated, and asks no more than that packets come in time.
-fn needed_from<'a>(
-    replicas: &Replicas,
-    entries: impl Iterator<Item = &'a Entry>,
-    last_tick: Tick,
-) -> Option<Moment> {
-    const ASKED: usize = 5;
-    let stride = entries.size_hint().0.div_ceil(ASKED).max(1);
-    let mut starts: SmallVec<[Moment; ASKED]> = entries
-        .step_by(stride)
+/// The render time from which a packet's typical update was needed: the median of a few of them. An
+/// object with a tolerance is meant to be extrapolated, and needs only that packets come in time.
+fn needed_from(replicas: &Replicas, entries: &[Entry], last_tick: Tick) -> Option<Moment> {
+    const SAMPLED: usize = 5;
+    let mut starts: SmallVec<[Moment; SAMPLED]> = (entries.iter())
+        .step_by(entries.len().div_ceil(SAMPLED).max(1))
         .filter(|entry| !entry.is_close())
         .filter_map(|entry| {
-            let timeline = replicas.timeline(
-                replicas.get(entry.id, None).ok().filter(|replica| replica.authorship.is_none())?,
-            );
+            let replica = replicas.get(entry.id).ok().filter(|it| it.authority.is_none())?;
+            let timeline = replicas.timeline(replica);
             let start = timeline.needed_from()?;
             Some(if timeline.schema.has_tolerance() { start.max(last_tick.into()) } else { start })
         })
