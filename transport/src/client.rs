@@ -43,7 +43,12 @@ pub struct ClientTransport {
 impl ClientTransport {
     /// Opens a socket for a new client. The handshake starts with the first [`send`](Self::send), and
     /// has the client's time-out in which to end.
+    ///
+    /// A client that [expects a reliable transport](Client::expects_reliable_transport) is refused.
     pub fn connect(client: &mut Client, config: ConnectConfig) -> Result<Self, TransportError> {
+        if client.expects_reliable_transport() {
+            return Err(TransportError::NotReliable);
+        }
         let (clock, tick) = (Clock::new(), client.protocol().duration_of(1));
         let (mut attempts, mut first_error) = (Vec::new(), None);
         for &address in &config.addresses {

@@ -30,6 +30,11 @@ pub enum TransportError {
     /// The text is not a certificate's hash.
     #[error("a certificate's hash is 64 hexadecimal digits, but this {0}")]
     Hash(String),
+    /// The client's settings say that its transport is reliable, which QUIC's datagrams are not.
+    #[error(
+        "this transport can lose packets: take `reliable(true)` off the client's `ConnectionConfig`"
+    )]
+    NotReliable,
     /// A connection's settings are outside their limits.
     #[error(transparent)]
     Settings(#[from] tickwire_replication::Error),

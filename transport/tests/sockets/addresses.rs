@@ -137,3 +137,17 @@ fn the_transports_fit_in_an_ecs_resource() {
     assert!(!holds(game.players.remove(0).transport).is_closed());
     assert!(!holds(game.transport).is_closed());
 }
+
+#[test]
+fn a_client_that_expects_a_reliable_transport_is_refused() {
+    let game = Game::new();
+    let connect = |reliable| {
+        let config = ClientConfig::new().connection(ConnectionConfig::new().reliable(reliable));
+        let mut client = Client::new(Time::ZERO, &protocol(), config).unwrap();
+        ClientTransport::connect(&mut client, game.connect_config())
+    };
+    assert!(connect(false).is_ok());
+    let error = connect(true).unwrap_err();
+    assert!(matches!(error, TransportError::NotReliable), "{error}");
+    assert!(error.to_string().contains("`reliable(true)`"), "{error}");
+}
