@@ -157,8 +157,8 @@ impl Server {
     /// [so many](ServerConfig::connections_per_tick) are *served*, which means that they send.
     fn tick_connections(&mut self, now: Time) {
         let count = self.connections.len().max(1);
-        let (first, served) =
-            (self.next_served % count, self.config.connections_per_tick.min(count));
+        let first = self.next_served % count;
+        let served = self.config.connections_per_tick.min(count);
         self.next_served = (first + served) % count;
         let is_served = |position| (position + count - first) % count < served;
         let Self { world, config, connections, clients, .. } = self;

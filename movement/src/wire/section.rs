@@ -129,7 +129,7 @@ impl<T: Send + Sync + 'static> Section for MoveSection<T> {
         self.last_sent = now;
     }
 
-    fn on_ack(&mut self, packet: PacketNumber, has_arrived: bool) {
+    fn settle(&mut self, packet: PacketNumber, has_arrived: bool) {
         self.sender.on_ack(packet, has_arrived);
         self.losses.note(has_arrived);
     }
@@ -199,7 +199,7 @@ mod tests {
                 if acks.len() > delay
                     && let Some(has_arrived) = acks.pop_front().flatten()
                 {
-                    from.on_ack(PacketNumber::default(), has_arrived);
+                    from.settle(PacketNumber::default(), has_arrived);
                 }
             }
             assert_eq!(to.receiver.ready(), sent, "seed {seed}");

@@ -25,7 +25,7 @@ impl Section for RawSection {
         self.bits.clear();
     }
 
-    fn on_ack(&mut self, _: PacketNumber, _: bool) {}
+    fn settle(&mut self, _: PacketNumber, _: bool) {}
 
     fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let is_far = reader.read_bit()?;

@@ -35,8 +35,8 @@ impl Client {
         let (mut value, mut lowered) = (self.get::<T>(id)?, RowWriter::default());
         write(&mut value);
         value.lower_row(&mut lowered);
-        let (row, newest) =
-            (self.row_with(id, &lowered)?, self.replicas.get(id)?.newest_timestamp());
+        let row = self.row_with(id, &lowered)?;
+        let newest = self.replicas.get(id)?.newest_timestamp();
 
         let Recording { sender, predicted, .. } = &mut self.replicas.recording;
         let first = PredictedObject { given: now, tick: newest.tick, is_teleport: true };

@@ -76,7 +76,7 @@ impl Client {
             }
             Change::Flags { id, flags, tick } => replicas.set_flags(id, flags, tick),
             Change::End { id, reason, tick } => replicas.end(id, reason, tick, NEVER),
-            Change::Rpc { call, tick } => replicas.push_rpc(call, tick),
+            Change::Rpc { rpc, tick } => replicas.push_rpc(rpc, tick),
             Change::Complete(tick) => replicas.mark_complete(tick),
         }
     }

@@ -129,7 +129,7 @@ impl Replicas {
 
     /// Queues the event for an RPC made at `tick`. It is not due before its object's state of that tick.
     pub fn push_rpc(&mut self, message: RpcMessage, tick: Tick) {
-        self.recording.record(|| Change::Rpc { call: message.clone(), tick });
+        self.recording.record(|| Change::Rpc { rpc: message.clone(), tick });
         let newest = message.target.and_then(|id| self.replicas.get(&id));
         let newest = newest.map(Replica::newest_timestamp).filter(|newest| newest.tick <= tick);
         let due = newest.map_or(tick.into(), |newest| newest.moment().max(tick.into()));

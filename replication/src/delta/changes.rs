@@ -151,10 +151,8 @@ pub(super) fn read_changes(
                 let mut lanes =
                     lists[usize::from(if has_still_lanes { u8::MAX } else { forecast.moving })];
                 while let Some(at) = lanes.first() {
-                    let (lane, rows) = (
-                        block * BLOCK_LANES + at,
-                        RowPair { old: basis.lanes, new, ticks: basis.ticks },
-                    );
+                    let lane = block * BLOCK_LANES + at;
+                    let rows = RowPair { old: basis.lanes, new, ticks: basis.ticks };
                     let number = &layout.lanes[lane];
                     let (prediction, expected) = forecast.lane(at, || number.change_by_rate(rows));
                     let residual = context.code(reader, lane, expected, prediction, 0)?;
@@ -271,8 +269,8 @@ fn code_rotation(
     let omitted = left_out(codes[0]);
     let sign = if expected[omitted] < 0.0 { -1.0 } else { 1.0 };
     for (at, part) in (1..).zip((0..4).filter(|&part| part != omitted)) {
-        let (prediction, scale) =
-            (Prediction::round(sign * expected[part]), basis.error_scale(first + part));
+        let prediction = Prediction::round(sign * expected[part]);
+        let scale = basis.error_scale(first + part);
         let residual = code_residual(
             coder,
             first + at,

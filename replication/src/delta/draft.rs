@@ -159,8 +159,8 @@ impl Draft {
                     &mut TokenWriter::new(&history.models, start, tokens, &mut stats.columns);
                 for (position, &(update, channel)) in updates.iter().enumerate() {
                     let before = writer.cost;
-                    let (baseline, first_token) =
-                        (&baselines[update.slot.index()], writer.tokens.len as u32);
+                    let baseline = &baselines[update.slot.index()];
+                    let first_token = writer.tokens.len as u32;
                     code_offset(writer, baseline.offset(), None).expect(INFALLIBLE);
                     write_changes(writer, layout, &planned[position * count..][..count], || {
                         basis_and_row(update)
@@ -193,14 +193,16 @@ impl Draft {
         rows: Rows,
         mut entry: Entry,
     ) {
-        let (first_token, mut cost, mut lanes, mut is_listed) =
-            (self.tokens.len as u32, Cost::ZERO, 1, false);
+        let first_token = self.tokens.len as u32;
+        let mut cost = Cost::ZERO;
+        let mut lanes = 1;
+        let mut is_listed = false;
         if entry.is_close() {
             entry.slot =
                 histories.get(self.is_optimistic).baselines.find(entry.id).unwrap_or(Slot::NONE);
         } else {
-            let (start, history) =
-                (type_start(histories, stats, entry.kind), histories.get(self.is_optimistic));
+            let start = type_start(histories, stats, entry.kind);
+            let history = histories.get(self.is_optimistic);
             let (layout, baseline) = (history.layouts.of(entry.kind), history.baseline_of(&entry));
             let writer =
                 &mut TokenWriter::new(&history.models, start, &mut self.tokens, &mut stats.columns);
@@ -209,10 +211,8 @@ impl Draft {
                     is_listed = history.is_recent(baseline);
                     code_offset(writer, baseline.offset(), entry.offset).expect(INFALLIBLE);
                 }
-                let (basis, new) = (
-                    history.basis(layout, baseline, entry.tick, entry.offset, rows),
-                    rows.padded(entry.row, layout.lanes.len()),
-                );
+                let basis = history.basis(layout, baseline, entry.tick, entry.offset, rows);
+                let new = rows.padded(entry.row, layout.lanes.len());
                 growth::resize(
                     &mut self.planned_blocks,
                     layout.blocks.len(),
@@ -343,11 +343,9 @@ impl Draft {
         let (mut cost, mut lanes, mut whole, mut actor) = (Cost::ZERO, 0, 0, u32::MAX);
         for (index, drafted) in self.waiting().iter().enumerate() {
             whole = if drafted.actor == actor { whole } else { index };
-            (cost, lanes, actor) = (
-                cost + Cost(drafted.cost.into()) + addressing,
-                lanes + drafted.lanes as usize,
-                drafted.actor,
-            );
+            cost = cost + Cost(drafted.cost.into()) + addressing;
+            lanes = lanes + drafted.lanes as usize;
+            actor = drafted.actor;
             if cost > room || lanes > max_lanes || index >= max_count {
                 return whole;
             }

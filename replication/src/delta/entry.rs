@@ -143,8 +143,8 @@ impl Entry {
                 .transpose()?;
         }
         let [grant, offset, teleported, true_until] = extras;
-        let (grant, ago) =
-            (grant.unwrap_or(0), |ticks| Tick::new(tick.get().saturating_sub(ticks)));
+        let grant = grant.unwrap_or(0);
+        let ago = |ticks| Tick::new(tick.get().saturating_sub(ticks));
         metadata.grant = Grant { epoch: grant as u32, rate: (grant >> 32) as u32 };
         (metadata.teleported, metadata.true_until) = (teleported.map(ago), true_until.map(ago));
         self.offset = offset.map(|offset| TickOffset(unzigzag(offset) as i32));

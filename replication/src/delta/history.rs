@@ -272,18 +272,17 @@ impl History {
 
     /// Teaches the predictors the updates since the last call.
     fn learn(&mut self, rows: Rows) {
-        let (layouts, blocks, unlearned) =
-            (&self.layouts, &mut self.baselines.blocks[..], &self.unlearned[..]);
+        let layouts = &self.layouts;
+        let blocks = &mut self.baselines.blocks[..];
+        let unlearned = &self.unlearned[..];
         let sum = with_vector_instructions(
             #[inline(always)]
             move || {
                 let mut sums = [0i64; BLOCK_LANES];
                 for update in unlearned {
                     let layout = layouts.of(update.kind);
-                    let (old, new) = (
-                        rows.padded(update.old, layout.lanes.len()),
-                        rows.padded(update.new, layout.lanes.len()),
-                    );
+                    let old = rows.padded(update.old, layout.lanes.len());
+                    let new = rows.padded(update.new, layout.lanes.len());
                     for (block, lanes) in layout.blocks.iter().zip(new.as_chunks::<BLOCK_LANES>().0)
                     {
                         (0..BLOCK_LANES).for_each(|at| {

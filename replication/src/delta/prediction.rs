@@ -123,10 +123,8 @@ impl BlockLayout {
     fn observe_at_once(&self, rows: RowPair) -> Option<Observation> {
         let (changes, mut change, mut irregular) = (self.changes(rows), [0.0; BLOCK_LANES], 0);
         for at in 0..BLOCK_LANES {
-            (change[at], irregular) = (
-                changes.small[at] as f32,
-                irregular | changes.high_bits[at] | self.has_other_rate[at],
-            );
+            change[at] = changes.small[at] as f32;
+            irregular = irregular | changes.high_bits[at] | self.has_other_rate[at];
         }
         (irregular == 0).then_some(Observation {
             change,
@@ -173,8 +171,9 @@ impl RotationStep {
         mut observed: Observation,
         predictor: &mut PredictorBlock,
     ) -> Observation {
-        let (from, to, radius) =
-            (self.quaternion(rows.old), self.quaternion(rows.new), self.radius());
+        let from = self.quaternion(rows.old);
+        let to = self.quaternion(rows.new);
+        let radius = self.radius();
         let by_spin = self.changes_by_spin(from, rows);
         // A row's sign flips when another component is left out.
         let sign = if quaternion::dot(from, to) < 0.0 { -1.0 } else { 1.0 };

@@ -98,8 +98,8 @@ impl LearningRates {
     #[inline(always)]
     pub fn after(updates: u8) -> Self {
         static RATES: [LearningRates; LearningRates::STEADY_AFTER as usize + 1] = {
-            let (mut rates, mut updates) =
-                ([LearningRates { trend: 0.0, score: 0, error_scale: 0 }; _], 0);
+            let mut rates = [LearningRates { trend: 0.0, score: 0, error_scale: 0 }; _];
+            let mut updates = 0;
             while updates < rates.len() {
                 let early = (1.0 / (updates as f32 + 0.5)).min(1.0);
                 rates[updates].trend = (1.0 / (updates as f32 + 1.0)).max(0.2);
@@ -125,8 +125,8 @@ impl PredictorBlock {
     /// The same without a rate field, and whether such a field would be followed.
     #[inline(always)]
     pub fn predict_alone(&self, at: usize, ticks: f32) -> (f32, bool) {
-        let ((hold, damped), (linear, rate)) =
-            (self.hold_and_damped[at].get(), self.linear_and_rate[at].get());
+        let (hold, damped) = self.hold_and_damped[at].get();
+        let (linear, rate) = self.linear_and_rate[at].get();
         let share = select(damped <= hold, DAMPING * NUDGE, 0.0);
         let share = select(linear <= damped.min(hold), NUDGE, share);
         let follows_rate = rate <= hold.min(damped).min(linear);
@@ -168,16 +168,17 @@ impl PredictorBlock {
     pub fn learn(&mut self, observed: &Observation, ticks: f32, rates: LearningRates) {
         let (old, per_tick) = (*self, 1.0 / ticks);
         for at in 0..BLOCK_LANES {
-            let (change, has_rate, by_rate) =
-                (observed.change[at], observed.has_rate[at] != 0, observed.by_rate[at]);
+            let change = observed.change[at];
+            let has_rate = observed.has_rate[at] != 0;
+            let by_rate = observed.by_rate[at];
             // Rounding down lets a mean reach zero.
             let mean = |mean: i32, predicted: f32, rate: i32| {
                 mean + (((size_in_bits(change - predicted + ROUNDER - ROUNDER) - mean) * rate)
                     >> 15)
             };
             let score = |score, predicted| mean(score, predicted, rates.score);
-            let ((hold, damped), (linear, rate)) =
-                (old.hold_and_damped[at].get(), old.linear_and_rate[at].get());
+            let (hold, damped) = old.hold_and_damped[at].get();
+            let (linear, rate) = old.linear_and_rate[at].get();
             let (trend, error_scale) = old.trend_and_error_scale[at].get();
             let (by_slope, by_trend) = (old.slope[at] * ticks, trend * ticks);
             let error_scale =

@@ -151,8 +151,9 @@ impl StateReceiver {
             return Ok(0);
         }
         let start = TypeStart { model: self.histories.first_model(entry.kind), column: 0 };
-        let (history, rows, coder) =
-            (self.histories.get(is_optimistic), Rows::of(&self.rows), &mut self.row_coder);
+        let history = self.histories.get(is_optimistic);
+        let rows = Rows::of(&self.rows);
+        let coder = &mut self.row_coder;
         let (layout, baseline) = (history.layouts.of(entry.kind), history.baseline_of(entry));
         let reader = &mut SymbolReader {
             models: &history.models,

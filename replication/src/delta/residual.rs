@@ -96,12 +96,13 @@ impl ForecastBlock {
     pub fn new(layout: &BlockLayout, predictor: &PredictorBlock, ticks: f32) -> Self {
         let (mut block, mut moving) = (Self::default(), 0);
         for at in 0..BLOCK_LANES {
-            let ((change, follows_rate), expected) =
-                (predictor.predict_alone(at, ticks), Expectation::new(predictor.error_scale(at)));
+            let (change, follows_rate) = predictor.predict_alone(at, ticks);
+            let expected = Expectation::new(predictor.error_scale(at));
             (block.changes[at], block.follows_rate[at]) =
                 (change, i32::from(follows_rate) & layout.has_rate[at]);
-            (block.error_scales[at], block.levels[at], block.noise[at]) =
-                (expected.error_scale, expected.level, expected.noise);
+            block.error_scales[at] = expected.error_scale;
+            block.levels[at] = expected.level;
+            block.noise[at] = expected.noise;
             moving |= u32::from(predictor.is_moving(at)) << at;
         }
         Self { moving: moving as u8, ..block }
@@ -170,15 +171,16 @@ impl RowContext {
         mut lanes: LaneList,
     ) -> LaneList {
         let first_model = writer.start.model + LaneContexts::of(first_lane).residual(0).0 as u32;
-        let (first_column, mut count, mut cost) =
-            (writer.start.column + first_lane as u32, 0, Cost::ZERO);
+        let first_column = writer.start.column + first_lane as u32;
+        let mut count = 0;
+        let mut cost = Cost::ZERO;
         let columns: &mut [_; BLOCK_LANES] = writer.columns[first_column as usize..]
             .first_chunk_mut()
             .expect("there is a block more");
         for token in writer.tokens.next_block() {
             let Some(at) = lanes.first() else { break };
-            let (model, code) =
-                (first_model + block.contexts[at] + self.0, SymbolAndBits(block.codes[at]));
+            let model = first_model + block.contexts[at] + self.0;
+            let code = SymbolAndBits(block.codes[at]);
             if code.symbol() >= OUTLIER as u8 {
                 break;
             }
@@ -234,12 +236,12 @@ impl ResidualBlock {
         let mut lanes = 0;
         for at in 0..BLOCK_LANES {
             let steps = predictor.predict(at, ticks, layout.has_rate[at] != 0, by_rate[at]);
-            let (Prediction { code, remainder }, error_scale) =
-                (Prediction::of_small(steps), predictor.error_scale(at));
+            let Prediction { code, remainder } = Prediction::of_small(steps);
+            let error_scale = predictor.error_scale(at);
             let residual = layout.wrap(at, changes.small[at].wrapping_sub(code as i32));
             let oriented = select(remainder < 0.0, residual, residual.wrapping_neg());
-            let (zigzagged, noise) =
-                ((oriented << 1 ^ oriented >> 31) as u32, noise_bits(error_scale).min(31));
+            let zigzagged = (oriented << 1 ^ oriented >> 31) as u32;
+            let noise = noise_bits(error_scale).min(31);
 
             let symbol = symbol_of(zigzagged == 0, zigzagged >> noise);
             let raw_bits = class_bits(symbol, noise);

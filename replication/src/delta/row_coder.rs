@@ -122,8 +122,8 @@ pub(super) fn code_offset(
     new: Option<TickOffset>,
 ) -> Result<Option<TickOffset>, PacketError> {
     let Some(old) = old else { return Ok(None) };
-    let (change, tick) =
-        (i64::from(new.unwrap_or_default().0) - i64::from(old.0), i64::from(TickOffset::TICK));
+    let change = i64::from(new.unwrap_or_default().0) - i64::from(old.0);
+    let tick = i64::from(TickOffset::TICK);
     let whole = (change + tick / 2).div_euclid(tick);
     let form = new.map_or(0, |_| if change == 0 { 1 } else { zigzag(whole) + 2 });
     let change = match coder.unsigned(Context::OFFSET_TICKS, form)? {

@@ -87,8 +87,8 @@ fn play(seed: u64) -> Vec<Vec<u8>> {
     let is_exact =
         |field: &&Field| !matches!(field.encodings(), [Encoding::Angle(_) | Encoding::Rotation(_)]);
     for (thing, _) in things {
-        let (sent, received) =
-            (harness.server().get(thing).unwrap(), harness.client(peer).get(thing).unwrap());
+        let sent = harness.server().get(thing).unwrap();
+        let received = harness.client(peer).get(thing).unwrap();
         for field in schema.fields().iter().filter(is_exact) {
             assert_eq!(received.get(field.name()), sent.get(field.name()), "seed {seed}");
         }

@@ -121,8 +121,8 @@ static COSTS: [u16; 1 << (PRECISION - COST_SHIFT)] = {
     while index < table.len() {
         // Each squaring gives one more binary digit of the width's logarithm.
         let (whole, mut digit) = (index.ilog2(), Cost::PER_BIT / 2);
-        let (mut value, mut logarithm) =
-            ((index as f64 + 0.5) / (1 << whole) as f64, (whole + COST_SHIFT) * Cost::PER_BIT);
+        let mut value = (index as f64 + 0.5) / (1 << whole) as f64;
+        let mut logarithm = (whole + COST_SHIFT) * Cost::PER_BIT;
         while digit > 0 {
             value *= value;
             if value >= 2.0 {

@@ -140,8 +140,8 @@ impl<'a> RangeDecoder<'a> {
     #[inline(always)]
     pub fn take(&mut self, interval: Interval, raw_bits: u32) -> Result<u16, PacketError> {
         let unit = self.range >> PRECISION;
-        let (start, range) =
-            (unit * u64::from(interval.start), (unit * u64::from(interval.width)) >> raw_bits);
+        let start = unit * u64::from(interval.start);
+        let range = (unit * u64::from(interval.width)) >> raw_bits;
         let raw = (self.above - start) / range;
         if raw >> raw_bits != 0 {
             return Err(NO_SYMBOL);

@@ -165,8 +165,8 @@ impl Link {
         let size = self.config.max_packet_size().min(turn.budget.unwrap_or(usize::MAX));
         let wants_digest =
             self.outgoing.since_digest >= DIGEST_INTERVAL || self.is_keep_alive_due(turn.now);
-        let (digest, tick) =
-            (wants_digest.then_some(digest), turn.probes_have_tick.then_some(turn.tick));
+        let digest = wants_digest.then_some(digest);
+        let tick = turn.probes_have_tick.then_some(turn.tick);
         let forms =
             [(digest, tick, true), (digest, None, true), (None, None, true), (None, None, false)];
         forms.into_iter().find_map(|(digest, tick, with_acks)| {

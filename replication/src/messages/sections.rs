@@ -151,7 +151,7 @@ impl SectionSet {
             self.registered.iter_mut().filter(|entry| entry.in_flight.front() == Some(&number))
         {
             entry.in_flight.pop_front();
-            entry.section.on_ack(number, delivery == Delivery::Received);
+            entry.section.settle(number, delivery == Delivery::Received);
         }
     }
 

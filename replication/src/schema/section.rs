@@ -38,7 +38,7 @@ pub struct Offer {
 ///         if self.is_unsent { writer.write_bits(self.position.into(), 5) }
 ///     }
 ///     fn sent(&mut self, _: Time, _: PacketNumber) { self.is_unsent = false }
-///     fn on_ack(&mut self, _: PacketNumber, has_arrived: bool) { self.is_unsent |= !has_arrived }
+///     fn settle(&mut self, _: PacketNumber, has_arrived: bool) { self.is_unsent |= !has_arrived }
 ///     fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
 ///         reader.read_bits(5).map(|bits| self.staged = bits as u8)
 ///     }
@@ -70,7 +70,7 @@ pub trait Section: Any + Send + Sync {
 
     /// Reports whether a packet that the section wrote in has arrived or was lost. Each packet is
     /// reported once, in the order sent.
-    fn on_ack(&mut self, packet: PacketNumber, has_arrived: bool);
+    fn settle(&mut self, packet: PacketNumber, has_arrived: bool);
 
     /// Reads exactly what the other end wrote. The bits are untrusted, and go on past the section's
     /// end. An error refuses the whole packet. A later part of the packet may do so too, so apply

@@ -348,8 +348,8 @@ impl Channel {
             EntryOutcome::Updated => {}
             EntryOutcome::Opened(slot) => {
                 let is_current = self.extra().metadata_changed_at <= Some(ack.tick);
-                (self.slot, self.phase) =
-                    (slot, if is_current { Phase::Open } else { Phase::Reopening });
+                self.slot = slot;
+                self.phase = if is_current { Phase::Open } else { Phase::Reopening };
                 if is_current {
                     self.set(|extra| &mut extra.metadata_changed_at, None);
                 }

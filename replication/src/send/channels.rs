@@ -96,8 +96,8 @@ impl Channels {
 
     /// Adds the channel of an actor, or with an `actor` that of one of its subobjects.
     pub fn insert(&mut self, channel: Channel, actor: Option<ChannelIndex>) -> ChannelIndex {
-        let (index, object) =
-            (self.free.pop().unwrap_or(ChannelIndex(self.all.len() as u32)), channel.object);
+        let index = self.free.pop().unwrap_or(ChannelIndex(self.all.len() as u32));
+        let object = channel.object;
         match self.all.get_mut(index.0 as usize) {
             Some(unused) => *unused = channel,
             None => growth::push(&mut self.all, channel),
@@ -241,8 +241,9 @@ impl Channels {
         }
         self.detach(index);
         self[index] = Channel::new(id, kind, ObjectIndex::NONE, Tick::default());
-        (self[index].life, self[index].listing, self[index].pending) =
-            (Life::Closed, listing, Pending::Nothing);
+        self[index].life = Life::Closed;
+        self[index].listing = listing;
+        self[index].pending = Pending::Nothing;
         self.free.extend(frees_index.then_some(index));
     }
 

@@ -118,8 +118,9 @@ impl LargeValues {
                 continue;
             };
             let range = transfer.pushed..transfer.changes.len().min(transfer.pushed + CHUNK_BYTES);
-            let (is_first, is_last, is_fresh) =
-                (range.start == 0, range.end == transfer.changes.len(), large.delivered.is_none());
+            let is_first = range.start == 0;
+            let is_last = range.end == transfer.changes.len();
+            let is_fresh = large.delivered.is_none();
             transfer.pushed = range.end;
             let bytes = &transfer.changes[range];
             transfer.end = outbox.push_chunk(&Chunk::Bytes {

@@ -100,8 +100,8 @@ impl PacketWriter for Packer<'_, '_> {
     }
 
     fn has_content(&self) -> bool {
-        let (Payload { control, registered, draft, status }, Sender { state, outbox, .. }) =
-            (&self.payload, &*self.sender);
+        let Payload { control, registered, draft, status } = &self.payload;
+        let Sender { state, outbox, .. } = &*self.sender;
         control.sender.has_content()
             || (status.is_some()
                 && (state.has_content(draft) || outbox.has_content() || registered.has_content()))

@@ -42,7 +42,7 @@ pub(crate) enum Change {
         tick: Tick,
     },
     Rpc {
-        call: RpcMessage,
+        rpc: RpcMessage,
         tick: Tick,
     },
     /// Nothing up to this tick is missing, so that an object without a state for it was at rest.
@@ -65,7 +65,7 @@ impl Change {
                 Self::Spawn { row, .. } | Self::State { row, .. } => {
                     8 * (row.lanes.len() + row.parts.len())
                 }
-                Self::Rpc { call, .. } => call.payload.len(),
+                Self::Rpc { rpc, .. } => rpc.payload.len(),
                 _ => 0,
             }
     }

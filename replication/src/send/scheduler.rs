@@ -205,10 +205,8 @@ impl Scheduler {
 
     /// The actors that have been due for more than `ticks`.
     pub fn starved(&self, channels: &Channels, now: Tick, ticks: u64) -> usize {
-        let (active, ranked) = (
-            channels.active.iter().map(|entry| entry.1),
-            self.ranked_opens.iter().map(|entry| entry.1),
-        );
+        let active = channels.active.iter().map(|entry| entry.1);
+        let ranked = self.ranked_opens.iter().map(|entry| entry.1);
         let waiting = active.chain(ranked).chain(channels.new_opens.iter().copied());
         waiting
             .filter(|&actor| channels.is_due(actor) && channels.ticks_waited(actor, now) > ticks)

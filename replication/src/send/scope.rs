@@ -57,8 +57,8 @@ impl Scope {
                 RowSource::Public => (channel.actor, change.public_row),
                 RowSource::Frozen => continue,
                 RowSource::Private => {
-                    let (actor, relation) =
-                        (channel.actor, context.relation(world.actor_data(change.actor)));
+                    let actor = channel.actor;
+                    let relation = context.relation(world.actor_data(change.actor));
                     let is_new = channels[actor].phase == Phase::Unsent;
                     channels[index].follow(
                         world,

@@ -335,8 +335,8 @@ impl Sender {
 /// What a sender can tell of its client.
 impl Sender {
     pub fn channel_state(&self, world: &World, actor: ObjectIndex) -> Option<ChannelState> {
-        let (channels, is_dormant) =
-            (&self.scope.channels, world.actor_data(actor).config.is_asleep());
+        let channels = &self.scope.channels;
+        let is_dormant = world.actor_data(actor).config.is_asleep();
         Some(channels.state(channels.of_object(actor)?, is_dormant, self.state.oldest_in_flight()))
     }
 

@@ -20,8 +20,9 @@ const STEP: i128 = TickOffset::RAW;
 impl Channel {
     /// Takes an object's grant, teleport and timing, once the channel has taken its row.
     pub(super) fn follow_timing(&mut self, world: &World, grant: Grant, exposure: Exposure) {
-        let (object, tick, schema) =
-            (&world[self.object], world.tick, world.protocol.schema_at(self.kind));
+        let object = &world[self.object];
+        let tick = world.tick;
+        let schema = world.protocol.schema_at(self.kind);
         let (is_unsent, old) = (self.phase == Phase::Unsent, self.extra().metadata);
         let has_changed = self.changed_at == tick.into() || is_unsent;
         let is_own = matches!(object.timing, Timing::Own(_));
@@ -123,8 +124,8 @@ impl Channel {
             self.sent[1].row = RowId::NONE;
         }
 
-        let (moment, may_move) =
-            (last.map_or(moment, |last| last.max(moment)), self.may_move(schema));
+        let moment = last.map_or(moment, |last| last.max(moment));
+        let may_move = self.may_move(schema);
         let timing = &mut self.extra_mut().timing;
         timing.offsets[0] =
             (offset.is_some() || moment != tick.into()).then(|| TickOffset::between(tick, moment));

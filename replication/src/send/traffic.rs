@@ -109,8 +109,9 @@ impl Traffic {
 
         sections: &SectionSet,
     ) -> Self {
-        let (protocol, stats, messages) =
-            (&world.protocol, &sender.state.stats, &sender.outbox.stats);
+        let protocol = &world.protocol;
+        let stats = &sender.state.stats;
+        let messages = &sender.outbox.stats;
         let sent_types = protocol
             .schemas()
             .iter()

@@ -29,10 +29,8 @@ impl PrivateRows {
 
     /// Starts a new row as a copy of the one that the channel wants.
     fn begin(&mut self, channel: &Channel, world: &World) {
-        let (schema, rows) = (
-            world.protocol.schema_at(channel.kind),
-            Rows { shared: &world.rows, local: &self.store },
-        );
+        let schema = world.protocol.schema_at(channel.kind);
+        let rows = Rows { shared: &world.rows, local: &self.store };
         match channel.wanted {
             RowId::NONE => self.new = Row::blank(schema),
             wanted => self.new.set(rows.get(wanted, schema)),
@@ -50,10 +48,8 @@ impl Channel {
         private: &mut PrivateRows,
     ) {
         let (object, schema) = (&world[self.object], world.protocol.schema_at(self.kind));
-        let (limit, rate) = (
-            world.visibility_limit(self.object, exposure.relation),
-            world.actor_data(object.actor).config.update_rate,
-        );
+        let limit = world.visibility_limit(self.object, exposure.relation);
+        let rate = world.actor_data(object.actor).config.update_rate;
         self.is_throttled = rate.or(schema.update_rate()).is_some() || schema.has_tolerance();
 
         let mut grant = Grant::default();

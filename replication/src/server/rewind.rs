@@ -45,8 +45,9 @@ impl Server {
         frame: impl Into<Frame>,
     ) -> Result<Sample<T>, Error> {
         let (id, frame, world) = (object.into().id(), frame.into(), &self.world);
-        let (sender, index, moment) =
-            (&self.connection(client)?.sender, world.index_of(id)?, frame.moment());
+        let sender = &self.connection(client)?.sender;
+        let index = world.index_of(id)?;
+        let moment = frame.moment();
         let (oldest, newest) = (world.oldest_rewound(), world.tick);
         if world.rewind_ticks == 0 || !(Moment::from(oldest)..=newest.into()).contains(&moment) {
             return Err(Error::OutsideWindow { claimed: moment.tick(), oldest, newest });

@@ -65,7 +65,7 @@ impl Spectator {
                 return;
             }
         }
-        self.rpcs.push(Change::Rpc { call: rpc.clone(), tick: world.tick });
+        self.rpcs.push(Change::Rpc { rpc: rpc.clone(), tick: world.tick });
     }
 
     /// Records the tick's changes, once the world has its snapshot.

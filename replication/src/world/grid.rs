@@ -172,14 +172,14 @@ mod tests {
         let point = |random: &mut fastrand::Rng| {
             [300.0, 40.0, 300.0].map(|size| (random.f64() - 0.5) * size)
         };
-        let (mut grid, mut spheres, mut viewers, mut total) =
-            (Grid::default(), vec![None; 400], Vec::new(), 0);
+        let mut grid = Grid::default();
+        let mut spheres = vec![None; 400];
+        let mut viewers = Vec::new();
+        let mut total = 0;
         for _ in 0..300 {
             for _ in 0..40 {
-                let (index, radius) = (
-                    random.usize(..spheres.len()),
-                    [3.0, 60.0, 64.0, 100.0, 1e6][random.usize(..5)],
-                );
+                let index = random.usize(..spheres.len());
+                let radius = [3.0, 60.0, 64.0, 100.0, 1e6][random.usize(..5)];
                 spheres[index] =
                     (random.u8(..10) > 0).then(|| Sphere { centre: point(&mut random), radius });
                 grid.set(ObjectIndex(index as u32), spheres[index]);

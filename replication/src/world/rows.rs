@@ -161,8 +161,8 @@ impl RowStore {
     pub fn sweep(&mut self, protocol: &Protocol) {
         self.free.resize_with(protocol.schemas().len(), Vec::new);
         let candidates = ..std::mem::take(&mut self.candidates);
-        let (mut released, marks) =
-            (std::mem::take(&mut self.released), std::mem::take(&mut self.marks));
+        let mut released = std::mem::take(&mut self.released);
+        let marks = std::mem::take(&mut self.marks);
         for (id, kind, _) in released.extract_if(candidates, |(id, ..)| !marks.contains(id.start()))
         {
             self.parts_mut(id, protocol.schema_at(kind)).fill_with(empty_part);

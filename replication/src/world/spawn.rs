@@ -78,8 +78,8 @@ impl World {
         value: Box<dyn DynState>,
         mut row: Row,
     ) -> ObjectIndex {
-        let (view, whole_row) =
-            (&self.public_views[kind.get()], self.rows.insert(kind, row.as_ref()));
+        let view = &self.public_views[kind.get()];
+        let whole_row = self.rows.insert(kind, row.as_ref());
         let mut public_row = whole_row;
         if !view.is_whole {
             view.blank_hidden_fields(self.protocol.schema_at(kind), &mut row);

@@ -71,8 +71,8 @@ impl World {
         let now = self.tick;
         let moment = self.delegation(index).next_moment(now, write.nominal);
         let verdict = self.validate(index, write, moment);
-        let (has_changed, is_corrected) =
-            (self.quantise_delegated(index), verdict != Verdict::Accept);
+        let has_changed = self.quantise_delegated(index);
+        let is_corrected = verdict != Verdict::Accept;
         if has_changed {
             self.push_client_change(
                 index,

@@ -35,7 +35,7 @@ impl Section for Silence {
     }
     fn write(&mut self, _: Offer, _: &mut BitWriter<'_>) {}
     fn sent(&mut self, _: Time, _: PacketNumber) {}
-    fn on_ack(&mut self, _: PacketNumber, _: bool) {}
+    fn settle(&mut self, _: PacketNumber, _: bool) {}
     fn stage(&mut self, _: Tick, _: &mut BitReader<'_>) -> Result<(), DecodeError> {
         Ok(())
     }

@@ -31,7 +31,7 @@ impl<const BITS: usize> Section for Counter<BITS> {
         self.next += 1;
     }
 
-    fn on_ack(&mut self, packet: PacketNumber, has_arrived: bool) {
+    fn settle(&mut self, packet: PacketNumber, has_arrived: bool) {
         let (oldest, count) = self.in_flight.pop_front().unwrap();
         assert_eq!(packet, oldest);
         self.confirmed.extend(has_arrived.then_some(count));

@@ -118,7 +118,7 @@ impl ChangeDecoder {
                 Change::End { id: self.read_id(input)?, reason: CloseReason::Despawned, tick }
             }
             LEAVE => Change::End { id: self.read_id(input)?, reason: CloseReason::Left, tick },
-            RPC => Change::Rpc { call: self.read_rpc(first, input)?, tick },
+            RPC => Change::Rpc { rpc: self.read_rpc(first, input)?, tick },
             _ => Change::Complete(tick),
         })
     }

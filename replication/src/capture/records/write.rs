@@ -81,7 +81,7 @@ impl ChangeEncoder {
                 CloseReason::Despawned => self.start(DESPAWN, tick, Some(id)),
                 CloseReason::Left => self.start(LEAVE, tick, Some(id)),
             },
-            Change::Rpc { call: ref rpc, tick } => {
+            Change::Rpc { ref rpc, tick } => {
                 self.start(
                     RPC | flag(rpc.target.is_some(), HAS_PARENT_OR_TARGET),
                     tick,

@@ -112,7 +112,7 @@ impl Connection {
         let kind = rpc.kind(&world.protocol);
         if !self.rate_limiters[kind.stream].take(now) {
             let stream = &world.protocol.streams()[kind.stream].name;
-            let problem = format!("too many calls on the stream `{stream}`");
+            let problem = format!("too many RPCs on the stream `{stream}`");
             return self.say_goodbye(DisconnectReason::Violation(problem), clients);
         }
         // This is no violation: an honest client's RPC can cross a despawn, or a change of owner.
@@ -226,8 +226,8 @@ impl Connection {
     ) {
         let connection = self.id;
         let returning = ticket.and_then(|ticket| clients.resume(ticket, connection));
-        let (client, resumed) =
-            (returning.unwrap_or_else(|| clients.add(connection)), returning.is_some());
+        let client = returning.unwrap_or_else(|| clients.add(connection));
+        let resumed = returning.is_some();
         self.state = ConnectionState::AwaitingGame { client, mismatch: mismatch.clone() };
         let tick = clients.last_tick;
         let event =
