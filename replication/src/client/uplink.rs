@@ -158,7 +158,7 @@ impl Uplink {
     }
 
     pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery) {
-        self.sender.on_ack(number, delivery, self.world.tick);
+        self.sender.queue_ack(number, delivery, self.world.tick);
         self.sender.apply_acks(&self.world, &mut self.workspace);
         self.last_draft = self
             .last_draft

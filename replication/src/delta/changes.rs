@@ -1,7 +1,8 @@
 //! Codes the lanes of a row against those of its baseline.
 //!
-//! A flag comes first, which says whether any still lane has changed. If none has they are all left out,
-//! so the lanes of a wide type cost time only while they move. Then each lane's residual follows.
+//! A lane is *still* if its predictor has seen no change of it lately. A flag comes first, which says
+//! whether any still lane has changed now. If none has they are all left out, so the lanes of a wide type
+//! cost time only while they move. Then each lane's residual follows.
 
 use super::{
     classes::{first_context, level_of},

@@ -1,7 +1,7 @@
 //! The *draft*: one tick's entries for one connection, encoded but not yet in packets.
 //!
 //! An entry is what a packet says of one object. Here it is predicted from its baseline, and its residuals
-//! become tokens for the range coder. Their cost in bits is known, so packets can be filled without trying.
+//! become tokens for the range coder. Their cost in bits is known, which says how many fit in a packet.
 
 use std::ops::Range;
 

@@ -89,7 +89,7 @@ pub(super) fn read(
         }
         entry.code_metadata(|_, _| read_varint(&mut message))?;
         if !entry.is_close() {
-            entry.row = store.insert_released(
+            entry.row = store.insert_collectable(
                 entry.kind,
                 read_row(layouts.of(entry.kind), &mut message)?.as_ref(),
             );

@@ -185,7 +185,7 @@ impl StateReceiver {
             )?;
         }
         layout.check(&self.row_coder.row.lanes)?;
-        entry.row = self.rows.insert_released(entry.kind, self.row_coder.row.as_ref());
+        entry.row = self.rows.insert_collectable(entry.kind, self.row_coder.row.as_ref());
         Ok(lanes)
     }
 

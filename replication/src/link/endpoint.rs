@@ -22,7 +22,7 @@ pub(crate) enum LinkEvent {
     Restart,
 }
 
-/// LinkThe packets and bytes that a link has sent, what became of the packets, and its restarts.
+/// The packets and bytes that a link has sent, what became of the packets, and its restarts.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LinkCounts {
     pub packets: u64,

@@ -74,6 +74,7 @@ impl Link {
                 if staged.header.number == next {
                     self.apply(staged, now, reader);
                 } else {
+                    // The packet is valid, but early. It is decoded again when its turn comes.
                     reader.abort();
                     self.reordered.push(now, &staged.header, packet, next, newest_tick);
                 }

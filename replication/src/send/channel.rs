@@ -107,7 +107,8 @@ pub(super) struct Channel {
     pub next: ChannelIndex,
     /// Where the object's baseline is, once an open has been acknowledged.
     pub slot: Slot,
-    /// The row that the client should have. If it equals one that was sent, the two have the same id.
+    /// The row that the client should have. A sent row with equal values is given this id too, so
+    /// comparing ids tells whether the object has changed.
     pub wanted: RowId,
     /// The last two states sent, newest first, from which the client extrapolates.
     pub sent: [SentRow; 2],
@@ -341,7 +342,8 @@ impl Channel {
         self.sent[0] = SentRow { row: self.wanted, tick: tick.into() };
     }
 
-    /// A lost entry is due again, unless a newer one has left since.
+    /// Takes what became of one of the channel's entries. After a loss the channel is due again, unless a
+    /// newer entry has been sent since.
     pub fn on_ack(&mut self, ack: &EntryAck) {
         let tick = ShortTick::from(ack.tick);
         match ack.outcome {
@@ -369,7 +371,7 @@ impl Channel {
                 let Some(lost) = self.sent.iter().position(|sent| sent.tick == tick) else {
                     return;
                 };
-                // Two equal rows say that the object has stopped, which takes them both.
+                // Two equal rows tell the client that the object has stopped, so both must arrive.
                 let has_stopped =
                     self.sent[0].row == self.sent[1].row || self.extra().timing.is_still();
                 if lost == 0 || (has_stopped && self.life == Life::Live) {

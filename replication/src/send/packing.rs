@@ -107,7 +107,7 @@ impl PacketWriter for Packer<'_, '_> {
                 && (state.has_content(draft) || outbox.has_content() || registered.has_content()))
     }
 
-    fn plan(&mut self, room: Cost, roomy: bool) -> PacketPlan {
+    fn plan(&mut self, room: Cost, is_largest: bool) -> PacketPlan {
         let Payload { control, registered, draft, status } = &mut self.payload;
         let Sender { state, outbox, scope, stalled_ticks, .. } = &mut *self.sender;
         let control = control.sender.plan(room);
@@ -121,7 +121,7 @@ impl PacketWriter for Packer<'_, '_> {
         let (room, reserved) = (room - registered.unwrap_or_default(), outbox.reserved());
         // An actor that does not fit in the most room that it will ever get goes in fragments.
         let is_stalled = *stalled_ticks >= MAX_STALLED_TICKS && !self.has_sent_state;
-        let is_most_room = (roomy && reserved == Cost::ZERO && registered.is_none())
+        let is_most_room = (is_largest && reserved == Cost::ZERO && registered.is_none())
             || (is_stalled && room > reserved);
         let as_open = |index| {
             let index = ChannelIndex(index);

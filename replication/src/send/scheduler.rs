@@ -24,6 +24,12 @@ use crate::{
 /// About what it costs to say which actor an entry is about.
 const ADDRESSING: Cost = Cost::bits(1);
 
+/// A draft that takes more than this many quarters of the room is made again, by rank.
+const RANK_ABOVE_QUARTERS: u64 = 3;
+
+/// Later ticks rank at once, until a draft takes no more than this many quarters.
+const RANK_UNTIL_QUARTERS: u64 = 2;
+
 /// The most plain updates that are drafted in one go.
 const BATCH: usize = 32;
 
@@ -125,8 +131,8 @@ impl Scheduler {
         }
         let mut opens = std::mem::take(&mut channels.new_opens);
         opens.sort_unstable_by_key(|&actor| channels[actor].id);
-        let limit =
-            Cost(room.0 / 4 * 3) - Cost(ADDRESSING.0 * (actors.due.len() + opens.len()) as u64);
+        let limit = Cost(room.0 / 4 * RANK_ABOVE_QUARTERS)
+            - Cost(ADDRESSING.0 * (actors.due.len() + opens.len()) as u64);
         drafter.add(channels, &actors.due, limit);
         drafter.add(channels, &opens, limit);
         let fits = drafter.draft.cost < limit;
@@ -171,12 +177,12 @@ impl Scheduler {
             };
             let Some((_, actor)) = open.or_else(|| actors.ranked.pop()) else { break };
             let before = drafter.draft.cost;
-            drafter.add(channels, &[actor], before);
+            drafter.add(channels, &[actor], Cost(u64::MAX));
             self.drafted_opens.extend(open.map(|_| actor));
             let spent = if open.is_some() { &mut on_opens } else { &mut on_updates };
             *spent += drafter.draft.cost - before + ADDRESSING;
         }
-        self.is_room_short = on_opens + on_updates > Cost(room.0 / 2);
+        self.is_room_short = on_opens + on_updates > Cost(room.0 / 4 * RANK_UNTIL_QUARTERS);
         actors.ranked.is_empty() && self.ranked_opens.is_empty()
     }
 

@@ -136,7 +136,7 @@ impl Sender {
 
     /// Notes that a packet arrived or was lost, for [`apply_acks`](Self::apply_acks). `tick` is the next
     /// to be sent.
-    pub fn on_ack(&mut self, number: PacketNumber, delivery: Delivery, tick: Tick) {
+    pub fn queue_ack(&mut self, number: PacketNumber, delivery: Delivery, tick: Tick) {
         self.acks.push((number, delivery));
         self.outbox.on_ack(number, delivery, |rpc| {
             rpc.release(&mut self.scope.channels, self.restarts, tick)

@@ -134,9 +134,10 @@ impl Channel {
                 (object.public_row, RowSource::Public)
             }
             _ if is_same(self.wanted) => (self.wanted, RowSource::Private),
-            _ => {
-                (private.store.insert_released(self.kind, private.new.as_ref()), RowSource::Private)
-            }
+            _ => (
+                private.store.insert_collectable(self.kind, private.new.as_ref()),
+                RowSource::Private,
+            ),
         }
     }
 
@@ -168,7 +169,7 @@ impl Channel {
     ) {
         private.begin(self, world);
         private.new.parts[index] = part;
-        self.wanted = private.store.insert_released(self.kind, private.new.as_ref());
+        self.wanted = private.store.insert_collectable(self.kind, private.new.as_ref());
         self.make_urgent(world.tick);
     }
 }

@@ -128,10 +128,10 @@ impl Connection {
     ) {
         let workspace = &mut worker.workspace;
 
-        // 1. The rows that the client has acked become baselines, and lost ones are due again.
+        // The rows that the client has acked become baselines, and lost ones are due again.
         self.sender.apply_acks(world, workspace);
 
-        // 2. Update relevancy, and note which of the client's objects have changed.
+        // Update relevancy, and note which of the client's objects have changed.
         if let Some(recipient) = &mut recipient {
             self.sender.follow_world(world, recipient, workspace);
         }
@@ -142,14 +142,14 @@ impl Connection {
             return self.answer_wrong_version();
         }
 
-        // 3. Choose this tick's RPCs and updates, and encode the updates into a draft.
+        // Choose this tick's RPCs and updates, and encode the updates into a draft.
         self.sender.begin_draft(world, &self.link, &mut workspace.draft);
         let status = recipient.filter(|_| self.is_joined()).map(|recipient| {
             self.sender.prepare_messages(world, &recipient, &self.link);
             self.sender.draft(world, &recipient, &self.link, workspace)
         });
 
-        // 4. Pack the draft and the messages into packets, which wait in `packets` for the
+        // Pack the draft and the messages into packets, which wait in `packets` for the
         // transport.
         self.pack(now, world, status, worker);
     }

@@ -82,7 +82,7 @@ impl RowStore {
 
     /// Adds a row that lives only as long as its connection refers to it.
     #[inline(always)]
-    pub fn insert_released(&mut self, kind: TypeIndex, row: RowRef) -> RowId {
+    pub fn insert_collectable(&mut self, kind: TypeIndex, row: RowRef) -> RowId {
         let id = self.insert(kind, row);
         self.released.push((id, kind, ShortTick(0)));
         self.released_words += words(row);
@@ -276,7 +276,7 @@ mod tests {
         let schema = Schema::builder("Tile").field(field).build().unwrap();
         let protocol = Protocol::builder().schema(&schema).build().unwrap();
         let (mut store, row) = (RowStore::default(), RowRef { lanes: &[1, 2, 3], parts: &[] });
-        let [kept, dropped] = [(); 2].map(|()| store.insert_released(TypeIndex(0), row));
+        let [kept, dropped] = [(); 2].map(|()| store.insert_collectable(TypeIndex(0), row));
         assert_eq!(store.size(), 64);
 
         store.collect(&protocol, |store| store.mark(kept));

@@ -2,7 +2,10 @@
 //! one with more vector instructions or fewer. A change of the live protocol changes the pin.
 
 use fastrand::Rng;
-use tickwire_replication::{harness::Harness, *};
+use tickwire_replication::{
+    harness::{Harness, Peer},
+    *,
+};
 
 use crate::game::{bad_link, clean_link};
 
@@ -46,6 +49,25 @@ impl Body {
     }
 }
 
+/// The length and the checksum of all packets so far.
+#[derive(Default)]
+struct Digest(usize, crc32fast::Hasher);
+
+impl Digest {
+    fn add(&mut self, harness: &Harness, peers: &[Peer]) {
+        for packet in
+            peers.iter().flat_map(|&peer| harness.sent_to(peer).chain(harness.sent_by(peer)))
+        {
+            self.0 += packet.len();
+            self.1.update(packet);
+        }
+    }
+
+    fn finish(self) -> (usize, u32) {
+        (self.0, self.1.finalize())
+    }
+}
+
 #[test]
 fn every_build_sends_the_same_packets() {
     let protocol = Protocol::builder().actor::<Body>().build().unwrap();
@@ -60,17 +82,69 @@ fn every_build_sends_the_same_packets() {
     let upright = Body { rotation: [0.0, 0.0, 0.0, 1.0], ..Body::default() };
     let bodies = [(); 40].map(|()| harness.server_mut().spawn(upright.clone()).unwrap());
 
-    let (mut digest, mut length) = (crc32fast::Hasher::new(), 0);
+    let mut digest = Digest::default();
     for _ in 0..600 {
         bodies
             .iter()
             .for_each(|&body| harness.server_mut().get_mut(body).unwrap().step(&mut random));
         harness.tick();
-        let packets = |&peer| harness.sent_to(peer).chain(harness.sent_by(peer));
-        for packet in peers.iter().flat_map(packets) {
-            digest.update(packet);
-            length += packet.len();
+        digest.add(&harness, &peers);
+    }
+    assert_eq!(digest.finish(), (938_624, 445_495_415));
+}
+
+/// Here the order of priority decides what is sent, so the pin holds all that goes into that: units,
+/// viewers, weights, rates, tolerances, and actors that stop, starve, come and go.
+#[test]
+fn every_build_spends_a_short_budget_on_the_same_actors() {
+    #[derive(Replicate, Clone, Default)]
+    struct Walker {
+        #[wire(position, step = 1, tolerance = 20)]
+        position: [f32; 2],
+        name: String,
+    }
+
+    let mut digest = Digest::default();
+    for priority in [Priority::Error, Priority::Age] {
+        let protocol = Protocol::builder().actor::<Body>().actor::<Walker>().build().unwrap();
+        let config = ServerConfig::new().units_per_metre(4.0).priority(priority);
+        let mut harness = Harness::new(Server::with_config(&protocol, config), 1);
+        let mut random = Rng::with_seed(2);
+        let peers =
+            [(60, bad_link()), (150, clean_link()), (500, clean_link())].map(|(budget, link)| {
+                let config = ConnectionConfig::new().budget(budget);
+                let peer = harness.join_with(ClientConfig::new(), config, link).unwrap();
+                let (client, viewer) = (harness.client_id(peer).unwrap(), Viewer::at([0.0; 2]));
+                harness.server_mut().set_viewers(client, &[viewer.facing([1.0, 0.0])]).unwrap();
+                peer
+            });
+        let spawn = |server: &mut Server, random: &mut Rng| {
+            let position = [(); 3].map(|()| random.i32(-300..300) as f32 / random.u8(1..9) as f32);
+            let body = Body { position, rotation: [0.0, 0.0, 0.0, 1.0], ..Body::default() };
+            let (weight, rate) = (0.1 + random.f32(), [7.0, 30.0][random.usize(..2)]);
+            server.spawn_with(body, |body| body.priority(weight).update_rate(rate)).unwrap()
+        };
+        let mut bodies = [(); 24].map(|()| spawn(harness.server_mut(), &mut random));
+        let walkers = [(); 8].map(|()| harness.server_mut().spawn(Walker::default()).unwrap());
+
+        for tick in 0..600 {
+            let server = harness.server_mut();
+            let is_moving = |index: usize| (tick / 20 + index) % 5 < 3;
+            for (_, &body) in bodies.iter().enumerate().filter(|(index, _)| is_moving(*index)) {
+                server.get_mut(body).unwrap().step(&mut random);
+            }
+            for (_, &walker) in walkers.iter().enumerate().filter(|(index, _)| is_moving(*index)) {
+                let walker = server.get_mut(walker).unwrap();
+                walker.position = walker.position.map(|axis| axis + random.i8(-9..=9) as f32);
+                walker.name.extend((random.u8(..60) == 0).then_some('a'));
+            }
+            if tick % 15 == 0 {
+                let new = spawn(server, &mut random);
+                server.despawn(std::mem::replace(&mut bodies[random.usize(..24)], new)).unwrap();
+            }
+            harness.tick();
+            digest.add(&harness, &peers);
         }
     }
-    assert_eq!((length, digest.finalize()), (938_624, 445_495_415));
+    assert_eq!(digest.finish(), (477_329, 4_134_142_991));
 }

@@ -106,3 +106,20 @@ fn a_client_is_told_of_the_end_of_a_static_actor_even_if_that_is_hidden_from_it(
     game.run(SECOND);
     assert_eq!(game.events_of(ada, mine), ["spawned", "despawned"]);
 }
+
+#[test]
+fn a_client_does_not_learn_that_an_actor_was_despawned_after_it_was_hidden() {
+    for ticks_between in 1..4 {
+        let mut game = Game::with(ServerConfig::new().connections_per_tick(1));
+        let players = [(); 3].map(|()| game.join_over(slow_link()));
+        let spy = game.spawn(0.0);
+        game.settle();
+        players.into_iter().for_each(|player| game.hide(spy, player, true));
+        game.run(ticks_between);
+        game.despawn(spy);
+        game.settle();
+        for player in players {
+            assert_eq!(game.events_of(player, spy), ["spawned", "left"], "{ticks_between}");
+        }
+    }
+}

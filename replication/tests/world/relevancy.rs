@@ -156,3 +156,21 @@ fn without_a_rule_the_actors_left_to_it_are_hidden() {
     game.settle();
     assert!(!game.has(ada, spy));
 }
+
+#[test]
+fn the_games_rule_is_told_the_client_its_viewers_and_the_actor_with_its_position() {
+    let asked = Arc::new(std::sync::Mutex::new(None));
+    let last = Arc::clone(&asked);
+    let mut game = Game::with(ServerConfig::new().relevancy_rule(move |candidate| {
+        let viewers = candidate.viewers().to_vec();
+        *last.lock().unwrap() =
+            Some((candidate.client(), viewers, candidate.id(), candidate.position()));
+        Relevance::Relevant
+    }));
+    let ada = game.join_at(5.0);
+    let spy = game.spawn_with(40.0, |pawn| pawn.relevancy(Relevancy::Custom));
+    game.settle();
+
+    let viewers = vec![Viewer::at([5.0, 0.0, 0.0])];
+    assert_eq!(*asked.lock().unwrap(), Some((ada.id, viewers, spy.id(), Some([40.0, 0.0, 0.0]))));
+}

@@ -56,3 +56,20 @@ fn an_actor_that_waits_for_its_turn_is_not_starved() {
     });
     assert_eq!(game.updates(ada, snail), 2);
 }
+
+#[test]
+fn updates_that_a_short_budget_leaves_out_are_not_counted() {
+    let mut game = Game::new();
+    let (ada, pawns) = (game.join(), [(); 20].map(|()| game.spawn(0.0)));
+    game.set_budget(ada, 20);
+    game.record(ada, 10 * SECOND, |game, tick| {
+        pawns
+            .iter()
+            .for_each(|&pawn| game.pawn(pawn).score = noise(tick << 8 ^ pawn.id().to_bits()));
+    });
+
+    let traffic = game.traffic(ada);
+    let bits: f64 = traffic.fields.iter().map(|field| field.bits).sum();
+    let each = bits / traffic.updates as f64;
+    assert!((32.0..38.0).contains(&each), "{each} bits for a score of 32");
+}

@@ -80,7 +80,7 @@ impl Connection {
                 LinkEvent::Acked(number, delivery) => {
                     self.control.sender.on_ack(number, delivery);
                     self.sections.on_ack(number, delivery);
-                    self.sender.on_ack(number, delivery, world.tick);
+                    self.sender.queue_ack(number, delivery, world.tick);
                 }
                 LinkEvent::Restart => {
                     self.sender.outbox.push_chunk(&Chunk::DropAll);
