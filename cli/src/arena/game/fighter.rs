@@ -3,8 +3,8 @@
 use tickwire::{
     Tick, Wire,
     movement::{
-        Character, CharacterEvent, CharacterInput, CharacterState, Context, Pose, Simulation,
-        collision::Scene,
+        Character, CharacterEvent, CharacterInput, CharacterState, Context, Pose, SharedSettings,
+        Simulation, collision::Scene,
     },
 };
 
@@ -79,6 +79,10 @@ impl Simulation for Fighter {
             state.reload = (seconds / context.duration.as_secs_f64()).ceil() as u16;
             events.push(FighterEvent::Fired(weapon));
         }
+    }
+
+    fn settings(&self, settings: &mut SharedSettings) {
+        self.character.settings(settings);
     }
 
     fn bound(&self, input: &mut FighterInput) {
