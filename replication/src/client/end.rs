@@ -340,7 +340,7 @@ impl Client {
         self.sections.begin_turn(now, tick, self.id().is_some());
         let status = self.uplink.prepare(moment, &mut self.link);
         // Only a probe in this very frame can say that what was moving has stopped.
-        let complete = self.link.complete_ticks(tick).confirmed;
+        let complete = self.link.complete_ticks(tick).acked;
         self.link.owes_probe |= status.is_drafted
             && status.is_complete
             && self.uplink.sender.has_just_stopped(&self.uplink.world, complete);

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{base::PacketError, world::BLOCK_LANES};
 
-/// The baseline that a row is coded against.
+/// All that a row is predicted from: its baseline's lanes, its object's predictor, and the time between.
 #[derive(Clone, Copy)]
 pub(super) struct Basis<'a> {
     /// They go on for a block past the row's end.
@@ -82,14 +82,14 @@ pub(super) fn write_changes<'a>(
         }
     }
     writer.charge_to(changed_lane.unwrap_or(0));
-    let has_still_lanes = code_still_flag(writer, layout, moving, changed_lane.is_some())?;
+    let codes_all_lanes = code_still_flag(writer, layout, moving, changed_lane.is_some())?;
 
     let mut context = RowContext::default();
     for step in &layout.steps {
         match *step {
             Step::Numbers { block, ref lists } => {
                 let mut lanes = lists
-                    [usize::from(if has_still_lanes { u8::MAX } else { planned[block].moving })];
+                    [usize::from(if codes_all_lanes { u8::MAX } else { planned[block].moving })];
                 loop {
                     lanes =
                         context.write_block(writer, block * BLOCK_LANES, &planned[block], lanes);
@@ -108,7 +108,7 @@ pub(super) fn write_changes<'a>(
                     &layout.rotations[index],
                     basis,
                     new,
-                    has_still_lanes,
+                    codes_all_lanes,
                     context,
                 )?;
             }
@@ -134,7 +134,7 @@ pub(super) fn read_changes(
         moving += forecast.moving.count_ones() as usize;
         forecasts.push(forecast);
     }
-    let has_still_lanes = code_still_flag(reader, layout, moving, false)?;
+    let codes_all_lanes = code_still_flag(reader, layout, moving, false)?;
 
     let mut context = RowContext::default();
     for step in &layout.steps {
@@ -150,7 +150,7 @@ pub(super) fn read_changes(
                     continue;
                 };
                 let mut lanes =
-                    lists[usize::from(if has_still_lanes { u8::MAX } else { forecast.moving })];
+                    lists[usize::from(if codes_all_lanes { u8::MAX } else { forecast.moving })];
                 while let Some(at) = lanes.first() {
                     let lane = block * BLOCK_LANES + at;
                     let rows = RowPair { old: basis.lanes, new, ticks: basis.ticks };
@@ -167,7 +167,7 @@ pub(super) fn read_changes(
                 let (rotation, codes);
                 rotation = &layout.rotations[index];
                 (codes, context) =
-                    code_rotation(reader, rotation, basis, new, has_still_lanes, context)?;
+                    code_rotation(reader, rotation, basis, new, codes_all_lanes, context)?;
                 new[rotation.lane..][..4].copy_from_slice(&codes);
             }
         }
@@ -241,12 +241,12 @@ fn code_rotation(
     rotation: &RotationStep,
     basis: Basis,
     new: &[i64],
-    has_still_lanes: bool,
+    codes_all_lanes: bool,
     mut context: RowContext,
 ) -> Result<([i64; 4], RowContext), PacketError> {
     let first = rotation.lane;
     let mut codes = [0, 1, 2, 3].map(|part| new[first + part]);
-    if !has_still_lanes && !basis.predictor[first / BLOCK_LANES].is_moving(first % BLOCK_LANES) {
+    if !codes_all_lanes && !basis.predictor[first / BLOCK_LANES].is_moving(first % BLOCK_LANES) {
         return Ok((codes, context));
     }
     let rows = RowPair { old: basis.lanes, new, ticks: basis.ticks };

@@ -26,8 +26,9 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct StateReceiver {
     histories: Histories,
-    /// How many of the logged packets the acknowledged history has taken in. They stay so after an
-    /// abort, since the packets that come out of order mostly confirm the same ones.
+    /// How many of the logged packets the acknowledged history has taken in for the packet at hand.
+    /// An abort leaves them applied, since the next packet mostly confirms the same ones. If it
+    /// confirms fewer, the `journal` takes them back.
     applied: usize,
     journal: UndoJournal,
     rows: RowStore,

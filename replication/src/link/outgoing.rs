@@ -13,13 +13,22 @@ use crate::base::{PacketNumber, Tick, Time};
 /// of one round trip each, are a small share of the time on any link.
 const CLEAN_ROUND_TRIPS: u64 = 32;
 
-/// The newest tick at which the peer was told that it had everything, with no loss before it.
+/// The newest tick at which the peer was told that it had everything, by a packet with no loss
+/// since its confirmed point.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PeerCompleteTicks {
     /// If the packets in flight arrive.
     pub assumed: Option<Tick>,
     /// By the acks so far.
-    pub confirmed: Option<Tick>,
+    pub acked: Option<Tick>,
+}
+
+impl PeerCompleteTicks {
+    /// The ticks if no packet in flight arrives. Whether an object needs a repeat goes by these, since
+    /// the peer extrapolates it until one does.
+    pub fn without_assuming(self) -> Self {
+        Self { assumed: self.acked, ..self }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -92,12 +101,12 @@ impl Outgoing {
         }
         if delivery == Delivery::Lost {
             self.last_lost = Some(header.number);
-            self.complete_ticks.assumed = self.complete_ticks.confirmed;
+            self.complete_ticks.assumed = self.complete_ticks.acked;
             let round_trip = header.number.0 - header.confirmed.0 + 1;
             self.clean_from =
                 self.clean_from.max(PacketNumber(self.next.0 + CLEAN_ROUND_TRIPS * round_trip));
         } else if header.caught_up && self.last_lost < Some(header.confirmed) {
-            self.complete_ticks.confirmed = header.tick;
+            self.complete_ticks.acked = header.tick;
         }
         sent
     }

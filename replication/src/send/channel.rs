@@ -112,7 +112,7 @@ pub(super) struct Channel {
     pub wanted: RowId,
     /// The last two states sent, newest first, from which the client extrapolates.
     pub sent: [SentRow; 2],
-    /// The last tick at which the client knows the older of those to have held.
+    /// The last tick until which the client knows that the object stayed as in `sent[1]`.
     previous_until: ShortTick,
     /// Since when the client has lacked something. A loss does not reset it.
     pub due_since: ShortTick,

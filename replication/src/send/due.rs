@@ -58,7 +58,7 @@ impl DueActors {
                     channels.for_family(*actor, |channel| channel.due_since = world.tick.into());
                 }
             } else if channel.life == Life::Live
-                && complete.confirmed <= Some(channels.last_sent(*actor, world.tick))
+                && complete.acked <= Some(channels.last_sent(*actor, world.tick))
             {
                 self.stopped.push(*actor);
             } else if !is_unfinished {
@@ -76,14 +76,8 @@ impl DueActors {
             let is_repeated = |&actor: &ChannelIndex| {
                 channels
                     .family(actor)
-                    .any(|(_, channel)| channel.is_extrapolated(complete.confirmed, world, rows))
-                    && may_send(
-                        channels,
-                        actor,
-                        world,
-                        rows,
-                        PeerCompleteTicks { assumed: complete.confirmed, ..complete },
-                    )
+                    .any(|(_, channel)| channel.is_extrapolated(complete.acked, world, rows))
+                    && may_send(channels, actor, world, rows, complete.without_assuming())
             };
             self.due.extend(self.stopped.iter().copied().filter(is_repeated));
         }
@@ -111,9 +105,8 @@ fn may_send(
     {
         return true;
     }
-    let mut lacking = family.filter(|channel| {
-        channel.is_due() || channel.is_extrapolated(complete.confirmed, world, rows)
-    });
+    let mut lacking = family
+        .filter(|channel| channel.is_due() || channel.is_extrapolated(complete.acked, world, rows));
     let schema_of = |channel: &Channel| world.protocol.schema_at(channel.kind);
     let fastest = || {
         lacking

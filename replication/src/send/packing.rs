@@ -27,7 +27,7 @@ pub(crate) struct Payload<'a> {
 impl Sender {
     /// Has the link send the payload and the queued RPCs, and returns the bytes that it took.
     pub fn send(&mut self, world: &World, link: &mut Link, turn: Turn, payload: Payload) -> usize {
-        let complete = link.complete_ticks(world.tick).assumed;
+        let assumed_complete = link.complete_ticks(world.tick).assumed;
         self.outbox.begin_turn(self.state.has_content(payload.draft));
         let mut packer = Packer {
             payload,
@@ -48,7 +48,7 @@ impl Sender {
         };
         self.saturated_ticks +=
             u64::from(status.is_saturated || has_leftovers || self.outbox.has_backlog());
-        self.record_sent(world, draft, complete);
+        self.record_sent(world, draft, assumed_complete);
         if draft.sent().next().is_some() {
             self.last_sent = Some(world.tick);
         }
@@ -56,7 +56,7 @@ impl Sender {
         self.scheduler.finish(&mut self.scope.channels, status.is_saturated || !draft.is_sent());
         self.state.discard(draft);
         if world.rewind_ticks > 0 {
-            let told = [complete, link.complete_ticks(world.tick).assumed];
+            let told = [assumed_complete, link.complete_ticks(world.tick).assumed];
             told.into_iter()
                 .flatten()
                 .for_each(|tick| self.complete_ticks.push(tick, world.rewind_ticks));
@@ -65,11 +65,11 @@ impl Sender {
     }
 
     /// Tells each channel whose entry has left.
-    fn record_sent(&mut self, world: &World, draft: &Draft, complete: Option<Tick>) {
+    fn record_sent(&mut self, world: &World, draft: &Draft, assumed_complete: Option<Tick>) {
         let channels = &mut self.scope.channels;
         for SentEntry { channel, entry, is_fragmented } in draft.sent() {
             let channel = &mut channels[ChannelIndex(channel)];
-            channel.on_sent(world.tick, entry, complete, &world.protocol);
+            channel.on_sent(world.tick, entry, assumed_complete, &world.protocol);
             if matches!(entry, Some(Entry { action: Action::Open(metadata), .. }) if metadata.grant.epoch != 0)
             {
                 let timing = &mut channel.extra_mut().timing;

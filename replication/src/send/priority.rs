@@ -84,7 +84,7 @@ impl ShownError {
     ) -> Self {
         let mut error = Self::default();
         for channel in channels.sendable(actor).map(|(index, _)| &channels[index]) {
-            if channel.is_due() || channel.is_extrapolated(complete.confirmed, world, rows) {
+            if channel.is_due() || channel.is_extrapolated(complete.acked, world, rows) {
                 error.add(channel, world, rows, complete.assumed);
             }
         }
@@ -216,7 +216,7 @@ impl Ranking<'_> {
                 let complete = if channels.is_due(actor) {
                     self.complete
                 } else {
-                    PeerCompleteTicks { assumed: self.complete.confirmed, ..self.complete }
+                    self.complete.without_assuming()
                 };
                 let error = ShownError::of(channels, actor, world, self.rows, complete);
                 weight * nearness * impatience * (error.metres + LEAST_ERROR) * share * share.sqrt()

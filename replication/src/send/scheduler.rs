@@ -67,7 +67,7 @@ pub(super) struct Drafter<'a> {
     /// Working memory.
     pub updates: &'a mut Vec<(PlainUpdate, u32)>,
     /// The last tick at which the client is known to have had everything.
-    pub complete: Option<Tick>,
+    pub acked_complete: Option<Tick>,
 }
 
 impl Drafter<'_> {
@@ -103,7 +103,7 @@ impl Drafter<'_> {
             let channel = &channels[index];
             if channel.is_due()
                 || channel.is_unconfirmed(in_flight)
-                || (is_repeat && channel.is_extrapolated(self.complete, world, self.rows))
+                || (is_repeat && channel.is_extrapolated(self.acked_complete, world, self.rows))
             {
                 let action = match close {
                     Some(reason) => Action::Close(reason),

@@ -3,7 +3,7 @@
 //! 1. [`Sender::apply_acks`]: the rows that arrived become baselines, and those that were lost are due again.
 //! 2. [`Sender::follow_world`]: updates relevancy, and marks the channels of changed objects as due.
 //! 3. [`Sender::draft`]: collects what is due, ranks it if the budget is short, and encodes it.
-//! 4. [`Sender::send`]: packs the draft into packets, beside RPCs and control messages.
+//! 4. [`Sender::send`], in `packing.rs`: packs the draft into packets, beside RPCs and control messages.
 //!
 //! A server has a sender for each client. A client has one for the objects that it writes.
 
@@ -235,7 +235,7 @@ impl Sender {
         let round_trip = link.round_trip().filter(|_| !draft.is_optimistic).unwrap_or_default();
         let state = &mut self.state;
         let mut drafter =
-            Drafter { world, rows, state, draft, updates, complete: complete.confirmed };
+            Drafter { world, rows, state, draft, updates, acked_complete: complete.acked };
         let mut has_all = self.scheduler.draft_all(channels, actors, room, &mut drafter);
         let is_ranked = !has_all;
         if is_ranked {

@@ -107,7 +107,7 @@ impl<'a> Timeline<'a> {
 
     /// Whether the object is extrapolated past its newest state.
     pub fn is_moving(&self) -> bool {
-        matches!(self.plan_past(self.count - 1, self.last_tick), Plan::Extrapolate(_))
+        matches!(self.plan_after(self.count - 1, self.last_tick), Plan::Extrapolate(_))
     }
 
     pub(super) fn plan(&self, moment: Moment) -> Plan {
@@ -119,12 +119,12 @@ impl<'a> Timeline<'a> {
         let Some(index) = index.filter(|_| self.smoothing.interpolates) else {
             return Plan::Exact(index.unwrap_or(0));
         };
-        let Some(next) = next else { return self.plan_past(index, self.last_tick) };
+        let Some(next) = next else { return self.plan_after(index, self.last_tick) };
         if let Some((from, to)) = self.step_around(index) {
             return Plan::Interpolate { index, to, start: self.moment(from), starts_still: false };
         }
         if self.is_teleport(next) {
-            return self.plan_past(index, self.tick_before(next));
+            return self.plan_after(index, self.tick_before(next));
         }
         let start = self.start_of_motion(index);
         if moment < start || self.is_repeat(next) {
@@ -135,7 +135,7 @@ impl<'a> Timeline<'a> {
 
     /// The plan after the state at `index` when no later one is used, given the packets up to
     /// `tick`.
-    pub(super) fn plan_past(&self, index: usize, tick: Tick) -> Plan {
+    pub(super) fn plan_after(&self, index: usize, tick: Tick) -> Plan {
         let is_moving = self.complete_tick_after(index, tick).is_none()
             && self.trajectory(index).is_moving(self.schema);
         if is_moving { Plan::Extrapolate(index) } else { Plan::Exact(index) }

@@ -37,7 +37,7 @@ impl Timeline<'_> {
     /// The value at `moment` from the states up to then alone. Returns `None` if there are none.
     pub fn estimate(&self, moment: Moment) -> Option<RawSample> {
         let index = self.index_at(moment)?;
-        Some(self.read(self.plan_past(index, moment.tick()), moment))
+        Some(self.read(self.plan_after(index, moment.tick()), moment))
     }
 
     /// The same as [`sample`](Self::sample), with error smoothing: where a recent packet changed
