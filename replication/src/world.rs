@@ -33,21 +33,21 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 use tickwire_codec::{NetId, lanes::RowWriter};
 
-pub(crate) use self::{
-    changes::Despawn,
-    flags::{ActorFlags, CloseReason, Grant},
-    level::LevelObject,
-    object::{ActorData, Object, ObjectIndex, Timing, has_turn},
-    rows::{BLOCK_LANES, RowId, RowStore, Rows},
-    space::{Point, Space, distance_squared, point_of},
-    validation::ClientWrite,
-};
 use self::{
     changes::{Changes, PublicView},
     claim::Validator,
     grid::Grid,
     level::LoadedLevel,
     objects::Objects,
+};
+pub(crate) use self::{
+    changes::{Despawn, RowChange},
+    flags::{ActorFlags, CloseReason, Grant},
+    level::LevelObject,
+    object::{ActorData, Object, ObjectIndex, Timing, has_turn},
+    rows::{BLOCK_LANES, RowId, RowStore, Rows},
+    space::{Point, Space, distance_squared, point_of},
+    validation::ClientWrite,
 };
 pub use self::{
     claim::{Claim, Verdict},

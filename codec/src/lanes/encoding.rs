@@ -175,7 +175,7 @@ impl Encoding {
     ///
     /// # Panics
     /// If either slice is shorter than that.
-    #[inline]
+    #[inline(always)]
     pub fn quantise(&self, values: &[Value], lanes: &mut [i64]) -> bool {
         let fitted = match self {
             Self::Integer(_) | Self::Variant(_) | Self::Reference => {

@@ -129,7 +129,7 @@ impl RowWriter {
     ///
     /// # Panics
     /// If there are fewer values or lanes than the encoding has.
-    #[inline]
+    #[inline(always)]
     pub fn quantise(
         &self,
         at: usize,

@@ -26,6 +26,12 @@ impl BitSet {
         }
     }
 
+    /// The bits of the 64 numbers from `64 * index` on.
+    #[inline]
+    pub fn word(&self, index: usize) -> u64 {
+        self.0.get(index).copied().unwrap_or(0)
+    }
+
     /// The smallest member within `range`.
     #[inline]
     pub fn first_in(&self, range: Range<usize>) -> Option<usize> {

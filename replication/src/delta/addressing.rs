@@ -25,9 +25,13 @@ pub(super) enum Coverage {
     Nothing,
     Whole,
     Span,
-    /// A span whose recent objects are all in the packet, and so need no bits.
+    /// A span whose recent objects are all in the packet, and so need no bits. An empty span stands for
+    /// all slots.
     Run,
 }
+
+/// The bits of fewer objects than this take too little time to look for a run in their place.
+const LEAST_RUN: usize = 32;
 
 const END: u8 = 0;
 const UPDATE_SLOT: u8 = 1;
@@ -68,14 +72,16 @@ pub(super) fn write<'a>(
     let ends = listed.clone().next().zip(listed.clone().next_back());
     let span = ends.map_or(0..0, |(first, last)| first.index()..last.index() + 1);
     let named_slots = slots_of(history, named.clone().filter(|_| !span.is_empty()));
-    let is_run = || {
-        span.len() == listed.len()
-            || listable(history, span.clone(), &named_slots).count() == listed.len()
-    };
-    let coverage = match coverage {
-        _ if span.is_empty() => Coverage::Nothing,
-        Coverage::Span if is_run() => Coverage::Run,
-        coverage => coverage,
+    let is_run = |span| listable(history, span, &named_slots).count() == listed.len();
+    let (coverage, span) = match coverage {
+        _ if span.is_empty() => (Coverage::Nothing, span),
+        Coverage::Span if span.len() == listed.len() || is_run(span.clone()) => {
+            (Coverage::Run, span)
+        }
+        Coverage::Whole if listed.len() >= LEAST_RUN && is_run(0..usize::MAX) => {
+            (Coverage::Run, 0..0)
+        }
+        coverage => (coverage, span),
     };
     let has_named = named.len() > 0;
     coder.symbol(
@@ -239,7 +245,10 @@ fn code_span(
         Coverage::Whole => 0..usize::MAX,
         Coverage::Span | Coverage::Run => {
             let start = code(HeaderField::SpanStart, span.start)?;
-            start..start + code(HeaderField::SpanLength, span.len())?
+            match code(HeaderField::SpanLength, span.len())? {
+                0 => 0..usize::MAX,
+                length => start..start + length,
+            }
         }
     })
 }

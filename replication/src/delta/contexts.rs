@@ -1,6 +1,6 @@
 //! Which model codes which symbol, and each model's probabilities before anything is learned.
 
-use std::sync::LazyLock;
+use std::{hint::black_box, sync::LazyLock};
 
 use super::{
     classes::{RESIDUAL_CONTEXTS, residual_priors},
@@ -169,6 +169,15 @@ impl Models {
             0 => self.add_type(kind, width.min(DISTINCT_LANES)),
             start => start,
         }
+    }
+
+    /// Reads the models of these symbols. A connection's models have left the cache since its last tick,
+    /// and in a loop this short the misses overlap.
+    pub fn prefetch<'a>(&self, symbols: impl Iterator<Item = &'a CodedSymbol>) {
+        symbols.for_each(|coded| {
+            let (index, _) = coded.split();
+            black_box((self.all[index].interval(0).start, self.seen[index]));
+        });
     }
 
     #[cold]

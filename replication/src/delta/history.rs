@@ -194,6 +194,7 @@ impl History {
         observer: &mut impl HistoryObserver,
     ) {
         self.totals.symbols_learned += packet.symbols.len() as u64;
+        self.models.prefetch(packet.symbols.clone());
         with_vector_instructions(
             #[inline(always)]
             || {

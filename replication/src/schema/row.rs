@@ -135,9 +135,12 @@ impl Row {
         let parts: SmallVec<[_; 4]> = lowered.parts().map(within_limit).collect();
         for (index, field) in schema.fields().iter().enumerate() {
             let new_parts = &parts[field.parts.clone()];
-            let problem = field.encodings_by_lane().find_map(|(at, encoding)| {
-                lowered.quantise(at, encoding, &mut lanes[at..]).err().map(EncodeError::new)
-            });
+            let mut problem = None;
+            for (at, encoding) in field.encodings_by_lane() {
+                if let Err(error) = lowered.quantise(at, encoding, &mut lanes[at..]) {
+                    problem.get_or_insert_with(|| EncodeError::new(error));
+                }
+            }
             let problem = problem.or_else(|| new_parts.iter().find_map(|part| part.clone().err()));
             if let Some(error) = problem {
                 refused(index, with_path(error, schema, field));

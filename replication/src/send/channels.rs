@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::channel::{Channel, ChannelIndex, Life, Listing, Pending, Phase};
 use crate::{
-    base::{Tick, growth},
+    base::{BitSet, Tick, growth},
     delta::{Action, Entry, EntryAck, Metadata, Slot},
     schema::TypeIndex,
     world::{CloseReason, ObjectIndex, RowStore},
@@ -37,7 +37,11 @@ pub enum ChannelState {
 pub(super) struct Channels {
     all: Vec<Channel>,
     free: Vec<ChannelIndex>,
+    /// By object index, the channel of each of `objects`.
     by_object: Vec<ChannelIndex>,
+    /// The indices of the objects that have a channel. In a large world it stays in the cache, where
+    /// `by_object` does not.
+    pub objects: BitSet,
     /// The channels that only close a static actor which was despawned before it had one.
     tombstones: HashMap<NetId, ChannelIndex>,
     /// Those that are due, or were sent lately, each with its slot to sort them by.
@@ -55,7 +59,7 @@ pub(super) struct Channels {
 impl Channels {
     #[inline(always)]
     pub fn of_object(&self, object: ObjectIndex) -> Option<ChannelIndex> {
-        self.by_object.get(object.index()).copied().filter(|&index| index != ChannelIndex::NONE)
+        self.objects.contains(object.index()).then(|| self.by_object[object.index()])
     }
 
     /// The channel at `index`, if that is still the one of the object `id`.
@@ -109,6 +113,7 @@ impl Channels {
         if object != ObjectIndex::NONE {
             growth::resize(&mut self.by_object, object.index() + 1, ChannelIndex::NONE);
             self.by_object[object.index()] = index;
+            self.objects.insert(object.index());
         }
         index
     }
@@ -116,10 +121,7 @@ impl Channels {
     /// Parts a channel from its object, whose index may then become another's.
     pub fn detach(&mut self, index: ChannelIndex) {
         let object = std::mem::replace(&mut self[index].object, ObjectIndex::NONE);
-        self.by_object
-            .get_mut(object.index())
-            .into_iter()
-            .for_each(|entry| *entry = ChannelIndex::NONE);
+        self.objects.remove(object.index());
     }
 
     /// Has the close of a static actor sent that has no channel.

@@ -13,7 +13,7 @@ use crate::{
     base::{LevelId, Tick},
     delta::Metadata,
     schema::Visibility,
-    world::{ActorFlags, CloseReason, Despawn, Dormancy, Grant, ObjectIndex},
+    world::{ActorFlags, CloseReason, Despawn, Dormancy, Grant, ObjectIndex, RowChange},
 };
 
 /// The channels of one connection, with all that keeps them in step with the world.
@@ -44,35 +44,35 @@ impl Scope {
             }
         }
         // Reviews come first, so that no channel takes a row that its client may no longer see.
-        self.follow_changes(context);
+        for group in world.changes.groups() {
+            for change in group.among(&self.channels.objects) {
+                self.follow_change(context, change);
+            }
+        }
     }
 
-    fn follow_changes(&mut self, context: &RelevancyContext) {
+    /// Gives a changed object's new row to its channel.
+    #[inline(always)]
+    fn follow_change(&mut self, context: &RelevancyContext, change: &RowChange) {
         let (world, channels) = (context.world, &mut self.channels);
-        for change in &world.changes.changed {
-            let Some(index) = channels.of_object(change.object) else { continue };
-            let channel = &mut channels[index];
-            let (actor, row) = match channel.source {
-                RowSource::Whole => (channel.actor, change.row),
-                RowSource::Public => (channel.actor, change.public_row),
-                RowSource::Frozen => continue,
-                RowSource::Private => {
-                    let actor = channel.actor;
-                    let relation = context.relation(world.actor_data(change.actor));
-                    let is_new = channels[actor].phase == Phase::Unsent;
-                    channels[index].follow(
-                        world,
-                        Exposure { relation, is_live: true, is_new, is_last: false },
-                        &mut self.private,
-                    );
-                    channels.refresh(actor);
-                    continue;
-                }
-            };
-            if row != channel.wanted {
-                channel.want(row, world.tick, self.private.rows(world), &world.protocol);
-                channels.list(actor);
+        let Some(index) = channels.of_object(change.object) else { return };
+        let channel = &mut channels[index];
+        let (actor, row) = match channel.source {
+            RowSource::Whole => (channel.actor, change.row),
+            RowSource::Public => (channel.actor, change.public_row),
+            RowSource::Frozen => return,
+            RowSource::Private => {
+                let actor = channel.actor;
+                let relation = context.relation(world.actor_data(change.actor));
+                let is_new = channels[actor].phase == Phase::Unsent;
+                let exposure = Exposure { relation, is_live: true, is_new, is_last: false };
+                channels[index].follow(world, exposure, &mut self.private);
+                return channels.refresh(actor);
             }
+        };
+        if row != channel.wanted {
+            channel.want(row, world.tick, self.private.rows(world), &world.protocol);
+            channels.list(actor);
         }
     }
 

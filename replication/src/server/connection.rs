@@ -49,8 +49,10 @@ enum ConnectionState {
     WrongVersion { owes_answer: bool },
 }
 
-/// The working memory of one thread, which its connections use in turn.
+/// The working memory of one thread, which its connections use in turn. It is aligned so that two
+/// threads never write to the same cache line.
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct Worker {
     workspace: Workspace,
     encoder: RangeEncoder,

@@ -12,15 +12,17 @@ use super::{
     rows::RowId,
 };
 use crate::{
-    base::ClientId,
+    base::{BitSet, ClientId},
     schema::{Field, Relation, Row, RowRef, Schema, Visibility},
 };
 
-/// What has happened to objects since the last tick. An object may be listed more than once, and
-/// may have been despawned since.
+/// What has happened to objects since the last tick. An object may be listed more than once until
+/// the snapshot is taken, and may have been despawned since.
 #[derive(Default)]
 pub(crate) struct Changes {
     pub changed: Vec<RowChange>,
+    /// The `word` and the `bits` of each [`ChangeGroup`], once the snapshot is taken.
+    pub(super) group_bits: Vec<(usize, u64)>,
     /// The actors that each connection has to review: they are new, or their relevancy, audiences
     /// or dormancy may have changed.
     pub reviewed: Vec<ObjectIndex>,
@@ -34,6 +36,54 @@ impl Changes {
     pub(super) fn push_row(&mut self, index: ObjectIndex, object: &Object) {
         let Object { actor, row, public_row, .. } = *object;
         self.changed.push(RowChange { object: index, actor, row, public_row });
+    }
+
+    /// Sorts the changed objects and keeps each one's newest rows, once the tick has no more changes.
+    pub(super) fn index_changed(&mut self) {
+        self.group_bits.clear();
+        self.changed.sort_by_key(|change| change.object);
+        self.changed.dedup_by(|newer, kept| {
+            let is_same = newer.object == kept.object;
+            *kept = if is_same { *newer } else { *kept };
+            is_same
+        });
+        let word = |change: &RowChange| change.object.index() / 64;
+        for group in self.changed.chunk_by(|a, b| word(a) == word(b)) {
+            let bits = group.iter().map(|change| 1 << (change.object.index() % 64)).sum();
+            self.group_bits.push((word(&group[0]), bits));
+        }
+    }
+
+    /// The changes in groups of 64 consecutive objects. A client in a large world has few of the
+    /// changed objects, and a group can be compared with those in one step.
+    #[inline(always)]
+    pub fn groups(&self) -> impl Iterator<Item = ChangeGroup<'_>> {
+        let mut rest = &self.changed[..];
+        self.group_bits.iter().map(move |&(word, bits)| {
+            let changes = rest.split_off(..bits.count_ones() as usize).unwrap_or_default();
+            ChangeGroup { word, bits, changes }
+        })
+    }
+}
+
+/// The changes among the 64 objects from the index `64 * word` on.
+pub(crate) struct ChangeGroup<'a> {
+    word: usize,
+    /// A bit for each of those objects that has changed.
+    bits: u64,
+    changes: &'a [RowChange],
+}
+
+impl<'a> ChangeGroup<'a> {
+    /// The changes of those of `objects` that have one.
+    #[inline(always)]
+    pub fn among(self, objects: &BitSet) -> impl Iterator<Item = &'a RowChange> + use<'a> {
+        let mut common = self.bits & objects.word(self.word);
+        std::iter::from_fn(move || {
+            let below = common.checked_sub(1)? & !common;
+            common &= common - 1;
+            Some(&self.changes[(self.bits & below).count_ones() as usize])
+        })
     }
 }
 

@@ -12,16 +12,32 @@ use super::{
     object::ObjectIndex,
     space::{Point, Sphere, distance_squared},
 };
+use crate::base::growth;
 
 /// The coordinates of a cell, in cell sizes.
 type Cell = [i32; 3];
-type CellActors = Vec<(ObjectIndex, Sphere)>;
+
+/// The actors in one cell of one tier.
+#[derive(Debug, Default)]
+struct Bucket {
+    exponent: u64,
+    cell: Cell,
+    actors: Vec<(ObjectIndex, Sphere)>,
+}
+
+/// An actor's bucket, and its position in that bucket's list.
+#[derive(Clone, Copy, Debug)]
+struct Address {
+    bucket: u32,
+    position: u32,
+}
 
 /// The actors whose cull distances have one binary exponent.
 #[derive(Debug)]
 struct Tier {
     cell_size: f64,
-    cells: HashMap<Cell, CellActors>,
+    /// The bucket of each cell that has actors.
+    cells: HashMap<Cell, u32>,
     /// The smallest and the largest radius that the tier has ever held.
     radii: [f64; 2],
     /// The lowest and the highest coordinates of any cell that the tier has ever used.
@@ -32,60 +48,64 @@ struct Tier {
 pub(crate) struct Grid {
     /// The tiers, by the binary exponent of their radii.
     tiers: BTreeMap<u64, Tier>,
-    /// Where each actor is, by object index: its tier, its cell, and its position in the cell's
-    /// list.
-    addresses: Vec<Option<(u64, Cell, usize)>>,
-    /// The lists of cells that have become empty, kept for their memory.
-    spare: Vec<CellActors>,
+    buckets: Vec<Bucket>,
+    /// The buckets that have become empty.
+    free: Vec<u32>,
+    /// Where each actor is, by object index.
+    addresses: Vec<Option<Address>>,
 }
 
 impl Grid {
     /// Adds or moves an actor. Without a sphere, removes it.
     pub fn set(&mut self, actor: ObjectIndex, sphere: Option<Sphere>) {
-        if self.addresses.len() <= actor.index() {
-            self.addresses.resize(actor.index() + 1, None);
-        }
+        growth::resize(&mut self.addresses, actor.index() + 1, None);
         let Some(sphere) = sphere else { return self.remove(actor) };
         let exponent = sphere.radius.to_bits() >> 52;
-        let tier = self
-            .tiers
-            .entry(exponent)
-            .or_insert_with(|| Tier::new(f64::from_bits(exponent << 52) / 2.0));
-        let cell = tier.cell_of(sphere.centre);
-        tier.include(cell, sphere.radius);
+        let cell_size = f64::from_bits(exponent << 52) / 2.0;
+        let cell = cell_of(sphere.centre, cell_size);
 
-        let stays = self.addresses[actor.index()]
-            .filter(|&(old_tier, old_cell, _)| (old_tier, old_cell) == (exponent, cell));
-        let actors = tier.cells.entry(cell).or_insert_with(|| self.spare.pop().unwrap_or_default());
-        if let Some((_, _, index)) = stays {
-            actors[index].1 = sphere;
-        } else {
-            actors.push((actor, sphere));
-            let address = (exponent, cell, actors.len() - 1);
-            self.remove(actor);
-            self.addresses[actor.index()] = Some(address);
+        // Most moves stay within their cell.
+        if let Some(Address { bucket, position }) = self.addresses[actor.index()] {
+            let bucket = &mut self.buckets[bucket as usize];
+            let (_, old) = &mut bucket.actors[position as usize];
+            if (bucket.cell, old.radius) == (cell, sphere.radius) {
+                return *old = sphere;
+            }
         }
+
+        self.remove(actor);
+        let tier = self.tiers.entry(exponent).or_insert_with(|| Tier::new(cell_size));
+        tier.include(cell, sphere.radius);
+        let index = *tier.cells.entry(cell).or_insert_with(|| {
+            self.free.pop().unwrap_or_else(|| {
+                self.buckets.push(Bucket::default());
+                self.buckets.len() as u32 - 1
+            })
+        });
+        let bucket = &mut self.buckets[index as usize];
+        (bucket.exponent, bucket.cell) = (exponent, cell);
+        let position = bucket.actors.len() as u32;
+        bucket.actors.push((actor, sphere));
+        self.addresses[actor.index()] = Some(Address { bucket: index, position });
     }
 
     /// Reads where an actor is kept, for [`set`](Self::set) to find in the cache.
     #[inline]
     pub fn prefetch(&self, actor: ObjectIndex) {
-        let entry = self.addresses.get(actor.index()).and_then(|&address| {
-            let (exponent, cell, index) = address?;
-            Some(self.tiers.get(&exponent)?.cells.get(&cell)?[index].0)
-        });
-        std::hint::black_box(entry);
+        if let Some(&Some(Address { bucket, position })) = self.addresses.get(actor.index()) {
+            std::hint::black_box(self.buckets[bucket as usize].actors[position as usize].1.radius);
+        }
     }
 
     fn remove(&mut self, actor: ObjectIndex) {
-        let Some((exponent, cell, index)) = self.addresses[actor.index()].take() else { return };
-        let cells = &mut self.tiers.get_mut(&exponent).expect("an address names a tier").cells;
-        let actors = cells.get_mut(&cell).expect("an address names a cell");
-        actors.swap_remove(index);
-        if let Some((swapped, _)) = actors.get(index) {
-            self.addresses[swapped.index()] = Some((exponent, cell, index));
+        let Some(address) = self.addresses[actor.index()].take() else { return };
+        let Bucket { exponent, cell, actors } = &mut self.buckets[address.bucket as usize];
+        actors.swap_remove(address.position as usize);
+        if let Some((swapped, _)) = actors.get(address.position as usize) {
+            self.addresses[swapped.index()] = Some(address);
         } else if actors.is_empty() {
-            self.spare.extend(cells.remove(&cell));
+            let tier = self.tiers.get_mut(exponent).expect("a bucket is of a tier");
+            self.free.extend(tier.cells.remove(cell));
         }
     }
 
@@ -98,16 +118,20 @@ impl Grid {
                     let has_crossed = |(_, sphere): &&(ObjectIndex, Sphere)| {
                         sphere.holds_any(&[point]) && !sphere.holds_any(to)
                     };
-                    tier.near(point, |cell, actors| {
+                    tier.near(point, |cell, bucket| {
                         if !to.iter().any(|&other| tier.is_wholly_in_range(cell, other)) {
-                            found
-                                .extend(actors.iter().filter(has_crossed).map(|&(actor, _)| actor));
+                            let actors = self.buckets[bucket as usize].actors.iter();
+                            found.extend(actors.filter(has_crossed).map(|&(actor, _)| actor));
                         }
                     });
                 }
             }
         }
     }
+}
+
+fn cell_of(point: Point, cell_size: f64) -> Cell {
+    point.map(|part| (part / cell_size).floor() as i32)
 }
 
 impl Tier {
@@ -120,10 +144,6 @@ impl Tier {
         }
     }
 
-    fn cell_of(&self, point: Point) -> Cell {
-        point.map(|part| (part / self.cell_size).floor() as i32)
-    }
-
     fn include(&mut self, cell: Cell, radius: f64) {
         self.radii = [self.radii[0].min(radius), self.radii[1].max(radius)];
         self.corners = [
@@ -132,17 +152,17 @@ impl Tier {
         ];
     }
 
-    /// Visits the cells that can hold an actor in range of `point`.
-    fn near(&self, point: Point, mut visit: impl FnMut(Cell, &CellActors)) {
-        let [low, high] =
-            [-1.0, 1.0].map(|side| self.cell_of(point.map(|part| part + side * self.radii[1])));
+    /// Visits the cells that can hold an actor in range of `point`, each with its bucket.
+    fn near(&self, point: Point, mut visit: impl FnMut(Cell, u32)) {
+        let [low, high] = [-1.0, 1.0]
+            .map(|side| cell_of(point.map(|part| part + side * self.radii[1]), self.cell_size));
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
             low[axis].max(self.corners[0][axis])..=high[axis].min(self.corners[1][axis])
         });
         for x in xs {
             for y in ys.clone() {
                 for cell in zs.clone().map(|z| [x, y, z]) {
-                    self.cells.get(&cell).into_iter().for_each(|actors| visit(cell, actors));
+                    self.cells.get(&cell).into_iter().for_each(|&bucket| visit(cell, bucket));
                 }
             }
         }

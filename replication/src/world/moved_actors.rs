@@ -3,17 +3,17 @@
 
 use super::{
     object::ObjectIndex,
-    space::{Point, Sphere},
+    space::{Point, Sphere, distance_squared},
 };
 
 #[derive(Default)]
 pub(crate) struct MovedActors {
     /// Each actor that moved, with its sphere before and after.
     list: Vec<(ObjectIndex, Sphere, Sphere)>,
-    /// Where each move ended on the axis, and its index in `list`, sorted by the former.
-    order: Vec<(f64, usize)>,
+    /// Where each move ended, and its index in `list`, sorted along `axis`.
+    order: Vec<(Point, usize)>,
     axis: usize,
-    /// No move that ends farther than this from a point, along the axis, has that point in range.
+    /// No move that ends farther than this from a point has ever had that point in range.
     reach: f64,
 }
 
@@ -30,23 +30,24 @@ impl MovedActors {
     /// Sorts the moves along an axis, once the tick has no more.
     pub fn sort(&mut self, axis: usize) {
         let reach = |(_, from, to): &(ObjectIndex, Sphere, Sphere)| {
-            to.radius.max(from.radius + (from.centre[axis] - to.centre[axis]).abs())
+            to.radius.max(from.radius + distance_squared(from.centre, to.centre).sqrt())
         };
         // The factor leaves a margin for rounding errors.
         (self.axis, self.reach) = (axis, self.list.iter().map(reach).fold(0.0, f64::max) * 1.001);
         self.order.clear();
-        self.order.extend(self.list.iter().map(|(.., to)| to.centre[axis]).zip(0..));
-        self.order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        self.order.extend(self.list.iter().map(|(.., to)| to.centre).zip(0..));
+        self.order.sort_unstable_by(|a, b| a.0[axis].total_cmp(&b.0[axis]));
     }
 
     /// Appends the actors that have come into range of the points or left it, perhaps more than
     /// once.
     pub fn crossings(&self, points: &[Point], found: &mut Vec<ObjectIndex>) {
         for point in points {
-            let along = |&(end, _): &(f64, usize)| end - point[self.axis];
+            let along = |(end, _): &(Point, usize)| end[self.axis] - point[self.axis];
             let first = self.order.partition_point(|moved| along(moved) < -self.reach);
-            let near = self.order[first..].iter().take_while(|moved| along(moved) <= self.reach);
-            let crossed = near
+            let slice = self.order[first..].iter().take_while(|moved| along(moved) <= self.reach);
+            let crossed = slice
+                .filter(|(end, _)| distance_squared(*end, *point) <= self.reach * self.reach)
                 .map(|&(_, index)| &self.list[index])
                 .filter(|(_, from, to)| from.holds_any(points) != to.holds_any(points));
             found.extend(crossed.map(|&(actor, ..)| actor));

@@ -14,7 +14,6 @@ impl World {
             let field = self.protocol.schema_at(self[index].kind).position()?;
             Some(position_of(field, self.row(index).lanes))
         });
-        self.update_position_audience(actor);
         let (space, data) = (self.space, self.actor_data_mut(actor));
         // A position that is not finite leaves the actor where it was.
         data.position =

@@ -88,6 +88,7 @@ impl World {
         }
         self.actor_data_mut(actor).config = config;
         self.update_owning_client(actor);
+        self.update_position_audience(actor);
         self.update_position(actor);
         self.changes.reviewed.push(actor);
     }

@@ -126,6 +126,7 @@ impl World {
         }
         self.touched.clear();
         self.update_timings();
+        self.changes.index_changed();
         let sort_axis = if self.space.ignored_axis == Some(Axis::X) { Axis::Y } else { Axis::X };
         self.changes.moved.sort(sort_axis as usize);
     }
@@ -136,13 +137,15 @@ impl World {
         for nth in 0..self.actor_data(actor).subobjects.len() {
             self.snapshot_object(self.actor_data(actor).subobjects[nth]);
         }
+        self.update_position_audience(actor);
         self.update_position(actor);
     }
 
     /// Starts the next tick. Every connection must have read this one's changes.
     pub fn finish_tick(&mut self) {
-        let Changes { changed, reviewed, moved, despawned } = &mut self.changes;
+        let Changes { changed, group_bits, reviewed, moved, despawned } = &mut self.changes;
         changed.clear();
+        group_bits.clear();
         reviewed.clear();
         moved.clear();
         self.objects.free.extend(despawned.drain(..).map(|despawn| despawn.object));
@@ -170,7 +173,11 @@ impl World {
             self.store_new_row(index);
             self.mark_modified(actor);
         }
-        if has_changed || self.actor_data(actor).flushed_at == Some(self.tick) {
+        let is_flushed = self.actor_data(actor).flushed_at == Some(self.tick);
+        if is_flushed {
+            self.update_position_audience(actor);
+        }
+        if has_changed || is_flushed {
             self.update_position(actor);
         }
     }

@@ -90,7 +90,7 @@ fn every_build_sends_the_same_packets() {
         harness.tick();
         digest.add(&harness, &peers);
     }
-    assert_eq!(digest.finish(), (938_624, 445_495_415));
+    assert_eq!(digest.finish(), (938_370, 379_188_971));
 }
 
 /// Here the order of priority decides what is sent, so the pin holds all that goes into that: units,
