@@ -75,3 +75,21 @@ impl Viewer {
         (distance, weight)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_ahead_weighs_most_and_what_is_far_behind_least() {
+        let viewer = Viewer::at([100.0, 0.0]).facing([3.0, 0.0]);
+        // How many metres ahead and to the side, with a hundred units to the metre.
+        let weight = |[ahead, aside]: [f64; 2]| {
+            viewer.distance_and_weight([100.0 + 100.0 * ahead, 100.0 * aside, 0.0], 100.0).1
+        };
+        assert_eq!([[79.0, 0.0], [10.0, 9.0]].map(weight), [2.0; 2]);
+        assert_eq!([[10.0, 11.0], [0.0, 31.0], [-4.0, 0.0]].map(weight), [1.0; 3]);
+        assert_eq!([[81.0, 0.0], [0.0, 32.0], [-6.0, 0.0], [-19.0, 0.0]].map(weight), [0.4; 4]);
+        assert_eq!(weight([-21.0, 0.0]), 0.2);
+    }
+}

@@ -130,3 +130,19 @@ fn a_mismatch_names_the_setting_of_a_section() {
         "`speed` of section `moves` is [6, 3] on the server, but [7, 3] on the client"
     );
 }
+
+#[test]
+fn a_section_that_would_fill_every_packet_leaves_every_other_one_to_state() {
+    type Greedy = Counter<220>;
+    let protocol = protocol().section("greedy", "1", Greedy::default, Greedy::default);
+    let mut game = Game::with(protocol, ClientConfig::new(), harness::Conditions::new());
+    let (client, body) = (game.id(game.peer), game.server().spawn(Body::default()).unwrap());
+    game.harness.run(10);
+    game.server().set_budget(client, 33).unwrap();
+    game.play(body, 100, Body::circling, |_, _| ());
+
+    let server = game.harness.server();
+    let (updates, counts) =
+        (server.traffic(client).unwrap().updates, server.section::<Greedy>(client).unwrap().next);
+    assert!(updates >= 45 && counts >= 45, "{updates} updates and {counts} counts");
+}

@@ -94,7 +94,7 @@ fn every_build_sends_the_same_packets() {
 }
 
 /// Here the order of priority decides what is sent, so the pin holds all that goes into that: units,
-/// viewers, weights, rates, tolerances, and actors that stop, starve, come and go.
+/// viewers, weights, rates, tolerances, RPCs, and actors that stop, starve, come and go.
 #[test]
 fn every_build_spends_a_short_budget_on_the_same_actors() {
     #[derive(Replicate, Clone, Default)]
@@ -104,15 +104,19 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
         name: String,
     }
 
+    #[derive(Wire)]
+    struct Shout(Vec<u8>);
+
     let mut digest = Digest::default();
     for priority in [Priority::Error, Priority::Age] {
-        let protocol = Protocol::builder().actor::<Body>().actor::<Walker>().build().unwrap();
+        let protocol = Protocol::builder().actor::<Body>().actor::<Walker>();
+        let protocol = protocol.rpc::<Shout>(Direction::ToClients).build().unwrap();
         let config = ServerConfig::new().units_per_metre(4.0).priority(priority);
         let mut harness = Harness::new(Server::with_config(&protocol, config), 1);
         let mut random = Rng::with_seed(2);
         let peers =
-            [(60, bad_link()), (150, clean_link()), (500, clean_link())].map(|(budget, link)| {
-                let config = ConnectionConfig::new().budget(budget);
+            [(60, bad_link()), (150, clean_link()), (300, clean_link())].map(|(budget, link)| {
+                let config = ConnectionConfig::new().budget(budget).packet_size(100);
                 let peer = harness.join_with(ClientConfig::new(), config, link).unwrap();
                 let (client, viewer) = (harness.client_id(peer).unwrap(), Viewer::at([0.0; 2]));
                 harness.server_mut().set_viewers(client, &[viewer.facing([1.0, 0.0])]).unwrap();
@@ -139,6 +143,7 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
                 walker.name.extend((random.u8(..60) == 0).then_some('a'));
             }
             if tick % 15 == 0 {
+                server.broadcast(&Shout(vec![1; random.usize(..80)])).unwrap();
                 let new = spawn(server, &mut random);
                 server.despawn(std::mem::replace(&mut bodies[random.usize(..24)], new)).unwrap();
             }
@@ -146,5 +151,5 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
             digest.add(&harness, &peers);
         }
     }
-    assert_eq!(digest.finish(), (477_329, 4_134_142_991));
+    assert_eq!(digest.finish(), (464_527, 3_552_626_393));
 }

@@ -99,3 +99,24 @@ fn a_schema_built_at_run_time_gives_the_same_packets_as_the_derive() {
     }
     assert_eq!(scripted.client.get(actor).unwrap().get("score").unwrap()[0].integer(), 100);
 }
+
+/// Such rows take so few bits that more would fit in a packet than a receiver takes from one.
+#[test]
+fn many_wide_rows_that_hardly_change_all_arrive() {
+    #[derive(Replicate, Clone)]
+    struct Board {
+        cells: [u8; 1000],
+    }
+
+    let protocol = Protocol::builder().actor::<Board>().build().unwrap();
+    let mut harness = Harness::new(Server::new(&protocol), 1);
+    let peer = harness.join(clean_link()).unwrap();
+    let boards = [(); 40].map(|()| harness.server_mut().spawn(Board { cells: [0; 1000] }).unwrap());
+    for _ in 0..60 {
+        boards.iter().for_each(|&board| harness.server_mut().get_mut(board).unwrap().cells[0] += 1);
+        harness.tick();
+    }
+
+    assert!(harness.settle(100) && harness.refusals().is_empty(), "{:?}", harness.refusals());
+    assert!(boards.iter().all(|&board| harness.client(peer).get(board).unwrap().cells[0] == 60));
+}

@@ -174,3 +174,15 @@ fn the_games_rule_is_told_the_client_its_viewers_and_the_actor_with_its_position
     let viewers = vec![Viewer::at([5.0, 0.0, 0.0])];
     assert_eq!(*asked.lock().unwrap(), Some((ada.id, viewers, spy.id(), Some([40.0, 0.0, 0.0]))));
 }
+
+#[test]
+fn a_viewer_that_follows_another_actor_gets_that_one_and_loses_the_first() {
+    let mut game = Game::new();
+    let ada = game.join();
+    let heroes = [(); 2].map(|()| game.spawn_with(0.0, |pawn| pawn.hidden(true)));
+    for (hero, expected) in heroes.into_iter().zip([[true, false], [false, true]]) {
+        game.server().set_viewers(ada.id, &[Viewer::following(hero)]).unwrap();
+        game.settle();
+        assert_eq!(game.has_each(ada, heroes), expected);
+    }
+}
