@@ -38,6 +38,10 @@ pub fn link_in_words(rtt_ms: f64, jitter_ms: f64, loss_percent: f64) -> String {
     format!("{rtt_ms} ms round trip, {jitter_ms} ms jitter, {loss_percent}% loss")
 }
 
+pub fn send_rate_in_words(per_second: f64) -> String {
+    format!("sent {per_second} times a second")
+}
+
 pub fn budget_in_words(budget: Budget) -> String {
     match budget {
         Budget::PerTick(bytes) => format!("a budget of {bytes} bytes a tick"),

@@ -84,6 +84,7 @@ impl Host {
             .connection(
                 ConnectionConfig::new()
                     .budget(options.budget)
+                    .send_rate(options.send_rate.unwrap_or(f64::INFINITY))
                     .baselines(options.baselines.into())
                     .timeout(host_config.timeout),
             )

@@ -2,7 +2,11 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, Subcommand};
 use serde::Serialize;
-use tickwire::{harness::Conditions, limits::MIN_BUDGET, transport::CertificateHash};
+use tickwire::{
+    harness::Conditions,
+    limits::{MIN_BUDGET, MIN_SEND_RATE},
+    transport::CertificateHash,
+};
 
 use crate::{
     baselines::Baselines,
@@ -71,6 +75,10 @@ pub struct WorldOptions {
     /// The most payload bytes to one client in a tick, from 12 to 65,536
     #[arg(long, value_name = "BYTES", default_value_t = 400, value_parser = count_in(MIN_BUDGET..=65_536))]
     pub budget: usize,
+
+    /// How many times a second the server sends to a client, at least 4 [default: in every tick]
+    #[arg(long, value_name = "HZ", value_parser = number_in(MIN_SEND_RATE as f64..=1000.0))]
+    pub send_rate: Option<f64>,
 
     /// What states are coded against
     #[arg(long, value_enum, default_value_t = Baselines::Acknowledged)]

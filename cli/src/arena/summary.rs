@@ -24,6 +24,7 @@ pub struct Summary {
     ticks: u64,
     tick_rate: f64,
     budget: usize,
+    send_rate: Option<f64>,
     baselines: Baselines,
     seed: u64,
     #[serde(flatten)]
@@ -107,6 +108,7 @@ impl Summary {
             ticks: ticker.ticks,
             tick_rate: options.tick_rate,
             budget: world.budget,
+            send_rate: world.send_rate,
             baselines: world.baselines,
             seed: options.seed,
             bots,

@@ -3,7 +3,10 @@ use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
 use clap::{Args, ValueEnum, value_parser};
 use encoding_rs::Encoding;
 use serde::Serialize;
-use tickwire::{Budget, limits::MIN_BUDGET};
+use tickwire::{
+    Budget,
+    limits::{MIN_BUDGET, MIN_SEND_RATE},
+};
 
 use crate::{
     baselines::Baselines,
@@ -51,6 +54,10 @@ pub struct Options {
     /// Ticks per second
     #[arg(long, value_name = "HZ", default_value_t = 30.0, value_parser = number_in(1.0..=1000.0))]
     pub tick_rate: f64,
+
+    /// How many times a second the end that moves the entities sends, at least 4 [default: in every tick]
+    #[arg(long, value_name = "HZ", value_parser = number_in(MIN_SEND_RATE as f64..=1000.0))]
+    pub send_rate: Option<f64>,
 
     /// Round trip, in milliseconds
     #[arg(long, value_name = "MS", default_value_t = 100.0, value_parser = number_in(0.0..=10_000.0))]

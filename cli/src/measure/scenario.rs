@@ -78,14 +78,16 @@ impl Endpoints {
             .baselines(options.baselines.into());
         let (mut down, mut up, mut server) =
             (long_timeout.clone(), long_timeout, ServerConfig::new().priority(priority));
-        let with_budget =
-            |config| options.budget.into_iter().fold(config, ConnectionConfig::budget);
+        let as_sender = |config| {
+            let config = options.budget.into_iter().fold(config, ConnectionConfig::budget);
+            options.send_rate.into_iter().fold(config, ConnectionConfig::send_rate)
+        };
         match options.owner {
-            options::Owner::Server => down = with_budget(down),
+            options::Owner::Server => down = as_sender(down),
             options::Owner::Client => {
                 let age = 2 * (options.jitter() + LONGEST_HOLD) + protocol.duration_of(3);
                 (up, server) = (
-                    with_budget(up),
+                    as_sender(up),
                     server
                         .rewind_window(age.max(options.back_time.0.unwrap_or_default() + age / 2)),
                 );

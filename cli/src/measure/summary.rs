@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     baselines::{Baselines, UpdateGaps},
-    numbers::{budget_in_words, kbit_per_second, link_in_words, significant},
+    numbers::{budget_in_words, kbit_per_second, link_in_words, send_rate_in_words, significant},
     report::{self, Fact, Overview},
     table,
     trace::Trace,
@@ -27,6 +27,7 @@ pub struct Summary {
     source: String,
     ticks: u64,
     tick_rate: f64,
+    send_rate: Option<f64>,
     entities: usize,
     rows: u64,
     rtt_ms: f64,
@@ -99,6 +100,7 @@ impl Summary {
             source,
             ticks: trace.tick_count(),
             tick_rate: options.tick_rate,
+            send_rate: options.send_rate,
             entities: trace.entities().len(),
             rows: errors.len() as u64 + accuracy.unknown_rows,
             rtt_ms: options.rtt,
@@ -189,7 +191,12 @@ impl Summary {
                 "{ticks} ticks at {tick_rate} Hz, {entities} entities, {rows} rows{}",
                 if self.owner == Owner::Client { ", sent by a client" } else { "" }
             ),
-            Vec::from_iter(link.into_iter().chain(self.baselines.in_words())).join(", "),
+            Vec::from_iter(
+                link.into_iter()
+                    .chain(self.send_rate.map(send_rate_in_words))
+                    .chain(self.baselines.in_words()),
+            )
+            .join(", "),
         ]
     }
 }

@@ -40,6 +40,18 @@ fn a_budget_is_kept_and_paid_for_in_error() {
 }
 
 #[test]
+fn a_third_of_the_send_rate_takes_a_third_of_the_packets_from_either_end() {
+    let workspace = Workspace::with(walkers());
+    for owner in ["server", "client"] {
+        let [every_tick, every_third] =
+            [30, 10].map(|rate| workspace.report(&format!("--owner {owner} --send-rate {rate}")));
+        let ratio = |key| every_third.get(key) / every_tick.get(key);
+        assert!((0.3..0.37).contains(&ratio("packets")), "{owner}: {}", ratio("packets"));
+        assert!(ratio("wire_bytes_per_tick") < 0.5, "{owner}");
+    }
+}
+
+#[test]
 fn loss_follows_the_seed() {
     let workspace = Workspace::with(walkers());
     let lossy = |seed| workspace.report(&format!("--loss 20 --jitter 20 --seed {seed}"));

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, time::Duration};
 
 use tickwire_replication::{
-    StreamReceiver, Time,
+    Section, StreamReceiver, Time,
     codec::{DecodeError, encode},
 };
 
@@ -99,16 +99,17 @@ pub(super) fn receive<S: Simulation>(
     Ok(())
 }
 
-/// Sends the client its events, and then an ack, a correction or a change of control. Those wait
-/// while earlier bytes have not left.
+/// Sends the client its events, and then an ack, a correction or a change of control. A correction
+/// waits while an earlier one has not left, and the others while any earlier bytes have not.
 pub(super) fn answer<S: Simulation>(
     section: &mut MoveSection<ServerStream>,
     actor: Option<&mut ServerActor<S>>,
     events: Vec<UnsentEvent<S::Event>>,
     now: Time,
 ) -> Result<(), MoveError> {
-    let must_wait = section.is_backed_up() || section.stream.unapplied.len() >= MAX_UNAPPLIED;
-    let MoveSection { sender, stream, .. } = section;
+    let is_backed_up = section.is_backed_up();
+    let must_wait = section.is_urgent() || section.stream.unapplied.len() >= MAX_UNAPPLIED;
+    let MoveSection { sender, stream, urgent_end, .. } = section;
     for UnsentEvent { epoch, number, event } in events {
         let backlog = (sender.end() - sender.acked()) as usize;
         if stream.announced_epoch == Some(epoch) && backlog < MAX_ANSWER_BACKLOG {
@@ -119,13 +120,17 @@ pub(super) fn answer<S: Simulation>(
     let answer = match actor {
         _ if must_wait => None,
         Some(actor) if stream.announced_epoch == Some(actor.epoch) => {
-            stream.ack_or_correct(actor, now)
+            stream.ack_or_correct(actor, now, !is_backed_up)
         }
+        _ if is_backed_up => None,
         None if stream.announced_epoch.is_none() => None,
         actor => Some(stream.announce_control(actor)),
     };
     if let Some(answer) = answer {
         sender.push(&encode(&answer).map_err(MoveError::State)?);
+        if matches!(answer, Answer::Correction { .. }) {
+            *urgent_end = sender.end();
+        }
     }
     Ok(())
 }
@@ -220,6 +225,7 @@ impl ServerStream {
         &mut self,
         actor: &mut ServerActor<S>,
         now: Time,
+        may_ack: bool,
     ) -> Option<AnswerOf<S>> {
         let PendingAnswer { is_wrong, is_edited, is_late, .. } = actor.pending;
         if actor.is_ragdoll {
@@ -236,7 +242,9 @@ impl ServerStream {
                 Answer::Correction { moves, correction: self.correct(actor, false) }
             })
         } else {
-            Some(Answer::Ack { moves: self.advance_to(actor.pending.checked.take()?) })
+            Some(Answer::Ack {
+                moves: self.advance_to(actor.pending.checked.take_if(|_| may_ack)?),
+            })
         }
     }
 

@@ -43,6 +43,8 @@ pub(crate) struct MoveSection<T> {
     pub sender: StreamSender,
     pub receiver: StreamReceiver,
     pub stream: T,
+    /// The bytes up to this offset do not wait for the connection's send rate.
+    pub urgent_end: u64,
     losses: LossHistory,
     last_sent: Time,
     /// The segment that was written last, which counts once its packet has left.
@@ -57,6 +59,7 @@ impl<T> MoveSection<T> {
             sender: StreamSender::default(),
             receiver: StreamReceiver::default(),
             stream,
+            urgent_end: 0,
             losses: LossHistory::new(copies),
             last_sent: Time::ZERO,
             planned: 0..0,
@@ -118,6 +121,10 @@ impl<T: Send + Sync + 'static> Section for MoveSection<T> {
     fn is_due(&self, now: Time) -> bool {
         let copies = if now.since(self.last_sent) >= COPY_WAIT { self.losses.copies() } else { 1 };
         self.due(copies).is_some()
+    }
+
+    fn is_urgent(&self) -> bool {
+        self.sender.sent() < self.urgent_end
     }
 
     fn write(&mut self, offer: Offer, writer: &mut BitWriter<'_>) {

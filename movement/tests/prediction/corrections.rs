@@ -205,3 +205,25 @@ fn assert_recovered(rig: &mut Rig<Cart>) {
     rig.assert_converges();
     assert_eq!((rig.corrections(), rig.server_stats().forced), before);
 }
+
+#[test]
+fn a_low_send_rate_on_both_ends_causes_no_correction_and_delays_none() {
+    let ticks_to_correct = [f64::INFINITY, 15.0].map(|send_rate| {
+        let mut slowest = 0;
+        for phase in 0..4 {
+            let connection = ConnectionConfig::new().send_rate(send_rate);
+            let mut rig = Rig::with(honest(), OPEN, CartState::default(), distant(), connection, 1);
+            weave(&mut rig, 2 * RATE + phase);
+            assert_eq!(rig.corrections(), 0);
+
+            rig.move_server.edit(rig.pawn, |cart| cart.boost = 4).unwrap();
+            let ticks = (1..).find(|_| {
+                rig.tick(&FORWARD);
+                rig.corrections() == 1
+            });
+            slowest = slowest.max(ticks.unwrap());
+        }
+        slowest
+    });
+    assert_eq!(ticks_to_correct[0], ticks_to_correct[1]);
+}

@@ -18,6 +18,10 @@ pub const MAX_PENDING: usize = 128;
 /// The longest reason for a refusal or a kick, in bytes. A longer one is cut.
 pub const MAX_REASON: usize = 512;
 
+/// The lowest [send rate](crate::ConnectionConfig::send_rate), a second. Below it, the gaps between
+/// packets would be longer than a client's automatic back time can be.
+pub const MIN_SEND_RATE: usize = 4;
+
 /// The most numbers in one replicated type.
 pub const MAX_LANES: usize = 1024;
 

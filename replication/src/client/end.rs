@@ -327,6 +327,13 @@ impl Client {
         self.uplink.set_timestamps(moment);
         self.end_predictions();
         self.record_own_states();
+        let is_urgent = self.id().is_none()
+            || self.control.sender.has_content()
+            || self.uplink.sender.outbox.has_urgent()
+            || self.sections.is_urgent();
+        if !self.link.begin_turn(tick, is_urgent) {
+            return;
+        }
         let spent = self.spent.filter(|&(last, _)| last == tick).map(|(_, bytes)| bytes);
         let budget = self.link.budget().map(|budget| budget.saturating_sub(spent.unwrap_or(0)));
         if budget.is_some_and(|left| left < MIN_BUDGET) {
@@ -343,7 +350,11 @@ impl Client {
         let complete = self.link.complete_ticks(tick).acked;
         self.link.owes_probe |= status.is_drafted
             && status.is_complete
-            && self.uplink.sender.has_just_stopped(&self.uplink.world, complete);
+            && self.uplink.sender.has_just_stopped(
+                &self.uplink.world,
+                complete,
+                self.link.send_interval(),
+            );
         let turn = Turn {
             now,
             tick,

@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::capacity::Capacity;
 use crate::base::{
     Error,
-    limits::{MAX_PACKET_SIZE, MIN_BUDGET},
+    limits::{MAX_PACKET_SIZE, MIN_BUDGET, MIN_SEND_RATE},
 };
 
 /// What the states that an end sends are coded against.
@@ -25,7 +25,7 @@ pub enum Baselines {
 pub enum Budget {
     /// So many bytes in all of one tick's packets together, at least [`MIN_BUDGET`].
     PerTick(usize),
-    /// So many bytes a second, spread evenly over the ticks. A tick gets at least [`MIN_BUDGET`].
+    /// So many bytes a second, spread evenly over the ticks that send. Each gets at least [`MIN_BUDGET`].
     PerSecond(usize),
     /// No limit. A client that joins is sent all that it should have in one burst.
     Unlimited,
@@ -35,15 +35,15 @@ impl Budget {
     /// 125,000 bytes a second, or one megabit, which a home connection bears in either direction.
     pub const DEFAULT: Self = Self::PerSecond(125_000);
 
-    /// A slow tick rate must not turn a rate into bursts that a router would drop.
+    /// A low send rate must not turn a rate into bursts that a router would drop.
     const MAX_BURST: usize = 16 * 1024;
 
-    fn per_tick(self, tick_rate: f64) -> Option<usize> {
+    fn per_tick(self, send_rate: f64) -> Option<usize> {
         match self {
             Self::PerTick(bytes) => Some(bytes),
             Self::PerSecond(bytes) => {
                 let burst = Self::MAX_BURST.max(bytes / 10);
-                Some(((bytes as f64 / tick_rate) as usize).clamp(MIN_BUDGET, burst))
+                Some(((bytes as f64 / send_rate) as usize).clamp(MIN_BUDGET, burst))
             }
             Self::Unlimited => None,
         }
@@ -63,6 +63,7 @@ impl<T: Into<Option<usize>>> From<T> for Budget {
 pub struct ConnectionConfig {
     packet_size: usize,
     budget: Budget,
+    send_rate: f64,
     /// What the transport has said that it can carry.
     pub(crate) capacity: Option<Capacity>,
     pub(crate) timeout: Duration,
@@ -77,6 +78,7 @@ impl ConnectionConfig {
         Self {
             packet_size: 1200,
             budget: Budget::DEFAULT,
+            send_rate: f64::INFINITY,
             capacity: None,
             timeout: Duration::from_secs(10),
             reliable: false,
@@ -93,6 +95,16 @@ impl ConnectionConfig {
     /// The most that this end sends: a number of bytes per tick, or any [`Budget`].
     pub fn budget(mut self, budget: impl Into<Budget>) -> Self {
         self.budget = budget.into();
+        self
+    }
+
+    /// How many times a second this end sends, at least [`MIN_SEND_RATE`]. Unless set, it sends in every
+    /// tick. The time between two sends is the nearest whole number of ticks.
+    ///
+    /// The handshake and other control messages do not wait, and nor do
+    /// [urgent](crate::RpcConfig::urgent) RPCs and movement's corrections.
+    pub fn send_rate(mut self, per_second: impl Into<f64>) -> Self {
+        self.send_rate = per_second.into();
         self
     }
 
@@ -124,6 +136,7 @@ impl ConnectionConfig {
     /// Whether the settings are within their limits, for a transport to ask before any peer comes.
     pub fn check(&self) -> Result<(), Error> {
         Error::check("the packet size", self.packet_size, MIN_BUDGET, MAX_PACKET_SIZE)?;
+        Error::check("the send rate", self.send_rate as usize, MIN_SEND_RATE, usize::MAX)?;
         let Budget::PerTick(bytes) = self.budget else { return Ok(()) };
         Error::check("the budget", bytes, MIN_BUDGET, usize::MAX)
     }
@@ -134,10 +147,15 @@ impl ConnectionConfig {
         self.packet_size.min(transport.max(MIN_BUDGET))
     }
 
-    /// The lesser of the game's budget and the transport's.
-    pub(crate) fn bytes_per_tick(&self, tick_rate: f64) -> Option<usize> {
+    /// The ticks from one send to the next.
+    pub(super) fn send_interval(&self, tick_rate: f64) -> u64 {
+        ((tick_rate / self.send_rate).round() as u64).max(1)
+    }
+
+    /// The lesser of the game's budget and the transport's, for an end that sends so many times a second.
+    pub(crate) fn bytes_per_tick(&self, send_rate: f64) -> Option<usize> {
         let transport = self.capacity.map(|capacity| capacity.bytes_per_tick);
-        self.budget.per_tick(tick_rate).into_iter().chain(transport).min()
+        self.budget.per_tick(send_rate).into_iter().chain(transport).min()
     }
 }
 

@@ -45,6 +45,10 @@ pub(crate) struct Link {
     pub(super) events: VecDeque<LinkEvent>,
     pub(super) last_heard: Time,
     pub(super) last_sent: Option<Time>,
+    /// The tick of the last turn that sent a packet.
+    pub(super) last_sent_tick: Option<Tick>,
+    /// For how many ticks' share of a budget by the second the turn at hand may send.
+    turn_ticks: u64,
     /// Whether the peer still repeats acks, and so must be told that they were read.
     pub(super) owes_confirmation: bool,
     /// Whether the next turn sends a probe if it sends nothing else.
@@ -64,6 +68,8 @@ impl Link {
             events: VecDeque::new(),
             last_heard: now,
             last_sent: None,
+            last_sent_tick: None,
+            turn_ticks: 1,
             owes_confirmation: false,
             owes_probe: false,
         }
@@ -82,9 +88,31 @@ impl Link {
         self.config.is_optimistic() && self.outgoing.is_clean()
     }
 
+    /// The ticks from one send to the next, by the send rate.
+    pub fn send_interval(&self) -> u64 {
+        self.config.send_interval(self.tick_rate.per_second())
+    }
+
+    /// Starts a turn in `tick`, and returns whether the send rate allows one. A turn that `is_urgent` is
+    /// always allowed.
+    ///
+    /// The interval counts from the last packet and not from the last turn. So an idle end has a turn in
+    /// every tick, and can tell its peer exactly when a motion began.
+    pub fn begin_turn(&mut self, tick: Tick, is_urgent: bool) -> bool {
+        let interval = self.send_interval();
+        let waited = self.last_sent_tick.map_or(interval, |last| tick.since(last));
+        let ticks = waited.clamp(1, interval);
+        let is_allowed = is_urgent || ticks == interval;
+        // A client's later turns in a tick share the budget of its first.
+        if is_allowed && waited > 0 {
+            self.turn_ticks = ticks;
+        }
+        is_allowed
+    }
+
     /// The most bytes in a tick, by the game's budget and the transport's capacity.
     pub fn budget(&self) -> Option<usize> {
-        self.config.bytes_per_tick(self.tick_rate.per_second())
+        self.config.bytes_per_tick(self.tick_rate.per_second() / self.turn_ticks as f64)
     }
 
     pub fn largest_packet(&self) -> usize {

@@ -111,9 +111,10 @@ impl Link {
         !self.outgoing.last.numbered && self.outgoing.waiting_since().is_none()
     }
 
-    /// Sends new acks at once, in a probe without a tick. Returns the bytes that it took.
+    /// Sends new acks at once, in a probe without a tick, unless a send rate holds them back. Returns
+    /// the bytes that it took.
     pub fn acknowledge(&mut self, mut turn: Turn, digest: u64) -> Option<usize> {
-        if !self.incoming.has_unsent_acks || turn.queue.is_full() {
+        if !self.incoming.has_unsent_acks || turn.queue.is_full() || self.send_interval() > 1 {
             return None;
         }
         self.send_probe(&mut turn, digest, false)
@@ -273,6 +274,7 @@ impl Link {
             if fixed.digest.is_some() { 0 } else { self.outgoing.since_digest.saturating_add(1) };
         self.incoming.has_unsent_acks &= !header.has_acks;
         (self.last_sent, self.owes_confirmation) = (Some(turn.now), false);
+        self.last_sent_tick = Some(turn.tick);
         self.counts.packets += 1;
         self.counts.bytes += length as u64;
         Ok(length)

@@ -43,6 +43,8 @@ pub(crate) struct Outbox<P> {
     min_segment: Cost,
     /// Whether segments get room before unreliable RPCs. It changes in each tick.
     segments_first: bool,
+    /// Whether an urgent RPC has been queued since the last turn.
+    has_urgent: bool,
 }
 
 impl<P> Outbox<P> {
@@ -55,6 +57,7 @@ impl<P> Outbox<P> {
             budget: Cost::ZERO,
             min_segment: Cost::ZERO,
             segments_first: false,
+            has_urgent: false,
         }
     }
 
@@ -67,7 +70,13 @@ impl<P> Outbox<P> {
 
     pub fn push(&mut self, rpc: RpcMessage, tick: Tick, pending: Option<P>) {
         let kind = rpc.kind(&self.protocol);
+        self.has_urgent |= kind.config.urgent;
         self.queues[kind.stream].push(rpc, tick, kind.config.reliable, pending);
+    }
+
+    /// Whether an RPC asks for a turn ahead of the send rate.
+    pub fn has_urgent(&self) -> bool {
+        self.has_urgent
     }
 
     /// Whether every RPC has been sent, and every reliable one has arrived.
@@ -108,6 +117,7 @@ impl<P> Outbox<P> {
 
     /// Shares out what is left of the tick's budget as credit.
     pub fn begin_turn(&mut self, state_has_content: bool) {
+        self.has_urgent = false;
         let busy = self.queues.iter().filter(|queue| queue.has_content());
         let shares = busy.map(|queue| u64::from(queue.share)).sum::<u64>()
             + u64::from(state_has_content) * STATE_SHARE;

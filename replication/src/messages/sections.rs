@@ -105,6 +105,11 @@ impl SectionSet {
         self.registered.iter_mut().for_each(|entry| entry.has_had_turn = !is_joined);
     }
 
+    /// Whether a section asks for a turn ahead of the send rate.
+    pub fn is_urgent(&self) -> bool {
+        self.registered.iter().any(|entry| entry.section.is_urgent())
+    }
+
     pub fn has_content(&self) -> bool {
         self.registered.iter().any(|entry| !entry.has_had_turn && entry.section.is_due(self.turn.0))
     }

@@ -29,6 +29,7 @@ pub struct RpcConfig {
     pub(crate) direction: Option<Direction>,
     pub(crate) max_size: usize,
     pub(crate) echo: bool,
+    pub(crate) urgent: bool,
 }
 
 impl RpcConfig {
@@ -42,6 +43,7 @@ impl RpcConfig {
             direction: None,
             max_size: 64 * 1024,
             echo: false,
+            urgent: false,
         }
     }
 
@@ -62,6 +64,13 @@ impl RpcConfig {
     /// Sends each RPC once. It may be lost, and waits for no earlier one.
     pub fn unreliable(mut self) -> Self {
         self.reliable = false;
+        self
+    }
+
+    /// Sends each RPC in the next tick, even if the connection's
+    /// [send rate](crate::ConnectionConfig::send_rate) would have it wait. All else that is due goes with it.
+    pub fn urgent(mut self) -> Self {
+        self.urgent = true;
         self
     }
 

@@ -59,6 +59,12 @@ pub trait Section: Any + Send + Sync {
     /// Whether the section has something to send that is worth a packet of its own.
     fn is_due(&self, now: Time) -> bool;
 
+    /// Whether what it has to send must not wait for the connection's
+    /// [send rate](crate::ConnectionConfig::send_rate).
+    fn is_urgent(&self) -> bool {
+        false
+    }
+
     /// Writes its part of a packet, or nothing. It is offered room whether it is due or not, and
     /// may be offered less for the same packet, so nothing counts as sent until
     /// [`sent`](Self::sent). What exceeds the offer is left out.

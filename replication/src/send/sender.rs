@@ -353,12 +353,17 @@ impl Sender {
         )
     }
 
-    /// Whether an object that was last sent in motion has had nothing new to send for a few ticks at
+    /// Whether an object that was last sent in motion has had nothing new to send for three turns at
     /// most. Three probes in a row are seldom all lost.
-    pub fn has_just_stopped(&self, world: &World, complete: Option<Tick>) -> bool {
+    pub fn has_just_stopped(
+        &self,
+        world: &World,
+        complete: Option<Tick>,
+        send_interval: u64,
+    ) -> bool {
         let Scope { channels, private, .. } = &self.scope;
         channels.active.iter().map(|&(_, actor)| &channels[actor]).any(|channel| {
-            world.tick.since(channel.sent[0].tick.near(world.tick)) <= 3
+            world.tick.since(channel.sent[0].tick.near(world.tick)) <= 3 * send_interval
                 && channel.is_extrapolated(complete, world, private.rows(world))
         })
     }

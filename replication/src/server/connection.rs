@@ -119,7 +119,7 @@ impl Connection {
     }
 
     /// This connection's part of a tick. It has a `recipient` once its client is accepted. Unless
-    /// it `is_served` in this tick, it sends nothing.
+    /// it `is_served` in this tick, and its send rate allows it, it sends nothing.
     pub fn tick(
         &mut self,
         now: Time,
@@ -137,7 +137,11 @@ impl Connection {
         if let Some(recipient) = &mut recipient {
             self.sender.follow_world(world, recipient, workspace);
         }
-        if !is_served {
+        let is_urgent = !self.is_joined()
+            || self.control.sender.has_content()
+            || self.sender.outbox.has_urgent()
+            || self.sections.is_urgent();
+        if !is_served || !self.link.begin_turn(world.tick, is_urgent) {
             return;
         }
         if !self.speaks_our_version() {

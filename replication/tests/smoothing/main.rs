@@ -10,6 +10,7 @@ mod game;
 mod handover;
 mod rewind;
 mod sections;
+mod send_rate;
 mod starts;
 mod transforms;
 mod validation;

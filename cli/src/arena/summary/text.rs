@@ -4,7 +4,7 @@ use std::{fmt, iter::once};
 
 use super::{Share, Summary};
 use crate::{
-    numbers::{budget_in_words, kbit_per_second, significant},
+    numbers::{budget_in_words, kbit_per_second, send_rate_in_words, significant},
     report::{self, Fact, Overview},
     table,
 };
@@ -65,7 +65,9 @@ impl Summary {
                 "{players} player{plural}, {actors} other actors, {ticks} ticks at {tick_rate} Hz"
             ),
             Vec::from_iter(
-                link.chain([budget_in_words(self.budget.into())]).chain(self.baselines.in_words()),
+                link.chain([budget_in_words(self.budget.into())])
+                    .chain(self.send_rate.map(send_rate_in_words))
+                    .chain(self.baselines.in_words()),
             )
             .join(", "),
         ]

@@ -42,11 +42,14 @@ impl Game<'_> {
             .duplication(choices.pick(&[0.0, 0.2]))
             .reordering(choices.pick(&[0.0, 0.1]), millis(200));
         let mut connection = || {
-            ConnectionConfig::new()
+            let config = ConnectionConfig::new()
                 .baselines(choices.pick(&[Baselines::Acknowledged, Baselines::Optimistic]))
                 .timeout(TIMEOUT)
-                .budget(any_budget(choices))
-                .packet_size(choices.pick(&[MIN_BUDGET, 40, 1200, 1200]))
+                .budget(any_budget(choices));
+            match choices.pick(&[Some(MIN_BUDGET), Some(40), Some(1200), None]) {
+                Some(bytes) => config.packet_size(bytes),
+                None => config.send_rate(10),
+            }
         };
         let (up, down, budget) = (connection(), connection(), any_budget(&mut self.choices));
 
