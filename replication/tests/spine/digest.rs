@@ -153,3 +153,73 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
     }
     assert_eq!(digest.finish(), (464_527, 3_552_626_393));
 }
+
+/// The pin holds the timestamps of objects that clients write: their stops, jumps and handovers, the
+/// server's own writes, and onlookers that lose sight of them.
+#[test]
+fn every_build_relays_what_clients_write_in_the_same_packets() {
+    #[derive(Replicate, Clone, Default)]
+    struct Puck {
+        #[wire(position, step = 0.01)]
+        position: [f32; 2],
+        #[wire(to = owner)]
+        secret: u8,
+    }
+    #[derive(Replicate, Clone, Default)]
+    struct Kite {
+        #[wire(position, step = 0.01, tolerance = 0.5)]
+        position: [f32; 2],
+    }
+
+    let protocol = Protocol::builder().actor::<Puck>().actor::<Kite>().build().unwrap();
+    let mut harness = Harness::new(Server::new(&protocol), 1);
+    let (mut random, mut digest) = (Rng::with_seed(3), Digest::default());
+    let peers = [(14, bad_link()), (400, clean_link()), (400, bad_link())].map(|(budget, link)| {
+        let config = ConnectionConfig::new().budget(budget);
+        harness.join_with(ClientConfig::new().connection(config.clone()), config, link).unwrap()
+    });
+    let clients = peers.map(|peer| harness.client_id(peer).unwrap());
+    let pucks = [(); 4].map(|()| harness.server_mut().spawn(Puck::default()).unwrap());
+    let kite = harness.server_mut().spawn(Kite::default()).unwrap();
+
+    for tick in 0..2400 {
+        let (server, client) = (harness.server_mut(), clients[random.usize(..3)]);
+        let puck = pucks[random.usize(..4)];
+        let id = if random.u8(..4) == 0 { kite.id() } else { puck.id() };
+        match random.u8(..70) {
+            0 | 1 => {
+                server.configure(id, |actor| actor.owner(client)).unwrap();
+                server.set_authority(id, Authority::TrustedOwner).unwrap();
+            }
+            2 => server.set_authority(id, Authority::Server).unwrap(),
+            3 => server.teleport(id).unwrap(),
+            4 | 5 => server.get_mut(puck).unwrap().position[1] += 1.0,
+            6 | 7 => server.set_hidden_from(id, client, random.u8(..3) == 0).unwrap(),
+            8 => server.configure(id, |actor| actor.dormancy(Dormancy::Partial)).unwrap(),
+            9 | 10 => server.set_dormant_for(id, client, random.bool()).unwrap(),
+            _ => {}
+        }
+        // A client that does not write an object is refused, which changes nothing.
+        harness.tick_with_frames(50.0, |_, client, _| {
+            while client.poll_event().is_some() {}
+            for (index, puck) in pucks.into_iter().enumerate() {
+                let Ok(mut value) = client.get(puck) else { continue };
+                match (tick / 12 + index) % 5 {
+                    0 | 1 => value.position[0] += 0.25,
+                    2 => value.secret = value.secret.wrapping_add(1),
+                    3 => {}
+                    _ => continue,
+                }
+                _ = client.set(puck, &value);
+                if random.u8(..90) == 0 {
+                    _ = client.teleport(puck);
+                }
+            }
+            _ = client.set(kite, &Kite { position: [(tick % 90).min(50) as f32 * 0.1, 0.0] });
+        });
+        digest.add(&harness, &peers);
+    }
+    let written = peers.map(|peer| harness.client(peer).traffic().updates);
+    assert!(written.iter().all(|&updates| updates > 200), "{written:?}");
+    assert_eq!(digest.finish(), (54_302, 2_295_522_414));
+}
