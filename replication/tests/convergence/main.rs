@@ -7,7 +7,7 @@ mod scenario;
 use scenario::{Choices, Coverage};
 
 /// Games that reach corners which the first seeds do not.
-const RARE: [u64; 8] = [129, 173, 179, 180, 227, 382, 387, 964];
+const RARE: [u64; 10] = [129, 173, 179, 180, 227, 279, 382, 387, 832, 964];
 
 /// Set `TICKWIRE_SEEDS` to try more, as in `1000..5000`.
 fn seeds() -> Vec<u64> {

@@ -273,16 +273,17 @@ fn an_unchanged_subobject_stops_travelling_with_its_busy_actor_once_it_has_arriv
 }
 
 #[test]
-fn the_largest_family_arrives_with_the_longest_lists_that_are_not_large_values() {
+fn the_largest_family_arrives_with_the_longest_strings_that_are_not_large_values() {
     #[derive(Replicate, Clone, Debug, PartialEq)]
-    struct Shelves([Vec<u8>; 8]);
+    struct Pages([String; limits::MAX_PARTS]);
 
-    let protocol = Protocol::builder().actor::<Shelves>().build().unwrap();
+    let protocol = Protocol::builder().actor::<Pages>().build().unwrap();
     let mut harness = harness::Harness::new(Server::new(&protocol), 1);
     let config = ConnectionConfig::new().budget(Budget::Unlimited);
     let peer = harness.join_with(ClientConfig::new(), config, harness::Conditions::new()).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
-    let mut full = || Shelves([(); 8].map(|()| (0..1000).map(|_| random.u8(..)).collect()));
+    let mut full =
+        || Pages(std::array::from_fn(|_| (0..1021).map(|_| random.alphabetic()).collect()));
     let actor = harness.server_mut().spawn(full()).unwrap();
     let added =
         (0..limits::MAX_SUBOBJECTS).map(|_| harness.server_mut().add_subobject(actor, full()));

@@ -68,6 +68,24 @@ fn a_login_that_never_starts_or_stalls_is_dropped_after_five_seconds() {
 }
 
 #[test]
+fn a_longer_time_out_lets_a_login_outlast_an_outage_but_gives_a_silent_peer_no_more_time() {
+    let mut harness = server_for(4);
+    let patient = ConnectionConfig::new().timeout(ms(30_000)).budget(12);
+    let [started, silent] = [(); 2].map(|()| {
+        let config = ClientConfig::new().login([1; MAX_LOGIN]).connection(patient.clone());
+        let client = Client::new(harness.now(), &protocol(), config).unwrap();
+        harness.connect(client, patient.clone(), clean_link()).unwrap()
+    });
+    harness.cut(silent);
+    harness.run(30);
+    harness.cut(started);
+    harness.run(14 * 30);
+    assert_eq!([started, silent].map(|peer| count_open(&harness, &[peer])), [1, 0]);
+    harness.run(2 * 30);
+    assert_eq!(count_open(&harness, &[started]), 0);
+}
+
+#[test]
 fn a_refused_peer_that_ignores_the_goodbye_holds_no_slot() {
     let mut harness = server_for(1);
     let intruder = connect(&mut harness, ClientConfig::new());

@@ -90,7 +90,11 @@ impl Connection {
         let is_overdue = age > self.link.config.timeout.saturating_mul(HANDSHAKE_TIMEOUTS);
         let is_over = match self.state {
             Silent | AwaitingHello | AwaitingDescription { .. } | WrongVersion { .. } => {
-                let stall = LOGIN_STALL.max(world.protocol.duration_of(LOGIN_STALL_TICKS));
+                let mut stall = LOGIN_STALL.max(world.protocol.duration_of(LOGIN_STALL_TICKS));
+                if self.speaks_our_version() {
+                    // A game that expects bad links has set a long time-out.
+                    stall = stall.max(self.link.config.timeout / 2);
+                }
                 is_overdue || now.since(self.last_progress) > stall
             }
             AwaitingGame { .. } | Welcoming(_) | Joined(_) => false,
