@@ -41,21 +41,21 @@ fn assert_reached(flags: &str, reached: &[f64]) {
 #[test]
 #[ignore = "needs the recordings"]
 fn game_precision() {
-    assert_reached(GAME_PRECISION, &[22.39, 18.81, 27.64, 18.48, 29.22, 93.85]);
+    assert_reached(GAME_PRECISION, &[22.39, 18.81, 27.64, 18.48, 29.27, 93.90]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn optimistic_baselines() {
     let flags = format!("{GAME_PRECISION} --baselines optimistic");
-    assert_reached(&flags, &[19.58, 16.56, 18.08, 9.49, 17.79, 63.19]);
+    assert_reached(&flags, &[19.58, 16.56, 18.08, 9.49, 17.86, 63.26]);
 }
 
 #[test]
 #[ignore = "needs the recordings"]
 fn a_twentieth_of_the_packets_lost() {
     let flags = format!("{GAME_PRECISION} --loss 5");
-    assert_reached(&flags, &[22.90, 19.38, 28.58, 18.84, 29.98, 96.82]);
+    assert_reached(&flags, &[22.90, 19.38, 28.58, 18.84, 30.04, 96.85]);
 }
 
 #[test]

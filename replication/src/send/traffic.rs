@@ -45,7 +45,7 @@ pub struct Traffic {
     /// Actor states sent.
     pub updates: u64,
     /// The mean time from one tick whose states arrived to the next, once any has. Ticks with nothing to
-    /// send do not count, so it is one tick unless packets are lost.
+    /// send do not count, so it is one tick, or the send rate's interval, unless packets are lost.
     pub mean_update_gap: Option<Duration>,
     /// The longest such time. It shows the price of [optimistic](crate::Baselines::Optimistic) baselines.
     pub longest_update_gap: Option<Duration>,
@@ -142,6 +142,7 @@ impl Traffic {
         let sent_rpcs =
             protocol.rpcs().iter().zip(&messages.rpcs).filter(|(_, (calls, _))| *calls > 0);
         let (counts, gaps) = (link.counts, Some(stats.gaps).filter(|gaps| gaps.count > 0));
+        let held_back = protocol.duration_of(link.send_interval() - 1);
         Self {
             packets: counts.packets,
             bytes: counts.bytes,
@@ -168,9 +169,10 @@ impl Traffic {
                 })
                 .collect(),
             updates: stats.updates,
-            mean_update_gap: gaps
-                .map(|gaps| protocol.duration_of(gaps.total).div_f64(gaps.count as f64)),
-            longest_update_gap: gaps.map(|gaps| protocol.duration_of(gaps.longest)),
+            mean_update_gap: gaps.map(|gaps| {
+                protocol.duration_of(gaps.total).div_f64(gaps.count as f64) + held_back
+            }),
+            longest_update_gap: gaps.map(|gaps| protocol.duration_of(gaps.longest) + held_back),
             fields,
             addressing_bits: stats.addressing.as_bits(),
             fragment_bits: stats.fragments.as_bits(),

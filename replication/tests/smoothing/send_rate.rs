@@ -56,6 +56,9 @@ fn the_back_time_follows_the_rate_so_that_motion_is_drawn_as_smoothly() {
             drawn.add(now, client.sample(dot, now).unwrap().position[0]);
         });
         drawn.assert_speeds_within(9.9, 10.1);
+        let gap =
+            game.harness.server().traffic(game.id(game.peer)).unwrap().mean_update_gap.unwrap();
+        assert!((gap.as_secs_f64() * send_rate - 1.0).abs() < 0.001, "{gap:?}");
         let now = game.harness.now();
         game.client().back_time(now).unwrap().as_millis()
     });
