@@ -343,8 +343,8 @@ impl Draft {
         let (mut cost, mut lanes, mut whole, mut actor) = (Cost::ZERO, 0, 0, u32::MAX);
         for (index, drafted) in self.waiting().iter().enumerate() {
             whole = if drafted.actor == actor { whole } else { index };
-            cost = cost + Cost(drafted.cost.into()) + addressing;
-            lanes = lanes + drafted.lanes as usize;
+            cost += Cost(drafted.cost.into()) + addressing;
+            lanes += drafted.lanes as usize;
             actor = drafted.actor;
             if cost > room || lanes > max_lanes || index >= max_count {
                 return whole;
