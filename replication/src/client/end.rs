@@ -327,10 +327,8 @@ impl Client {
         self.uplink.set_timestamps(moment);
         self.end_predictions();
         self.record_own_states();
-        let is_urgent = self.id().is_none()
-            || self.control.sender.has_content()
-            || self.uplink.sender.outbox.has_urgent()
-            || self.sections.is_urgent();
+        let is_urgent =
+            self.id().is_none() || self.uplink.sender.has_urgent(&self.control, &self.sections);
         if !self.link.begin_turn(tick, is_urgent) {
             return;
         }

@@ -25,6 +25,11 @@ pub(crate) struct Payload<'a> {
 }
 
 impl Sender {
+    /// Whether a control message, an RPC or a registered section must not wait for the send rate.
+    pub fn has_urgent(&self, control: &Control, registered: &SectionSet) -> bool {
+        control.sender.has_content() || self.outbox.has_urgent() || registered.is_urgent()
+    }
+
     /// Has the link send the payload and the queued RPCs, and returns the bytes that it took.
     pub fn send(&mut self, world: &World, link: &mut Link, turn: Turn, payload: Payload) -> usize {
         let assumed_complete = link.complete_ticks(world.tick).assumed;

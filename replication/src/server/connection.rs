@@ -137,10 +137,7 @@ impl Connection {
         if let Some(recipient) = &mut recipient {
             self.sender.follow_world(world, recipient, workspace);
         }
-        let is_urgent = !self.is_joined()
-            || self.control.sender.has_content()
-            || self.sender.outbox.has_urgent()
-            || self.sections.is_urgent();
+        let is_urgent = !self.is_joined() || self.sender.has_urgent(&self.control, &self.sections);
         if !is_served || !self.link.begin_turn(world.tick, is_urgent) {
             return;
         }
