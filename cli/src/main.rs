@@ -2,6 +2,7 @@
 
 mod arena;
 mod baselines;
+mod detail;
 mod histogram;
 mod inspect;
 mod measure;

@@ -16,7 +16,7 @@ mod verifier;
 
 use std::io::{Write, stdout};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub use options::Options;
 
@@ -31,6 +31,10 @@ use summary::Summary;
 use trace_schema::TraceSchema;
 
 pub fn run(options: &Options) -> Result<()> {
+    ensure!(
+        options.viewer.is_none() || options.owner == options::Owner::Server,
+        "`--viewer` cannot be used with `--owner client`: a server gets everything in full detail"
+    );
     let (source, trace) = load(options)?;
     for note in trace.notes() {
         eprintln!("note: {note}");

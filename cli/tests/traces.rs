@@ -125,3 +125,10 @@ fn a_tolerance_is_kept_on_every_trace_and_halves_a_crowds_bytes() {
         ["", "--tolerance 10"].map(|flags| figure("crowd-1", 25, flags, "payload_bytes_per_tick"));
     assert!(tolerant <= exact / 2.0, "{tolerant} of {exact} bytes");
 }
+
+#[test]
+#[ignore = "needs the recordings"]
+fn a_viewer_so_far_off_that_steps_are_sixteen_times_as_large() {
+    let flags = format!("{GAME_PRECISION} --viewer 12e6,0,0 --full-detail 1e6");
+    assert_reached(&flags, &[11.68, 10.39, 13.91, 9.53, 8.94, 26.14]);
+}

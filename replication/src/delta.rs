@@ -10,6 +10,7 @@ mod addressing;
 mod baselines;
 mod changes;
 mod classes;
+mod coarse;
 mod coder;
 mod contexts;
 pub(crate) mod diff;

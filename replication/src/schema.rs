@@ -3,6 +3,7 @@
 mod audience;
 mod definition;
 mod description;
+mod detail;
 mod dyn_state;
 mod error;
 mod field;
@@ -38,6 +39,7 @@ pub use self::{
 pub(crate) use self::{
     audience::{Relation, Visibility},
     definition::Values,
+    detail::{DetailLevel, LaneRounding},
     dyn_state::DynState,
     error::check_name,
     part::{EMPTY_PART, Part, empty_part, is_large, large_part_marker, size_of_part},

@@ -2,6 +2,7 @@
 
 mod channel;
 mod channels;
+mod detail;
 mod due;
 mod extra;
 mod interest;

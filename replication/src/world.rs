@@ -103,6 +103,8 @@ pub(crate) struct World {
     pub grid: Grid,
     /// Whether any client has ever had a viewer.
     pub has_viewers: bool,
+    /// The least full-detail distance that any actor has ever had.
+    pub least_full_detail_distance: Option<f64>,
     /// The actors whose relevancy the game's own rule decides.
     pub custom_relevancy: BTreeSet<ObjectIndex>,
     /// The groups of each actor that is revealed to any.
@@ -144,6 +146,7 @@ impl World {
             clamped: BTreeMap::new(),
             grid: Grid::default(),
             has_viewers: false,
+            least_full_detail_distance: None,
             custom_relevancy: BTreeSet::new(),
             revealed: HashMap::default(),
             owned: BTreeSet::new(),

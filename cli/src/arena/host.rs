@@ -91,11 +91,11 @@ impl Host {
             .path(PathConfig::new().assured_bytes_per_tick(assured));
         Ok(Self {
             transport: ServerTransport::bind(&server, listen)?,
-            world: World::new(game, play, options.actors, &mut server)?,
+            world: World::new(game, play, options, &mut server)?,
             server,
             log: Vec::new(),
             logins: Logins::new(host_config.password),
-            convergence: ConvergenceCheck::new(game, options.budget),
+            convergence: ConvergenceCheck::new(game, options),
             required_players: play.players,
         })
     }

@@ -66,6 +66,8 @@ pub struct Meter {
     pub gaps: UpdateGaps,
     /// What each client exchanged in the last tick.
     pub last_tick: Vec<(ClientId, SocketTraffic)>,
+    /// The bits that fields took during the play, by detail level.
+    pub detail_level_bits: Vec<f64>,
     socket: Stats,
     connections: HashMap<ConnectionId, Stats>,
     /// The last reading of each connection: the server forgets one's traffic when it ends.
@@ -153,6 +155,12 @@ impl Meter {
             self.gaps = self.gaps.with(traffic);
         }
         self.saturated_ticks += sign * traffic.saturated_ticks as f64;
+        let levels = &mut self.detail_level_bits;
+        levels.resize(levels.len().max(traffic.detail_level_bits.len()), 0.0);
+        levels
+            .iter_mut()
+            .zip(&traffic.detail_level_bits)
+            .for_each(|(sum, bits)| *sum += sign * bits);
         let mut accumulate = |group: &str, name: &str, bits: f64| {
             *self.bits.entry((group.into(), name.into())).or_default() += sign * bits;
         };

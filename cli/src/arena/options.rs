@@ -80,6 +80,10 @@ pub struct WorldOptions {
     #[arg(long, value_name = "HZ", value_parser = number_in(MIN_SEND_RATE as f64..=1000.0))]
     pub send_rate: Option<f64>,
 
+    /// Send what is farther than this from a player in coarser steps, in metres [default: all in full detail]
+    #[arg(long, value_name = "METRES", value_parser = number_in(0.1..=1000.0))]
+    pub full_detail: Option<f64>,
+
     /// What states are coded against
     #[arg(long, value_enum, default_value_t = Baselines::Acknowledged)]
     pub baselines: Baselines,

@@ -25,6 +25,7 @@ pub struct Summary {
     tick_rate: f64,
     budget: usize,
     send_rate: Option<f64>,
+    full_detail: Option<f64>,
     baselines: Baselines,
     seed: u64,
     #[serde(flatten)]
@@ -44,6 +45,7 @@ pub struct Summary {
     total: SocketTraffic,
     /// The bytes by field, the largest first.
     shares: Vec<Share>,
+    detail_level_bytes_per_tick: Vec<f64>,
 
     moves: u64,
     corrections: u64,
@@ -109,6 +111,7 @@ impl Summary {
             tick_rate: options.tick_rate,
             budget: world.budget,
             send_rate: world.send_rate,
+            full_detail: world.full_detail,
             baselines: world.baselines,
             seed: options.seed,
             bots,
@@ -123,6 +126,11 @@ impl Summary {
             play,
             total: meter.total,
             shares,
+            detail_level_bytes_per_tick: meter
+                .detail_level_bits
+                .iter()
+                .map(|bits| meter.per_tick(bits / 8.0))
+                .collect(),
             moves: session.moves,
             corrections: session.corrections,
             events: session.counts.clone(),

@@ -127,6 +127,7 @@ impl ReportWriter {
             ),
             facts: summary.facts(),
             shares: fields.shares(),
+            detail_levels: Vec::new(),
         };
         let (path, file) = self.output;
         self.report.write(&overview, file).with_context(|| cannot_write(&path))

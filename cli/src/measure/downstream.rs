@@ -1,9 +1,10 @@
 //! The server moves the entities, and a client sees them.
 
 use anyhow::{Result, bail};
-use tickwire::{Actor, ClientEvent, Record, Schema, Tick, Traffic};
+use tickwire::{Actor, ActorConfig, ClientEvent, Record, Relevancy, Schema, Tick, Traffic, Viewer};
 
 use super::{
+    options::Options,
     render_stats::RenderStats,
     scenario::{self, Endpoints, Scenario, fill},
 };
@@ -12,13 +13,18 @@ use crate::trace::Row;
 pub struct Downstream {
     endpoints: Endpoints,
     blank: Record,
+    config: ActorConfig,
     /// The actor of each entity that has appeared.
     actors: Vec<Actor<Record>>,
 }
 
 impl Downstream {
-    pub fn new(endpoints: Endpoints, schema: &Schema) -> Self {
-        Self { endpoints, blank: Record::new(schema), actors: Vec::new() }
+    pub fn new(mut endpoints: Endpoints, schema: &Schema, options: &Options) -> Result<Self> {
+        let viewer = options.viewer.map(Viewer::at);
+        endpoints.harness.server_mut().set_viewers(endpoints.client, viewer.as_slice())?;
+        let config = ActorConfig::new().full_detail_distance(options.full_detail);
+        let config = if viewer.is_some() { config.relevancy(Relevancy::Always) } else { config };
+        Ok(Self { endpoints, blank: Record::new(schema), config, actors: Vec::new() })
     }
 }
 
@@ -34,7 +40,7 @@ impl Scenario for Downstream {
     fn apply_row(&mut self, row: &Row) -> Result<Actor<Record>> {
         let server = self.endpoints.harness.server_mut();
         if row.entity == self.actors.len() {
-            self.actors.push(server.spawn(self.blank.clone())?);
+            self.actors.push(server.spawn_with(self.blank.clone(), |_| self.config.clone())?);
         }
         fill(server.get_mut(self.actors[row.entity])?, row);
         Ok(self.actors[row.entity])

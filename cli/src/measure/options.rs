@@ -87,6 +87,14 @@ pub struct Options {
     #[arg(long, value_name = "DISTANCE", value_parser = number_in(0.0..=1e12))]
     pub tolerance: Option<f64>,
 
+    /// Where the client looks from, in the trace's units. No entity is culled
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = point)]
+    pub viewer: Option<[f64; 3]>,
+
+    /// Send entities that are farther than this from the viewer in coarser steps, in the trace's units
+    #[arg(long, value_name = "DISTANCE", requires = "viewer", value_parser = number_in(STEPS))]
+    pub full_detail: Option<f64>,
+
     /// How far behind the arriving states entities are drawn, in milliseconds
     #[arg(long, value_name = "MS|auto", default_value = "auto", value_parser = back_time)]
     pub back_time: BackTime,
@@ -156,6 +164,15 @@ fn budget(text: &str) -> Result<Budget, String> {
         Ok(bytes @ MIN_BUDGET..) => Ok(Budget::PerTick(bytes)),
         _ if text.eq_ignore_ascii_case("unlimited") => Ok(Budget::Unlimited),
         _ => Err(format!("write a whole number of at least {MIN_BUDGET}, or `unlimited`")),
+    }
+}
+
+fn point(text: &str) -> Result<[f64; 3], &'static str> {
+    let parts = text.split(',').map(|part| number_in(-1e15..=1e15)(part.trim()).ok());
+    match parts.collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[x, y, z]) => Ok([x, y, z]),
+        Some(&[x, y]) => Ok([x, y, 0.0]),
+        _ => Err("write two or three numbers with commas between them, such as 0,-50,1.8"),
     }
 }
 

@@ -45,7 +45,7 @@ pub fn play(
         scenario.endpoints().harness.server().next_tick(),
     );
     let (mut verifier, mut render_stats) = (
-        Verifier::new(trace, layout, start),
+        Verifier::new(trace, layout, start, options),
         RenderStats::new(start..start + trace.tick_count(), options),
     );
     let (mut rows, mut estimated_rows) = (trace.rows().peekable(), trace.rows().peekable());
@@ -107,7 +107,7 @@ fn connect(trace: &Trace, layout: &TraceSchema, options: &Options) -> Result<Box
         Protocol::builder().tick_rate(options.tick_rate).schema(&layout.schema).build()?;
     let endpoints = Endpoints::connect(&protocol, options)?;
     let mut scenario: Box<dyn Scenario> = match options.owner {
-        Owner::Server => Box::new(Downstream::new(endpoints, &layout.schema)),
+        Owner::Server => Box::new(Downstream::new(endpoints, &layout.schema, options)?),
         Owner::Client => Box::new(Upstream::new(endpoints, trace, &layout.schema, options)?),
     };
     scenario.endpoints_mut().start_losing(options);

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     baselines::{Baselines, UpdateGaps},
+    detail,
     numbers::{budget_in_words, kbit_per_second, link_in_words, send_rate_in_words, significant},
     report::{self, Fact, Overview},
     table,
@@ -28,6 +29,8 @@ pub struct Summary {
     ticks: u64,
     tick_rate: f64,
     send_rate: Option<f64>,
+    viewer: Option<[f64; 3]>,
+    full_detail: Option<f64>,
     entities: usize,
     rows: u64,
     rtt_ms: f64,
@@ -50,6 +53,7 @@ pub struct Summary {
     handshake_bytes: u64,
     acknowledgement_bytes_per_tick: f64,
     shares: Vec<Share>,
+    detail_level_bytes_per_tick: Vec<f64>,
     states_checked: u64,
     mean_position_error: Option<f64>,
     p99_position_error: Option<f64>,
@@ -101,6 +105,8 @@ impl Summary {
             ticks: trace.tick_count(),
             tick_rate: options.tick_rate,
             send_rate: options.send_rate,
+            viewer: options.viewer,
+            full_detail: options.full_detail,
             entities: trace.entities().len(),
             rows: errors.len() as u64 + accuracy.unknown_rows,
             rtt_ms: options.rtt,
@@ -123,6 +129,11 @@ impl Summary {
             acknowledgement_bytes_per_tick: per_tick(measurement.ack_bytes),
             shares: fields
                 .chain(overheads.into_iter().filter(|share| share.bytes_per_tick > 0.0))
+                .collect(),
+            detail_level_bytes_per_tick: total
+                .detail_level_bits
+                .iter()
+                .map(|bits| per_tick(1) * bits / 8.0)
                 .collect(),
             states_checked: accuracy.states,
             mean_position_error: errors
@@ -178,6 +189,7 @@ impl Summary {
             description: self.conditions().join("; "),
             facts,
             shares: self.shares.iter().map(share).collect(),
+            detail_levels: self.detail_level_bytes_per_tick.clone(),
         }
     }
 
@@ -194,6 +206,7 @@ impl Summary {
             Vec::from_iter(
                 link.into_iter()
                     .chain(self.send_rate.map(send_rate_in_words))
+                    .chain(self.full_detail.map(detail::in_words))
                     .chain(self.baselines.in_words()),
             )
             .join(", "),
@@ -235,6 +248,7 @@ impl fmt::Display for Summary {
             ]
         });
         writeln!(f, "\n{}", table::render(0, 1..3, once(header).chain(shares)))?;
+        f.write_str(&detail::table(&self.detail_level_bytes_per_tick))?;
         if let (Some(mean), Some(p99), Some(max)) =
             (self.mean_position_error, self.p99_position_error, self.max_position_error)
         {

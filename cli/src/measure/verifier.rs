@@ -10,10 +10,14 @@ use tickwire::{
 
 use super::{
     files::Files,
+    options::Options,
     scenario::Scenario,
     trace_schema::{self, TraceSchema},
 };
-use crate::trace::{self, Row, Trace, printable};
+use crate::{
+    detail,
+    trace::{self, Role, Row, Trace, printable},
+};
 
 pub struct Accuracy {
     /// States that the receiver received during the trace.
@@ -35,6 +39,8 @@ pub struct Verifier<'a> {
     layout: &'a TraceSchema,
     /// The server's tick for the trace's first.
     start: Tick,
+    /// The viewer's position and the full-detail distance, if there are both.
+    detail: Option<([f64; 3], f64)>,
     /// Entities are numbered in the order in which they appear.
     played: Vec<EntityRows<'a>>,
     entities: HashMap<NetId, usize>,
@@ -42,9 +48,18 @@ pub struct Verifier<'a> {
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(trace: &'a Trace, layout: &'a TraceSchema, start: Tick) -> Self {
+    pub fn new(trace: &'a Trace, layout: &'a TraceSchema, start: Tick, options: &Options) -> Self {
+        let detail = options.viewer.zip(options.full_detail);
         let accuracy = Accuracy { states: 0, errors: Vec::new(), unknown_rows: 0 };
-        Self { trace, layout, start, played: Vec::new(), entities: HashMap::new(), accuracy }
+        Self {
+            trace,
+            layout,
+            start,
+            detail,
+            played: Vec::new(),
+            entities: HashMap::new(),
+            accuracy,
+        }
     }
 
     pub fn played(&mut self, actor: Actor<Record>, row: Row<'a>) {
@@ -130,10 +145,19 @@ impl<'a> Verifier<'a> {
         );
 
         let source = self.source(entity, tick);
+        let spatial_factor = self.detail.map_or(1.0, |(viewer, full_detail)| {
+            let position = |axis: usize| source[self.layout.fields[0].clone()].get(axis).copied();
+            let apart = |axis: usize| {
+                viewer[axis] - position(axis).map_or(0.0, |cell| trace_schema::value(cell).real())
+            };
+            detail::error_factor((0..3).map(apart).fold(0.0, f64::hypot), full_detail)
+        });
         for (columns, encoding) in &self.layout.encodings {
+            let is_spatial = self.trace.columns()[columns.start].role != Role::Real;
+            let factor = if is_spatial { spatial_factor } else { 1.0 };
             let (source, decoded) = (&source[columns.clone()], &state.values()[columns.clone()]);
             ensure!(
-                is_within_bound(encoding, source, decoded),
+                is_within_bound(encoding, factor, source, decoded),
                 "the receiver decoded {decoded:?} for {source:?} in `{}` of {}; this is a bug in tickwire",
                 printable(&self.trace.columns()[columns.start].name),
                 subject(),
@@ -143,25 +167,30 @@ impl<'a> Verifier<'a> {
     }
 }
 
-/// Whether decoded values are within the encoding's stated error. It quantises nothing itself, so that a
-/// fault in a quantiser cannot cancel out.
-fn is_within_bound(encoding: &Encoding, source: &[trace::Value], decoded: &[Value]) -> bool {
+/// Whether decoded values are within `factor` times the encoding's stated error. It quantises nothing
+/// itself, so that a fault in a quantiser cannot cancel out.
+fn is_within_bound(
+    encoding: &Encoding,
+    factor: f64,
+    source: &[trace::Value],
+    decoded: &[Value],
+) -> bool {
     let real = |at: usize| trace_schema::value(source[at]).real();
-    let allowed = |bound: f64| bound * (1.0 + 1e-9) + real(0).abs() * 4.0 * f64::EPSILON;
+    let allowed = |bound: f64| factor * bound * (1.0 + 1e-9) + real(0).abs() * 4.0 * f64::EPSILON;
     match encoding {
         Encoding::Scalar(quantiser) => {
             (decoded[0].real() - real(0)).abs() <= allowed(quantiser.max_error())
         }
         Encoding::Angle(quantiser) => {
             let apart = (decoded[0].real() - real(0) % 360.0).rem_euclid(360.0);
-            apart.min(360.0 - apart) <= quantiser.max_error() + 1e-12
+            apart.min(360.0 - apart) <= factor * quantiser.max_error() + 1e-12
         }
         Encoding::Rotation(quantiser) => {
             let length = (0..4).map(real).fold(0.0, f64::hypot);
             let chord = |sign: f64| {
                 (0..4).map(|at| real(at) / length - sign * decoded[at].real()).fold(0.0, f64::hypot)
             };
-            4.0 * (chord(1.0).min(chord(-1.0)) / 2.0).asin() <= quantiser.max_error()
+            4.0 * (chord(1.0).min(chord(-1.0)) / 2.0).asin() <= factor * quantiser.max_error()
         }
         _ => decoded[0] == trace_schema::value(source[0]),
     }
@@ -177,6 +206,7 @@ mod tests {
         let source: Vec<_> = source.iter().copied().map(trace::Value::Real).collect();
         is_within_bound(
             encoding,
+            1.0,
             &source,
             &decoded.iter().copied().map(Value::Real).collect::<Vec<_>>(),
         )
@@ -197,6 +227,7 @@ mod tests {
         let (integer, large) = (Encoding::Integer(IntegerRange::FULL), 1 << 60);
         assert!(!is_within_bound(
             &integer,
+            1.0,
             &[trace::Value::Integer(large)],
             &[Value::Integer(large + 1)]
         ));

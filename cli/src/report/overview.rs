@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::page::{clip, clip_to};
+use crate::detail;
 
 pub const MAX_SHARES: usize = 300;
 const MAX_FACTS: usize = 24;
@@ -15,6 +16,8 @@ pub struct Overview {
     pub facts: Vec<Fact>,
     /// The bytes by field, in any order. They should add up to the payload.
     pub shares: Vec<Share>,
+    /// The fields' bytes per tick at each detail level, from full detail on.
+    pub detail_levels: Vec<f64>,
 }
 
 /// A headline figure, such as "Payload", "22.7", "bytes per tick".
@@ -49,6 +52,7 @@ impl Overview {
             "description": clip_to(&self.description, MAX_SENTENCE_CHARS),
             "facts": self.facts.iter().take(MAX_FACTS).map(fact).collect::<Vec<_>>(),
             "shares": shares.into_iter().map(share).chain(rest).collect::<Vec<_>>(),
+            "levels": detail::named_levels(&self.detail_levels),
         })
     }
 }

@@ -22,7 +22,13 @@ fn report_config() -> ReportConfig {
 }
 
 fn overview() -> Overview {
-    Overview { title: "A run".into(), description: String::new(), facts: vec![], shares: vec![] }
+    Overview {
+        title: "A run".into(),
+        description: String::new(),
+        facts: vec![],
+        shares: vec![],
+        detail_levels: vec![],
+    }
 }
 
 fn label(id: u64) -> Label {

@@ -41,6 +41,14 @@ fn optimistic_baselines_converge_under_loss_and_the_gaps_show_their_price() {
 }
 
 #[test]
+fn detail_by_distance_converges_with_a_send_rate_and_its_bytes_are_given_by_level() {
+    let flags = "--players 6 --actors 200 --seconds 1.5 --full-detail 2 --send-rate 15";
+    let result = Process::start(&format!("arena --json {flags}")).finish().converged();
+    let levels = result.0["detail_level_bytes_per_tick"].as_array().unwrap();
+    assert!(levels.iter().filter(|bytes| bytes.as_f64().unwrap() > 0.0).count() > 2, "{levels:?}");
+}
+
+#[test]
 fn the_least_match_prints_its_figures_in_words() {
     let exit = Process::start("arena --players 1 --actors 0 --seconds 0.1 --budget 12").finish();
     assert_eq!(exit.code, Some(0), "{}\n{}", exit.stdout, exit.stderr);

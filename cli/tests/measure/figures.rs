@@ -52,6 +52,25 @@ fn a_third_of_the_send_rate_takes_a_third_of_the_packets_from_either_end() {
 }
 
 #[test]
+fn a_far_viewer_gets_coarser_steps_in_fewer_bytes_and_a_near_one_pays_nothing() {
+    let workspace = Workspace::with(walkers());
+    let [plain, near, far] =
+        ["", "--viewer 0,0 --full-detail 100", "--viewer -1200,0,0 --full-detail 100"]
+            .map(|flags| workspace.report(flags));
+    assert_eq!(near.get("payload_bytes"), plain.get("payload_bytes"));
+    assert!(far.get("payload_bytes") < 0.9 * plain.get("payload_bytes"), "{far:?}");
+    assert!((0.08..=0.085f64.hypot(0.085)).contains(&far.get("max_position_error")));
+    assert_eq!(far.0["detail_level_bytes_per_tick"].as_array().unwrap().len(), 5);
+    assert!(
+        workspace.text("trace.csv --viewer -1200,0,0 --full-detail 100").contains("steps × 16")
+    );
+
+    workspace.assert_fails("trace.csv --full-detail 100", &["--viewer"]);
+    workspace.assert_fails("trace.csv --viewer 1", &["two or three numbers"]);
+    workspace.assert_fails("trace.csv --viewer 1,2 --owner client", &["--owner client"]);
+}
+
+#[test]
 fn loss_follows_the_seed() {
     let workspace = Workspace::with(walkers());
     let lossy = |seed| workspace.report(&format!("--loss 20 --jitter 20 --seed {seed}"));

@@ -1,7 +1,8 @@
 //! Says which objects a packet is about, before their rows.
 //!
 //! Updates of recent objects are *listed*, with a bit for each recent object or for a span of them. Every
-//! other entry comes before those and is *named*: by its slot if it has one, or else by its id.
+//! other entry comes before those and is *named*: by its slot if it has one, or else by its id. An update
+//! is at the detail level of its baseline, unless it is named with another.
 
 use std::ops::Range;
 
@@ -9,11 +10,12 @@ use super::{
     baselines::Baseline,
     coder::Coder,
     contexts::Context,
-    entry::{Action, Entry, HeaderField, MAX_PACKET_LANES, Slot},
+    entry::{Action, Entry, HeaderField, MAX_PACKET_LANES, Slot, checked_level},
     history::History,
 };
 use crate::{
     base::{PacketError, Tick, checked_id, require},
+    schema::DetailLevel,
     world::CloseReason,
 };
 use smallvec::SmallVec;
@@ -38,6 +40,7 @@ const UPDATE_SLOT: u8 = 1;
 const CLOSE_SLOT: u8 = 2;
 const OPEN_ID: u8 = 3;
 const CLOSE_ID: u8 = 4;
+const UPDATE_SLOT_AND_LEVEL: u8 = 5;
 
 /// An entry that is named.
 #[derive(Clone, Copy)]
@@ -45,12 +48,15 @@ pub(super) struct Name<'a> {
     pub slot: Slot,
     /// Nothing for a plain update.
     pub entry: Option<&'a Entry>,
+    /// The level of an update, if that is not its baseline's.
+    pub new_level: Option<DetailLevel>,
 }
 
 impl Name<'_> {
     /// The order in which named entries cost least. It starts with the symbol that announces each.
     pub fn order(self) -> (u8, Slot, Option<NetId>) {
         let symbol = match (self.entry.map(|entry| &entry.action), self.slot) {
+            _ if self.new_level.is_some() => UPDATE_SLOT_AND_LEVEL,
             (None | Some(Action::Update), _) => UPDATE_SLOT,
             (Some(Action::Open(_)), _) => OPEN_ID,
             (Some(Action::Close(_)), Slot::NONE) => CLOSE_ID,
@@ -96,6 +102,9 @@ pub(super) fn write<'a>(
             (Slot::NONE, Some(entry)) => names.code_id(coder, entry.id.to_bits())?,
             (slot, _) => names.code_slot(coder, slot.0.into())?,
         };
+        if let Some(level) = name.new_level {
+            code_level(coder, level)?;
+        }
         let Some(entry) = name.entry else { continue };
         if let Action::Open(_) = entry.action {
             coder.unsigned(Context::header_field(HeaderField::Type), entry.kind.0.into())?;
@@ -136,8 +145,10 @@ pub(super) fn read(
     }
 
     let named = entries.iter().filter(|_| coverage != Coverage::Nothing);
-    let named_slots =
-        slots_of(history, named.map(|entry| Name { slot: entry.slot, entry: Some(entry) }));
+    let named_slots = slots_of(
+        history,
+        named.map(|entry| Name { slot: entry.slot, entry: Some(entry), new_level: None }),
+    );
     let mut is_present = true;
     for (slot, baseline) in
         listable(history, code_span(coder, history, coverage, 0..0)?, &named_slots)
@@ -161,18 +172,18 @@ fn read_named(
     let close = Action::Close(CloseReason::Left);
     let mut entry = match names.code_action(coder, END)? {
         END => return Ok(None),
-        symbol @ (UPDATE_SLOT | CLOSE_SLOT) => {
+        symbol @ (UPDATE_SLOT | UPDATE_SLOT_AND_LEVEL | CLOSE_SLOT) => {
             let slot = u32::try_from(names.code_slot(coder, 0)?).map_or(Slot::NONE, Slot);
             let baseline = history
                 .baselines
                 .get(slot)
                 .ok_or(PacketError::Invalid("names a slot that is free"))?;
-            entry_of(
-                slot,
-                baseline,
-                if symbol == UPDATE_SLOT { Action::Update } else { close },
-                tick,
-            )
+            let action = if symbol == CLOSE_SLOT { close } else { Action::Update };
+            let mut entry = entry_of(slot, baseline, action, tick);
+            if symbol == UPDATE_SLOT_AND_LEVEL {
+                entry.level = code_level(coder, entry.level)?;
+            }
+            entry
         }
         OPEN_ID => {
             let id = checked_id(names.code_id(coder, 0)?)?;
@@ -190,7 +201,12 @@ fn read_named(
 
 #[inline(always)]
 fn entry_of(slot: Slot, baseline: &Baseline, action: Action, tick: Tick) -> Entry {
-    Entry { slot, kind: baseline.kind, ..Entry::new(baseline.id, action, tick) }
+    let level = baseline.row.level();
+    Entry { slot, kind: baseline.kind, level, ..Entry::new(baseline.id, action, tick) }
+}
+
+fn code_level(coder: &mut impl Coder, level: DetailLevel) -> Result<DetailLevel, PacketError> {
+    checked_level(coder.unsigned(Context::header_field(HeaderField::Level), level.get() as u64)?)
 }
 
 #[inline(always)]

@@ -20,7 +20,7 @@ pub(super) struct Context(pub usize);
 pub(super) struct NumberContext(pub usize);
 
 const ACTIONS: usize = 1;
-const ACTION_COUNT: usize = 5;
+const ACTION_COUNT: usize = 6;
 const HEADER_FIELDS: usize = ACTIONS + ACTION_COUNT;
 const HEADER_FIELD_COUNT: usize = HeaderField::Extra as usize + 1;
 const PRESENCE: usize = HEADER_FIELDS + 2 * HEADER_FIELD_COUNT;
@@ -156,7 +156,7 @@ pub(super) struct Models {
 impl Models {
     pub fn new(type_count: usize) -> Self {
         let mut all = vec![Model::new(&[8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 2, 2, 2, 2])];
-        all.extend([Model::new(&[24, 16, 8, 24, 4]); ACTION_COUNT]);
+        all.extend([Model::new(&[24, 16, 8, 24, 4, 2]); ACTION_COUNT]);
         all.extend([ANY_NUMBER; HEADER_FIELD_COUNT].as_flattened());
         all.extend([EVEN; PRESENCE_COUNT]);
         Self { seen: vec![Seen::PRIOR; all.len()], all, starts: vec![0; type_count] }

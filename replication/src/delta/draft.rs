@@ -7,11 +7,13 @@ use std::ops::Range;
 
 use super::{
     addressing::{self, Coverage, Name},
-    changes::{plan_changes, write_changes},
+    changes::{Basis, plan_changes, write_changes},
+    coarse::{CoarseRows, are_full_detail},
     contexts::{CodedSymbol, TypeStart},
     entry::{Action, Entry, MAX_PACKET_LANES, Slot},
     histories::Histories,
     history::History,
+    layout::RowLayout,
     packet_log::PlainUpdate,
     residual::ResidualBlock,
     row_coder::{RowCoder, code_offset},
@@ -36,17 +38,30 @@ pub(super) struct DraftedEntry {
     /// Where the draft has the rest of it, or [`PLAIN`].
     rest: u32,
     pub tokens: Range<u32>,
-    cost: u32,
+    pub cost: u32,
     /// What it counts toward [`MAX_PACKET_LANES`].
     lanes: u32,
     /// The position of its actor's first entry in the order of drafting.
     actor: u32,
     /// Whether it is the update of a recent object, which a bit can address.
     is_listed: bool,
+    /// Whether it is an update at another detail level than its baseline, which only a name can say.
+    changes_level: bool,
     pub is_fragmented: bool,
 }
 
 const PLAIN: u32 = u32::MAX;
+
+/// Plain updates of one type, with what they are encoded against.
+struct Batch<'a> {
+    history: &'a History,
+    start: TypeStart,
+    rows: Rows<'a>,
+    /// There is at least one. Each has its channel.
+    updates: &'a [(PlainUpdate, u32)],
+    /// The position of their actor's first entry, if they are all of one actor.
+    actor: Option<u32>,
+}
 
 /// An entry that has left.
 pub(crate) struct SentEntry<'a> {
@@ -77,6 +92,7 @@ pub(crate) struct Draft {
     actor: u32,
     spans_packets: bool,
     planned_blocks: Vec<ResidualBlock>,
+    coarse_rows: CoarseRows,
     row_coder: RowCoder,
     sort_keys: Vec<(Slot, Option<NetId>)>,
 }
@@ -109,8 +125,6 @@ impl Draft {
 
     /// Adds a few updates without offsets, each with its channel. They are all of one type. If they
     /// `are_siblings` they belong to the actor that was begun, and otherwise each is an actor by itself.
-    ///
-    /// Each pass over them is a short loop, in which the processor can work on several at once.
     pub(super) fn add_updates(
         &mut self,
         histories: &mut Histories,
@@ -122,12 +136,51 @@ impl Draft {
         let Some(&(PlainUpdate { kind, .. }, _)) = updates.first() else { return };
         let start = type_start(histories, stats, kind);
         let (history, tick) = (histories.get(self.is_optimistic), self.tick);
+        let batch =
+            Batch { history, start, rows, updates, actor: are_siblings.then_some(self.actor) };
         let (layout, baselines) = (history.layouts.of(kind), &history.baselines.by_slot[..]);
-        let basis_and_row = move |update: PlainUpdate| {
-            let basis = history.basis(layout, &baselines[update.slot.index()], tick, None, rows);
-            (basis, rows.padded(update.row, layout.lanes.len()))
+        let basis = move |update: PlainUpdate| {
+            history.basis(layout, &baselines[update.slot.index()], tick, None, rows)
         };
-        let (count, first) = (layout.blocks.len(), self.entries.len());
+        let old_row = |update: PlainUpdate| baselines[update.slot.index()].row;
+        if updates.iter().all(|&(update, _)| are_full_detail(old_row(update), update.row.level())) {
+            return self.add_batch(batch, stats, move |_, update| {
+                (layout, basis(update), rows.padded(update.row, layout.lanes.len()))
+            });
+        }
+
+        let mut coarse_rows = std::mem::take(&mut self.coarse_rows);
+        let layout_of = |update: PlainUpdate| history.layouts.at(kind, update.row.level());
+        with_vector_instructions(
+            #[inline(always)]
+            || {
+                for (position, &(update, _)) in updates.iter().enumerate() {
+                    let pair = [old_row(update), update.row];
+                    coarse_rows.set(position, layout_of(update), basis(update), pair, rows);
+                }
+            },
+        );
+        self.add_batch(batch, stats, |position, update| {
+            let layout = layout_of(update);
+            let (basis, new) = coarse_rows.get(position, layout);
+            (layout, basis, new)
+        });
+        self.coarse_rows = coarse_rows;
+    }
+
+    /// Encodes a batch. `codes` gives the layout, the basis and the new codes of the update at a position.
+    ///
+    /// Each pass over the batch is a short loop, in which the processor can work on several updates at once.
+    #[inline(always)]
+    fn add_batch<'a>(
+        &mut self,
+        Batch { history, start, rows, updates, actor }: Batch,
+        stats: &mut StateStats,
+        codes: impl Fn(usize, PlainUpdate) -> (&'a RowLayout, Basis<'a>, &'a [i64]) + Copy,
+    ) {
+        let baselines = &history.baselines.by_slot[..];
+        let (count, first) =
+            (history.layouts.of(updates[0].0.kind).blocks.len(), self.entries.len());
         growth::resize(&mut self.planned_blocks, count * updates.len(), ResidualBlock::default());
         let Self { planned_blocks, entries, tokens, row_coder, .. } = self;
         let planned = &mut planned_blocks[..];
@@ -137,21 +190,15 @@ impl Draft {
         with_vector_instructions(
             #[inline(always)]
             move || {
-                for (&(update, _), plan) in updates.iter().zip(plans.chunks_exact_mut(count.max(1)))
-                {
-                    let baseline = &baselines[update.slot.index()];
-                    plan_changes(
-                        layout,
-                        history.basis(layout, baseline, tick, None, rows),
-                        rows.padded(update.row, layout.lanes.len()),
-                        plan,
-                    );
+                let plans = updates.iter().zip(plans.chunks_exact_mut(count.max(1)));
+                for (position, (&(update, _), plan)) in plans.enumerate() {
+                    let (layout, basis, new) = codes(position, update);
+                    plan_changes(layout, basis, new, plan);
                 }
             },
         );
 
         // The second pass turns them into tokens.
-        let actor = are_siblings.then_some(self.actor);
         self.cost += with_vector_instructions(
             #[inline(always)]
             move || {
@@ -160,14 +207,17 @@ impl Draft {
                 for (position, &(update, channel)) in updates.iter().enumerate() {
                     let before = writer.cost;
                     let baseline = &baselines[update.slot.index()];
+                    let layout = history.layouts.at(update.kind, update.row.level());
                     let first_token = writer.tokens.len as u32;
                     code_offset(writer, baseline.offset(), None).expect(INFALLIBLE);
                     write_changes(writer, layout, &planned[position * count..][..count], || {
-                        basis_and_row(update)
+                        let (_, basis, new) = codes(position, update);
+                        (basis, new)
                     })
                     .expect(INFALLIBLE);
                     let parts =
                         row_coder.write_parts(writer, layout, rows, baseline.row, update.row);
+                    let changes_level = baseline.row.level() != update.row.level();
                     entries.push(DraftedEntry {
                         update,
                         channel,
@@ -176,7 +226,8 @@ impl Draft {
                         cost: (writer.cost.0 - before.0) as u32,
                         lanes: (1 + layout.lanes.len() + parts) as u32,
                         actor: actor.unwrap_or((first + position) as u32),
-                        is_listed: history.is_recent(baseline),
+                        is_listed: history.is_recent(baseline) && !changes_level,
+                        changes_level,
                         is_fragmented: false,
                     });
                 }
@@ -196,23 +247,26 @@ impl Draft {
         let first_token = self.tokens.len as u32;
         let mut cost = Cost::ZERO;
         let mut lanes = 1;
-        let mut is_listed = false;
+        let (mut is_listed, mut changes_level) = (false, false);
         if entry.is_close() {
             entry.slot =
                 histories.get(self.is_optimistic).baselines.find(entry.id).unwrap_or(Slot::NONE);
         } else {
             let start = type_start(histories, stats, entry.kind);
             let history = histories.get(self.is_optimistic);
-            let (layout, baseline) = (history.layouts.of(entry.kind), history.baseline_of(&entry));
+            let (layout, baseline) =
+                (history.layouts.at(entry.kind, entry.level), history.baseline_of(&entry));
             let writer =
                 &mut TokenWriter::new(&history.models, start, &mut self.tokens, &mut stats.columns);
             if let Some(baseline) = baseline {
                 if entry.action == Action::Update {
-                    is_listed = history.is_recent(baseline);
+                    changes_level = baseline.row.level() != entry.level;
+                    is_listed = history.is_recent(baseline) && !changes_level;
                     code_offset(writer, baseline.offset(), entry.offset).expect(INFALLIBLE);
                 }
                 let basis = history.basis(layout, baseline, entry.tick, entry.offset, rows);
-                let new = rows.padded(entry.row, layout.lanes.len());
+                self.coarse_rows.set(0, layout, basis, [baseline.row, entry.row], rows);
+                let (basis, new) = self.coarse_rows.get(0, layout);
                 growth::resize(
                     &mut self.planned_blocks,
                     layout.blocks.len(),
@@ -222,14 +276,9 @@ impl Draft {
                 plan_changes(layout, basis, new, planned);
                 write_changes(writer, layout, planned, || (basis, new)).expect(INFALLIBLE);
             } else {
-                self.row_coder.row.set(rows.get(entry.row, &layout.schema));
-                self.row_coder
-                    .code_whole(
-                        writer,
-                        layout.schema.blank(),
-                        history.last_opened(entry.kind, rows),
-                    )
-                    .expect(INFALLIBLE);
+                self.row_coder.set_codes(layout, entry.row, rows);
+                let last = history.last_opened_rows[entry.kind.get()];
+                self.row_coder.code_whole(writer, layout, last, rows).expect(INFALLIBLE);
             }
             let old = baseline.map_or(RowId::NONE, |baseline| baseline.row);
             lanes += layout.lanes.len()
@@ -245,6 +294,7 @@ impl Draft {
             lanes: lanes as u32,
             actor: self.actor,
             is_listed,
+            changes_level,
             is_fragmented: false,
         });
         self.others.push(entry);
@@ -389,6 +439,7 @@ impl Draft {
         let name = |index: &usize| Name {
             slot: slot(index),
             entry: others.get(entries[*index].rest as usize),
+            new_level: entries[*index].changes_level.then(|| entries[*index].update.row.level()),
         };
         let (named, listed) = plan.entries.split_at_mut(named_count);
         listed.sort_unstable_by_key(slot);

@@ -4,7 +4,7 @@ use tickwire_codec::{NetId, unzigzag, zigzag};
 
 use crate::{
     base::{PacketError, Tick, TickOffset, checked_id},
-    schema::TypeIndex,
+    schema::{DetailLevel, TypeIndex},
     world::{ActorFlags, CloseReason, Grant, RowId},
 };
 
@@ -34,6 +34,8 @@ pub(crate) struct Entry {
     pub action: Action,
     /// A close has none.
     pub row: RowId,
+    /// The level of the row, which a receiver reads before it has that.
+    pub level: DetailLevel,
     pub tick: Tick,
     /// How far the state's own timestamp is from `tick`, if it has one. An update can have one only if
     /// its baseline has.
@@ -75,6 +77,7 @@ pub(super) enum HeaderField {
     Type,
     Flags,
     Parent,
+    Level,
     Extra,
 }
 
@@ -86,6 +89,7 @@ impl Entry {
             kind,
             action,
             row: RowId::NONE,
+            level: DetailLevel::FULL,
             tick,
             offset: None,
             slot: Slot::NONE,
@@ -126,10 +130,15 @@ impl Entry {
             metadata.teleported.map(|teleported| tick.since(teleported)),
             metadata.true_until.map(|true_until| tick.since(true_until)),
         ];
+        let is_coarse = self.level != DetailLevel::FULL;
         let present =
             extras.iter().rev().fold(0, |bits, extra| bits << 1 | u64::from(extra.is_some()));
-        let head = code(HeaderField::Flags, present << 3 | u64::from(metadata.flags.to_bits()))?;
-        metadata.flags = ActorFlags::from_bits(head as u8);
+        let flags = present << 3 | u64::from(metadata.flags.to_bits());
+        let head = code(HeaderField::Flags, flags << 1 | u64::from(is_coarse))?;
+        if head & 1 == 1 {
+            self.level = checked_level(code(HeaderField::Level, self.level.get() as u64)?)?;
+        }
+        metadata.flags = ActorFlags::from_bits((head >> 1) as u8);
 
         // A parent is named by how much older it is, and none by zero.
         let distance = metadata.parent.map_or(0, |parent| id.wrapping_sub(parent.to_bits()));
@@ -137,7 +146,7 @@ impl Entry {
         metadata.parent =
             (distance != 0).then(|| checked_id(id.wrapping_sub(distance))).transpose()?;
 
-        for (extra, bit) in extras.iter_mut().zip(3..) {
+        for (extra, bit) in extras.iter_mut().zip(4..) {
             *extra = (head >> bit & 1 == 1)
                 .then(|| code(HeaderField::Extra, extra.unwrap_or(0)))
                 .transpose()?;
@@ -150,4 +159,9 @@ impl Entry {
         self.offset = offset.map(|offset| TickOffset(unzigzag(offset) as i32));
         Ok(())
     }
+}
+
+/// The detail level that a peer has named by this number.
+pub(super) fn checked_level(number: u64) -> Result<DetailLevel, PacketError> {
+    DetailLevel::new(number).ok_or(PacketError::Invalid("names a detail level that does not exist"))
 }

@@ -49,9 +49,9 @@ pub(super) fn write(
         if entry.is_close() {
             continue;
         }
-        let row = rows.get(entry.row, &layouts.of(entry.kind).schema);
-        row.lanes.iter().for_each(|&lane| write_varint(&mut message, lane));
-        for part in row.parts {
+        let schema = &layouts.of(entry.kind).schema;
+        rows.rounded(entry.row, schema).iter().for_each(|&lane| write_varint(&mut message, lane));
+        for part in rows.get(entry.row, schema).parts {
             changes.clear();
             if !is_large(part) {
                 diff::write(&EMPTY_PART, part, &mut changes);
@@ -89,10 +89,8 @@ pub(super) fn read(
         }
         entry.code_metadata(|_, _| read_varint(&mut message))?;
         if !entry.is_close() {
-            entry.row = store.insert_collectable(
-                entry.kind,
-                read_row(layouts.of(entry.kind), &mut message)?.as_ref(),
-            );
+            let row = read_row(layouts.of(entry.kind), &mut message)?;
+            entry.row = store.insert_collectable(entry.kind, row.as_ref()).at(entry.level);
         }
         entries.push(entry);
     }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::{
     baselines::{Baseline, BaselineTable},
     changes::Basis,
+    coarse::are_full_detail,
     contexts::Models,
     entry::{Action, Entry, Slot},
     layout::{RowLayout, RowLayouts},
@@ -15,7 +16,7 @@ use super::{
     predictor::LearningRates,
 };
 use crate::{
-    base::{BitSet, PacketNumber, Tick, TickOffset, with_vector_instructions},
+    base::{BitSet, PacketNumber, Tick, TickOffset, growth, with_vector_instructions},
     schema::TypeIndex,
     world::{BLOCK_LANES, RowId, RowStore, Rows},
 };
@@ -86,6 +87,8 @@ pub(super) struct History {
     /// Every recent slot, and some that have ceased to be.
     pub maybe_recent: BitSet,
     unlearned: Vec<UnlearnedUpdate>,
+    /// Working memory for the coarse codes of two rows.
+    codes: Vec<i64>,
 }
 
 impl History {
@@ -99,6 +102,7 @@ impl History {
             totals: Totals::default(),
             maybe_recent: BitSet::default(),
             unlearned: Vec::new(),
+            codes: Vec::new(),
         }
     }
 
@@ -128,14 +132,6 @@ impl History {
             lanes: rows.padded(baseline.row, layout.lanes.len()),
             predictor: self.baselines.predictor(baseline, layout.blocks.len()),
             ticks: baseline.age(tick, offset),
-        }
-    }
-
-    /// The lanes with which the last new object of a type opened.
-    pub fn last_opened<'a>(&'a self, kind: TypeIndex, rows: Rows<'a>) -> &'a [i64] {
-        match (&self.layouts.of(kind).schema, self.last_opened_rows[kind.get()]) {
-            (schema, RowId::NONE) => schema.blank(),
-            (schema, last) => rows.get(last, schema).lanes,
         }
     }
 
@@ -242,8 +238,8 @@ impl History {
             self.maybe_recent.insert(slot.index());
             (self.last_opened_rows[entry.kind.get()], self.totals.last_opened) =
                 (entry.row, entry.id.to_bits());
-            let lanes = rows.get(entry.row, &self.layouts.of(entry.kind).schema).lanes;
-            self.totals.digest = mix(self.totals.digest, checksum(lanes));
+            let lanes = rows.rounded(entry.row, &self.layouts.of(entry.kind).schema);
+            self.totals.digest = mix(self.totals.digest, checksum(&lanes));
         }
     }
 
@@ -275,15 +271,25 @@ impl History {
     fn learn(&mut self, rows: Rows) {
         let layouts = &self.layouts;
         let blocks = &mut self.baselines.blocks[..];
-        let unlearned = &self.unlearned[..];
+        let (unlearned, codes) = (&self.unlearned[..], &mut self.codes);
         let sum = with_vector_instructions(
             #[inline(always)]
             move || {
                 let mut sums = [0i64; BLOCK_LANES];
                 for update in unlearned {
-                    let layout = layouts.of(update.kind);
-                    let old = rows.padded(update.old, layout.lanes.len());
-                    let new = rows.padded(update.new, layout.lanes.len());
+                    let layout = layouts.at(update.kind, update.new.level());
+                    let predictor = &mut blocks[update.predictor as usize..];
+                    let (old, new) = if are_full_detail(update.old, layout.level) {
+                        let lanes = layout.lanes.len();
+                        (rows.padded(update.old, lanes), rows.padded(update.new, lanes))
+                    } else {
+                        growth::resize(codes, 2 * layout.padded_length(), 0);
+                        let (old, new) = codes.split_at_mut(layout.padded_length());
+                        layout.coarsen(update.old, rows, old);
+                        layout.coarsen(update.new, rows, new);
+                        layout.rescale(predictor, update.old.level());
+                        (&*old, &*new)
+                    };
                     for (block, lanes) in layout.blocks.iter().zip(new.as_chunks::<BLOCK_LANES>().0)
                     {
                         (0..BLOCK_LANES).for_each(|at| {
@@ -291,11 +297,7 @@ impl History {
                         });
                     }
                     let pair = RowPair { old, new, ticks: update.ticks.max(0.25) };
-                    layout.learn(
-                        &mut blocks[update.predictor as usize..],
-                        pair,
-                        LearningRates::after(update.updates),
-                    );
+                    layout.learn(predictor, pair, LearningRates::after(update.updates));
                 }
                 checksum(&sums)
             },

@@ -1,6 +1,6 @@
 //! A schema as the steps in which its rows are predicted and coded.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tickwire_codec::{
     IntegerRange, RotationQuantiser,
@@ -9,7 +9,7 @@ use tickwire_codec::{
 
 use crate::{
     base::PacketError,
-    schema::{Field, Protocol, Schema, TypeIndex},
+    schema::{DetailLevel, Field, LaneRounding, Protocol, Schema, TypeIndex},
     world::BLOCK_LANES,
 };
 
@@ -18,12 +18,18 @@ use crate::{
 pub(crate) struct RowLayouts {
     pub(super) protocol: Protocol,
     types: Arc<[RowLayout]>,
+    /// By type and level, from when each is first needed. The first of a type is unused.
+    coarse: Arc<[[OnceLock<Box<RowLayout>>; DetailLevel::COUNT]]>,
 }
 
 impl RowLayouts {
     pub fn new(protocol: &Protocol) -> Self {
-        let layout = |schema| RowLayout::new(schema, 1.0 / protocol.tick_rate());
-        Self { protocol: protocol.clone(), types: protocol.schemas().iter().map(layout).collect() }
+        let layout = |schema| RowLayout::new(schema, protocol, DetailLevel::FULL);
+        Self {
+            protocol: protocol.clone(),
+            types: protocol.schemas().iter().map(layout).collect(),
+            coarse: protocol.schemas().iter().map(|_| Default::default()).collect(),
+        }
     }
 
     /// The type that a peer has named by this number.
@@ -33,15 +39,27 @@ impl RowLayouts {
             .ok_or(PacketError::Invalid("names a type that is not in the protocol"))
     }
 
+    /// The layout of a type at full detail.
     #[inline(always)]
     pub(super) fn of(&self, kind: TypeIndex) -> &RowLayout {
         &self.types[kind.get()]
+    }
+
+    /// The layout of a type whose lanes hold the coarse codes of `level`.
+    #[inline(always)]
+    pub(super) fn at(&self, kind: TypeIndex, level: DetailLevel) -> &RowLayout {
+        if level == DetailLevel::FULL {
+            return self.of(kind);
+        }
+        let new = || RowLayout::new(&self.of(kind).schema, &self.protocol, level).into();
+        self.coarse[kind.get()][level.get()].get_or_init(new)
     }
 }
 
 #[derive(Debug)]
 pub(super) struct RowLayout {
     pub schema: Schema,
+    pub level: DetailLevel,
     /// The order of coding. A rate comes before what it predicts.
     pub steps: Vec<Step>,
     pub lanes: Vec<NumberLane>,
@@ -107,6 +125,9 @@ pub(super) struct BlockLayout {
     pub has_other_rate: [i32; BLOCK_LANES],
     /// The indices of the rotations that have lanes in it.
     pub rotations: Vec<usize>,
+    /// The low bits that each lane loses at this level, and its [mask](LaneRounding::mask).
+    pub lost_bits: [u64; BLOCK_LANES],
+    pub code_masks: [i64; BLOCK_LANES],
 }
 
 #[derive(Debug)]
@@ -114,6 +135,8 @@ pub(super) struct RotationStep {
     /// The first of four.
     pub lane: usize,
     pub quantiser: RotationQuantiser,
+    /// The low bits that each of its three components loses at this level.
+    pub lost_bits: u32,
     pub spin: Option<Box<[FloatLane; 3]>>,
 }
 
@@ -131,28 +154,36 @@ pub(super) enum Rate {
 pub(super) struct FloatLane {
     pub lane: usize,
     encoding: Encoding,
+    rounding: LaneRounding,
+    level: DetailLevel,
     pub tick_seconds: f64,
 }
 
 impl FloatLane {
     pub fn value(&self, code: i64) -> f64 {
         let mut value = [Value::Real(0.0)];
-        self.encoding.dequantise(&[code], &mut value);
+        self.encoding.dequantise(&[self.rounding.rounded_value(code, self.level)], &mut value);
         value[0].real()
     }
 
     pub fn code(&self, value: f64) -> i64 {
         let mut code = [0];
         self.encoding.quantise(&[value.into()], &mut code);
-        code[0]
+        self.rounding.coarse_code(code[0], self.level)
+    }
+
+    /// How many of the encoding's steps one of its codes is.
+    fn scale(&self) -> f64 {
+        f64::from(1 << self.rounding.lost_bits(self.level))
     }
 }
 
 impl Rate {
     fn new(own: FloatLane, rate: FloatLane) -> Self {
         match (&own.encoding, &rate.encoding) {
-            (Encoding::Scalar(own), Encoding::Scalar(grid)) if grid.dequantise(0) == 0.0 => {
-                let codes_per_tick = grid.step() * rate.tick_seconds / own.step();
+            (Encoding::Scalar(own_grid), Encoding::Scalar(grid)) if grid.dequantise(0) == 0.0 => {
+                let codes_per_tick = grid.step() * rate.scale() * rate.tick_seconds
+                    / (own_grid.step() * own.scale());
                 // However absurd the steps, a predicted change must stay within an `f32`.
                 Self::Linear { lane: rate.lane, codes_per_tick: codes_per_tick.min(1e9) as f32 }
             }
@@ -180,10 +211,12 @@ impl RowLayout {
         Err(PacketError::OutOfRange { field, code: row[lane], min: codes.min(), max: codes.max() })
     }
 
-    fn new(schema: &Schema, tick_seconds: f64) -> Self {
+    fn new(schema: &Schema, protocol: &Protocol, level: DetailLevel) -> Self {
+        let tick_seconds = 1.0 / protocol.tick_rate();
         let (steps, lanes, blocks, rotations) = Default::default();
         let mut layout = Self {
             schema: schema.clone(),
+            level,
             steps,
             lanes,
             blocks,
@@ -211,23 +244,30 @@ impl RowLayout {
     }
 
     fn add_field(&mut self, field: &Field, rate: Option<&Field>, tick_seconds: f64) {
+        let (roundings, level) = (self.schema.roundings(), self.level);
         let float = |(lane, encoding): (usize, &Encoding)| FloatLane {
             lane,
             encoding: encoding.clone(),
+            rounding: roundings[lane],
+            level,
             tick_seconds,
         };
         let mut rates = rate.into_iter().flat_map(Field::encodings_by_lane).map(float);
         for (lane, encoding) in field.encodings_by_lane() {
             if let Encoding::Rotation(quantiser) = *encoding {
                 let spin = rates.by_ref().collect::<Vec<_>>().try_into().ok();
-                self.rotations.push(RotationStep { lane, quantiser, spin });
+                let lost_bits = roundings[lane + 1].lost_bits(level);
+                self.rotations.push(RotationStep { lane, quantiser, lost_bits, spin });
             }
-            let unused_bits =
-                if let Encoding::Angle(angle) = encoding { 64 - angle.bits() } else { 0 };
-            for part in 0..encoding.lanes() {
+            for rounding in &roundings[lane..][..encoding.lanes()] {
+                let unused_bits = (rounding.mask >> rounding.lost_bits(level)).leading_zeros();
                 let rate = rates.next().filter(|_| encoding.lanes() == 1);
                 let rate = rate.map(|rate| Rate::new(float((lane, encoding)), rate));
-                self.lanes.push(NumberLane { codes: encoding.codes(part), unused_bits, rate });
+                self.lanes.push(NumberLane {
+                    codes: rounding.coarse_codes(level),
+                    unused_bits,
+                    rate,
+                });
             }
         }
     }
@@ -236,6 +276,9 @@ impl RowLayout {
         let mut block = BlockLayout { first, ..BlockLayout::default() };
         for (at, lane) in self.lanes[first..].iter().take(BLOCK_LANES).enumerate() {
             (block.masks[at], block.has_rate[at]) = (-1, lane.rate.is_some().into());
+            let rounding = &self.schema.roundings()[first + at];
+            (block.lost_bits[at], block.code_masks[at]) =
+                (rounding.lost_bits(self.level).into(), rounding.mask);
             block.unused_bits[at] = lane.unused_bits.saturating_sub(32);
             match lane.rate {
                 Some(Rate::Linear { lane, codes_per_tick }) if lane >= at => {

@@ -186,7 +186,7 @@ impl RotationStep {
             (observed.by_rate[at], observed.has_rate[at]) =
                 (sign as f32 * by_spin[part], self.spin.is_some().into());
             if sign < 0.0 {
-                predictor.negate(at);
+                predictor.scale(at, -1.0);
             }
         }
         observed
@@ -194,12 +194,13 @@ impl RotationStep {
 
     /// The length of a unit quaternion, in steps.
     fn radius(&self) -> f64 {
-        self.quantiser.codes().max() as f64 * SQRT_2
+        self.quantiser.codes().max() as f64 * SQRT_2 / f64::from(1 << self.lost_bits)
     }
 
     fn quaternion(&self, row: &[i64]) -> [f64; 4] {
         let codes = &row[self.lane..][..4];
-        self.quantiser.dequantise(left_out(codes[0]), [codes[1], codes[2], codes[3]])
+        let components = [1, 2, 3].map(|at| codes[at] << self.lost_bits);
+        self.quantiser.dequantise(left_out(codes[0]), components)
     }
 
     /// By how many steps its spin has changed each component of the rotation, if it has one.

@@ -156,11 +156,12 @@ impl PredictorBlock {
         self.hold_and_damped[at].0 += i32::from(!self.is_moving(at));
     }
 
-    /// The lane's values have turned into their negatives, as those of a quaternion may.
-    pub fn negate(&mut self, at: usize) {
+    /// The lane's values have been multiplied by `factor`: by -1 as those of a quaternion may be, or by a
+    /// power of two at a change of detail level.
+    pub fn scale(&mut self, at: usize, factor: f32) {
         let (trend, error_scale) = self.trend_and_error_scale[at].get();
         (self.slope[at], self.trend_and_error_scale[at]) =
-            (-self.slope[at], TrendAndScore::new(-trend, error_scale));
+            (self.slope[at] * factor, TrendAndScore::new(trend * factor, error_scale));
     }
 
     /// Takes in an update that came `ticks` after the last.

@@ -4,6 +4,7 @@
 use super::{
     addressing,
     changes::read_changes,
+    coarse::{CoarseRows, are_full_detail},
     coder::SymbolReader,
     contexts::{CodedSymbol, TypeStart},
     entry::{Action, Entry, MAX_PACKET_LANES},
@@ -19,7 +20,7 @@ use crate::{
     entropy::RangeDecoder,
     link::{Header, MessageReceiver},
     schema::{RowRef, empty_part},
-    world::{RowStore, Rows},
+    world::{RowId, RowStore, Rows},
 };
 
 /// For each packet, the link calls `begin`, perhaps `stage`, and then `commit` or `abort`.
@@ -39,6 +40,7 @@ pub(crate) struct StateReceiver {
     newest_tick: Tick,
     fragments: MessageReceiver,
     row_coder: RowCoder,
+    coarse_rows: CoarseRows,
     forecasts: Vec<ForecastBlock>,
     /// The stream as it was before the packet at hand restarted it.
     replaced: Option<Box<Self>>,
@@ -57,6 +59,7 @@ impl StateReceiver {
             newest_tick: Tick::default(),
             fragments: MessageReceiver::new(fragment::longest_message(&layouts.protocol)),
             row_coder: RowCoder::default(),
+            coarse_rows: CoarseRows::default(),
             forecasts: Vec::new(),
             replaced: None,
         }
@@ -155,7 +158,8 @@ impl StateReceiver {
         let history = self.histories.get(is_optimistic);
         let rows = Rows::of(&self.rows);
         let coder = &mut self.row_coder;
-        let (layout, baseline) = (history.layouts.of(entry.kind), history.baseline_of(entry));
+        let (layout, baseline) =
+            (history.layouts.at(entry.kind, entry.level), history.baseline_of(entry));
         let reader = &mut SymbolReader {
             models: &history.models,
             start,
@@ -167,15 +171,15 @@ impl StateReceiver {
             if entry.action == Action::Update {
                 entry.offset = code_offset(reader, baseline.offset(), None)?;
             }
-            let basis = history.basis(layout, baseline, entry.tick, entry.offset, rows);
+            let mut basis = history.basis(layout, baseline, entry.tick, entry.offset, rows);
+            if !are_full_detail(baseline.row, entry.level) {
+                self.coarse_rows.set(0, layout, basis, [baseline.row, RowId::NONE], rows);
+                (basis, _) = self.coarse_rows.get(0, layout);
+            }
             coder.row.lanes.copy_from_slice(&basis.lanes[..layout.lanes.len()]);
             read_changes(reader, layout, basis, &mut coder.row.lanes, &mut self.forecasts)?;
         } else {
-            coder.code_whole(
-                reader,
-                layout.schema.blank(),
-                history.last_opened(entry.kind, rows),
-            )?;
+            coder.code_whole(reader, layout, history.last_opened_rows[entry.kind.get()], rows)?;
         }
         let mut lanes = layout.lanes.len();
         coder.row.parts.resize_with(layout.part_count, empty_part);
@@ -186,7 +190,9 @@ impl StateReceiver {
             )?;
         }
         layout.check(&self.row_coder.row.lanes)?;
-        entry.row = self.rows.insert_collectable(entry.kind, self.row_coder.row.as_ref());
+        layout.expand(&mut self.row_coder.row.lanes);
+        let row = self.rows.insert_collectable(entry.kind, self.row_coder.row.as_ref());
+        entry.row = row.at(entry.level);
         Ok(lanes)
     }
 

@@ -28,18 +28,36 @@ const PART_CHANGED: u64 = 2;
 pub(super) struct RowCoder {
     pub row: Row,
     changes: Vec<u8>,
+    /// The codes with which the last new object of the type opened.
+    last: Vec<i64>,
 }
 
 impl RowCoder {
-    /// Codes the lanes of an object that has no baseline. `last` are those of the last such object.
+    /// Makes the lanes of the row the codes of a stored one.
+    pub fn set_codes(&mut self, layout: &RowLayout, row: RowId, rows: Rows) {
+        self.row.lanes.resize(layout.padded_length(), 0);
+        layout.coarsen(row, rows, &mut self.row.lanes);
+        self.row.lanes.truncate(layout.lanes.len());
+    }
+
+    /// Codes the lanes of an object that has no baseline. `last` is the row of the last such object of its
+    /// type, or no row.
     pub fn code_whole(
         &mut self,
         coder: &mut impl Coder,
-        blank: &[i64],
-        last: &[i64],
+        layout: &RowLayout,
+        last: RowId,
+        rows: Rows,
     ) -> Result<(), PacketError> {
+        // A spatial lane's blank is zero at every level.
+        let blank = layout.schema.blank();
+        blank.clone_into(&mut self.last);
+        if last != RowId::NONE {
+            self.last.resize(layout.padded_length(), 0);
+            layout.coarsen(last, rows, &mut self.last);
+        }
         for (lane, value) in self.row.lanes.iter_mut().enumerate() {
-            let (contexts, blank, last) = (LaneContexts::of(lane), blank[lane], last[lane]);
+            let (contexts, blank, last) = (LaneContexts::of(lane), blank[lane], self.last[lane]);
             coder.charge_to(lane);
             *value = if last != blank && coder.flag(contexts.as_last_opened(), *value == last)? {
                 last

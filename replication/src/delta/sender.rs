@@ -268,6 +268,7 @@ impl StateSender {
         self.histories.log.begin(number, draft.tick, symbols);
         self.stats.updates += draft.plan.entries.len() as u64;
         for drafted in draft.plan.entries.iter().map(|&index| &draft.entries[index]) {
+            self.stats.levels[drafted.update.row.level().get()] += Cost(drafted.cost.into());
             match draft.full_entry(drafted) {
                 None => self.histories.log.push_update(drafted.update),
                 Some(entry) => {

@@ -5,7 +5,7 @@ use crate::{
     base::Tick,
     entropy::Cost,
     link::Delivery,
-    schema::{Schema, TypeIndex},
+    schema::{DetailLevel, Schema, TypeIndex},
     world::BLOCK_LANES,
 };
 
@@ -14,6 +14,8 @@ pub(crate) struct StateStats {
     pub addressing: Cost,
     pub fragments: Cost,
     pub updates: u64,
+    /// By detail level, what the rows that left in packets have cost.
+    pub levels: [Cost; DetailLevel::COUNT],
     pub gaps: Gaps,
     /// What each lane and each part of each type has cost, and a block more. A token counts from when it
     /// is drafted.

@@ -1,6 +1,6 @@
 //! What a replicated type is made of, whether it was derived or built at run time.
 
-use std::{iter::successors, sync::Arc};
+use std::{borrow::Cow, iter::successors, sync::Arc};
 
 use smallvec::SmallVec;
 use tickwire_codec::{
@@ -10,6 +10,7 @@ use tickwire_codec::{
 
 use super::{
     audience::{Audience, Relation, Visibility},
+    detail::{DetailLevel, LaneRounding, lane_roundings},
     error::{SchemaError, check_count, check_name},
     field::Field,
     part::Part,
@@ -65,6 +66,8 @@ pub(super) struct Definition {
     reference_lanes: Vec<usize>,
     /// The lanes that hold the rate of a field that is not discrete.
     rate_lanes: Vec<usize>,
+    roundings: Vec<LaneRounding>,
+    has_spatial_lanes: bool,
     is_plain: bool,
     has_references: bool,
     has_tolerance: bool,
@@ -118,16 +121,35 @@ impl Schema {
         self.0.position.map(|index| &self.0.fields[index])
     }
 
-    /// The field by which clients see where the actor is. If the position is sent to nobody, that
-    /// is the first vector with a rate.
+    /// The field by which clients see where the actor is.
     pub(crate) fn shown_position(&self) -> Option<&Field> {
-        let position = self.position()?;
-        let first_moving_vector =
-            || self.fields().iter().find(|field| field.is_vector() && field.rate_index.is_some());
-        (position.audience == Audience::NOBODY)
-            .then(first_moving_vector)
-            .flatten()
-            .or(Some(position))
+        self.0.shown_position()
+    }
+
+    /// How each lane is rounded below full detail.
+    #[inline(always)]
+    pub(crate) fn roundings(&self) -> &[LaneRounding] {
+        &self.0.roundings
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_spatial_lanes(&self) -> bool {
+        self.0.has_spatial_lanes
+    }
+
+    /// How many times its own tolerance a field has at `level`. It grows as the field's steps do.
+    pub(crate) fn tolerance_factor(&self, field: &Field, level: DetailLevel) -> f64 {
+        let lanes = self.roundings()[field.lanes.clone()].iter().filter(|lane| lane.is_spatial());
+        f64::from(1 << lanes.map(|lane| lane.lost_bits(level)).min().unwrap_or(0))
+    }
+
+    /// The lanes of a row as a client has them at `level`.
+    #[inline]
+    pub(crate) fn rounded<'a>(&self, lanes: &'a [i64], level: DetailLevel) -> Cow<'a, [i64]> {
+        if level == DetailLevel::FULL {
+            return lanes.into();
+        }
+        self.roundings().iter().zip(lanes).map(|(lane, &code)| lane.round(code, level)).collect()
     }
 
     /// Whether the type has only numbers, all of which every client gets as they change.
@@ -288,6 +310,17 @@ impl SchemaBuilder {
 }
 
 impl Definition {
+    /// The position field. If that is sent to nobody, the first vector with a rate stands for it.
+    fn shown_position(&self) -> Option<&Field> {
+        let position = &self.fields[self.position?];
+        let first_moving_vector =
+            || self.fields.iter().find(|field| field.is_vector() && field.rate_index.is_some());
+        (position.audience == Audience::NOBODY)
+            .then(first_moving_vector)
+            .flatten()
+            .or(Some(position))
+    }
+
     fn check_settings(&self) -> Result<(), String> {
         self.smoothing.as_ref().map_or(Ok(()), Smoothing::check)?;
         let Some(rate) = self.update_rate else { return Ok(()) };
@@ -327,6 +360,8 @@ impl Definition {
         let blended = fields.iter().filter(|field| !field.is_discrete);
         let rates = blended.filter_map(|field| field.rate_index);
         self.rate_lanes = rates.flat_map(|rate| fields[rate].lanes.clone()).collect();
+        self.roundings = lane_roundings(fields, self.shown_position());
+        self.has_spatial_lanes = self.roundings.iter().any(LaneRounding::is_spatial);
     }
 }
 

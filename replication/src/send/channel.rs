@@ -3,9 +3,11 @@
 //! An actor has a channel, and so has each of its subobjects. They are linked in a list that starts at
 //! the actor's, its *family*, and are scheduled and sent together.
 
+use std::borrow::Cow;
+
 use super::extra::{Extra, NO_EXTRA};
 use crate::{
-    base::{ShortTick, Tick, TickOffset},
+    base::{Moment, ShortTick, Tick, TickOffset},
     delta::{Action, Entry, EntryAck, EntryOutcome, Metadata, Slot},
     schema::{Protocol, Relation, Schema, TypeIndex},
     timeline::Trajectory,
@@ -96,6 +98,20 @@ pub(super) struct SentRow {
     pub tick: ShortTick,
 }
 
+/// The last two states of an object that a client has, each with its moment.
+pub(super) struct SentStates<'a> {
+    newest: (Moment, Cow<'a, [i64]>),
+    previous: Option<(Moment, Cow<'a, [i64]>)>,
+}
+
+impl SentStates<'_> {
+    #[inline]
+    pub fn trajectory(&self) -> Trajectory<'_> {
+        let previous = self.previous.as_ref().map(|(moment, lanes)| (*moment, &**lanes));
+        Trajectory { newest: (self.newest.0, &self.newest.1), previous }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Channel {
     pub id: NetId,
@@ -128,6 +144,8 @@ pub(super) struct Channel {
     pub is_static: bool,
     /// Whether an update rate or a tolerance may put its changes off.
     pub is_throttled: bool,
+    /// Whether the distance of its actor decides its detail level.
+    pub has_levels: bool,
     extra: Option<Box<Extra>>,
 }
 
@@ -154,6 +172,7 @@ impl Channel {
             listing: Listing::Idle,
             is_static: false,
             is_throttled: false,
+            has_levels: false,
             extra: None,
         }
     }
@@ -297,6 +316,7 @@ impl Channel {
             kind: self.kind,
             action,
             row: self.wanted,
+            level: self.wanted.level(),
             tick: world.tick,
             offset,
             slot,
@@ -384,19 +404,22 @@ impl Channel {
 
     /// What the client extrapolates from, if nothing more is lost.
     #[inline]
-    pub fn trajectory<'a>(
+    pub fn sent_states<'a>(
         &self,
         now: Tick,
         rows: Rows<'a>,
         schema: &Schema,
-    ) -> Option<Trajectory<'a>> {
+    ) -> Option<SentStates<'a>> {
         let offsets = self.extra().timing.offsets;
         let state = |index: usize, tick: ShortTick| {
             let row = Some(self.sent[index].row).filter(|&row| row != RowId::NONE)?;
-            Some((TickOffset::apply(tick.near(now), offsets[index]), rows.get(row, schema).lanes))
+            Some((TickOffset::apply(tick.near(now), offsets[index]), rows.rounded(row, schema)))
         };
         let (newest, previous) = (state(0, self.sent[0].tick), state(1, self.previous_until));
-        Some(Trajectory { newest: newest.or(previous)?, previous: newest.and(previous) })
+        Some(match newest {
+            Some(newest) => SentStates { newest, previous },
+            None => SentStates { newest: previous?, previous: None },
+        })
     }
 
     /// Whether the client may be extrapolating the object's motion. It stops that once it learns that a
@@ -412,8 +435,8 @@ impl Channel {
         match timing.was_opened {
             true => self.may_move(schema),
             false => self
-                .trajectory(world.tick, rows, schema)
-                .is_some_and(|trajectory| trajectory.is_moving(schema)),
+                .sent_states(world.tick, rows, schema)
+                .is_some_and(|states| states.trajectory().is_moving(schema)),
         }
     }
 

@@ -74,6 +74,11 @@ impl Channels {
         self.all.len() - self.free.len() - self.tombstones.len()
     }
 
+    /// Every index in the table, those of free channels too, which count as closed.
+    pub fn indices(&self) -> impl Iterator<Item = ChannelIndex> + use<> {
+        (0..self.all.len() as u32).map(ChannelIndex)
+    }
+
     /// The channels of all actors.
     pub fn actors(&self) -> impl Iterator<Item = (ChannelIndex, &Channel)> {
         (0..).map(ChannelIndex).zip(&self.all).filter(|(index, channel)| channel.actor == *index)

@@ -32,6 +32,7 @@ impl Interest {
             |viewers: &[Viewer], id| viewers.iter().any(|viewer| viewer.followed == Some(id));
         let mut projected = [Viewer::at([0.0]); MAX_VIEWERS];
         for (viewer, projected) in viewers.iter().zip(&mut projected) {
+            Error::check_positive("a viewer's zoom", viewer.zoom)?;
             let known = self
                 .viewers
                 .iter()

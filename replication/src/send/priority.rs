@@ -12,7 +12,7 @@ use super::{
 use crate::{
     base::{Tick, TickOffset},
     link::PeerCompleteTicks,
-    schema::Field,
+    schema::{DetailLevel, Field},
     timeline::distance,
     world::{ObjectIndex, RowId, Rows, World},
 };
@@ -96,14 +96,14 @@ impl ShownError {
         let (protocol, metre) = (&world.protocol, world.space.metre);
         self.is_intolerable |= channel.pending == Pending::Urgent;
         let schema = protocol.schema_at(channel.kind);
-        let Some(trajectory) = Some(channel)
+        let Some(sent) = Some(channel)
             .filter(|channel| channel.life == Life::Live)
-            .and_then(|channel| channel.trajectory(world.tick, rows, schema))
+            .and_then(|channel| channel.sent_states(world.tick, rows, schema))
         else {
             self.metres += NO_ESTIMATE;
             return;
         };
-        let wanted = rows.get(channel.wanted, schema);
+        let (trajectory, wanted) = (sent.trajectory(), rows.get(channel.wanted, schema));
         if channel.sent[0].row != RowId::NONE
             && rows.get(channel.sent[0].row, schema).parts != wanted.parts
         {
@@ -118,17 +118,22 @@ impl ShownError {
             complete.map(Into::into),
             moment,
         );
-        let truth = schema.values_of(wanted.lanes);
+        // An update would bring the rounded row, but a tolerance is a promise about the exact one.
+        let (level, rounded) = (channel.wanted.level(), rows.rounded(channel.wanted, schema));
+        let updated = schema.values_of(&rounded);
+        let exact = (level != DetailLevel::FULL).then(|| schema.values_of(wanted.lanes));
         let position = schema.shown_position();
         for field in schema.fields() {
-            let apart = distance(field, &shown, &truth);
+            let apart = distance(field, &shown, &updated);
             let has_changed =
-                wanted.lanes[field.lanes.clone()] != trajectory.newest.1[field.lanes.clone()];
+                rounded[field.lanes.clone()] != trajectory.newest.1[field.lanes.clone()];
             if apart == 0.0 && !has_changed {
                 continue;
             }
-            self.is_intolerable |=
-                field.tolerance.is_none_or(|tolerance| apart + quantisation(field) > tolerance);
+            self.is_intolerable |= field.tolerance.is_none_or(|tolerance| {
+                let error = exact.as_ref().map_or(apart, |exact| distance(field, &shown, exact));
+                error + quantisation(field) > tolerance * schema.tolerance_factor(field, level)
+            });
             self.metres += match field.encodings() {
                 _ if position.is_some_and(|position| position.lanes == field.lanes) => {
                     apart / metre

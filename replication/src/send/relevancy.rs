@@ -4,7 +4,11 @@ use std::{fmt, sync::Arc};
 
 use tickwire_codec::NetId;
 
-use super::{interest::Interest, viewer::Viewer};
+use super::{
+    detail::{DetailRange, DetailViewpoints},
+    interest::Interest,
+    viewer::Viewer,
+};
 use crate::{
     base::ClientId,
     schema::{Relation, State, Visibility},
@@ -75,6 +79,7 @@ pub(crate) struct RelevancyContext<'a> {
     pub client: ClientId,
     pub interest: &'a Interest,
     pub viewpoints: &'a [Point],
+    pub detail: &'a DetailViewpoints,
     pub rule: Option<&'a Rule>,
 }
 
@@ -134,10 +139,7 @@ impl RelevancyContext<'_> {
         {
             return self.weight(owner);
         }
-        // How often an actor is sent must not give away a position that is hidden.
-        let position = data.position.filter(|_| {
-            data.position_audience.visibility(self.relation(data)) != Visibility::Hidden
-        });
+        let position = self.visible_position(data);
         let weighted = self.interest.viewers.iter().filter_map(|viewer| {
             Some(viewer.distance_and_weight(position?, self.world.space.metre))
         });
@@ -150,6 +152,31 @@ impl RelevancyContext<'_> {
             f64::from(data.config.priority) * view * if data.config.autonomous { 3.0 } else { 1.0 },
             distance,
         )
+    }
+
+    /// Whether the actor's distance decides its detail level.
+    pub fn has_levels(&self, actor: ObjectIndex) -> bool {
+        let data = self.world.actor_data(actor);
+        data.config.full_detail_distance.is_some()
+            && self.visible_position(data).is_some()
+            && !self.is_own(actor)
+    }
+
+    /// The detail levels that suit a channel of the actor.
+    #[inline]
+    pub(super) fn levels(&self, actor: ObjectIndex, has_levels: bool) -> DetailRange {
+        if has_levels {
+            self.detail.levels(self.world.actor_data(actor))
+        } else {
+            DetailRange::FULL
+        }
+    }
+
+    /// The actor's position, unless that is hidden from the client. Then neither how often the actor is
+    /// sent nor in what detail may depend on it, which would give it away.
+    fn visible_position(&self, data: &ActorData) -> Option<Point> {
+        let visibility = data.position_audience.visibility(self.relation(data));
+        data.position.filter(|_| visibility != Visibility::Hidden)
     }
 
     /// Whether the client owns the actor, or follows it, an owner of it or its instigator.

@@ -57,21 +57,31 @@ impl Scope {
         let (world, channels) = (context.world, &mut self.channels);
         let Some(index) = channels.of_object(change.object) else { return };
         let channel = &mut channels[index];
-        let (actor, row) = match channel.source {
-            RowSource::Whole => (channel.actor, change.row),
-            RowSource::Public => (channel.actor, change.public_row),
+        let (actor, has_levels) = (channel.actor, channel.has_levels);
+        let range = context.levels(change.actor, has_levels);
+        let row = match channel.source {
+            RowSource::Whole => change.row,
+            RowSource::Public => change.public_row,
             RowSource::Frozen => return,
             RowSource::Private => {
-                let actor = channel.actor;
                 let relation = context.relation(world.actor_data(change.actor));
                 let is_new = channels[actor].phase == Phase::Unsent;
                 let exposure = Exposure { relation, is_live: true, is_new, is_last: false };
-                channels[index].follow(world, exposure, &mut self.private);
+                channels[index].follow(world, exposure, range, &mut self.private);
+                channels.refine(actor, range, world, self.private.rows(world));
                 return channels.refresh(actor);
             }
         };
-        if row != channel.wanted {
-            channel.want(row, world.tick, self.private.rows(world), &world.protocol);
+        let rows = self.private.rows(world);
+        if has_levels {
+            channel.take_row(row, range, world, rows);
+            if channel.is_due() {
+                channels.list(actor);
+            }
+            // The actor may have moved, and taken its other objects along.
+            channels.refine(actor, range, world, rows);
+        } else if row != channel.wanted {
+            channel.want(row, world.tick, rows, &world.protocol);
             channels.list(actor);
         }
     }
@@ -179,6 +189,9 @@ impl Scope {
         let (first, is_new) = (channels[actor].object, channels[actor].phase == Phase::Unsent);
         let relation = context.relation(world.actor_data(first));
         let exposure = Exposure { relation, is_live, is_new, is_last: is_kept || is_asleep };
+        // What the client keeps without updates is not where the actor is, so it has no known distance.
+        let has_levels = !exposure.is_last && context.has_levels(first);
+        let range = context.levels(first, has_levels);
         let mut awaits_reopening = false;
 
         for member in world.family(first) {
@@ -203,11 +216,11 @@ impl Scope {
                 None => continue,
             };
             let channel = &mut channels[index];
-            channel.is_static = object.is_static;
+            (channel.is_static, channel.has_levels) = (object.is_static, has_levels);
             if is_kept {
                 channel.set(|extra| &mut extra.requests, Vec::new());
             }
-            channel.follow(world, exposure, &mut self.private);
+            channel.follow(world, exposure, range, &mut self.private);
             let stale_since = match is_live {
                 true if is_asleep => Some(tick + 1),
                 true => object.stale_since,

@@ -2,7 +2,7 @@
 //!
 //! Nothing here looks at an actor unless something that decides its relevancy has changed.
 
-use super::{interest::Interest, relevancy::source, viewer::Viewer};
+use super::{detail::DetailViewpoints, interest::Interest, relevancy::source, viewer::Viewer};
 use crate::world::{ObjectIndex, Point, World, distance_squared};
 
 /// A viewer that has moved this many metres does not wait for the next recheck.
@@ -14,6 +14,7 @@ pub(crate) struct RelevancySearch {
     /// Where the viewers were at the last recheck. Distances are taken from here, so that every
     /// crossing of a cull distance is seen either as an actor's move or as a recheck's.
     pub viewpoints: Vec<Point>,
+    pub detail: DetailViewpoints,
     old_viewpoints: Vec<Point>,
     has_looked: bool,
 }

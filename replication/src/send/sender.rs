@@ -26,7 +26,6 @@ use crate::{
     entropy::Cost,
     link::{Delivery, Link},
     messages::{Outbox, Readiness, RpcMessage},
-    schema::RowRef,
     timeline::{CompleteTicks, States},
     world::{ObjectIndex, RowStore, World},
 };
@@ -60,6 +59,7 @@ impl Recipient<'_> {
             client: self.client,
             interest: self.interest,
             viewpoints: &search.viewpoints,
+            detail: &search.detail,
             rule,
         }
     }
@@ -167,6 +167,7 @@ impl Sender {
         let is_recheck = world.tick.get().wrapping_add(recipient.client.0).is_multiple_of(interval);
         self.needs_ranking |= is_recheck;
         self.search.update(world, recipient.interest, is_recheck, &mut workspace.reviewed);
+        let have_viewers_moved = self.search.detail.update(world, &recipient.interest.viewers);
         self.scope.follow(
             &recipient.context(world, &self.search),
             &workspace.reviewed,
@@ -180,6 +181,9 @@ impl Sender {
         }
 
         let Scope { channels, private, .. } = &mut self.scope;
+        if have_viewers_moved {
+            channels.refine_all(&self.search.detail, world, private.rows(world));
+        }
         if private.store.is_collection_due(channels.row_count() + self.state.row_count()) {
             private.store.collect(&world.protocol, |store| {
                 channels.mark_rows(store);
@@ -340,6 +344,12 @@ impl Sender {
         Some(channels.state(channels.of_object(actor)?, is_dormant, self.state.oldest_in_flight()))
     }
 
+    /// The coarsest detail level among an actor's channels.
+    pub fn detail_level(&self, actor: ObjectIndex) -> Option<usize> {
+        let channels = &self.scope.channels;
+        channels.family(channels.of_object(actor)?).map(|(_, it)| it.wanted.level().get()).max()
+    }
+
     pub fn channel_count(&self) -> usize {
         self.scope.channels.count()
     }
@@ -388,7 +398,7 @@ impl Sender {
             timestamp.is_teleport |= revoked_at
                 .take_if(|revoked_at| *revoked_at <= timestamp.tick)
                 .is_some_and(|revoked_at| revoked_at >= world.oldest_rewound());
-            let RowRef { lanes, parts } = rows.get(row, schema);
+            let (lanes, parts) = (&rows.rounded(row, schema), rows.get(row, schema).parts);
             let Some(mut states) = states else {
                 return Some(States::new(timestamp, lanes, parts));
             };

@@ -51,6 +51,9 @@ pub struct Traffic {
     pub longest_update_gap: Option<Duration>,
     /// The values of each field of each type that was sent.
     pub fields: Vec<FieldTraffic>,
+    /// The same bits by [detail level](crate::ActorConfig::full_detail_distance), up to the coarsest that
+    /// was sent. At index `n`, steps are 2 to the power of `n` times the fields' own.
+    pub detail_level_bits: Vec<f64>,
     /// Saying which actors a packet is about, spawns and despawns included.
     pub addressing_bits: f64,
     /// Updates that were larger than the room for them, and went in fragments.
@@ -142,6 +145,8 @@ impl Traffic {
         let sent_rpcs =
             protocol.rpcs().iter().zip(&messages.rpcs).filter(|(_, (calls, _))| *calls > 0);
         let (counts, gaps) = (link.counts, Some(stats.gaps).filter(|gaps| gaps.count > 0));
+        let level_count =
+            stats.levels.iter().rposition(|&cost| cost > Cost::ZERO).map_or(0, |last| last + 1);
         let held_back = protocol.duration_of(link.send_interval() - 1);
         Self {
             packets: counts.packets,
@@ -174,6 +179,10 @@ impl Traffic {
             }),
             longest_update_gap: gaps.map(|gaps| protocol.duration_of(gaps.longest) + held_back),
             fields,
+            detail_level_bits: stats.levels[..level_count]
+                .iter()
+                .map(|cost| cost.as_bits())
+                .collect(),
             addressing_bits: stats.addressing.as_bits(),
             fragment_bits: stats.fragments.as_bits(),
             control_bits: control.as_bits(),

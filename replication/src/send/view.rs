@@ -1,6 +1,9 @@
 //! Which row a client should have of an object: the fields that it may see, and blanks for the rest.
 
-use super::channel::{Channel, Exposure, Phase, RowSource};
+use super::{
+    channel::{Channel, Exposure, Phase, RowSource},
+    detail::DetailRange,
+};
 use crate::{
     schema::{EMPTY_PART, Field, Part, Row, RowRef, Schema, Visibility, is_large},
     world::{Grant, RowId, RowStore, Rows, Timing, World},
@@ -45,6 +48,7 @@ impl Channel {
         &mut self,
         world: &World,
         mut exposure: Exposure,
+        range: DetailRange,
         private: &mut PrivateRows,
     ) {
         let (object, schema) = (&world[self.object], world.protocol.schema_at(self.kind));
@@ -66,12 +70,7 @@ impl Channel {
                 true => (object.row, RowSource::Whole),
                 false => self.visible_row(world, exposure, limit, private),
             };
-        if row != self.wanted {
-            match private.rows(world).are_equal(self.wanted, row, schema) {
-                true => self.rename_row(self.wanted, row),
-                false => self.want(row, world.tick, private.rows(world), &world.protocol),
-            }
-        }
+        self.take_row(row, range, world, private.rows(world));
 
         if object.is_delegated() || object.teleported_at == world.tick {
             self.follow_timing(world, grant, exposure);
@@ -169,7 +168,8 @@ impl Channel {
     ) {
         private.begin(self, world);
         private.new.parts[index] = part;
-        self.wanted = private.store.insert_collectable(self.kind, private.new.as_ref());
+        let row = private.store.insert_collectable(self.kind, private.new.as_ref());
+        self.wanted = row.at(self.wanted.level());
         self.make_urgent(world.tick);
     }
 }

@@ -13,6 +13,7 @@ pub struct Viewer {
     pub(crate) direction: Option<Point>,
     pub(crate) followed: Option<NetId>,
     pub(crate) is_everywhere: bool,
+    pub(crate) zoom: f64,
 }
 
 impl Viewer {
@@ -23,6 +24,7 @@ impl Viewer {
             direction: None,
             followed: None,
             is_everywhere: false,
+            zoom: 1.0,
         }
     }
 
@@ -42,6 +44,14 @@ impl Viewer {
         let direction = point_of(&direction);
         let length = distance_squared(direction, [0.0; 3]).sqrt();
         self.direction = length.is_normal().then(|| direction.map(|part| part / length));
+        self
+    }
+
+    /// How much the viewer magnifies, as a scope does: 1 unless set. Actors are sent in the
+    /// [detail](crate::ActorConfig::full_detail_distance) that they would have if they were so many times
+    /// nearer. Cull distances stay as they are.
+    pub fn zoom(mut self, magnification: f64) -> Self {
+        self.zoom = magnification;
         self
     }
 

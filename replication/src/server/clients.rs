@@ -120,6 +120,17 @@ impl Server {
         Ok(sender.channel_state(&self.world, self.world.actor_index_of(actor.into())?))
     }
 
+    /// The [detail level](crate::ActorConfig::full_detail_distance) at which a client was being sent an
+    /// actor after the last tick, if it had a channel. Steps are 2 to this power times the fields' own.
+    pub fn detail_level(
+        &self,
+        actor: impl Into<NetId>,
+        client: ClientId,
+    ) -> Result<Option<usize>, Error> {
+        let sender = &self.connection(client)?.sender;
+        Ok(sender.detail_level(self.world.actor_index_of(actor.into())?))
+    }
+
     /// Fails if the server is full. Only accepted clients count.
     pub(super) fn check_room_for_client(&self) -> Result<(), Error> {
         let limit = self.config.max_connections;

@@ -141,6 +141,7 @@ pub struct ActorConfig {
     pub(crate) relevancy: Relevancy,
     pub(crate) hidden: bool,
     pub(crate) cull_distance: Option<f64>,
+    pub(crate) full_detail_distance: Option<f64>,
     pub(crate) keep_out_of_range: bool,
     pub(crate) level: Option<LevelId>,
     pub(crate) room: Option<Group>,
@@ -162,6 +163,7 @@ impl ActorConfig {
             relevancy: Relevancy::Distance,
             hidden: false,
             cull_distance: None,
+            full_detail_distance: None,
             keep_out_of_range: false,
             level: None,
             room: None,
@@ -221,6 +223,17 @@ impl ActorConfig {
     /// How far from a viewer the actor is relevant, in the units of its position.
     pub fn cull_distance(mut self, distance: f64) -> Self {
         self.cull_distance = Some(distance);
+        self
+    }
+
+    /// Sends the actor in less detail to clients whose viewers are all beyond this distance, in the
+    /// units of its position. Unless set, it is sent in full detail at any distance.
+    ///
+    /// Its position, rotations and angles, and their rates, get coarser steps and wider tolerances. At
+    /// `n` times this distance each is off by at most `n` of its own steps, so the error looks no larger
+    /// from farther away. Other fields stay exact, and so does all that a client owns or follows.
+    pub fn full_detail_distance(mut self, distance: impl Into<Option<f64>>) -> Self {
+        self.full_detail_distance = distance.into();
         self
     }
 
@@ -285,6 +298,7 @@ impl ActorConfig {
     pub(crate) fn check(&self) -> Result<(), Error> {
         let numbers = [
             ("the cull distance", self.cull_distance),
+            ("the full-detail distance", self.full_detail_distance),
             ("the update rate", self.update_rate),
             ("the priority", Some(self.priority.into())),
         ];

@@ -4,29 +4,59 @@
 //! still have that as a baseline or in flight. So released rows are collected by mark and sweep,
 //! which costs the connections nothing while they encode.
 
+use std::borrow::Cow;
+
 use crate::{
     base::{BitSet, ShortTick, Tick, growth},
-    schema::{Part, Protocol, RowRef, Schema, TypeIndex, empty_part, is_large, size_of_part},
+    schema::{
+        DetailLevel, Part, Protocol, RowRef, Schema, TypeIndex, empty_part, is_large, size_of_part,
+    },
 };
 
 /// A reader may take this many lanes at once from anywhere in a row, so the store ends in as many
 /// more.
 pub(crate) const BLOCK_LANES: usize = 8;
 
-/// Where a row's lanes start in its store.
+/// Rows start at multiples of this many lanes, which leaves their ids room for a detail level.
+const ALIGNMENT: usize = 4;
+
+/// A stored row, and the detail level at which it is meant. One stored row serves every level.
+///
+/// From the lowest bit up it has the level, whether the store is a connection's own, and the row's place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RowId(u32);
 
 impl RowId {
     /// No row. An `Option` would be twice as large, and connections hold many of these.
-    pub const NONE: Self = Self(u32::MAX);
+    pub const NONE: Self = Self(!Self::LEVEL);
+
+    const LEVEL: u32 = DetailLevel::COUNT as u32 - 1;
 
     /// The bit that is set in the ids of a connection's own store.
-    const LOCAL: u32 = 1 << 31;
+    const LOCAL: u32 = Self::LEVEL + 1;
+
+    const PLACE_SHIFT: u32 = Self::LOCAL.ilog2() + 1;
 
     #[inline(always)]
+    pub fn level(self) -> DetailLevel {
+        DetailLevel::new((self.0 & Self::LEVEL).into()).unwrap_or_default()
+    }
+
+    /// The same stored row at another level.
+    #[inline(always)]
+    pub fn at(self, level: DetailLevel) -> Self {
+        Self(self.0 & !Self::LEVEL | level.get() as u32)
+    }
+
+    #[inline(always)]
+    fn place(self) -> usize {
+        (self.0 >> Self::PLACE_SHIFT) as usize
+    }
+
+    /// Where its lanes start in its store, after its origin.
+    #[inline(always)]
     fn start(self) -> usize {
-        (self.0 & !Self::LOCAL) as usize
+        self.place() * ALIGNMENT + 1
     }
 }
 
@@ -48,7 +78,7 @@ pub(crate) struct RowStore {
     released: Vec<(RowId, TypeIndex, ShortTick)>,
     /// How many of the oldest released rows the collection that is under way may free.
     candidates: usize,
-    /// The rows that this collection must keep, by their first lane.
+    /// The rows that this collection must keep, by their place.
     marks: BitSet,
     /// The size of the rows released since a collector last reset this count, in words of eight
     /// bytes.
@@ -131,7 +161,7 @@ impl RowStore {
     pub fn begin_collection(&mut self, now: Tick, min_age: u64) -> bool {
         self.candidates =
             self.released.partition_point(|(.., tick)| now.since(tick.near(now)) >= min_age);
-        self.released[..self.candidates].iter().for_each(|(id, ..)| self.marks.remove(id.start()));
+        self.released[..self.candidates].iter().for_each(|(id, ..)| self.marks.remove(id.place()));
         self.candidates > 0
     }
 
@@ -153,7 +183,7 @@ impl RowStore {
     #[inline(always)]
     pub fn mark(&mut self, id: RowId) {
         if id.0 & RowId::LOCAL == self.tag && id != RowId::NONE {
-            self.marks.insert(id.start());
+            self.marks.insert(id.place());
         }
     }
 
@@ -163,7 +193,7 @@ impl RowStore {
         let candidates = ..std::mem::take(&mut self.candidates);
         let mut released = std::mem::take(&mut self.released);
         let marks = std::mem::take(&mut self.marks);
-        for (id, kind, _) in released.extract_if(candidates, |(id, ..)| !marks.contains(id.start()))
+        for (id, kind, _) in released.extract_if(candidates, |(id, ..)| !marks.contains(id.place()))
         {
             self.parts_mut(id, protocol.schema_at(kind)).fill_with(empty_part);
             self.free_lanes += stored_lanes(self.get(id, protocol.schema_at(kind)));
@@ -186,13 +216,14 @@ impl RowStore {
     #[cold]
     fn grow(&mut self, row: RowRef) -> RowId {
         let (start, width) = (self.lanes.len().saturating_sub(BLOCK_LANES) + 1, row.lanes.len());
-        assert!(start < RowId::LOCAL as usize - 1, "the rows take more than 16 GiB");
+        let place = start / ALIGNMENT;
+        assert!(place < RowId::NONE.place(), "the rows take more than 8 GiB");
         let end = start - 1 + stored_lanes(row);
         growth::resize(&mut self.lanes, end + BLOCK_LANES, 0);
         self.lanes[start + width] = self.parts.len() as i64;
         self.parts.resize_with(self.parts.len() + row.parts.len(), empty_part);
-        self.marks.insert(start);
-        RowId(start as u32 | self.tag)
+        self.marks.insert(place);
+        RowId((place as u32) << RowId::PLACE_SHIFT | self.tag)
     }
 }
 
@@ -205,7 +236,7 @@ fn origin(previous: RowId, tick: Tick) -> i64 {
 /// The lanes that a row takes in a store: its origin, its own, and where its parts start.
 #[inline(always)]
 fn stored_lanes(row: RowRef) -> usize {
-    1 + row.lanes.len() + usize::from(!row.parts.is_empty())
+    (1 + row.lanes.len() + usize::from(!row.parts.is_empty())).next_multiple_of(ALIGNMENT)
 }
 
 /// The memory that a row takes, in words of eight bytes.
@@ -228,15 +259,31 @@ impl<'a> Rows<'a> {
         Self { shared: store, local: store }
     }
 
+    /// A row as it is stored, whatever the level of `id`.
     #[inline(always)]
     pub fn get(self, id: RowId, schema: &Schema) -> RowRef<'a> {
         self.store_of(id).get(id, schema)
     }
 
-    /// Whether `old`, which may be no row, has the same contents as `new`.
+    /// A row's lanes as a client has them, which is rounded to the level of `id`.
+    #[inline]
+    pub fn rounded(self, id: RowId, schema: &Schema) -> Cow<'a, [i64]> {
+        schema.rounded(self.get(id, schema).lanes, id.level())
+    }
+
+    /// Whether a client would have the same from `old`, which may be no row, as from `new`.
     #[inline]
     pub fn are_equal(self, old: RowId, new: RowId, schema: &Schema) -> bool {
-        old != RowId::NONE && self.get(old, schema) == self.get(new, schema)
+        if old == RowId::NONE {
+            return false;
+        }
+        let (old_row, new_row) = (self.get(old, schema), self.get(new, schema));
+        if old.level().max(new.level()) == DetailLevel::FULL {
+            return old_row == new_row;
+        }
+        let mut lanes = schema.roundings().iter().zip(old_row.lanes.iter().zip(new_row.lanes));
+        lanes.all(|(lane, (&a, &b))| lane.round(a, old.level()) == lane.round(b, new.level()))
+            && old_row.parts == new_row.parts
     }
 
     /// The `count` lanes of a row, followed by [`BLOCK_LANES`] more whose values mean nothing.
@@ -245,16 +292,17 @@ impl<'a> Rows<'a> {
         &self.store_of(id).lanes[id.start()..id.start() + count + BLOCK_LANES]
     }
 
-    /// Whether the row `id` replaced `previous` in the world at `tick`.
+    /// Whether the row `id` replaced `previous` in the world at `tick`, and is at the same level.
     #[inline(always)]
     pub fn follows(self, id: RowId, previous: RowId, tick: Tick) -> bool {
-        self.store_of(id).lanes[id.start() - 1] == origin(previous, tick)
+        let level = id.0 & RowId::LEVEL;
+        self.store_of(id).lanes[id.start() - 1] == origin(RowId(previous.0 ^ level), tick)
     }
 
     /// The row that `id` replaced. It is kept only for the rewind window, unless something refers
     /// to it.
     pub fn previous(self, id: RowId) -> RowId {
-        RowId(self.store_of(id).lanes[id.start() - 1] as u32)
+        RowId(self.store_of(id).lanes[id.start() - 1] as u32).at(id.level())
     }
 
     #[inline(always)]

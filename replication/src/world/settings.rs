@@ -86,6 +86,9 @@ impl World {
         if config.owner != Owner::Server {
             self.mark_modified(actor);
         }
+        let distances =
+            self.least_full_detail_distance.into_iter().chain(config.full_detail_distance);
+        self.least_full_detail_distance = distances.reduce(f64::min);
         self.actor_data_mut(actor).config = config;
         self.update_owning_client(actor);
         self.update_position_audience(actor);

@@ -4,6 +4,7 @@ mod authority;
 mod back_time;
 mod clock;
 mod curves;
+mod detail;
 mod events;
 mod extrapolation;
 mod game;

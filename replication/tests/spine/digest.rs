@@ -90,11 +90,11 @@ fn every_build_sends_the_same_packets() {
         harness.tick();
         digest.add(&harness, &peers);
     }
-    assert_eq!(digest.finish(), (938_370, 379_188_971));
+    assert_eq!(digest.finish(), (938_369, 254_850_823));
 }
 
 /// Here the order of priority decides what is sent, so the pin holds all that goes into that: units,
-/// viewers, weights, rates, tolerances, RPCs, and actors that stop, starve, come and go.
+/// viewers, weights, rates, tolerances, detail levels, RPCs, and actors that stop, starve, come and go.
 #[test]
 fn every_build_spends_a_short_budget_on_the_same_actors() {
     #[derive(Replicate, Clone, Default)]
@@ -126,7 +126,11 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
             let position = [(); 3].map(|()| random.i32(-300..300) as f32 / random.u8(1..9) as f32);
             let body = Body { position, rotation: [0.0, 0.0, 0.0, 1.0], ..Body::default() };
             let (weight, rate) = (0.1 + random.f32(), [7.0, 30.0][random.usize(..2)]);
-            server.spawn_with(body, |body| body.priority(weight).update_rate(rate)).unwrap()
+            server
+                .spawn_with(body, |body| {
+                    body.priority(weight).update_rate(rate).full_detail_distance(20.0)
+                })
+                .unwrap()
         };
         let mut bodies = [(); 24].map(|()| spawn(harness.server_mut(), &mut random));
         let walkers = [(); 8].map(|()| harness.server_mut().spawn(Walker::default()).unwrap());
@@ -151,7 +155,7 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
             digest.add(&harness, &peers);
         }
     }
-    assert_eq!(digest.finish(), (464_527, 3_552_626_393));
+    assert_eq!(digest.finish(), (428_707, 2_717_541_596));
 }
 
 /// The pin holds the timestamps of objects that clients write: their stops, jumps and handovers, the
@@ -221,5 +225,5 @@ fn every_build_relays_what_clients_write_in_the_same_packets() {
     }
     let written = peers.map(|peer| harness.client(peer).traffic().updates);
     assert!(written.iter().all(|&updates| updates > 200), "{written:?}");
-    assert_eq!(digest.finish(), (54_302, 2_295_522_414));
+    assert_eq!(digest.finish(), (51_892, 7_166_753));
 }

@@ -27,7 +27,7 @@ pub struct PlayerPose {
     pub velocity: [f64; 3],
     #[wire(angle, bits = 9, to = simulated)]
     pub yaw: f64,
-    #[wire(step = 0.02, to = simulated)]
+    #[wire(angle, bits = 8, to = simulated)]
     pub pitch: f64,
     #[wire(to = simulated)]
     pub is_crouched: bool,

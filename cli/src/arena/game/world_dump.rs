@@ -1,6 +1,6 @@
 //! All that a client has of the world, for the server to compare with its own at the end.
 
-use std::fmt;
+use std::{f64::consts::TAU, fmt};
 
 use glam::DQuat;
 use tickwire::prelude::*;
@@ -88,7 +88,7 @@ impl ObjectDump {
             let moving = placed
                 .with_numbers(position, 0.01)
                 .with_numbers(velocity, 0.1)
-                .with_numbers([pitch], 0.02);
+                .with_numbers([pitch], TAU / 256.0);
             moving.with_rotation(DQuat::from_rotation_y(yaw).into(), 0.36)
         } else {
             let exact = source.read::<Inventory>(id).map(|it| format!("{it:?}"));
@@ -110,6 +110,12 @@ impl ObjectDump {
         (&self.exact, self.numbers.len()) == (&copy.exact, copy.numbers.len())
             && numbers.all(|((a, b), tolerances)| (a - b).abs() <= *tolerances)
             && is_turned_alike
+    }
+
+    /// Forgives errors that are so many times as large, as those of a far object may be.
+    pub fn with_errors_times(mut self, factor: f64) -> Self {
+        self.tolerances.0.iter_mut().chain([&mut self.tolerances.1]).for_each(|it| *it *= factor);
+        self
     }
 
     fn new(exact: String) -> Self {

@@ -16,6 +16,7 @@ use crate::arena::game::{
     rpcs::ComparisonResult,
     world_dump::{ObjectDump, Redaction, WorldDump},
 };
+use crate::{arena::options::WorldOptions, detail};
 
 /// How long the world must rest before the comparison. It covers the next recheck of relevancy, and the
 /// half second after which a resting actor is exact.
@@ -44,6 +45,7 @@ pub struct Comparison {
 pub struct ConvergenceCheck {
     pub comparison: Comparison,
     compared: BTreeSet<ClientId>,
+    full_detail: Option<f64>,
     /// The ticks for which the world must still rest.
     rest_ticks_left: u64,
     /// The ticks for which the clients are still awaited.
@@ -57,10 +59,11 @@ struct Expectation {
 }
 
 impl ConvergenceCheck {
-    pub fn new(game: &Game, budget: usize) -> Self {
+    pub fn new(game: &Game, &WorldOptions { budget, full_detail, .. }: &WorldOptions) -> Self {
         Self {
             comparison: Comparison::default(),
             compared: BTreeSet::new(),
+            full_detail,
             rest_ticks_left: game.ticks_in(LINGER.as_secs_f64() + REST_SECONDS),
             wait_ticks_left: game.ticks_in(TIMEOUT_SECONDS) + (TIMEOUT_BYTES / budget) as u64,
         }
@@ -98,7 +101,8 @@ impl ConvergenceCheck {
         if !matches!(world.phase(), Phase::Settled(_)) {
             return Ok(());
         }
-        let mut differences = compare(expectations(client, world, server)?, &dump.objects);
+        let expected = expectations(client, world, server, self.full_detail)?;
+        let mut differences = compare(expected, &dump.objects);
         let pawn = world.players.pawn_of(client);
         let truth = pawn.and_then(|pawn| world.players.moves.state(pawn.actor).ok());
         if dump.predicted.as_ref() != truth {
@@ -134,6 +138,7 @@ fn expectations(
     client: ClientId,
     world: &World,
     server: &Server,
+    full_detail: Option<f64>,
 ) -> Result<BTreeMap<NetId, Expectation>> {
     // A client without a pawn has no viewer, and so no actor is in its range.
     let eye = world.players.pawn_of(client).map(|pawn| pawn.position);
@@ -144,6 +149,8 @@ fn expectations(
             let redaction = if is_owner { Redaction::ForOwner } else { Redaction::ForOthers };
             let object =
                 ObjectDump::of(server, id, redaction).context("an object is of no known type")?;
+            let factor = full_detail.map_or(1.0, |full| detail::error_factor(distance, full));
+            let object = object.with_errors_times(factor);
             let is_optional = distance >= RANGE - EDGE;
             expected.insert(id, Expectation { object, is_optional });
         }

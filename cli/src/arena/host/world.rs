@@ -18,7 +18,7 @@ use crate::arena::{
         fighter::FighterEvent,
         map::{Map, MapConfig},
     },
-    options::PlayOptions,
+    options::{PlayOptions, WorldOptions},
 };
 
 /// The share of `--actors` that are balls. Each cell has a door, and the rest are pickups.
@@ -41,14 +41,16 @@ impl World {
     pub fn new(
         game: &Game,
         options: &PlayOptions,
-        actors: usize,
+        &WorldOptions { actors, full_detail, .. }: &WorldOptions,
         server: &mut Server,
     ) -> Result<Self> {
         let near = || ActorConfig::new().cull_distance(RANGE);
-        server.set_defaults::<Player>(near().priority(4.0))?;
-        server.set_defaults::<Rocket>(near().priority(4.0))?;
+        // Doors and pickups are sent once and in large steps already, so they stay in full detail.
+        let moving = || near().full_detail_distance(full_detail);
+        server.set_defaults::<Player>(moving().priority(4.0))?;
+        server.set_defaults::<Rocket>(moving().priority(4.0))?;
         // Balls extrapolate well, and each update of one costs the server time for every client near it.
-        server.set_defaults::<Ball>(near().physics(true).update_rate(10.0))?;
+        server.set_defaults::<Ball>(moving().physics(true).update_rate(10.0))?;
         server.set_defaults::<Door>(near().dormancy(Dormancy::All))?;
         server.set_defaults::<Pickup>(near().dormancy(Dormancy::All))?;
 

@@ -4,6 +4,7 @@ use std::{fmt, iter::once};
 
 use super::{Share, Summary};
 use crate::{
+    detail,
     numbers::{budget_in_words, kbit_per_second, send_rate_in_words, significant},
     report::{self, Fact, Overview},
     table,
@@ -52,6 +53,7 @@ impl Summary {
             ),
             facts,
             shares: self.shares.iter().map(share).collect(),
+            detail_levels: self.detail_level_bytes_per_tick.clone(),
         }
     }
 
@@ -67,6 +69,7 @@ impl Summary {
             Vec::from_iter(
                 link.chain([budget_in_words(self.budget.into())])
                     .chain(self.send_rate.map(send_rate_in_words))
+                    .chain(self.full_detail.map(detail::in_words))
                     .chain(self.baselines.in_words()),
             )
             .join(", "),
@@ -190,6 +193,7 @@ impl fmt::Display for Summary {
             part(self, f)?;
             writeln!(f)?;
         }
+        f.write_str(&detail::table(&self.detail_level_bytes_per_tick))?;
         self.write_quality(f)?;
         self.write_comparison(f)
     }

@@ -25,6 +25,7 @@ function openingTick(frames) {
 function main() {
   showOverview();
   showShares();
+  showLevels();
   const frames = readFrames();
   const bytes = new BytesChart((tick) => playback?.seek(tick));
   const hasPlayback = frames.some((frame) => frame.actors.length > 0 || frame.viewer);

@@ -1,4 +1,4 @@
-// The table of bytes by type and field, the largest first.
+// The tables of bytes: by type and field with the largest first, and by detail level.
 
 function showShares() {
   const groups = new Map();
@@ -14,13 +14,35 @@ function showShares() {
   for (const { group, bytes, fields } of ranked) {
     const body = add(byId("shares-table"), "tbody");
     for (const [name, cost] of [[group, bytes], ...fields]) {
-      const row = add(body, "tr");
-      add(row, "td", name);
-      const bar = add(add(row, "td"), "div");
-      bar.style.color = `var(${typeColour(group)})`;
-      bar.style.width = percent(cost, ranked[0].bytes);
-      add(row, "td", cost.toFixed(2));
-      add(row, "td", percent(cost, total));
+      addShare(body, name, cost, `var(${typeColour(group)})`, ranked[0].bytes, total);
     }
   }
+}
+
+function showLevels() {
+  const { levels } = data.overview;
+  const costs = levels.map(([, bytes]) => bytes);
+  byId("levels").hidden = levels.length === 0;
+  for (const [name, bytes] of levels) {
+    addShare(add(byId("levels-table"), "tbody"), name, bytes, "var(--type-0)", largest(costs), sum(costs));
+  }
+}
+
+/**
+ * Adds a row whose bar is full at `most` bytes.
+ * @param {HTMLElement} body
+ * @param {string} name
+ * @param {number} bytes
+ * @param {string} colour
+ * @param {number} most
+ * @param {number} total
+ */
+function addShare(body, name, bytes, colour, most, total) {
+  const row = add(body, "tr");
+  add(row, "td", name);
+  const bar = add(add(row, "td"), "div");
+  bar.style.color = colour;
+  bar.style.width = percent(bytes, most);
+  add(row, "td", bytes.toFixed(2));
+  add(row, "td", percent(bytes, total));
 }

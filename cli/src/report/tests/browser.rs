@@ -73,6 +73,7 @@ fn a_game_is_drawn_and_its_controls_move_the_playback() {
             painted: ['--type-0', '--type-1', '--type-2', '--type-3', '--alarm'].map(isPainted),
             shapes: ['.down', '.up', '.budget', '.over', '.bar'].map(isDrawn),
             shares: texts('#shares tbody td:first-child'),
+            levels: texts('#levels tbody td'),
             note: texts('#bytes-note')[0],
             start: state(),
             slid: slide(150),
@@ -92,6 +93,8 @@ fn a_game_is_drawn_and_its_controls_move_the_playback() {
     assert_eq!(seen["painted"], json!([true, true, true, true, false]));
     assert_eq!(seen["shapes"], json!([true, true, true, true, true]));
     assert_eq!(seen["shares"], json!(["Player", "position", "aim", "Projectile", "position"]));
+    let levels = ["full detail", "", "150.00", "75%", "steps × 2", "", "50.00", "25%"];
+    assert_eq!(seen["levels"], json!(levels));
     assert_says(&seen["note"], "450 bytes, at 2.57 s, tick 1077. 1 tick went over the budget");
 
     assert_eq!(seen["slid"]["clock"], "5.00 s, tick 1150");

@@ -54,7 +54,7 @@ pub fn game(actors: u64) -> Page {
         share("Player", "position", 80.0),
         share("Player", "aim", 30.0),
     ];
-    Page::of(&report, &Overview { shares, ..overview() })
+    Page::of(&report, &Overview { shares, detail_levels: vec![150.0, 50.0], ..overview() })
 }
 
 /// One tick, in which every text is [`MARKUP`].
@@ -67,7 +67,7 @@ pub fn markup() -> Page {
         .frame(0, None, vec![exact(0, [1.0, 2.0])], |_| Label { type_name: text(), name: text() });
     let facts = vec![Fact { name: text(), value: text(), detail: text() }];
     let shares = vec![Share { group: text(), name: text(), bytes_per_tick: 9.0 }];
-    Page::of(&report, &Overview { title: text(), description: text(), facts, shares })
+    Page::of(&report, &Overview { title: text(), description: text(), facts, shares, ..overview() })
 }
 
 /// Twenty actors in a row near 10^12, a stray, and every kind of number that is none.

@@ -4,8 +4,8 @@ use tickwire_replication::*;
 
 use super::{
     game::{Game, any_budget},
-    model::{CULL_DISTANCE, Object, Settings, Value},
-    types::{Gear, Letter, Mode, Shout, Spark, Unit},
+    model::{CULL_DISTANCE, FULL_DETAIL_DISTANCE, Object, Settings, Value},
+    types::{Gear, Letter, Mode, Shout, Spark, Unit, aim_of},
 };
 
 impl Game<'_> {
@@ -38,10 +38,10 @@ impl Game<'_> {
         let units: Vec<_> = (0..3).map(|_| self.changed_unit(Unit::default())).collect();
         let ids: Vec<_> =
             units.iter().map(|unit| self.level.place(unit.clone()).unwrap().id()).collect();
-        self.harness
-            .server_mut()
-            .set_defaults::<Unit>(ActorConfig::new().cull_distance(CULL_DISTANCE))
-            .unwrap();
+        let full_detail = self.choices.pick(&[None, Some(FULL_DETAIL_DISTANCE)]);
+        let config =
+            ActorConfig::new().cull_distance(CULL_DISTANCE).full_detail_distance(full_detail);
+        self.harness.server_mut().set_defaults::<Unit>(config).unwrap();
         self.harness.server_mut().load_level(&self.level).unwrap();
         for (id, unit) in ids.into_iter().zip(units) {
             self.record_unit(id, unit);
@@ -151,6 +151,7 @@ impl Game<'_> {
         let (version, choices) = (self.model.version, &mut self.choices);
         [unit.version, unit.secret, unit.disguise, unit.pose, unit.origin, unit.diary] =
             [version; 6];
+        unit.aim = aim_of(version / 8);
         match choices.below(16) {
             0..3 => unit.position = [0; 2].map(|_| choices.below(120) as f32),
             3..8 => unit.position[choices.below(2)] += choices.below(7) as f32 - 3.0,

@@ -4,7 +4,12 @@ use std::collections::BTreeMap;
 
 use tickwire_replication::*;
 
-use super::{balls::BallModel, game::Game, types::Ball};
+use super::{
+    balls::BallModel,
+    game::Game,
+    model::FULL_DETAIL_DISTANCE,
+    types::{Ball, aim_of},
+};
 
 impl Game<'_> {
     pub fn act_on_ball(&mut self, player: usize) {
@@ -69,8 +74,12 @@ impl Game<'_> {
             self.changed_ball(Ball::default(), 0),
             self.choices.pick_any(self.model.players.iter().filter_map(|player| player.id)),
         );
+        let full_detail = self.choices.pick(&[None, Some(FULL_DETAIL_DISTANCE)]);
         let configure = |config: ActorConfig| {
-            config.relevancy(Relevancy::Always).owner(owner.map_or(Owner::Server, Owner::Client))
+            config
+                .full_detail_distance(full_detail)
+                .relevancy(Relevancy::Always)
+                .owner(owner.map_or(Owner::Server, Owner::Client))
         };
         let server = self.harness.server_mut();
         let actor = server.spawn_with(ball.clone(), configure).unwrap().id();
@@ -113,6 +122,7 @@ impl Game<'_> {
     fn changed_ball(&mut self, mut ball: Ball, author: u64) -> Ball {
         self.model.version += 1;
         (ball.version, ball.author) = (self.model.version, author);
+        ball.aim = aim_of(ball.version / 8);
         match self.choices.below(12) {
             0 => ball.position = [0; 2].map(|_| self.choices.below(125) as f32 - 8.0),
             1 | 2 => ball.velocity[self.choices.below(2)] = self.choices.below(41) as f32 - 20.0,
@@ -132,7 +142,7 @@ impl Game<'_> {
                 (Ok(model.newest()), Ok(model.writer()))
             );
             for client in self.checkers.iter().map(|checker| self.harness.client(checker.peer)) {
-                let public = |ball: Ball| Ball { inspected: 0, ..ball };
+                let public = |ball: Ball| Ball { inspected: 0, aim: 0.0, ..ball };
                 let seen = [client.get(id), client.sample(id, self.harness.now())]
                     .map(|ball| ball.ok().map(public));
                 let truth = (!model.is_hidden).then(|| public(model.newest().clone()));

@@ -7,7 +7,7 @@ use std::{
 
 use tickwire_replication::*;
 
-use super::types::{Ball, Version};
+use super::types::{Ball, Version, is_aim_within};
 
 /// The server refuses a ball left of the first wall, and moves one that is right of the second back to it.
 const WALLS: [f32; 2] = [-3.0, 110.0];
@@ -82,7 +82,8 @@ impl Balls {
     pub fn check_state(&self, id: NetId, ball: &Ball, earliest: usize) -> usize {
         let models = self.0.lock().unwrap();
         let is_it = |source: &Ball| {
-            Ball { inspected: ball.inspected, ..source.clone() } == *ball
+            Ball { inspected: ball.inspected, aim: ball.aim, ..source.clone() } == *ball
+                && is_aim_within(64.0, ball.aim, source.aim)
                 && [0, source.inspected].contains(&ball.inspected)
         };
         let found = models[&id].values[earliest..].iter().position(is_it);

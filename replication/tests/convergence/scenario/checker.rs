@@ -10,8 +10,8 @@ use tickwire_replication::{
 use super::{
     balls::Balls,
     coverage::Coverage,
-    model::{Model, Player, Value},
-    types::{Ball, Gear, Letter, Shout, Spark, Unit, Version},
+    model::{FULL_DETAIL_DISTANCE, Model, Player, Value},
+    types::{Ball, Gear, Letter, Shout, Spark, Unit, Version, is_aim_within},
 };
 
 /// What the events say that the client has of an object.
@@ -268,6 +268,8 @@ impl ClientChecker {
         );
         assert!((1..=version).contains(&unit.origin));
         assert_eq!(public(unit), public(source));
+        assert!(is_aim_within(64.0, unit.aim, source.aim), "{id} aims at {}", unit.aim);
+        coverage.note("coarse states", unit.aim != source.aim);
 
         // A large value has versions of its own.
         let has_cargo =
@@ -375,6 +377,10 @@ fn check_final_state(
     match (read(|| client.get(id), || client.get(id)).unwrap(), object.published()) {
         (Value::Unit(unit), Value::Unit(source)) => {
             assert_eq!((public(&unit), &unit.cargo), (public(source), &source.cargo), "{id}");
+            let distance = |[x, y]: &[f32; 2]| (x - unit.position[0]).hypot(y - unit.position[1]);
+            let nearest = player.viewers.iter().map(distance).reduce(f32::min).filter(|_| !owns);
+            let steps = nearest.unwrap_or(0.0) / FULL_DETAIL_DISTANCE as f32;
+            assert!(is_aim_within(steps, unit.aim, source.aim), "{id} is too coarse");
             // What a level says is no secret.
             if id.serial().is_some() || object.published > 0 {
                 assert_eq!(
@@ -399,7 +405,16 @@ fn read(
     }
 }
 
-/// The fields that everyone gets, with every update.
+/// The fields that everyone gets exactly, with every update.
 fn public(unit: &Unit) -> Unit {
-    Unit { cargo: Vec::new(), secret: 0, disguise: 0, pose: 0, origin: 0, diary: 0, ..unit.clone() }
+    Unit {
+        aim: 0.0,
+        cargo: Vec::new(),
+        secret: 0,
+        disguise: 0,
+        pose: 0,
+        origin: 0,
+        diary: 0,
+        ..unit.clone()
+    }
 }

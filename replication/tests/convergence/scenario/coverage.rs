@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 pub struct Coverage(BTreeMap<&'static str, u64>);
 
 impl Coverage {
-    const KINDS: [&str; 13] = [
+    const KINDS: [&str; 14] = [
         "states",
+        "coarse states",
         "secrets",
         "large values",
         "despawns",

@@ -8,6 +8,8 @@ use super::types::{Gear, Unit, Version};
 
 pub const CULL_DISTANCE: f64 = 40.0;
 
+pub const FULL_DETAIL_DISTANCE: f64 = 4.0;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Unit(Unit),

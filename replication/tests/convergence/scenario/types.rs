@@ -1,4 +1,5 @@
-//! The game's types. Every value is one that quantising leaves as it is.
+//! The game's types. Every value is one that quantising leaves as it is, and every value but an aim is one
+//! that the coarsest detail level does.
 
 use tickwire_replication::*;
 
@@ -17,12 +18,14 @@ pub enum Mode {
 #[derive(Replicate, Clone, Debug, Default, PartialEq)]
 pub struct Unit {
     pub version: Version,
-    #[wire(position, step = 1, rate = velocity, tolerance = 3)]
+    #[wire(position, step = 0.0078125, rate = velocity, tolerance = 3)]
     pub position: [f32; 2],
-    #[wire(step = 0.5)]
+    #[wire(step = 0.00390625)]
     pub velocity: [f32; 2],
     #[wire(degrees, bits = 3)]
     pub heading: f32,
+    #[wire(degrees, bits = 12)]
+    pub aim: f32,
     pub badge: u8,
     pub mode: Mode,
     #[wire(max_len = 5000)]
@@ -52,14 +55,28 @@ pub struct Ball {
     pub version: Version,
     /// A client's id, or zero for the server.
     pub author: u64,
-    #[wire(position, step = 1, rate = velocity, tolerance = 2)]
+    #[wire(position, step = 0.0078125, rate = velocity, tolerance = 2)]
     pub position: [f32; 2],
-    #[wire(step = 0.5)]
+    #[wire(step = 0.00390625)]
     pub velocity: [f32; 2],
+    #[wire(degrees, bits = 12)]
+    pub aim: f32,
     pub graffiti: String,
     /// The version at which the server last wrote it. Its writer is not sent this, and cannot change it.
     #[wire(to = others)]
     pub inspected: Version,
+}
+
+const AIM_STEP: f32 = 360.0 / 4096.0;
+
+/// The aim of a value with this version.
+pub fn aim_of(version: Version) -> f32 {
+    (version * 37 % 2000) as f32 * AIM_STEP
+}
+
+/// Whether a client's aim is off by at most so many steps.
+pub fn is_aim_within(steps: f32, seen: f32, truth: f32) -> bool {
+    (seen - truth).abs() <= steps * AIM_STEP
 }
 
 #[derive(Wire)]
