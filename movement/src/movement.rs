@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Part of the format that the handshake compares. Raise it whenever the meaning of a bit changes.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// A [`Simulation`] with the settings of its prediction. Build the same one on every end.
 ///
@@ -87,15 +87,16 @@ impl<S: Simulation> Movement<S> {
         self
     }
 
-    /// How long moves gather for a packet, up to half the patience. A move with an event leaves at
-    /// once. The default is a sixtieth of a second.
+    /// How long moves gather for a packet, up to half the patience. A move with an event waits only
+    /// for the client's send rate. The default is a sixtieth of a second.
     pub fn send_interval(mut self, interval: Duration) -> Self {
         self.settings.send_interval = interval;
         self
     }
 
     /// In how many packets each move and answer travels: one more than the longest recent run of
-    /// lost packets, kept within this range. The default is `1..=6`.
+    /// lost packets, kept within this range. The default is `1..=6`. If it starts at one, parity
+    /// stands in for the copies of small, frequent moves, in fewer bytes.
     pub fn copies(mut self, copies: RangeInclusive<u8>) -> Self {
         self.settings.copies = copies.into_inner();
         self

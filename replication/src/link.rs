@@ -1,6 +1,7 @@
 //! Packet numbers, acks and loss, and a reliable stream on top of them.
 
 mod acks;
+mod cadence;
 mod capacity;
 mod config;
 mod endpoint;

@@ -18,6 +18,8 @@ use aim::Aim;
 struct Case {
     tick_rate: u32,
     moves_per_packet: u32,
+    /// Whether the moves gather by the client's send rate, and not by the send interval.
+    has_send_rate: bool,
     loss: f64,
     check: Check,
     most_copies: u8,
@@ -34,6 +36,8 @@ struct Totals {
     corrections: u64,
     /// The time for which the server had no move to run.
     stalled_seconds: f64,
+    /// The sum over time of the seconds by which the server's moves were behind the client's.
+    delay: f64,
 }
 
 /// A floor of 60 m with walls, so that positions have the size that they would in a match.
@@ -48,19 +52,26 @@ fn arena() -> Result<Scene, SceneError> {
 }
 
 /// Plays one player's aim, with another of eight directions twice a second and a jump every three.
-fn play(case: Case, aims: &[Aim], totals: &mut Totals) -> Result<(), Box<dyn Error>> {
+fn play(case: Case, aims: &[Aim], seed: u64, totals: &mut Totals) -> Result<(), Box<dyn Error>> {
     let (character, scene, rate) = (Character::default(), arena()?, case.tick_rate);
+    let (warm_up, ticks) = (2 * rate, (aims.len() as f64 / aim::RATE * f64::from(rate)) as u32);
+    if ticks <= warm_up {
+        return Ok(());
+    }
     let interval = Duration::from_secs(case.moves_per_packet.into()) / rate;
     let movement = Movement::new(character.clone())
-        .send_interval(interval)
+        .send_interval(if case.has_send_rate { Duration::ZERO } else { interval })
         .check(case.check)
         .copies(1..=case.most_copies);
     let protocol = Protocol::builder().tick_rate(rate).actor::<Placement>();
     let protocol = movement.register(protocol.subobject::<Placement, Posture>()).build()?;
-    let mut harness = Harness::new(Server::new(&protocol), 1);
+    let mut harness = Harness::new(Server::new(&protocol), seed);
     let link = Conditions::new().round_trip(Duration::from_millis(150));
     let peer = harness.join(link.jitter(Duration::from_millis(20)).loss(case.loss))?;
     let client = harness.client_id(peer).ok_or("the client has left")?;
+    if case.has_send_rate {
+        harness.client_mut(peer).set_send_rate(1.0 / interval.as_secs_f64())?;
+    }
 
     let mut moves = MoveServer::new(&movement, &protocol)?;
     let mut predictor = Predictor::new(&movement, &protocol)?;
@@ -70,7 +81,6 @@ fn play(case: Case, aims: &[Aim], totals: &mut Totals) -> Result<(), Box<dyn Err
     // Someone else keeps moving, so that there is a packet to acknowledge in every tick.
     moves.insert(server, rival, character.spawn([0.0; 3]), Controller::Server)?;
 
-    let (warm_up, ticks) = (2 * rate, (aims.len() as f64 / aim::RATE * f64::from(rate)) as u32);
     let (mut random, mut heading) = (fastrand::Rng::with_seed(2), 0.0f64);
     let (mut start, mut packet) = (harness.client(peer).traffic(), Vec::new());
     for tick in 0..ticks {
@@ -99,6 +109,8 @@ fn play(case: Case, aims: &[Aim], totals: &mut Totals) -> Result<(), Box<dyn Err
         } else if tick > warm_up {
             let has_stalled = !case.is_idle && moves.stats(pawn)?.moves == before;
             totals.stalled_seconds += f64::from(has_stalled) / f64::from(rate);
+            let behind = predictor.stats().moves.saturating_sub(moves.stats(pawn)?.moves);
+            totals.delay += behind as f64 / f64::from(rate * rate);
             let state = predictor.state().ok_or("the client has no control")?;
             packet.extend(character.view(state, &scene, server_tick).map(|view| (input, view)));
             if packet.len() == case.moves_per_packet as usize {
@@ -107,10 +119,11 @@ fn play(case: Case, aims: &[Aim], totals: &mut Totals) -> Result<(), Box<dyn Err
         }
     }
     let (end, stats) = (harness.client(peer).traffic(), moves.stats(pawn)?);
-    if stats.violation.is_some() || stats.moves + u64::from(rate) < predictor.stats().moves {
+    let handled = stats.moves + stats.discarded;
+    if stats.violation.is_some() || handled + u64::from(rate) < predictor.stats().moves {
         return Err(format!("the server has not run the moves: {stats:?}").into());
     }
-    totals.seconds += f64::from(ticks.saturating_sub(warm_up + 1)) / f64::from(rate);
+    totals.seconds += f64::from(ticks - warm_up - 1) / f64::from(rate);
     totals.packets += (end.packets - start.packets) as f64;
     totals.bytes += (end.bytes - start.bytes) as f64;
     totals.move_bytes += (end.sections[0].bits - start.sections[0].bits) / 8.0;
@@ -123,12 +136,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let players = path.as_deref().map_or_else(|| Ok(aim::generated()), aim::recorded)?;
     println!("Bytes a second, with aim from {}.\n", path.as_deref().unwrap_or("a generator"));
     println!(
-        "| Case | Packets | Moves | ServerMove | Share | With headers | ServerMove | Share | Corrections | Stalled |"
+        "| Case | Packets | Moves | ServerMove | Share | With headers | ServerMove | Share | Corrections | Stalled | Delay, ms |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|---|---|");
     let usual = Case {
         tick_rate: 60,
         moves_per_packet: 1,
+        has_send_rate: false,
         loss: 0.0,
         check: Check::Checksum,
         most_copies: 6,
@@ -138,24 +152,26 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("60 Hz", usual),
         ("30 Hz", Case { tick_rate: 30, ..usual }),
         ("60 Hz, two moves a packet", Case { moves_per_packet: 2, ..usual }),
+        ("The same by a send rate", Case { moves_per_packet: 2, has_send_rate: true, ..usual }),
         ("60 Hz, by tolerance", Case { check: Check::Tolerance(0.02), ..usual }),
         ("60 Hz, 1% loss", Case { loss: 0.01, ..usual }),
         ("60 Hz, 5% loss", Case { loss: 0.05, ..usual }),
-        ("60 Hz, 5% loss, two copies at most", Case { loss: 0.05, most_copies: 2, ..usual }),
-        ("60 Hz, 5% loss, one copy", Case { loss: 0.05, most_copies: 1, ..usual }),
+        ("60 Hz, 5% loss, `copies(1..=2)`", Case { loss: 0.05, most_copies: 2, ..usual }),
+        ("60 Hz, 5% loss, `copies(1..=1)`", Case { loss: 0.05, most_copies: 1, ..usual }),
         ("60 Hz, idle", Case { is_idle: true, ..usual }),
     ] {
         let mut totals = Totals::default();
-        players.iter().try_for_each(|aims| play(case, aims, &mut totals))?;
+        players.iter().zip(1..).try_for_each(|(aims, seed)| play(case, aims, seed, &mut totals))?;
         let Totals { seconds, packets, bytes, move_bytes, unreal_bytes, corrections, .. } = totals;
         let [packets, all, own, unreal] =
             [packets, bytes, move_bytes, unreal_bytes].map(|it| it / seconds);
         let unreal_all = unreal + all - own;
         println!(
-            "| {name} | {packets:.0} | {own:.0} | {unreal:.0} | {:.0}% | {all:.0} | {unreal_all:.0} | {:.1}% | {corrections} | {:.1}% |",
+            "| {name} | {packets:.0} | {own:.0} | {unreal:.0} | {:.0}% | {all:.0} | {unreal_all:.0} | {:.1}% | {corrections} | {:.1}% | {:.0} |",
             100.0 * own / unreal,
             100.0 * all / unreal_all,
             100.0 * totals.stalled_seconds / seconds,
+            1000.0 * totals.delay / seconds,
         );
     }
     Ok(())

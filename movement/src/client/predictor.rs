@@ -188,8 +188,7 @@ impl<S: Simulation> Predictor<S> {
         Ok(())
     }
 
-    /// Gives the connection the moves that have gathered for a send interval. It returns any error
-    /// in their inputs or results.
+    /// Gives the connection the new moves. It returns any error in their inputs or results.
     pub fn send(&mut self, client: &mut Client) -> Result<(), MoveError> {
         let section = client
             .named_section_mut::<MoveSection<ClientStream>>(&self.context.stepper.user.section)?;
@@ -198,15 +197,18 @@ impl<S: Simulation> Predictor<S> {
             self.report_camera();
         }
         let PredictionContext { stepper, unsent, .. } = &mut self.context;
+        let (unsent, settings, batch) = (unsent.drain(..), &stepper.settings, &mut section.batch);
         let can_wait = |it: &Message| matches!(it, Message::Move(sent) if sent.frame.is_none());
-        let will_wait = (unsent.len() as u64) < stepper.moves_in(stepper.settings.send_interval)
-            && unsent.iter().all(can_wait)
-            && self.history.as_ref().is_some_and(|history| !history.is_idle_on_server());
-        if !will_wait {
-            let bytes = section.stream.coder.write(unsent, stepper.check_every());
-            unsent.clear();
-            section.sender.push(&bytes.map_err(MoveError::Input)?);
-        }
+        batch.messages += unsent.len() as u64;
+        batch.is_due |= batch.messages >= stepper.moves_in(settings.send_interval)
+            || !unsent.as_slice().iter().all(can_wait)
+            || self.history.as_ref().is_none_or(MoveHistory::is_idle_on_server);
+        batch.is_due &= batch.messages > 0;
+        // If a send rate held them any longer, one lost packet would have the server force moves.
+        batch.is_urgent = batch.is_due && batch.messages >= stepper.moves_in(settings.patience / 3);
+        (section.stream.coder.write(unsent.as_slice(), stepper.check_every(), &mut batch.bytes))
+            .map_err(MoveError::Input)?;
+        drop(unsent);
         self.record_replicated(client)?;
         self.context.error.take().map_or_else(|| self.context.event_tracker.reports.check(), Err)
     }

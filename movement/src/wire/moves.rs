@@ -61,44 +61,55 @@ pub(crate) struct MoveCoder {
     digest_bits: u32,
     /// The moves since the last that had a digest.
     unchecked: u64,
+    /// The messages in the last chunk that was written, and the bits that it uses of its last byte.
+    last_chunk: (usize, u32),
 }
 
 impl MoveCoder {
     pub fn new<I: Wire>(format: &InputFormat<I>, digest_bits: u32) -> Self {
         let (lanes, frame) = (format.lanes(), Frame::default());
-        Self { lanes, bytes: Vec::new(), tick: 0, frame, digest_bits, unchecked: 0 }
+        Self {
+            lanes,
+            bytes: Vec::new(),
+            tick: 0,
+            frame,
+            digest_bits,
+            unchecked: 0,
+            last_chunk: (0, 0),
+        }
     }
 
-    /// Encodes messages as chunks. One move in `check_every` is sent with its digest.
+    /// Appends messages to `unsent`, which is empty or as the last call left it. They go on in its last
+    /// chunk, to save the padding. One move in `check_every` is sent with its digest.
     pub fn write(
         &mut self,
         messages: &[Message],
         check_every: u64,
-    ) -> Result<Vec<u8>, EncodeError> {
-        let mut bytes = Vec::new();
-        for chunk in messages.chunks(MAX_CHUNK_MESSAGES) {
-            let mut writer = BitWriter::appending(&mut bytes);
-            for message in chunk {
-                // A one says that another message follows, where a zero is padding. A chunk that
-                // ends on a byte's boundary has no padding, so the next message starts a new one.
-                if !writer.position().is_multiple_of(8) {
-                    writer.write_bit(true);
-                }
-                match message {
-                    Message::Move(new_move) => {
-                        self.write_move(new_move, check_every, &mut writer)?
-                    }
-                    Message::Corrected => writer.write_bits(0b011, 3),
-                    Message::Restart => writer.write_bits(0b1111, 4),
-                    Message::Camera(camera) => {
-                        writer.write_bits(0b0111, 4);
-                        camera.write_wire(&Lossless, &mut writer)?;
-                    }
+        unsent: &mut Vec<u8>,
+    ) -> Result<(), EncodeError> {
+        for message in messages {
+            // A chunk that ends on a byte's boundary has no padding, so the next message starts a new one.
+            let (count, bits) = self.last_chunk;
+            let last_byte = unsent.pop_if(|_| bits > 0 && count < MAX_CHUNK_MESSAGES);
+            let mut writer = BitWriter::appending(unsent);
+            if let Some(byte) = last_byte {
+                writer.write_bits(byte.into(), bits);
+                // A one says that another message follows, where a zero is padding.
+                writer.write_bit(true);
+            }
+            match message {
+                Message::Move(new_move) => self.write_move(new_move, check_every, &mut writer)?,
+                Message::Corrected => writer.write_bits(0b011, 3),
+                Message::Restart => writer.write_bits(0b1111, 4),
+                Message::Camera(camera) => {
+                    writer.write_bits(0b0111, 4);
+                    camera.write_wire(&Lossless, &mut writer)?;
                 }
             }
+            self.last_chunk = (last_byte.map_or(1, |_| count + 1), writer.position() as u32 % 8);
             writer.finish()?;
         }
-        Ok(bytes)
+        Ok(())
     }
 
     /// Decodes the first chunk and gives its length in bytes, or `None` until all of it has
@@ -295,7 +306,12 @@ mod tests {
             let mut decoder = coder.clone();
             let chunks = sent.chunks(random.usize(1..50));
             let (mut waiting, mut received) = (Vec::new(), Vec::new());
-            for byte in chunks.flat_map(|chunk| coder.write(chunk, 1).unwrap()) {
+            let encode = |chunk: &[Message]| {
+                let mut bytes = Vec::new();
+                chunk.chunks(3).for_each(|some| coder.write(some, 1, &mut bytes).unwrap());
+                bytes
+            };
+            for byte in chunks.flat_map(encode) {
                 waiting.push(byte);
                 if let Some((messages, length)) = decoder.read(&waiting, 1).unwrap() {
                     waiting.drain(..length);

@@ -16,4 +16,5 @@ mod physics;
 mod proxies;
 mod raw_client;
 mod rig;
+mod sending;
 mod split_screen;

@@ -102,7 +102,7 @@ fn a_press_in_a_lost_packet_runs_once_and_is_not_corrected() {
 }
 
 #[test]
-fn copies_are_sent_only_while_the_link_loses_packets() {
+fn copies_and_parity_are_sent_only_while_the_link_loses_packets() {
     let mut rig = rig(honest(), distant());
     let mut bits = [0.0, 0.1, 0.0].into_iter().map(|loss| {
         rig.link(distant(), distant().loss(loss));

@@ -28,17 +28,28 @@ impl Section for RawSection {
     fn settle(&mut self, _: PacketNumber, _: bool) {}
 
     fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let is_far = reader.read_bit()?;
-        reader.read_bits(if is_far { 16 } else { 7 })?;
+        let format = ones(reader, 3)?;
+        reader.read_bits([6, 6, 7, 16][format as usize])?;
         let mut width = 0;
         while !reader.read_bit()? {
             width += 1;
         }
         let high = (1 << width | reader.read_bits(width)?) - 1;
-        (0..=high << 2 | reader.read_bits(2)?).try_for_each(|_| reader.read_bits(8).map(drop))
+        let last = high << 2 | reader.read_bits(2)?;
+        let parity = if format == 0 { 0 } else { u64::from(format == 1) + ones(reader, 15)? };
+        (0..=last + parity).try_for_each(|_| reader.read_bits(8).map(drop))
     }
 
     fn commit(&mut self, _: Time) {}
+}
+
+/// Counts ones, up to a zero or to `most` of them.
+fn ones(reader: &mut BitReader<'_>, most: u64) -> Result<u64, DecodeError> {
+    let mut count = 0;
+    while count < most && reader.read_bit()? {
+        count += 1;
+    }
+    Ok(count)
 }
 
 pub struct RawClient<S: Simulation, W> {
@@ -83,7 +94,8 @@ impl<W: AsRef<S::World<'static>>, S: Simulation> RawClient<S, W> {
         let bytes = &bytes[..bytes.len().min(256)];
         let Some(last) = (bytes.len() as u64).checked_sub(1) else { return };
         let (high, width) = ((last >> 2) + 1, ((last >> 2) + 1).ilog2());
-        let head = [(1, 1), (self.offset, 16), (1 << width, width + 1), (high, width), (last, 2)];
+        let (longest_format, length, no_parity) = ((0b111, 3), (1 << width, width + 1), (0, 1));
+        let head = [longest_format, (self.offset, 16), length, (high, width), (last, 2), no_parity];
         self.offset += bytes.len() as u64;
         self.tick(head.into(), bytes);
     }

@@ -27,6 +27,9 @@ use crate::{
 /// all even at a high tick rate.
 const MIN_ACK_DELAY: Duration = Duration::from_millis(40);
 
+/// The longest that acks wait for a section that is gathering.
+const MAX_ACK_DELAY: Duration = Duration::from_millis(250);
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Phase {
     Joining,
@@ -211,6 +214,12 @@ impl Client {
         event.inspect(|event| self.on_event_taken(event))
     }
 
+    /// Changes [how many times a second](crate::ConnectionConfig::send_rate) the client sends, from its
+    /// next update on.
+    pub fn set_send_rate(&mut self, per_second: impl Into<f64>) -> Result<(), Error> {
+        self.link.configure(|config| config.send_rate(per_second))
+    }
+
     /// What the client has sent.
     pub fn traffic(&self) -> Traffic {
         let Uplink { world, sender, .. } = &self.uplink;
@@ -353,6 +362,7 @@ impl Client {
                 complete,
                 self.link.send_interval(),
             );
+        let ack_delay = if self.sections.is_gathering() { MAX_ACK_DELAY } else { MIN_ACK_DELAY };
         let turn = Turn {
             now,
             tick,
@@ -360,7 +370,7 @@ impl Client {
             budget,
             // Each packet from the server is acknowledged anyway, so repeat only once a tick has brought none.
             repeat_after: self.protocol.duration_of(3) / 2,
-            ack_delay: MIN_ACK_DELAY.max(self.protocol.duration_of(3) / 2),
+            ack_delay: ack_delay.max(self.protocol.duration_of(3) / 2),
             prefix: if self.has_heard { &[] } else { &VERSION_MARK },
             encoder: &mut self.encoder,
             queue: &mut self.packets,

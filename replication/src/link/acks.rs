@@ -2,11 +2,19 @@
 
 use smallvec::SmallVec;
 
-use super::packet_numbers::{MAX_UNACKED, Width};
+use super::packet_numbers::MAX_UNACKED;
 use crate::{
     base::{PacketError, PacketNumber, require},
-    entropy::{RangeDecoder, SymbolSink},
+    entropy::{Model, RangeDecoder, SymbolSink},
 };
+
+/// Whether another run of lost packets follows.
+const MORE_RUNS: Model = Model::new(&[3, 1]);
+
+/// The lengths in bits of the number of packets that were received after a run, and of the number
+/// that it lost beyond its first.
+const RECEIVED: Model = Model::new(&[5, 10, 20, 32, 24, 6, 2, 1, 1, 1, 1]);
+const LOST: Model = Model::new(&[200, 20, 12, 6, 4, 3, 2, 1, 1, 1]);
 
 /// A packet's delivery status. It is final: a packet that arrives after it was declared lost is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +26,7 @@ pub(crate) enum Delivery {
 /// Says that every packet before `end` was received, except for some runs.
 #[derive(Debug, Default)]
 pub(super) struct Acks {
-    /// The low bits of the number of the first packet that is not covered.
+    /// The low bits of the number of the first packet that is not covered. It travels in the header.
     pub end: u64,
     /// From the end backward: how many packets were received, and then how many were lost.
     runs: SmallVec<[(u16, u16); 16]>,
@@ -66,21 +74,22 @@ impl Acks {
         Delivery::Received
     }
 
-    pub fn write(&self, width: Width, sink: &mut impl SymbolSink) {
-        sink.bits(self.end, width.bits());
+    pub fn write_runs(&self, sink: &mut impl SymbolSink) {
         for &(received, lost) in &self.runs {
-            sink.bits(1, 1);
-            sink.small(received.into());
-            sink.small((lost - 1).into());
+            sink.symbol(&MORE_RUNS, 1);
+            sink.number(&RECEIVED, received.into());
+            sink.number(&LOST, (lost - 1).into());
         }
-        sink.bits(0, 1);
+        sink.symbol(&MORE_RUNS, 0);
     }
 
-    pub fn read(width: Width, decoder: &mut RangeDecoder) -> Result<Self, PacketError> {
-        let mut acks = Self { end: decoder.bits(width.bits())?, runs: SmallVec::new() };
+    pub fn read_runs(end: u64, decoder: &mut RangeDecoder) -> Result<Self, PacketError> {
+        let mut acks = Self { end, runs: SmallVec::new() };
         let mut covered = 0u64;
-        while decoder.bits(1)? == 1 {
-            let (received, lost) = (decoder.small()?, decoder.small()?.saturating_add(1));
+        while let more @ 1.. = decoder.symbol(&MORE_RUNS)? {
+            require(more == 1, "has acks of no known form")?;
+            let received = decoder.number(&RECEIVED)?;
+            let lost = decoder.number(&LOST)?.saturating_add(1);
             covered = covered.saturating_add(received).saturating_add(lost);
             require(covered <= MAX_UNACKED, "has more acks than the window holds")?;
             acks.runs.push((received as u16, lost as u16));

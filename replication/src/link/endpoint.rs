@@ -12,7 +12,7 @@ use super::{
     packet_numbers::{MAX_UNACKED, PacketRate},
     reorder::ReorderBuffer,
 };
-use crate::base::{PacketNumber, Tick, TickRate, Time};
+use crate::base::{Error, PacketNumber, Tick, TickRate, Time};
 
 /// What the link tells the senders of sections, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +73,17 @@ impl Link {
             owes_confirmation: false,
             owes_probe: false,
         }
+    }
+
+    /// Changes the settings, unless the new ones are outside their limits.
+    pub fn configure(
+        &mut self,
+        change: impl FnOnce(ConnectionConfig) -> ConnectionConfig,
+    ) -> Result<(), Error> {
+        let config = change(self.config.clone());
+        config.check()?;
+        self.config = config;
+        Ok(())
     }
 
     pub fn poll_event(&mut self) -> Option<LinkEvent> {

@@ -2,11 +2,14 @@
 //!
 //! The [`FixedHeader`] is coded with fixed probabilities, because it says which history the rest is
 //! coded against, and must stay readable when the two ends' histories differ. The [`Header`] that
-//! follows is coded with learned probabilities. After it come the acks, if there are any.
+//! follows is coded with learned probabilities. After it come the runs of lost packets, if it has acks.
 
 use tickwire_codec::{unzigzag, zigzag};
 
-use super::packet_numbers::{MAX_UNACKED, Width};
+use super::{
+    cadence::{AckRate, TickStep},
+    packet_numbers::{MAX_UNACKED, Width},
+};
 use crate::{
     base::{PacketError, PacketNumber, Tick, require},
     entropy::{Model, RangeDecoder, Seen, SymbolSink, length_symbol},
@@ -129,7 +132,8 @@ pub(crate) struct Header {
     pub was_idle: bool,
     /// Its states are coded against all the packets before it, confirmed or not. Never set in a probe.
     pub is_optimistic: bool,
-    pub has_acks: bool,
+    /// If it has acks, the first packet that they do not cover. A receiver has only the low bits.
+    pub acks_end: Option<u64>,
     pub sections: Sections,
 }
 
@@ -141,15 +145,15 @@ impl Header {
 
     fn flags(&self) -> u8 {
         u8::from(self.caught_up)
-            | u8::from(self.has_acks) << 1
+            | u8::from(self.acks_end.is_some()) << 1
             | u8::from(self.was_idle) << 2
             | u8::from(self.is_optimistic) << 3
     }
 
     /// What a packet that cannot be read amounts to: a probe that follows its loss.
     pub(super) fn as_lost(&self) -> Self {
-        let Self { confirmed, number, tick, has_acks, .. } = *self;
-        Self { confirmed, number: PacketNumber(number.0 + 1), tick, has_acks, ..Self::default() }
+        let Self { confirmed, number, tick, acks_end, .. } = *self;
+        Self { confirmed, number: PacketNumber(number.0 + 1), tick, acks_end, ..Self::default() }
     }
 }
 
@@ -158,6 +162,8 @@ impl Header {
 pub(super) struct HeaderHistory {
     /// The newest confirmed packet that was received.
     newest: Header,
+    tick_step: TickStep,
+    ack_rate: AckRate,
     lag: Model,
     tick: Model,
     flags: Model,
@@ -176,6 +182,8 @@ impl Default for HeaderHistory {
     fn default() -> Self {
         Self {
             newest: Header::default(),
+            tick_step: TickStep::default(),
+            ack_rate: AckRate::default(),
             lag: NEAR_ZERO,
             tick: NEAR_ZERO,
             flags: Model::new(&[16, 16, 16, 16, 2, 4, 2, 4, 2, 4, 1, 2, 1, 1, 1, 1]),
@@ -192,6 +200,13 @@ impl HeaderHistory {
         self.tick.learn(length_symbol(self.tick_residual(header).unwrap_or(0)), seen);
         self.flags.learn(header.flags(), seen);
         self.sections.learn(header.sections.0, seen);
+        let tick = header.tick.unwrap_or_default();
+        if header.number.0 == self.newest.number.0 + 1 {
+            self.tick_step.learn(tick.since(self.newest.tick.unwrap_or_default()));
+        }
+        if let Some(end) = header.acks_end {
+            self.ack_rate.learn(tick, end);
+        }
         self.newest = *header;
     }
 
@@ -201,7 +216,7 @@ impl HeaderHistory {
         ((own ^ sections).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
     }
 
-    pub fn write(&self, header: &Header, sink: &mut impl SymbolSink) {
+    pub fn write(&self, header: &Header, width: Width, sink: &mut impl SymbolSink) {
         if header.numbered {
             sink.number(&self.lag, self.lag_residual(header));
             sink.symbol(&self.flags, header.flags());
@@ -213,11 +228,16 @@ impl HeaderHistory {
         if let Some(residual) = self.tick_residual(header) {
             if header.numbered { sink.number(&self.tick, residual) } else { sink.small(residual) }
         }
+        match (header.acks_end, header.tick.filter(|_| header.numbered)) {
+            (Some(end), Some(tick)) => self.ack_rate.write(tick, end, width, sink),
+            (Some(end), None) => sink.bits(end, width.bits()),
+            (None, _) => {}
+        }
     }
 
     pub fn read(
         &self,
-        numbered: bool,
+        &FixedHeader { numbered, width, .. }: &FixedHeader,
         confirmed: PacketNumber,
         decoder: &mut RangeDecoder,
     ) -> Result<Header, PacketError> {
@@ -236,13 +256,17 @@ impl HeaderHistory {
             tick =
                 Some(Tick::new(self.expected_tick(number).wrapping_add_signed(unzigzag(residual))));
         }
+        let acks_end = (flags & 2 != 0).then(|| match tick.filter(|_| numbered) {
+            Some(tick) => self.ack_rate.read(tick, width, decoder),
+            None => decoder.bits(width.bits()),
+        });
         Ok(Header {
             numbered,
             confirmed,
             number,
             tick,
             caught_up: flags & 1 != 0,
-            has_acks: flags & 2 != 0,
+            acks_end: acks_end.transpose()?,
             was_idle: numbered && flags & 4 != 0,
             is_optimistic: flags & 8 != 0,
             sections,
@@ -253,9 +277,10 @@ impl HeaderHistory {
         zigzag(header.lag() as i64 - self.newest.lag() as i64)
     }
 
-    /// The predicted tick of packet `number`: one packet a tick is the usual case.
+    /// The predicted tick of packet `number`.
     fn expected_tick(&self, number: PacketNumber) -> u64 {
-        self.newest.tick.unwrap_or_default().get().wrapping_add(number.0 - self.newest.number.0)
+        let ticks = self.tick_step.ticks_for(number.0 - self.newest.number.0);
+        self.newest.tick.unwrap_or_default().get().wrapping_add(ticks)
     }
 
     fn tick_residual(&self, header: &Header) -> Option<u64> {

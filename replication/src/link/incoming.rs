@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use super::{
     acks::{Acks, Delivery},
     header::{Header, HeaderHistory},
-    packet_numbers::Width,
 };
 use crate::{
     base::{PacketNumber, Tick},
@@ -39,14 +38,14 @@ impl Incoming {
         self.unconfirmed.iter().map(|header| header.map_or(Delivery::Lost, |_| Delivery::Received))
     }
 
-    /// The acks to send, cut short to take at most half of `room` if that can be.
-    pub fn acks(&self, width: Width, room: Cost) -> Acks {
+    /// The acks to send, cut short so that their runs take at most a third of `room` if that can be.
+    pub fn acks(&self, room: Cost) -> Acks {
         let mut max_runs = usize::MAX;
         loop {
             let acks = Acks::new(self.confirmed, self.deliveries(), max_runs);
-            let cost = Cost::of(|cost| acks.write(width, cost));
+            let cost = Cost::of(|cost| acks.write_runs(cost));
             max_runs = acks.run_count() / 2;
-            if cost + cost <= room || max_runs == 0 {
+            if cost + cost + cost <= room || max_runs == 0 {
                 return acks;
             }
         }

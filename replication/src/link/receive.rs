@@ -139,8 +139,8 @@ impl Link {
             return Ok(Outcome::Diverged(confirmed));
         }
 
-        let header = history.read(fixed.numbered, confirmed, &mut decoder)?;
-        let acks = header.has_acks.then(|| Acks::read(fixed.width, &mut decoder)).transpose()?;
+        let header = history.read(fixed, confirmed, &mut decoder)?;
+        let acks = header.acks_end.map(|end| Acks::read_runs(end, &mut decoder)).transpose()?;
         if header.number < self.incoming.next() {
             return Ok(Outcome::Stale);
         }
@@ -174,7 +174,7 @@ impl Link {
     }
 
     fn apply_acks(&mut self, now: Time, staged: &Staged) {
-        self.owes_confirmation |= staged.header.has_acks;
+        self.owes_confirmation |= staged.header.acks_end.is_some();
         let Some((acks, end)) = &staged.acks else { return };
         for number in self.outgoing.confirmed().0..end.0 {
             let delivery = acks.delivery(end.0 - number);

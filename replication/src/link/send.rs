@@ -233,6 +233,8 @@ impl Link {
             restart: restart.map(|origin| origin.0.wrapping_sub(confirmed.0) as i64),
             diverged: self.incoming.diverged.map(|point| point.0),
         };
+        let has_acks = with_acks && self.incoming.deliveries().len() > 0;
+        let acks = has_acks.then(|| self.incoming.acks(room));
         let header = Header {
             numbered,
             confirmed,
@@ -241,17 +243,17 @@ impl Link {
             caught_up: false,
             was_idle: numbered && tick.is_some_and(|tick| outgoing.idle_before(tick).is_some()),
             is_optimistic: numbered && outgoing.last.is_optimistic,
-            has_acks: with_acks && self.incoming.deliveries().len() > 0,
+            acks_end: acks.as_ref().map(|acks| acks.end),
             sections: outgoing.last.sections,
         };
-        Preamble { fixed, header, acks: header.has_acks.then(|| self.incoming.acks(width, room)) }
+        Preamble { fixed, header, acks }
     }
 
     fn write_preamble(&self, preamble: &Preamble, sink: &mut impl SymbolSink) {
         preamble.fixed.write(sink);
-        self.outgoing.history.write(&preamble.header, sink);
+        self.outgoing.history.write(&preamble.header, preamble.fixed.width, sink);
         if let Some(acks) = &preamble.acks {
-            acks.write(preamble.fixed.width, sink);
+            acks.write_runs(sink);
         }
     }
 
@@ -272,7 +274,7 @@ impl Link {
         self.outgoing.on_sent(turn.now, header);
         self.outgoing.since_digest =
             if fixed.digest.is_some() { 0 } else { self.outgoing.since_digest.saturating_add(1) };
-        self.incoming.has_unsent_acks &= !header.has_acks;
+        self.incoming.has_unsent_acks &= header.acks_end.is_none();
         (self.last_sent, self.owes_confirmation) = (Some(turn.now), false);
         self.last_sent_tick = Some(turn.tick);
         self.counts.packets += 1;

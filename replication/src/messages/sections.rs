@@ -110,6 +110,10 @@ impl SectionSet {
         self.registered.iter().any(|entry| entry.section.is_urgent())
     }
 
+    pub fn is_gathering(&self) -> bool {
+        self.registered.iter().any(|entry| entry.section.is_gathering())
+    }
+
     pub fn has_content(&self) -> bool {
         self.registered.iter().any(|entry| !entry.has_had_turn && entry.section.is_due(self.turn.0))
     }

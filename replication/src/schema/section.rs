@@ -65,6 +65,12 @@ pub trait Section: Any + Send + Sync {
         false
     }
 
+    /// Whether it holds something back that will soon be due. A client's acks then wait for that
+    /// packet, a quarter of a second at most, in place of taking one of their own.
+    fn is_gathering(&self) -> bool {
+        false
+    }
+
     /// Writes its part of a packet, or nothing. It is offered room whether it is due or not, and
     /// may be offered less for the same packet, so nothing counts as sent until
     /// [`sent`](Self::sent). What exceeds the offer is left out.

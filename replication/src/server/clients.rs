@@ -5,7 +5,7 @@ use tickwire_codec::NetId;
 use super::{Server, client_table::ClientTable, connection::Connection};
 use crate::{
     base::{ClientId, Error},
-    link::{Budget, ConnectionConfig},
+    link::Budget,
     messages::DisconnectReason,
     schema::Section,
     send::{ChannelState, Interest, Traffic, Viewer},
@@ -60,29 +60,17 @@ impl Server {
     /// Changes the most bytes that a client is sent in a tick on its present connection, from the
     /// next tick on.
     pub fn set_budget(&mut self, client: ClientId, budget: impl Into<Budget>) -> Result<(), Error> {
-        self.configure_connection(client, |config| config.budget(budget))
+        self.connection_mut(client)?.0.link.configure(|config| config.budget(budget))
     }
 
-    /// Changes [how many times a second](ConnectionConfig::send_rate) a client is sent packets on its
+    /// Changes [how many times a second](crate::ConnectionConfig::send_rate) a client is sent packets on its
     /// present connection, from the next tick on.
     pub fn set_send_rate(
         &mut self,
         client: ClientId,
         per_second: impl Into<f64>,
     ) -> Result<(), Error> {
-        self.configure_connection(client, |config| config.send_rate(per_second))
-    }
-
-    fn configure_connection(
-        &mut self,
-        client: ClientId,
-        change: impl FnOnce(ConnectionConfig) -> ConnectionConfig,
-    ) -> Result<(), Error> {
-        let link = &mut self.connection_mut(client)?.0.link;
-        let config = change(link.config.clone());
-        config.check()?;
-        link.config = config;
-        Ok(())
+        self.connection_mut(client)?.0.link.configure(|config| config.send_rate(per_second))
     }
 
     /// What a client has been sent on its present connection.

@@ -127,7 +127,7 @@ fn steady_ticks_seldom_allocate_under_loss_and_jitter() {
     let mut game = Game::new(0.0, 0);
     game.run(100);
     (game.loss, game.jitter) = ([0.3; 2], 4);
-    game.run(2000);
+    game.run(3000);
     (game.loss, game.jitter) = ([0.1; 2], 2);
     game.run(500);
     let updates = game.updates();

@@ -130,6 +130,23 @@ fn the_server_rewinds_to_what_a_client_drew_from_the_few_states_that_it_got() {
 }
 
 #[test]
+fn a_header_is_as_small_at_a_low_send_rate_as_in_every_tick() {
+    let [full, low] = [30.0, 5.0].map(|send_rate| {
+        let mut game = game_at(send_rate, link(400));
+        let body = game.server().spawn(Body::default()).unwrap();
+        let [before, after] = [(); 2].map(|()| {
+            for _ in 0..900 {
+                game.server().get_mut(body).unwrap().position[0] += 0.5;
+                game.harness.tick();
+            }
+            game.harness.server().traffic(game.harness.client_id(game.peer).unwrap()).unwrap()
+        });
+        (after.header_bits - before.header_bits) / (after.packets - before.packets) as f64
+    });
+    assert!(low < full + 1.5, "{low} bits against {full}");
+}
+
+#[test]
 fn a_client_with_a_send_rate_keeps_to_it_and_its_actor_is_drawn_where_it_stops() {
     let config = ClientConfig::new().connection(ConnectionConfig::new().send_rate(6));
     let mut game = Game::with(protocol(), config, link(100));

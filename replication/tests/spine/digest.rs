@@ -90,7 +90,7 @@ fn every_build_sends_the_same_packets() {
         harness.tick();
         digest.add(&harness, &peers);
     }
-    assert_eq!(digest.finish(), (938_369, 254_850_823));
+    assert_eq!(digest.finish(), (938_305, 2_712_739_498));
 }
 
 /// Here the order of priority decides what is sent, so the pin holds all that goes into that: units,
@@ -155,7 +155,7 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
             digest.add(&harness, &peers);
         }
     }
-    assert_eq!(digest.finish(), (428_707, 2_717_541_596));
+    assert_eq!(digest.finish(), (428_565, 956_854_874));
 }
 
 /// The pin holds the timestamps of objects that clients write: their stops, jumps and handovers, the
@@ -225,5 +225,5 @@ fn every_build_relays_what_clients_write_in_the_same_packets() {
     }
     let written = peers.map(|peer| harness.client(peer).traffic().updates);
     assert!(written.iter().all(|&updates| updates > 200), "{written:?}");
-    assert_eq!(digest.finish(), (51_892, 7_166_753));
+    assert_eq!(digest.finish(), (54_511, 3_079_774_524));
 }
