@@ -79,7 +79,7 @@ pub const MAX_ACTORS: usize = 4_000_000;
 
 /// A world takes no new object once its quantised values fill this many bytes, at eight for each
 /// number.
-pub const MAX_ROW_BYTES: usize = u32::MAX as usize;
+pub const MAX_ROW_BYTES: usize = 1 << 31;
 
 /// The most events that may wait for the game. Past it an end refuses packets with content, and the
 /// other end sends that again.

@@ -18,7 +18,7 @@ use crate::{
 pub(crate) const BLOCK_LANES: usize = 8;
 
 /// Rows start at multiples of this many lanes, which leaves their ids room for a detail level.
-const ALIGNMENT: usize = 4;
+const ALIGNMENT: usize = 2;
 
 /// A stored row, and the detail level at which it is meant. One stored row serves every level.
 ///
@@ -217,7 +217,7 @@ impl RowStore {
     fn grow(&mut self, row: RowRef) -> RowId {
         let (start, width) = (self.lanes.len().saturating_sub(BLOCK_LANES) + 1, row.lanes.len());
         let place = start / ALIGNMENT;
-        assert!(place < RowId::NONE.place(), "the rows take more than 8 GiB");
+        assert!(place < RowId::NONE.place(), "the rows take more than 4 GiB");
         let end = start - 1 + stored_lanes(row);
         growth::resize(&mut self.lanes, end + BLOCK_LANES, 0);
         self.lanes[start + width] = self.parts.len() as i64;
