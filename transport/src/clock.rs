@@ -2,6 +2,8 @@ use std::time::Instant;
 
 use tickwire_replication::Time;
 
+use crate::ack_timing::ACK_DELAY;
+
 /// Turns the game's time into the instants that QUIC wants. It follows the game's clock alone, so
 /// the two agree on every time-out, and a test may run faster than real time.
 #[derive(Debug)]
@@ -12,7 +14,8 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub fn new() -> Self {
-        Self { time: None, instant: Instant::now() }
+        // With this head start, backdating never leaves the range of an instant.
+        Self { time: None, instant: Instant::now() + ACK_DELAY }
     }
 
     /// The instant for the game's time `now`. It never goes back, even if `now` does.

@@ -40,6 +40,7 @@
 //! Only setting up can fail, with a [`TransportError`]. Whatever ends a connection later reaches the
 //! game as a `Disconnected` or `Suspended` event, with its reason.
 
+mod ack_timing;
 mod address;
 mod client;
 mod clock;

@@ -3,11 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use quinn_proto::{
-    AckFrequencyConfig, EndpointConfig, MtuDiscoveryConfig, RandomConnectionIdGenerator,
+    AckFrequencyConfig, EndpointConfig, MtuDiscoveryConfig, RandomConnectionIdGenerator, Side,
     TransportConfig,
 };
 
-use crate::{congestion::CongestionConfig, limits::MAX_CAPACITY};
+use crate::{ack_timing::held_packets, congestion::CongestionConfig, limits::MAX_CAPACITY};
 
 /// The size of QUIC's send queue. It never holds more than one datagram.
 const SEND_BUFFER: usize = 2048;
@@ -46,10 +46,11 @@ impl PathConfig {
         self
     }
 
-    pub(crate) fn quic(&self, tick: Duration) -> Arc<TransportConfig> {
-        // With a threshold of zero an ack is due in every outgoing packet, and never needs a timer.
+    pub(crate) fn quic(&self, tick: Duration, side: Side) -> Arc<TransportConfig> {
+        // Nothing is resent by QUIC, so a gap is no reason for an early ack.
         let mut acknowledgements = AckFrequencyConfig::default();
-        acknowledgements.ack_eliciting_threshold(0u8.into());
+        acknowledgements.ack_eliciting_threshold(held_packets(!side).into());
+        acknowledgements.reordering_threshold(0u8.into());
         let mut config = TransportConfig::default();
         config
             .max_concurrent_bidi_streams(0u8.into())
@@ -68,6 +69,7 @@ impl PathConfig {
             .datagram_receive_buffer_size(Some(RECEIVE_BUFFER))
             .congestion_controller_factory(Arc::new(CongestionConfig {
                 tick,
+                side,
                 assured: self.assured as u64,
             }));
         config.into()

@@ -7,6 +7,7 @@ use quinn_proto::{Connection, ConnectionHandle, Endpoint, Event, VarInt};
 use tickwire_replication::{Capacity, DisconnectReason};
 
 use crate::{
+    ack_timing::ack_delay,
     closing::{self, CloseCode},
     congestion,
     limits::{MAX_CAPACITY, MAX_PACKETS_PAST_WINDOW, MIN_CAPACITY},
@@ -17,8 +18,13 @@ use crate::{
 /// The bytes left free in a full datagram, so that an ack frame with a few gaps fits beside the packet.
 const ACK_RESERVE: usize = 12;
 
-/// The upper bound on `QuicConnection::piggyback_wait`, which matters at low tick rates.
-const MAX_PIGGYBACK_WAIT: Duration = Duration::from_millis(250);
+/// How long QUIC's own frames, such as acks, wait to share a datagram with a packet. Even an idle end
+/// sends one each second.
+const PIGGYBACK_WAIT: Duration = Duration::from_millis(1500);
+
+/// They do not wait once this many bytes have arrived, so that a low send rate does not hold up a
+/// download in the other direction. A datagram of their own adds about 1% to that.
+const MAX_UNACKED_BYTES: usize = 4800;
 
 /// How much longer than QUIC's three round trips a closed connection repeats its close. On a short link
 /// those may pass before the peer's next packet prompts a repeat.
@@ -43,8 +49,8 @@ pub(crate) struct QuicConnection {
     handle: ConnectionHandle,
     /// Whether the handshake has ever finished.
     pub was_connected: bool,
-    /// How long QUIC's own frames, such as acks, wait to share a datagram with a packet.
-    piggyback_wait: Duration,
+    /// The bytes that have arrived since QUIC last sent what it had.
+    bytes_since_flush: usize,
     /// When QUIC last sent what it had. `None` makes it send at the next chance, without the wait.
     last_flush: Option<Instant>,
     /// The free space in QUIC's send queue when that is empty.
@@ -58,15 +64,14 @@ pub(crate) struct QuicConnection {
 }
 
 impl QuicConnection {
-    pub fn new(handle: ConnectionHandle, mut inner: Connection, tick: Duration) -> Self {
+    pub fn new(handle: ConnectionHandle, mut inner: Connection) -> Self {
         Self {
             empty_queue: inner.datagrams().send_buffer_space(),
             inner,
             stats: Stats::default(),
             handle,
             was_connected: false,
-            // A client sends a packet within a tick and a half of receiving one, so this is long enough.
-            piggyback_wait: (tick * 5 / 2).min(MAX_PIGGYBACK_WAIT),
+            bytes_since_flush: 0,
             last_flush: None,
             challenges: 0,
             packets_past_window: 0,
@@ -78,15 +83,22 @@ impl QuicConnection {
         self.was_connected && !self.inner.is_closed()
     }
 
+    /// Until a packet has come from the peer, that may still lack the end of the handshake.
+    fn is_established(&self) -> bool {
+        self.is_open() && self.stats.received.packets > 0
+    }
+
     /// Takes a datagram of `length` bytes that the endpoint has routed here.
     pub fn handle(&mut self, event: quinn_proto::ConnectionEvent, route: Route, length: usize) {
         self.stats.received.count_datagram(route.peer, length);
+        self.bytes_since_flush += length;
         let address = self.inner.remote_address();
         self.inner.handle_event(event);
         let challenges = self.inner.stats().frame_rx.path_challenge;
         // Path validation times out after a few round trips, so its frames must not wait.
         if std::mem::replace(&mut self.challenges, challenges) != challenges
             || self.inner.remote_address() != address
+            || self.bytes_since_flush >= MAX_UNACKED_BYTES
         {
             self.last_flush = None;
         }
@@ -169,9 +181,9 @@ impl QuicConnection {
 
     /// Runs QUIC's timers, and sends its own frames if they have waited long enough. Call it after `send`.
     pub fn finish_send(&mut self, now: Instant, send: &mut impl SendDatagram) {
-        let piggyback_wait = if self.is_open() { self.piggyback_wait } else { Duration::ZERO };
+        let piggyback_wait = if self.is_established() { PIGGYBACK_WAIT } else { Duration::ZERO };
         // The peer delays its acks too. The timers run late, or they would take that delay for loss.
-        let delay = if self.inner.is_closed() { CLOSE_LINGER } else { piggyback_wait * 2 };
+        let delay = if self.inner.is_closed() { CLOSE_LINGER } else { piggyback_wait };
         if self.inner.poll_timeout().is_some_and(|due| due + delay <= now) {
             self.inner.handle_timeout(now);
         }
@@ -187,9 +199,10 @@ impl QuicConnection {
 
     /// Sends every datagram that QUIC has ready.
     pub fn flush(&mut self, now: Instant, send: &mut impl SendDatagram) {
-        self.last_flush = Some(now);
+        (self.last_flush, self.bytes_since_flush) = (Some(now), 0);
         self.datagram.clear();
-        while let Some(transmit) = self.inner.poll_transmit(now, 1, &mut self.datagram) {
+        let time = if self.is_established() { now - ack_delay(self.inner.side()) } else { now };
+        while let Some(transmit) = self.inner.poll_transmit(time, 1, &mut self.datagram) {
             let was_sent = send(Route::from(&transmit), &self.datagram[..transmit.size]);
             self.stats.count_send(transmit.destination, transmit.size, was_sent);
             self.datagram.clear();

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use quinn_proto::{ClientConfig, DatagramEvent, Endpoint};
+use quinn_proto::{ClientConfig, DatagramEvent, Endpoint, Side};
 use tickwire_replication::{Client, DisconnectReason, Time};
 
 use super::{config::ConnectConfig, socket::ClientSocket};
@@ -52,7 +52,7 @@ impl Attempt {
         let name = config.trust.name().map_or_else(|| address.ip().to_string(), String::from);
         let verifier = Verifier::new(config.trust.clone());
         let mut quic = ClientConfig::new(verifier.crypto());
-        quic.transport_config(config.path.quic(tick));
+        quic.transport_config(config.path.quic(tick, Side::Client));
 
         // The socket has one connection, so the server's datagrams need no id.
         let mut endpoint =
@@ -60,7 +60,7 @@ impl Attempt {
         let (handle, connection) = endpoint
             .connect(start, quic, address, &name)
             .map_err(|_| TransportError::NoSuchAddress(server))?;
-        let quic = QuicConnection::new(handle, connection, tick);
+        let quic = QuicConnection::new(handle, connection);
         Ok(Self {
             socket,
             connection: ClientConnection { quic, failure: None, endpoint, verifier },

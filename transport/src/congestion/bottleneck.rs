@@ -66,6 +66,8 @@ pub(super) struct Bottleneck {
     tick: Duration,
     /// A limit above this rate is lifted.
     assured: f64,
+    /// By how much QUIC overrates the round trip.
+    backdating: Duration,
     state: State,
     /// When `state` began. Packets sent earlier say nothing about its rate.
     since: Instant,
@@ -90,10 +92,11 @@ pub(super) struct Bottleneck {
 }
 
 impl Bottleneck {
-    pub fn new(now: Instant, tick: Duration, assured: f64) -> Self {
+    pub fn new(now: Instant, tick: Duration, assured: f64, backdating: Duration) -> Self {
         Self {
             tick,
             assured,
+            backdating,
             state: State::Unlimited,
             since: now,
             rate: 0.0,
@@ -135,10 +138,14 @@ impl Bottleneck {
     }
 
     pub fn on_ack(&mut self, ack: Ack, bytes: u64, shows_queue: bool) {
-        // A loss shows about half a round trip after an ack would have. A drain waits for both, or it
-        // would underrate the random loss.
+        // A loss shows about half of QUIC's round trip after an ack would have. A drain waits for both, or
+        // it would underrate the random loss.
         let is_draining = matches!(self.state, State::Draining { .. });
-        let lag = if is_draining { (ack.received - ack.sent) / 2 } else { Duration::ZERO };
+        let lag = if is_draining {
+            (ack.received - ack.sent + self.backdating) / 2
+        } else {
+            Duration::ZERO
+        };
         if ack.sent >= self.since + lag {
             self.round.count_ack(self.last_ack, ack, bytes);
             self.detector.on_ack(ack.sent, bytes, shows_queue);

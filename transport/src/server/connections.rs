@@ -24,16 +24,11 @@ use crate::{
 pub(super) struct Connections {
     by_handle: BTreeMap<ConnectionHandle, ServerConnection>,
     pub endpoint: ServerEndpoint,
-    tick: Duration,
 }
 
 impl Connections {
     pub fn new(config: ListenConfig, tick: Duration, socket: &Socket) -> Self {
-        Self {
-            by_handle: BTreeMap::new(),
-            endpoint: ServerEndpoint::new(config, tick, socket),
-            tick,
-        }
+        Self { by_handle: BTreeMap::new(), endpoint: ServerEndpoint::new(config, tick, socket) }
     }
 
     /// The QUIC connection that carries an open tickwire connection.
@@ -133,7 +128,7 @@ impl Connections {
             Decision::Admit | Decision::Replace(_) => {
                 match endpoint.inner.accept(incoming, context.instant, reply, None) {
                     Ok((handle, accepted)) => {
-                        let mut quic = QuicConnection::new(handle, accepted, self.tick);
+                        let mut quic = QuicConnection::new(handle, accepted);
                         quic.stats.received.count_datagram(address, length);
                         endpoint.admission.insert(handle, address.ip(), context.instant);
                         self.by_handle.insert(handle, ServerConnection::new(handle, quic));

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use quinn_proto::{ConnectionHandle, Endpoint};
+use quinn_proto::{ConnectionHandle, Endpoint, Side};
 use tickwire_replication::{ConnectionConfig, ConnectionId, DisconnectReason, Server, Time};
 
 use super::{admission::Admission, config::ListenConfig};
@@ -54,7 +54,7 @@ pub(super) struct ServerEndpoint {
 impl ServerEndpoint {
     pub fn new(config: ListenConfig, tick: Duration, socket: &Socket) -> Self {
         let mut quic = quinn_proto::ServerConfig::with_crypto(config.identity.crypto);
-        quic.transport_config(config.path.quic(tick));
+        quic.transport_config(config.path.quic(tick, Side::Server));
         let ids = endpoint_config(id_length(usize::BITS));
         Self {
             inner: Endpoint::new(ids, Some(Arc::new(quic)), !socket.may_fragment(), None),
@@ -84,6 +84,9 @@ impl ServerEndpoint {
 }
 
 /// The length of the connection id in a client's datagrams, which lets it change its address.
+///
+/// It is no shorter because an id determines its stateless reset token. With fewer ids, a peer could
+/// collect the tokens of them all, and end others' connections (RFC 9000, section 10.3.2).
 ///
 /// quinn-proto counts the ids of up to four bytes in a `usize`. Those of four overflow one of 32 bits,
 /// and it then panics, or refuses every connection.

@@ -211,6 +211,21 @@ fn the_rate_is_back_within_seconds_after_the_round_trip_rises_for_good() {
 }
 
 #[test]
+fn acks_that_wait_for_an_idle_or_slow_peer_are_not_taken_for_a_queue() {
+    for (send_rate, idle_ticks) in [(30, 200), (30, 900), (4, 0)] {
+        let mut game = crowded_game(Some(1000), PathConfig::new());
+        let connection = ConnectionConfig::new().send_rate(send_rate);
+        game.client_config = ClientConfig::new().connection(connection);
+        let (_, id) = game.join(game.connect_config().simulate(bad_link(0.0), 1));
+        game.is_busy = false;
+        game.run(30 + idle_ticks);
+        game.is_busy = true;
+        let short = payloads(&mut game, id, 600).into_iter().filter(|&bytes| bytes < 900).count();
+        assert_eq!(short, 0, "at {send_rate} a second after {idle_ticks} idle ticks");
+    }
+}
+
+#[test]
 fn a_silent_peer_is_sent_only_a_trickle() {
     let mut game = crowded_game(None, PathConfig::new());
     let (player, id) = game.join(game.connect_config());

@@ -59,6 +59,8 @@ pub struct Game {
     /// Whether every actor changes in every tick.
     pub is_busy: bool,
     pub frames_per_tick: u32,
+    /// What a player connects with, unless it is given its own.
+    pub client_config: ClientConfig,
     pub actors: Vec<Actor<Noise>>,
     pub disconnects: Vec<(ClientId, DisconnectReason)>,
     pub suspensions: Vec<(ClientId, DisconnectReason)>,
@@ -97,6 +99,7 @@ impl Game {
             is_frozen: false,
             is_busy: true,
             frames_per_tick: 1,
+            client_config: ClientConfig::new(),
             actors: Vec::new(),
             disconnects: Vec::new(),
             suspensions: Vec::new(),
@@ -147,7 +150,7 @@ impl Game {
     }
 
     pub fn connect(&mut self, connect_config: ConnectConfig) -> usize {
-        self.connect_as(&self.server.protocol().clone(), ClientConfig::new(), connect_config)
+        self.connect_as(&self.server.protocol().clone(), self.client_config.clone(), connect_config)
     }
 
     pub fn join(&mut self, connect_config: ConnectConfig) -> (usize, ClientId) {

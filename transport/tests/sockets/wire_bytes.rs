@@ -97,18 +97,30 @@ fn acknowledgements_ride_on_packets_at_any_frame_rate() {
             connect_config,
             &format!("{frames_per_tick} frames a tick, loss {loss:?}"),
         );
-        assert!(down.0 < 1.01 && down.1 < 29.0, "{down:?}");
+        assert!(down.0 < 1.01 && down.1 < 23.0, "{down:?}");
         assert!(up.0 < 1.01 && up.1 < 33.0, "{up:?}");
     }
 }
 
 #[test]
-fn an_idle_connection_sends_little_but_keep_alives() {
+fn acknowledgements_wait_for_a_low_send_rate_on_either_end() {
+    for (down, up) in [(4, 30), (30, 4), (10, 10)] {
+        let connection = ConnectionConfig::new().send_rate(down);
+        let mut game = Game::with(ServerConfig::new(), |listen| listen.connection(connection));
+        game.client_config = ClientConfig::new().connection(ConnectionConfig::new().send_rate(up));
+        let connect_config = game.connect_config().simulate(bad_link(0.02), 1);
+        let overhead = overhead(&mut game, connect_config, &format!("{down} and {up} a second"));
+        assert!(overhead.iter().all(|&(datagrams, _)| datagrams < 1.02), "{overhead:?}");
+    }
+}
+
+#[test]
+fn an_idle_connection_sends_nothing_but_keep_alives() {
     let mut game = Game::new();
     game.is_busy = false;
     let connect_config = game.connect_config();
     assert!(
-        overhead(&mut game, connect_config, "idle").iter().all(|&(datagrams, _)| datagrams < 2.1)
+        overhead(&mut game, connect_config, "idle").iter().all(|&(datagrams, _)| datagrams < 1.1)
     );
 }
 
