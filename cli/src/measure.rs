@@ -13,6 +13,7 @@ mod synthetic;
 mod trace_schema;
 mod upstream;
 mod verifier;
+mod wire;
 
 use std::io::{Write, stdout};
 

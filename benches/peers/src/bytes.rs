@@ -6,12 +6,14 @@ pub mod motion;
 pub mod plot;
 pub mod precision;
 mod replay;
+mod transport;
 
 use anyhow::{Context, Result};
 
-use crate::{contestants, markdown};
+use crate::{contestants, markdown, session::Link};
 use motion::{Motion, Sources};
 use replay::Outcome;
+use transport::Transport;
 
 /// What one contestant made of one trace.
 struct Score {
@@ -33,20 +35,26 @@ pub fn run(sources: &Sources) -> Result<()> {
     };
     let contestants = || columns[0].iter().enumerate();
 
-    head("Bytes a tick");
-    for (at, Score { name, .. }) in contestants() {
-        row(name, &|scores| format!("{:.1}", scores[at].outcome.bytes_per_tick));
-    }
-    for (at, Score { name, .. }) in contestants().filter(|(_, score)| !score.is_peer) {
-        let ratio = |scores: &[Score]| {
-            let peers = scores.iter().filter(|score| score.is_peer);
-            let best = peers.map(|score| score.outcome.bytes_per_tick).reduce(f64::min)?;
-            Some(format!("**{:.3}×**", scores[at].outcome.bytes_per_tick / best))
-        };
-        if ratio(&columns[0]).is_some() {
-            row(&format!("{name} to the best peer"), &|scores| ratio(scores).unwrap_or_default());
+    let table = |title: &str, bytes: fn(&Outcome) -> f64| {
+        head(title);
+        for (at, Score { name, .. }) in contestants() {
+            row(name, &|scores| format!("{:.1}", bytes(&scores[at].outcome)));
         }
-    }
+        for (at, Score { name, .. }) in contestants().filter(|(_, score)| !score.is_peer) {
+            let ratio = |scores: &[Score]| {
+                let peers = scores.iter().filter(|score| score.is_peer);
+                let best = peers.map(|score| bytes(&score.outcome)).reduce(f64::min)?;
+                (best > 0.0).then(|| format!("**{:.3}×**", bytes(&scores[at].outcome) / best))
+            };
+            if ratio(&columns[0]).is_some() {
+                let title = format!("{name} to the best peer");
+                row(&title, &|scores| ratio(scores).unwrap_or_default());
+            }
+        }
+    };
+    table("Bytes a tick", |outcome| outcome.bytes_per_tick);
+    table("On the wire, to the client", |outcome| outcome.wire_bytes_per_tick[0]);
+    table("On the wire, to the server", |outcome| outcome.wire_bytes_per_tick[1]);
 
     head("Median position error in cm (copies that are late)");
     for (at, Score { name, .. }) in contestants() {
@@ -66,7 +74,8 @@ fn scores(motion: &Motion, doublings: i32, wanted: impl Fn(&str) -> bool) -> Res
         contestants::for_trace(&motion.trace, &shape).with_context(|| motion.name.clone())?;
     let mut scores = Vec::new();
     for entry in entries.iter().filter(|entry| wanted(entry.name)) {
-        let outcome = replay::run(motion, &shape, &*entry.contestant)
+        let transport = Transport::of(entry.name, motion.tick_rate, Link::CLEAN)?;
+        let outcome = replay::run(motion, &shape, &*entry.contestant, transport)
             .with_context(|| format!("{} on {}", entry.name, motion.name))?;
         scores.push(Score { name: entry.name, is_peer: entry.is_peer, outcome });
     }

@@ -130,6 +130,10 @@ impl Channel {
 pub struct Outbox(pub Vec<Packet>);
 
 impl Outbox {
+    pub fn lengths(&self) -> impl Iterator<Item = (Channel, usize)> {
+        self.0.iter().map(|packet| (packet.channel, packet.bytes.len()))
+    }
+
     pub fn send(&mut self, client: usize, channel: Channel, bytes: &[u8]) {
         heap::uncounted(|| self.0.push(Packet { client, channel, bytes: bytes.to_vec() }));
     }

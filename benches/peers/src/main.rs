@@ -14,8 +14,8 @@ mod markdown;
 mod peers;
 mod session;
 
-/// The `tickwire` program's own trace reader, schema and generated motion, so that the two cannot
-/// come to differ in them.
+/// The `tickwire` program's own trace reader, schema, generated motion and count of wire bytes, so
+/// that the two cannot come to differ in them.
 #[path = "../../../cli/src"]
 #[allow(dead_code, unused_imports)]
 mod cli {
@@ -24,6 +24,7 @@ mod cli {
     pub mod measure {
         pub mod synthetic;
         pub mod trace_schema;
+        pub mod wire;
 
         mod options {
             pub use crate::bytes::precision::Precision as Options;

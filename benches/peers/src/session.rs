@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use fastrand::Rng;
 
 use crate::{
-    ends::{ClientEnd, Contestant, Outbox, Packet, ServerEnd, Setup},
+    ends::{Channel, ClientEnd, Contestant, Outbox, Packet, ServerEnd, Setup},
     gameplay::Rpc,
     heap,
 };
@@ -65,6 +65,8 @@ pub struct Session<S> {
     tick_rate: f64,
     ticks: u32,
     cost: Cost,
+    /// The channel and the length of each packet in the last tick: the server's, and the clients'.
+    last_packets: [Vec<(Channel, usize)>; 2],
     /// Decides what is lost, once all have joined.
     chance: Option<Rng>,
 }
@@ -83,8 +85,9 @@ impl<S> Session<S> {
             Ok(Seat { client, link: link(number), upstream: VecDeque::new() })
         };
         let seats = (0..setup.clients).map(seat).collect::<Result<_>>()?;
+        let (tick_rate, last_packets) = (setup.tick_rate, Default::default());
         let mut session =
-            Self { server, seats, tick_rate: setup.tick_rate, ticks: 0, cost, chance: None };
+            Self { server, seats, tick_rate, ticks: 0, cost, last_packets, chance: None };
         for _ in 0..JOIN_TICKS {
             session.tick()?;
             if (0..setup.clients).all(|client| session.server.has_joined(client)) {
@@ -97,6 +100,10 @@ impl<S> Session<S> {
 
     pub fn cost(&self) -> Cost {
         self.cost
+    }
+
+    pub fn last_packets(&self) -> &[Vec<(Channel, usize)>; 2] {
+        &self.last_packets
     }
 
     pub fn server(&self) -> &dyn ServerEnd<S> {
@@ -132,6 +139,7 @@ impl<S> Session<S> {
         let now = Duration::from_nanos((f64::from(self.ticks) * 1e9 / self.tick_rate) as u64);
         self.ticks += 1;
         let downstream = self.run_server(now)?;
+        self.last_packets = [downstream.lengths().collect(), Vec::new()];
         self.run_clients(now, downstream)
     }
 
@@ -162,6 +170,7 @@ impl<S> Session<S> {
             inbox.retain(&mut arrives);
             let mut answers = Outbox::default();
             seat.client.frame(now + round_trip / 2, &inbox, &mut answers)?;
+            self.last_packets[1].extend(answers.lengths());
             let answers = answers.0.into_iter().filter(arrives);
             seat.upstream.extend(answers.map(|packet| (now + round_trip, packet)));
         }

@@ -13,6 +13,7 @@ use super::{
     trace_schema::TraceSchema,
     upstream::Upstream,
     verifier::{Accuracy, Verifier},
+    wire::WireMeter,
 };
 use crate::{progress::Progress, trace::Trace};
 
@@ -26,6 +27,8 @@ pub struct Measurement {
     pub total: Traffic,
     /// What the other end sent during the trace.
     pub ack_bytes: u64,
+    /// The bytes on the wire during the trace, from the owner and from the other end.
+    pub wire_bytes: [u64; 2],
     pub max_tick_bytes: usize,
     pub render_stats: RenderStats,
     pub accuracy: Accuracy,
@@ -50,6 +53,8 @@ pub fn play(
     );
     let (mut rows, mut estimated_rows) = (trace.rows().peekable(), trace.rows().peekable());
     let (mut total, mut ack_bytes, mut max_tick_bytes) = (None, 0, 0);
+    let round_trip = options.round_trip().as_secs_f64();
+    let mut wire = WireMeter::new(options.tick_rate, round_trip, options.loss / 100.0);
     let (mut ended, mut progress) = (Vec::new(), Progress::new("measuring"));
 
     for tick in 0..trace.tick_count() + lag {
@@ -68,6 +73,9 @@ pub fn play(
             (max_tick_bytes, ack_bytes) = (max_tick_bytes.max(bytes), ack_bytes + acks as u64);
             packets.into_iter().try_for_each(|packet| files.packet(packet))?;
             report.iter_mut().for_each(|report| report.bytes(bytes, acks as u64));
+            let Endpoints { harness, peer, .. } = scenario.endpoints();
+            let length = <[u8]>::len;
+            wire.tick(harness.sent_to(*peer).map(length), harness.sent_by(*peer).map(length));
         }
         if tick + 1 == trace.tick_count() {
             total = Some(scenario.traffic()?);
@@ -92,10 +100,12 @@ pub fn play(
         "the two ends' histories differed; this is a bug in tickwire"
     );
     let total = total.context("the trace has no ticks")?;
+    let [down, up] = wire.wire_bytes();
     Ok(Measurement {
         handshake,
         total,
         ack_bytes,
+        wire_bytes: if options.owner == Owner::Server { [down, up] } else { [up, down] },
         max_tick_bytes,
         render_stats,
         accuracy: verifier.finish(scenario)?,

@@ -20,9 +20,6 @@ use crate::{
     trace::Trace,
 };
 
-/// The IPv4 and UDP headers of each packet.
-const UDP_IP_BYTES: u64 = 28;
-
 #[derive(Serialize)]
 pub struct Summary {
     source: String,
@@ -52,6 +49,7 @@ pub struct Summary {
     wire_kbit_per_second: f64,
     handshake_bytes: u64,
     acknowledgement_bytes_per_tick: f64,
+    upstream_wire_bytes_per_tick: f64,
     shares: Vec<Share>,
     detail_level_bytes_per_tick: Vec<f64>,
     states_checked: u64,
@@ -86,7 +84,7 @@ impl Summary {
         let per_tick = |bytes: u64| bytes as f64 / trace.tick_count() as f64;
         let kbit = |bytes: u64| kbit_per_second(per_tick(bytes), options.tick_rate);
         let (payload, packets) = (total.bytes - handshake.bytes, total.packets - handshake.packets);
-        let wire = payload + packets * UDP_IP_BYTES;
+        let [wire, wire_back] = measurement.wire_bytes;
 
         let share = |name: &str, is_field, bits: f64| Share {
             name: name.into(),
@@ -127,6 +125,7 @@ impl Summary {
             wire_kbit_per_second: kbit(wire),
             handshake_bytes: handshake.bytes,
             acknowledgement_bytes_per_tick: per_tick(measurement.ack_bytes),
+            upstream_wire_bytes_per_tick: per_tick(wire_back),
             shares: fields
                 .chain(overheads.into_iter().filter(|share| share.bytes_per_tick > 0.0))
                 .collect(),
@@ -161,7 +160,7 @@ impl Summary {
         };
         let mut facts = vec![
             rate("Payload", self.payload_bytes_per_tick),
-            rate("With UDP/IP", self.wire_bytes_per_tick),
+            rate("On the wire", self.wire_bytes_per_tick),
             fact("Largest tick", self.max_tick_bytes.to_string(), "bytes of payload".into()),
         ];
         facts.extend(self.mean_position_error.zip(self.p99_position_error).map(|(mean, p99)| {
@@ -220,8 +219,9 @@ impl fmt::Display for Summary {
 
         let rates = [
             ("tickwire", self.payload_bytes_per_tick),
-            ("  with UDP/IP headers", self.wire_bytes_per_tick),
-            ("  acknowledgements, coming back", self.acknowledgement_bytes_per_tick),
+            ("  with encryption and UDP/IP", self.wire_bytes_per_tick),
+            ("acknowledgements, coming back", self.acknowledgement_bytes_per_tick),
+            ("  with encryption and UDP/IP", self.upstream_wire_bytes_per_tick),
             ("plain bit-packing, no header", self.bit_packed_bytes_per_tick),
             ("raw floats, no header", self.raw_float_bytes_per_tick),
         ];

@@ -9,8 +9,8 @@ fn the_figures_agree_with_each_other_and_with_the_trace() {
     assert_eq!([report.get("ticks"), report.get("entities")], [ticks, WALKERS.into()]);
     assert_eq!(report.get("states_checked"), f64::from(TICKS * WALKERS));
 
-    let headers = 28.0 * report.get("packets") / ticks;
-    assert!((report.get("wire_bytes_per_tick") - payload - headers).abs() < 1e-9);
+    let added = (report.get("wire_bytes_per_tick") - payload) * ticks / report.get("packets");
+    assert!((48.0..51.0).contains(&added), "{added}");
     assert!((report.get("payload_kbit_per_second") - payload * 30.0 * 0.008).abs() < 1e-9);
     assert!(payload < report.get("max_tick_bytes"));
     assert!(payload < report.get("bit_packed_bytes_per_tick"));

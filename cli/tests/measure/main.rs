@@ -8,3 +8,4 @@ mod limits;
 mod odd_traces;
 mod outputs;
 mod report;
+mod wire_bytes;

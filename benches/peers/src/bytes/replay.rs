@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::{
     error_bounds::is_within,
     motion::{Motion, Values, values},
+    transport::Transport,
 };
 use crate::{
     cli::measure::trace_schema::TraceSchema,
@@ -21,6 +22,8 @@ const GRACE: f64 = 0.5;
 pub struct Outcome {
     /// From the end of the handshake to the trace's last tick.
     pub bytes_per_tick: f64,
+    /// The same with the transport, UDP and IPv4: from the server, and from the client.
+    pub wire_bytes_per_tick: [f64; 2],
     /// The median distance from an entity to the client's copy, in centimetres, in each tick once
     /// that tick's packets have arrived. A mean would mostly show the few copies that are late.
     pub position_error: f64,
@@ -53,6 +56,7 @@ pub fn run(
     motion: &Motion,
     shape: &TraceSchema,
     contestant: &dyn Contestant<Values>,
+    mut transport: Transport,
 ) -> Result<Outcome> {
     let setup = Setup {
         tick_rate: motion.tick_rate,
@@ -74,12 +78,14 @@ pub fn run(
             replay.perform(tick, row.entity, values(&row))?;
         }
         replay.session.tick()?;
+        transport.tick(replay.session.last_packets());
         replay.check(tick, grace)?;
     }
     let Tally { current, old, missing, mut distances } = std::mem::take(&mut replay.tally);
     distances.sort_unstable_by(f64::total_cmp);
     let outcome = Outcome {
         bytes_per_tick: (replay.session.cost().sent - handshake) as f64 / ticks as f64,
+        wire_bytes_per_tick: transport.wire_bytes().map(|bytes| bytes as f64 / ticks as f64),
         position_error: distances.get(distances.len() / 2).unwrap_or(&f64::NAN) / motion.centimetre,
         late: f64::from(old + missing) / f64::from(current + old + missing),
     };

@@ -28,7 +28,9 @@ fn every_contestant_follows_spawns_moves_and_despawns() {
     let motion = relay();
     let shape = motion.shape(0).unwrap();
     for entry in contestants::for_trace(&motion.trace, &shape).unwrap() {
-        run(&motion, &shape, &*entry.contestant).expect(entry.name);
+        let transport = Transport::of(entry.name, 30.0, Link::CLEAN).unwrap();
+        let outcome = run(&motion, &shape, &*entry.contestant, transport).expect(entry.name);
+        assert!(outcome.wire_bytes_per_tick[0] > outcome.bytes_per_tick + 28.0, "{}", entry.name);
     }
 }
 
@@ -49,7 +51,8 @@ fn a_client_that_is_wrong_fails_the_run() {
     let shape = motion.shape(0).unwrap();
     for (fault, complaint) in faults {
         let honest = contestants::for_trace(&motion.trace, &shape).unwrap().remove(0).contestant;
-        let error = run(&motion, &shape, &Faulty { honest, fault }).err().unwrap().to_string();
+        let (faulty, transport) = (Faulty { honest, fault }, Transport::WebRtc([0; 2]));
+        let error = run(&motion, &shape, &faulty, transport).err().unwrap().to_string();
         assert!(error.contains(complaint), "{error}");
     }
 }
