@@ -1,15 +1,15 @@
-//! The same server and client on another transport: loopback TCP. It has no encryption.
+//! A transport of a game's own, for both ends: loopback TCP. It has no encryption.
 
 use std::{
     collections::BTreeMap,
     error::Error,
     io::{self, ErrorKind, Read, Write},
-    net::{TcpListener, TcpStream},
+    net::{SocketAddr, TcpListener, TcpStream},
     thread,
     time::Instant,
 };
 
-use tickwire::{Capacity, DisconnectReason, limits::MAX_PACKET_SIZE, prelude::*};
+use tickwire::{Capacity, ConnectionId, DisconnectReason, limits::MAX_PACKET_SIZE, prelude::*};
 
 #[derive(Replicate, Clone, Debug, PartialEq)]
 struct Countdown {
@@ -52,8 +52,8 @@ impl Framed {
     }
 
     /// Nothing while the stream is backed up, so that state waits in the world, where it stays fresh.
-    fn room(&self) -> usize {
-        if self.outgoing.is_empty() { BYTES_PER_TICK } else { 0 }
+    fn capacity(&self) -> Capacity {
+        Capacity::new().bytes_per_tick(if self.outgoing.is_empty() { BYTES_PER_TICK } else { 0 })
     }
 
     fn push(&mut self, packet: &[u8]) {
@@ -68,36 +68,119 @@ impl Framed {
     }
 }
 
+/// The settings of both ends.
+fn connection_config() -> ConnectionConfig {
+    ConnectionConfig::new().reliable(true).packet_size(MAX_PACKET_SIZE)
+}
+
+struct TcpServer {
+    address: SocketAddr,
+    /// Nothing once it has been shut down.
+    listener: Option<TcpListener>,
+    peers: BTreeMap<ConnectionId, Framed>,
+}
+
+impl TcpServer {
+    fn bind() -> io::Result<Self> {
+        let listener = TcpListener::bind("127.0.0.1:0")?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        Ok(Self { address, listener: Some(listener), peers: BTreeMap::new() })
+    }
+}
+
+impl Transport<Server> for TcpServer {
+    fn receive(&mut self, now: Time, server: &mut Server) {
+        // A stream that the server has no room for is dropped.
+        if let Some(listener) = &self.listener
+            && let Ok(peer) = listener.accept().and_then(|(stream, _)| Framed::new(stream))
+            && let Ok(connection) = server.open(now, connection_config())
+        {
+            self.peers.insert(connection, peer);
+        }
+        for (&connection, peer) in &mut self.peers {
+            if peer.receive(|packet| _ = server.receive(now, connection, packet)).is_err() {
+                server.close(connection);
+            }
+            server.set_capacity(connection, peer.capacity());
+        }
+    }
+
+    fn send(&mut self, _: Time, server: &mut Server) {
+        self.peers.retain(|&connection, peer| {
+            while let Some(packet) = server.poll_packet_for(connection) {
+                peer.push(packet);
+            }
+            peer.flush();
+            if self.listener.is_none() {
+                server.close_with(connection, DisconnectReason::ShutDown);
+            }
+            server.is_open(connection)
+        });
+    }
+
+    fn shut_down(&mut self) {
+        self.listener = None;
+    }
+
+    fn is_closed(&self) -> bool {
+        self.listener.is_none() && self.peers.is_empty()
+    }
+}
+
+/// It has no stream once that has been closed.
+struct TcpClient(Option<Framed>);
+
+impl TcpClient {
+    fn connect(server: SocketAddr) -> io::Result<Self> {
+        Ok(Self(Some(Framed::new(TcpStream::connect(server)?)?)))
+    }
+}
+
+impl Transport<Client> for TcpClient {
+    fn receive(&mut self, now: Time, client: &mut Client) {
+        let Some(stream) = &mut self.0 else { return };
+        client.set_capacity(stream.capacity());
+        if stream.receive(|packet| _ = client.receive(now, packet)).is_err() {
+            self.0 = None;
+        }
+    }
+
+    fn send(&mut self, _: Time, client: &mut Client) {
+        let Some(stream) = &mut self.0 else {
+            return client.close_with(DisconnectReason::TransportClosed);
+        };
+        while let Some(packet) = client.poll_packet() {
+            stream.push(packet);
+        }
+        stream.flush();
+        self.0.take_if(|_| client.is_closed());
+    }
+
+    fn shut_down(&mut self) {
+        self.0 = None;
+    }
+
+    fn is_closed(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let protocol = Protocol::builder().tick_rate(60).actor::<Countdown>().build()?;
-    let config = ConnectionConfig::new().reliable(true).packet_size(MAX_PACKET_SIZE);
-
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    listener.set_nonblocking(true)?;
-    let (mut server, mut peers) = (Server::new(&protocol), BTreeMap::new());
+    let (mut server, mut listener) = (Server::new(&protocol), TcpServer::bind()?);
     let countdown = server.spawn(Countdown { left: 20 })?;
 
-    let mut stream = Framed::new(TcpStream::connect(listener.local_addr()?)?)?;
-    let mut client =
-        Client::new(Time::ZERO, &protocol, ClientConfig::new().connection(config.clone()))?;
+    let config = ClientConfig::new().connection(connection_config());
+    let mut client = Client::new(Time::ZERO, &protocol, config)?;
+    let mut transport = TcpClient::connect(listener.address)?;
 
     let start = Instant::now();
     while client.get(countdown).ok() != Some(Countdown { left: 0 }) {
         thread::sleep(protocol.duration_of(1));
         let now = Time::from(start.elapsed());
 
-        // The server. A stream that it has no room for is dropped.
-        if let Ok(peer) = listener.accept().and_then(|(stream, _)| Framed::new(stream))
-            && let Ok(connection) = server.open(now, config.clone())
-        {
-            peers.insert(connection, peer);
-        }
-        for (&connection, peer) in &mut peers {
-            if peer.receive(|packet| _ = server.receive(now, connection, packet)).is_err() {
-                server.close(connection);
-            }
-            server.set_capacity(connection, Capacity::new().bytes_per_tick(peer.room()));
-        }
+        listener.receive(now, &mut server);
         while let Some(event) = server.poll_event() {
             if let ServerEvent::JoinRequested { client, .. } = event {
                 server.accept(client)?;
@@ -106,24 +189,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let left = &mut server.get_mut(countdown)?.left;
         *left = left.saturating_sub(1);
         server.tick(now)?;
-        peers.retain(|&connection, peer| {
-            while let Some(packet) = server.poll_packet_for(connection) {
-                peer.push(packet);
-            }
-            peer.flush();
-            server.is_open(connection)
-        });
+        listener.send(now, &mut server);
 
-        // The client.
-        if stream.receive(|packet| _ = client.receive(now, packet)).is_err() {
-            client.close_with(DisconnectReason::TransportClosed);
-        }
-        client.set_capacity(Capacity::new().bytes_per_tick(stream.room()));
+        transport.receive(now, &mut client);
         client.update(now);
-        while let Some(packet) = client.poll_packet() {
-            stream.push(packet);
-        }
-        stream.flush();
+        transport.send(now, &mut client);
         while let Some(event) = client.poll_event() {
             if let ClientEvent::Disconnected { reason, .. } = event {
                 return Err(reason.into());
@@ -134,4 +204,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let sent = server.traffic(client.id().ok_or("not connected")?)?;
     println!("counted down over TCP in {} bytes and {} packets", sent.bytes, sent.packets);
     Ok(())
+}
+
+#[test]
+fn tcp_passes_the_transport_suite() {
+    let listen = |_: &Server| TcpServer::bind().unwrap();
+    let connect =
+        |server: &mut TcpServer, _: &mut Client| TcpClient::connect(server.address).unwrap();
+    tickwire::harness::TransportSuite::new(listen, connect).run().unwrap();
 }

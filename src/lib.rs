@@ -29,7 +29,8 @@ pub mod prelude {
     #[cfg(feature = "replication")]
     pub use crate::{
         Actor, ActorConfig, Client, ClientConfig, ClientEvent, ClientId, ConnectionConfig,
-        Protocol, Replicate, RpcConfig, Server, ServerConfig, ServerEvent, Tick, Time, Viewer,
+        Protocol, Replicate, RpcConfig, Server, ServerConfig, ServerEvent, Tick, Time, Transport,
+        Viewer,
     };
     pub use crate::{NetId, Wire};
 }

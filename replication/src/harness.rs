@@ -22,15 +22,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod conditions;
 mod linked_client;
-mod path;
+mod suite;
 
 use std::{ops::Range, time::Duration};
 
-pub use conditions::Conditions;
-pub use path::Path;
+pub use suite::{SuiteFailure, TransportSuite};
 
+pub use crate::transport::{Conditions, Path};
 use crate::{
     base::{ClientId, ConnectionId, Error, PacketError, Tick, Time},
     client::{Client, ClientConfig},
@@ -136,8 +135,7 @@ impl Harness {
         conditions: Conditions,
     ) -> Result<Peer, Error> {
         let connection = self.server.open(self.now(), config)?;
-        let paths = [(); 2].map(|()| Path::new(conditions.clone(), self.random.fork()));
-        self.clients.push(LinkedClient::new(client, connection, paths));
+        self.clients.push(LinkedClient::new(client, connection, conditions, &mut self.random));
         Ok(Peer(self.clients.len() - 1))
     }
 
@@ -173,8 +171,9 @@ impl Harness {
 
     /// Changes a client's link, toward it and from it. Packets on their way are not affected.
     pub fn set_conditions(&mut self, peer: Peer, to_client: Conditions, to_server: Conditions) {
-        let linked = &mut self.clients[peer.0];
-        (linked.down.conditions, linked.up.conditions) = (to_client, to_server);
+        let mut pipe = self.clients[peer.0].transport.pipe();
+        pipe.down.set_conditions(to_client);
+        pipe.up.set_conditions(to_server);
     }
 
     /// Stops a client for good, as if it had crashed: it gets no packets and no frames, and
@@ -223,7 +222,8 @@ impl Harness {
         self.refusals.clear();
         for (index, linked) in self.clients.iter_mut().enumerate() {
             let on_frame = |client: &mut Client, now| on_frame(Peer(index), client, now);
-            linked.run(now..end, &frames, on_frame, &mut self.server, &mut self.refusals);
+            linked.run(now..end, &frames, on_frame, &mut self.server);
+            self.refusals.append(&mut linked.log.refusals);
         }
         tick
     }
@@ -264,12 +264,12 @@ impl Harness {
 
     /// The packets that the server sent to a client in the last tick, lost ones too.
     pub fn sent_to(&self, peer: Peer) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.clients[peer.0].sent_down.iter().map(Vec::as_slice)
+        self.clients[peer.0].log.sent_down.iter().map(Vec::as_slice)
     }
 
     /// The packets that a client sent in the last tick, lost ones too.
     pub fn sent_by(&self, peer: Peer) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.clients[peer.0].sent_up.iter().map(Vec::as_slice)
+        self.clients[peer.0].log.sent_up.iter().map(Vec::as_slice)
     }
 
     /// Why packets were refused in the last tick, by either end.

@@ -53,6 +53,9 @@
 // Both ends keep their few hooks for captures, which nothing then opens.
 #![cfg_attr(not(feature = "capture"), allow(dead_code, unused_imports))]
 
+// The derive macros name this crate, and the harness uses them.
+extern crate self as tickwire_replication;
+
 // Each folder uses only those before it.
 mod base;
 
@@ -75,6 +78,8 @@ mod send;
 mod server;
 
 mod client;
+
+mod transport;
 
 #[cfg(feature = "capture")]
 pub mod capture;
@@ -100,6 +105,7 @@ pub use server::{Server, ServerConfig, ServerEvent};
 pub use tickwire_codec::{self as codec, NetId};
 pub use tickwire_derive::{Replicate, ReplicationWire as Wire};
 pub use timeline::{BackTime, Frame, Motion, Ramp, Sample};
+pub use transport::{MemoryListener, MemoryTransport, Transport};
 pub use world::{
     ActorConfig, Authority, Axis, Claim, Dormancy, Group, Level, Owner, OwnerLeft, Relevancy, Role,
     Verdict,

@@ -10,7 +10,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickwire_replication::{Capacity, Client, Time, harness::Conditions};
+use tickwire_replication::{
+    Capacity, Client, DisconnectReason, Time, Transport, harness::Conditions,
+};
 
 pub use config::ConnectConfig;
 
@@ -37,6 +39,7 @@ pub struct ClientTransport {
     /// Never empty.
     attempts: Vec<Attempt>,
     clock: Clock,
+    is_shut_down: bool,
     is_closed: bool,
 }
 
@@ -63,7 +66,7 @@ impl ClientTransport {
             return Err(error);
         }
         client.set_capacity(Capacity::new().bytes_per_tick(0));
-        Ok(Self { attempts, clock, is_closed: false })
+        Ok(Self { attempts, clock, is_shut_down: false, is_closed: false })
     }
 
     /// Gives the client the packets that have arrived, and tells it how much it may send.
@@ -87,6 +90,10 @@ impl ClientTransport {
     /// Sends the client's packets.
     pub fn send(&mut self, now: Time, client: &mut Client) {
         let instant = self.clock.advance(now);
+        if self.is_shut_down {
+            self.attempts.iter_mut().for_each(|attempt| attempt.abandon(instant));
+            client.close_with(DisconnectReason::TransportClosed);
+        }
         for attempt in self.attempts.iter_mut().filter(|attempt| attempt.start <= instant) {
             attempt.send(now, instant, client);
         }
@@ -128,6 +135,24 @@ impl ClientTransport {
         {
             client.close_with(reason.clone());
         }
+    }
+}
+
+impl Transport<Client> for ClientTransport {
+    fn receive(&mut self, now: Time, client: &mut Client) {
+        self.receive(now, client)
+    }
+
+    fn send(&mut self, now: Time, client: &mut Client) {
+        self.send(now, client)
+    }
+
+    fn shut_down(&mut self) {
+        self.is_shut_down = true;
+    }
+
+    fn is_closed(&self) -> bool {
+        self.is_closed()
     }
 }
 

@@ -8,7 +8,7 @@ mod endpoint;
 
 use std::{fmt, net::SocketAddr};
 
-use tickwire_replication::{ConnectionId, Server, Time};
+use tickwire_replication::{ConnectionId, Server, Time, Transport};
 
 pub use config::ListenConfig;
 pub use endpoint::TurnedAway;
@@ -106,6 +106,24 @@ impl ServerTransport {
     /// What has crossed the socket, also for connections that have ended or never opened.
     pub fn total_stats(&self) -> Stats {
         self.connections.endpoint.totals
+    }
+}
+
+impl Transport<Server> for ServerTransport {
+    fn receive(&mut self, now: Time, server: &mut Server) {
+        self.receive(now, server)
+    }
+
+    fn send(&mut self, now: Time, server: &mut Server) {
+        self.send(now, server)
+    }
+
+    fn shut_down(&mut self) {
+        self.shut_down()
+    }
+
+    fn is_closed(&self) -> bool {
+        self.is_closed()
     }
 }
 

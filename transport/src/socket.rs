@@ -137,7 +137,9 @@ mod tests {
     use super::*;
 
     fn meta(len: usize, stride: usize) -> io::Result<RecvMeta> {
-        Ok(RecvMeta { len, stride, ..RecvMeta::default() })
+        let mut meta = RecvMeta::default();
+        (meta.len, meta.stride) = (len, stride);
+        Ok(meta)
     }
 
     fn lengths_read(mut reads: impl Iterator<Item = io::Result<RecvMeta>>) -> Vec<usize> {

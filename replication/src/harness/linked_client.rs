@@ -2,55 +2,66 @@
 
 use std::ops::Range;
 
-use super::path::Path;
+use fastrand::Rng;
+
 use crate::{
-    base::{ConnectionId, PacketError, Time},
+    base::{ConnectionId, Time},
     client::Client,
     server::Server,
+    transport::{Conditions, Log, MemoryListener, MemoryTransport, Transport},
 };
 
 #[derive(Debug)]
 pub(super) struct LinkedClient {
     pub client: Client,
     pub connection: ConnectionId,
-    /// The path from the server to the client, and the one back.
-    pub down: Path,
-    pub up: Path,
-    /// The packets that the server sent in the last tick, and those that the client sent.
-    pub sent_down: Vec<Vec<u8>>,
-    pub sent_up: Vec<Vec<u8>>,
+    /// The server's side of the link, and the client's.
+    listener: MemoryListener,
+    pub transport: MemoryTransport,
+    /// What crossed the link in the last tick.
+    pub log: Log,
     pub has_crashed: bool,
 }
 
 impl LinkedClient {
-    pub fn new(client: Client, connection: ConnectionId, [down, up]: [Path; 2]) -> Self {
-        let (sent_down, sent_up) = Default::default();
-        Self { client, connection, down, up, sent_down, sent_up, has_crashed: false }
+    pub fn new(
+        client: Client,
+        connection: ConnectionId,
+        conditions: Conditions,
+        random: &mut Rng,
+    ) -> Self {
+        let (listener, transport) = MemoryListener::logged(connection, conditions, random);
+        Self { client, connection, listener, transport, log: Log::default(), has_crashed: false }
     }
 
-    /// Runs the tick that the server has made at `start`, up to `end`. The client is updated at the
-    /// start, at each packet, and after `on_frame` at each of `frames`.
+    /// Runs the tick that the server has made at the start of `span`, up to its end. The client is
+    /// updated at the start, at each packet, and after `on_frame` at each of `frames`.
     pub fn run(
+        &mut self,
+        span: Range<Time>,
+        frames: &[Time],
+        on_frame: impl FnMut(&mut Client, Time),
+        server: &mut Server,
+    ) {
+        self.listener.send(span.start, server);
+        if self.has_crashed {
+            while self.transport.pipe().down.receive(span.end).is_some() {}
+        } else {
+            self.run_client(span, frames, on_frame, server);
+        }
+        self.log = self.transport.pipe().log.replace(Log::default()).unwrap_or_default();
+    }
+
+    fn run_client(
         &mut self,
         Range { start, end }: Range<Time>,
         frames: &[Time],
         mut on_frame: impl FnMut(&mut Client, Time),
         server: &mut Server,
-        refusals: &mut Vec<PacketError>,
     ) {
-        self.sent_down.clear();
-        self.sent_up.clear();
-        self.send_server_packets(server, start);
-        if self.has_crashed {
-            while self.down.receive(end).is_some() {}
-            return;
-        }
-
         let (mut now, mut frames) = (start, frames.iter().copied().peekable());
         loop {
-            while let Some((_, packet)) = self.down.receive(now) {
-                refusals.extend(self.client.receive(now, &packet).err());
-            }
+            self.transport.receive(now, &mut self.client);
             // The update at the end is the next tick's first, after what the game does in between.
             if now == end {
                 break;
@@ -59,28 +70,23 @@ impl LinkedClient {
                 on_frame(&mut self.client, now);
             }
             self.client.update(now);
-            while let Some(packet) = self.client.poll_packet() {
-                self.up.send(now, packet);
-                self.sent_up.push(packet.to_vec());
-            }
-            let next_frame = frames.peek().copied().unwrap_or(end);
-            let next_update = |down: &Path| {
-                down.next_arrival().map_or(next_frame, |arrival| arrival.min(next_frame))
-            };
-            while let Some((arrival, packet)) = self.up.receive(next_update(&self.down)) {
-                if server.is_open(self.connection) {
-                    refusals.extend(server.receive(arrival, self.connection, &packet).err());
-                    self.send_server_packets(server, arrival);
-                }
-            }
-            now = next_update(&self.down);
+            self.transport.send(now, &mut self.client);
+            now = self.serve_until_update(frames.peek().copied().unwrap_or(end), server);
         }
     }
 
-    fn send_server_packets(&mut self, server: &mut Server, now: Time) {
-        while let Some(packet) = server.poll_packet_for(self.connection) {
-            self.down.send(now, packet);
-            self.sent_down.push(packet.to_vec());
+    /// Lets the server answer each packet that reaches it before the client's next update, and returns
+    /// the time of that update.
+    fn serve_until_update(&mut self, next_frame: Time, server: &mut Server) -> Time {
+        loop {
+            let pipe = self.transport.pipe();
+            let update = pipe.down.next_arrival().map_or(next_frame, |it| it.min(next_frame));
+            let Some(arrival) = pipe.up.next_arrival().filter(|&it| it <= update) else {
+                return update;
+            };
+            drop(pipe);
+            self.listener.receive(arrival, server);
+            self.listener.send(arrival, server);
         }
     }
 }

@@ -21,3 +21,4 @@ mod restart;
 mod schemas;
 mod threads;
 mod timeline;
+mod transports;

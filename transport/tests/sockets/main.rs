@@ -8,4 +8,5 @@ mod game;
 mod hostile_traffic;
 mod identities;
 mod relay;
+mod suite;
 mod wire_bytes;

@@ -24,7 +24,7 @@ use crate::base::Time;
 /// ```
 #[derive(Debug)]
 pub struct Path {
-    pub(super) conditions: Conditions,
+    conditions: Conditions,
     random: Rng,
     lost_last: bool,
     sent: u64,
