@@ -53,7 +53,8 @@ impl Framed {
 
     /// Nothing while the stream is backed up, so that state waits in the world, where it stays fresh.
     fn capacity(&self) -> Capacity {
-        Capacity::new().bytes_per_tick(if self.outgoing.is_empty() { BYTES_PER_TICK } else { 0 })
+        let capacity = Capacity::new().bytes_per_tick(BYTES_PER_TICK);
+        if self.outgoing.is_empty() { capacity } else { capacity.blocked() }
     }
 
     fn push(&mut self, packet: &[u8]) {

@@ -4,7 +4,7 @@ use super::{
     end::{Client, Phase},
     event::ClientEvent,
 };
-use crate::{link::Capacity, messages::DisconnectReason};
+use crate::{base::Time, link::Capacity, messages::DisconnectReason};
 
 /// The transport's side.
 impl Client {
@@ -21,6 +21,12 @@ impl Client {
                 None => ClientEvent::CongestionEnded { tick },
             });
         }
+    }
+
+    /// Starts the time-out anew, for a client whose game has not run for a while. The server has kept
+    /// it as [away](crate::Server::is_away), and sends again once it hears from it.
+    pub fn restart_timeout(&mut self, now: Time) {
+        self.link.excused_until = now;
     }
 
     /// Whether its settings say that the transport is [reliable](crate::ConnectionConfig::reliable). A

@@ -7,12 +7,18 @@ pub struct Capacity {
     pub(crate) packet_size: usize,
     pub(crate) bytes_per_tick: usize,
     pub(crate) congested_rate: Option<usize>,
+    pub(crate) is_blocked: bool,
 }
 
 impl Capacity {
     /// Any packets, and any number of them.
     pub fn new() -> Self {
-        Self { packet_size: usize::MAX, bytes_per_tick: usize::MAX, congested_rate: None }
+        Self {
+            packet_size: usize::MAX,
+            bytes_per_tick: usize::MAX,
+            congested_rate: None,
+            is_blocked: false,
+        }
     }
 
     /// The most bytes in a packet. Less than [`MIN_BUDGET`](crate::limits::MIN_BUDGET) counts as that.
@@ -23,6 +29,12 @@ impl Capacity {
     /// The most bytes in a tick.
     pub fn bytes_per_tick(self, bytes: usize) -> Self {
         Self { bytes_per_tick: bytes, ..self }
+    }
+
+    /// No room at all, as when a stream is backed up. A server then sends nothing to a client that has
+    /// joined, where `bytes_per_tick(0)` still lets its least packets through. Time-outs run on.
+    pub fn blocked(self) -> Self {
+        Self { bytes_per_tick: 0, is_blocked: true, ..self }
     }
 
     /// Says that the link is full, and carries about this many bytes in a tick, or with `None` that it

@@ -67,6 +67,7 @@ pub struct ConnectionConfig {
     /// What the transport has said that it can carry.
     pub(crate) capacity: Option<Capacity>,
     pub(crate) timeout: Duration,
+    pub(super) max_away: Duration,
     pub(crate) reliable: bool,
     baselines: Option<Baselines>,
 }
@@ -81,6 +82,7 @@ impl ConnectionConfig {
             send_rate: f64::INFINITY,
             capacity: None,
             timeout: Duration::from_secs(10),
+            max_away: Duration::from_secs(600),
             reliable: false,
             baselines: None,
         }
@@ -111,6 +113,13 @@ impl ConnectionConfig {
     /// How long the other end may be silent, or leave a packet unacknowledged.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = timeout;
+        self
+    }
+
+    /// How long a server keeps a client that is [away](crate::Server::is_away), as a page in a hidden
+    /// tab is, before its time-out starts: 10 minutes unless set.
+    pub fn max_away(mut self, limit: Duration) -> Self {
+        self.max_away = limit;
         self
     }
 

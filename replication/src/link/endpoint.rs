@@ -44,6 +44,8 @@ pub(crate) struct Link {
     pub(super) packet_rate: PacketRate,
     pub(super) events: VecDeque<LinkEvent>,
     pub(super) last_heard: Time,
+    /// Silence and missing acks before this time do not count toward the time-out.
+    pub excused_until: Time,
     pub(super) last_sent: Option<Time>,
     /// The tick of the last turn that sent a packet.
     pub(super) last_sent_tick: Option<Tick>,
@@ -67,6 +69,7 @@ impl Link {
             packet_rate: PacketRate::new(now),
             events: VecDeque::new(),
             last_heard: now,
+            excused_until: Time::ZERO,
             last_sent: None,
             last_sent_tick: None,
             turn_ticks: 1,
@@ -155,7 +158,23 @@ impl Link {
     pub fn has_timed_out(&self, now: Time) -> bool {
         let since =
             self.outgoing.waiting_since().map_or(self.last_heard, |sent| sent.min(self.last_heard));
-        now.since(since) > self.config.timeout
+        now.since(since.max(self.excused_until)) > self.config.timeout
+    }
+
+    /// Notes that the peer's machine has answered the transport. If its game is silent, it is away.
+    pub fn confirm_reachable(&mut self, now: Time) {
+        let silence = now.since(self.last_heard);
+        if silence > self.config.timeout / 4 && silence <= self.config.max_away {
+            self.excused_until = now;
+        }
+    }
+
+    pub fn is_peer_away(&self) -> bool {
+        self.excused_until > self.last_heard
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.config.capacity.is_some_and(|capacity| capacity.is_blocked)
     }
 
     /// The most bytes that can go out in one tick.

@@ -183,7 +183,9 @@ impl Link {
                 Delivery::Received => self.counts.received += 1,
                 Delivery::Lost => self.counts.lost += 1,
             }
-            if number + 1 == end.0 && delivery == Delivery::Received {
+            // An ack that waited for a game to run again says nothing of the network.
+            let has_waited = sent < self.excused_until;
+            if number + 1 == end.0 && delivery == Delivery::Received && !has_waited {
                 self.outgoing.measure_round_trip(now.since(sent));
             }
             self.events.push_back(LinkEvent::Acked(PacketNumber(number), delivery));

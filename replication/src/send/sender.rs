@@ -79,6 +79,7 @@ pub(crate) struct Workspace {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Posting {
     Queued,
+    Dropped,
     NotRelevant,
     QueueFull,
 }

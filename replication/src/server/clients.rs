@@ -57,6 +57,14 @@ impl Server {
         self.connection(client).is_ok_and(Connection::is_joined)
     }
 
+    /// Whether a client is connected while its game is not running, as a page in a hidden tab is.
+    ///
+    /// It is sent nothing, and does not time out for [a while](crate::ConnectionConfig::max_away).
+    /// When it returns, it gets the world as it is by then, and the reliable RPCs that it has missed.
+    pub fn is_away(&self, client: ClientId) -> bool {
+        self.connection(client).is_ok_and(|connection| connection.link.is_peer_away())
+    }
+
     /// Changes the most bytes that a client is sent in a tick on its present connection, from the
     /// next tick on.
     pub fn set_budget(&mut self, client: ClientId, budget: impl Into<Budget>) -> Result<(), Error> {

@@ -17,7 +17,7 @@ use crate::{
     link::{ConnectionConfig, Link, PacketQueue, Turn},
     messages::{Control, Inbox, RateLimiter, RpcMessage, SectionSet, VERSION_MARK},
     schema::{Direction, Protocol, SchemaMismatch, Side},
-    send::{DraftStatus, Payload, Policy, Recipient, Sender, Traffic, Workspace},
+    send::{DraftStatus, Payload, Policy, Posting, Recipient, Sender, Traffic, Workspace},
     world::World,
 };
 
@@ -138,7 +138,8 @@ impl Connection {
             self.sender.follow_world(world, recipient, workspace);
         }
         let is_urgent = !self.is_joined() || self.sender.has_urgent(&self.control, &self.sections);
-        if !is_served || !self.link.begin_turn(world.tick, is_urgent) {
+        let is_held = self.is_joined() && (self.link.is_blocked() || self.link.is_peer_away());
+        if !is_served || is_held || !self.link.begin_turn(world.tick, is_urgent) {
             return;
         }
         if !self.speaks_our_version() {
@@ -205,6 +206,14 @@ impl Connection {
         let is_sent = self.link.acknowledge(turn, self.sender.state.digest()).is_some();
         self.bytes_sent = self.bytes_sent.filter(|_| !is_sent);
         is_sent
+    }
+
+    /// Queues an RPC. An unreliable one is dropped for a client that is away, as it would be stale.
+    pub fn post(&mut self, world: &World, recipient: &mut Recipient, rpc: &RpcMessage) -> Posting {
+        if self.link.is_peer_away() && !rpc.kind(&world.protocol).config.reliable {
+            return Posting::Dropped;
+        }
+        self.sender.post(world, recipient, rpc)
     }
 
     /// Tells a peer of another version which one the server speaks, if it has sent since it was

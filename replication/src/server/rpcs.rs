@@ -55,7 +55,7 @@ impl Server {
         let mut recipient = connection
             .recipient(&self.config.policy, &mut self.clients)
             .ok_or(Error::NotConnected)?;
-        match (connection.sender.post(&self.world, &mut recipient, &message), target) {
+        match (connection.post(&self.world, &mut recipient, &message), target) {
             (Posting::NotRelevant, Some(target)) => Err(Error::NotRelevant(target, client)),
             (Posting::QueueFull, _) => Err(self.queue_full(&message, vec![client])),
             _ => Ok(()),
@@ -71,8 +71,7 @@ impl Server {
         for connection in self.connections.values_mut() {
             if let Some(mut recipient) =
                 connection.recipient(&self.config.policy, &mut self.clients)
-                && connection.sender.post(&self.world, &mut recipient, &message)
-                    == Posting::QueueFull
+                && connection.post(&self.world, &mut recipient, &message) == Posting::QueueFull
             {
                 full.push(recipient.client);
             }

@@ -75,6 +75,17 @@ impl Server {
         }
     }
 
+    /// Says that the peer's machine has just answered the transport, as a browser answers pings for a
+    /// page that is not running. A client that has been silent for a quarter of its time-out is then
+    /// [away](Self::is_away). Call it about once a second, for as long as the answers come.
+    pub fn confirm_reachable(&mut self, now: Time, connection: ConnectionId) {
+        if let Some(found) = self.connections.get_mut(&connection)
+            && found.accepted_client().is_some()
+        {
+            found.link.confirm_reachable(now);
+        }
+    }
+
     /// Takes a packet from a peer. Duplicates and packets out of order are fine.
     ///
     /// Any bytes are safe to pass in. But there is no checksum: it is for the transport to keep out

@@ -27,6 +27,8 @@ pub struct Path {
     conditions: Conditions,
     random: Rng,
     lost_last: bool,
+    /// When the last packet arrives, if the path keeps them in order.
+    stream_end: Option<Time>,
     sent: u64,
     /// The packets in flight, by the time of arrival and then in the order sent.
     in_flight: BinaryHeap<Reverse<(Time, u64, Vec<u8>)>>,
@@ -39,7 +41,21 @@ impl Path {
     }
 
     pub(super) fn new(conditions: Conditions, random: Rng) -> Self {
-        Self { conditions, random, lost_last: false, sent: 0, in_flight: BinaryHeap::new() }
+        Self {
+            conditions,
+            random,
+            lost_last: false,
+            stream_end: None,
+            sent: 0,
+            in_flight: BinaryHeap::new(),
+        }
+    }
+
+    /// Makes the path act as TCP does. A packet that is lost comes a round trip late, and holds up those
+    /// behind it.
+    #[must_use]
+    pub fn ordered(self) -> Self {
+        Self { stream_end: Some(Time::ZERO), ..self }
     }
 
     /// Changes how the packets sent from now on are treated.
@@ -50,15 +66,23 @@ impl Path {
     /// Puts a packet on its way, unless it is lost.
     pub fn send(&mut self, now: Time, packet: &[u8]) {
         self.lost_last = self.random.f64() < self.chance_of_loss();
-        if self.lost_last {
-            return;
+        if let Some(stream_end) = self.stream_end {
+            let repair = self.conditions.latency.saturating_mul(2 * u32::from(self.lost_last));
+            let arrival = stream_end.max(now + self.delay().saturating_add(repair));
+            self.stream_end = Some(arrival);
+            self.push(arrival, packet);
+        } else if !self.lost_last {
+            let copies = 1 + u32::from(self.random.f64() < self.conditions.duplication);
+            for _ in 0..copies {
+                let arrival = now + self.delay();
+                self.push(arrival, packet);
+            }
         }
-        let copies = 1 + u32::from(self.random.f64() < self.conditions.duplication);
-        for _ in 0..copies {
-            let arrival = now + self.delay();
-            self.sent += 1;
-            self.in_flight.push(Reverse((arrival, self.sent, packet.to_vec())));
-        }
+    }
+
+    fn push(&mut self, arrival: Time, packet: &[u8]) {
+        self.sent += 1;
+        self.in_flight.push(Reverse((arrival, self.sent, packet.to_vec())));
     }
 
     /// When the next packet arrives, if any is on its way.
@@ -101,7 +125,10 @@ mod tests {
 
     /// The numbers of 20,000 packets sent 10 ms apart, as they arrive, each with its delay in ms.
     fn arrivals(conditions: Conditions) -> Vec<(u64, f64)> {
-        let mut path = Path::new(conditions, Rng::with_seed(1));
+        arrivals_by(Path::seeded(conditions, 1))
+    }
+
+    fn arrivals_by(mut path: Path) -> Vec<(u64, f64)> {
         let sent_at = |number: u64| Time::from(Duration::from_millis(10 * number));
         (0..20_000u64).for_each(|number| path.send(sent_at(number), &number.to_le_bytes()));
         std::iter::from_fn(|| path.receive(sent_at(30_000)))
@@ -135,6 +162,16 @@ mod tests {
             (arrived.iter().map(|(_, delay)| delay).sum::<f64>() / 20_000.0 - 50.0).abs() < 0.5
         );
         assert!(!arrived.is_sorted_by_key(|(number, _)| *number));
+    }
+
+    #[test]
+    fn on_an_ordered_path_a_lost_packet_is_late_and_holds_up_the_next() {
+        let conditions = Conditions::new().round_trip(Duration::from_millis(100)).loss(0.01);
+        let arrived = arrivals_by(Path::seeded(conditions, 1).ordered());
+        assert!(arrived.iter().map(|(number, _)| *number).eq(0..20_000));
+        let delayed_by = |ms: f64| arrived.iter().filter(|(_, it)| (it - ms).abs() < 0.1).count();
+        assert!((150..250).contains(&delayed_by(150.0)));
+        assert!((150..250).contains(&delayed_by(140.0)));
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod game;
 mod pair;
 
 mod accounting;
+mod away;
 mod budget;
 mod channels;
 mod digest;
