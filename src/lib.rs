@@ -90,6 +90,8 @@ mod manual {
         "transport/disconnects.md",
         "transport/testing.md",
         "transport/congestion.md",
+        "transport/listen-server.md",
+        "transport/custom.md",
     }
 
     #[cfg(feature = "movement")]

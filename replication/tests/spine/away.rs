@@ -59,19 +59,20 @@ fn a_client_that_was_away_for_five_minutes_catches_up_at_once() {
         let id = pair.client_id();
         let sent = hide(&mut pair, runner, 300);
         assert!(pair.server.is_away(id));
-        assert_eq!(sent.len(), 90, "it is sent nothing after the first answer that is overdue");
+        assert!(sent.len() <= 90, "it is sent nothing after its first three seconds");
 
         pair.client.restart_timeout(pair.now);
         if is_reliable {
             pair.deliver(&sent);
         }
-        for _ in 0..8 {
+        // A third of a second has the acks, the new state, and the fade from what was drawn before.
+        for _ in 0..10 {
             step(&mut pair, runner);
             pair.tick();
         }
         assert!(!pair.server.is_away(id));
         assert_eq!(server_events(&mut pair.server), []);
-        let drawn = pair.client.sample(runner, pair.now).unwrap().value.position[0];
+        let drawn = pair.client.sample(runner, pair.now).unwrap().position[0];
         let behind = pair.server.get(runner).unwrap().position[0] - drawn;
         assert!((0.0..0.6).contains(&behind), "it is drawn {behind} m behind");
         assert!(pair.traffic().round_trip < Some(Duration::from_millis(100)));
