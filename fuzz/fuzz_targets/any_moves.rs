@@ -3,6 +3,8 @@
 
 #[path = "../../movement/tests/prediction/raw_client.rs"]
 mod raw_client;
+#[path = "../../movement/tests/prediction/raw_stream.rs"]
+mod raw_stream;
 
 use tickwire_movement::{collision::*, *};
 use tickwire_replication::Tick;

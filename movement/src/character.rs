@@ -7,6 +7,7 @@
 mod air;
 mod angle;
 mod base;
+pub(crate) mod body;
 mod body_motion;
 mod clip;
 pub(crate) mod clip_id;
@@ -20,6 +21,7 @@ mod floor;
 mod input;
 mod planes;
 mod publish;
+mod pushing;
 mod root_motion;
 mod simulation;
 pub(crate) mod state;

@@ -6,4 +6,5 @@ pub(crate) mod events;
 mod history;
 pub(crate) mod predictor;
 mod recording;
+pub(crate) mod spawns;
 pub(crate) mod stream;

@@ -1,7 +1,7 @@
 //! The errors of prediction.
 
 use tickwire_replication::{
-    ClientId, NetId,
+    ClientId, NetId, SchemaError,
     codec::{DecodeError, EncodeError},
 };
 
@@ -23,6 +23,15 @@ pub enum MoveError {
     /// The actor takes its inputs from a client, or from nobody.
     #[error("actor {0} is not controlled by the server")]
     NotLocal(NetId),
+    /// Another client has the seat, or it is not free for the server's own input.
+    #[error("seat {1} of actor {0} is taken by {2}")]
+    SeatTaken(NetId, u8, ClientId),
+    /// The event is no [spawn](crate::Simulation::spawn_pose), or its client has been told already.
+    #[error("the event is no spawn that awaits its actor")]
+    NoSpawn,
+    /// The type of a rollback's bodies has attributes that do not go together.
+    #[error(transparent)]
+    Schema(#[from] SchemaError),
     /// An input cannot be sent. A predictor has made the move with that field's last good value.
     #[error("the input does not fit its encoding: {0}")]
     Input(EncodeError),

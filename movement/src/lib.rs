@@ -4,6 +4,9 @@
 //! server moves it with a [`MoveServer`], and its owner with a [`Predictor`]. There is no I/O here
 //! and no clock: moves travel in replication's packets. `docs/movement/` is the manual.
 //!
+//! That suits players who do not push each other. For those who do, and for cars and balls, there is
+//! [`rollback`]. [`Poses`] says where to draw in either way.
+//!
 //! ```
 //! use tickwire_movement::*;
 //! use tickwire_replication::{harness::*, *};
@@ -64,14 +67,18 @@ pub mod limits;
 mod movement;
 mod placement;
 mod pose;
+mod poses;
 mod posture;
+mod predictions;
 mod remote;
+pub mod rollback;
 mod section_user;
 mod server;
 mod settings;
 mod shared_settings;
 mod simulation;
 mod smoother;
+mod spawn;
 mod stats;
 mod stepper;
 mod vector;
@@ -86,6 +93,7 @@ pub use error::MoveError;
 pub use movement::Movement;
 pub use placement::{Base, Placed, Placement};
 pub use pose::Pose;
+pub use poses::{Drawn, Poses};
 pub use posture::Posture;
 pub use remote::{
     proxy::{Proxy, ProxyMode, Shown},
@@ -96,5 +104,6 @@ pub use settings::WorldTime;
 pub use shared_settings::SharedSettings;
 pub use simulation::{Context, MoveNumber, Simulation};
 pub use smoother::{Smoother, SmootherMode};
+pub use spawn::{BodyKey, PredictedSpawn, SpawnKey};
 pub use stats::MoveStats;
 pub use wire::check::Check;

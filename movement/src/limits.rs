@@ -30,3 +30,18 @@ pub const MAX_COPIES: u8 = 16;
 
 /// The longest chain of parents above an attached actor. With a longer one, or a loop, it is nowhere.
 pub const MAX_ATTACHMENT_DEPTH: usize = 4;
+
+/// The most bodies that one client of a rollback predicts, new spawns included.
+pub const MAX_PREDICTED_BODIES: usize = tickwire_replication::limits::MAX_PREDICTED;
+
+/// The most that a rollback's [`max_prediction`](crate::rollback::Rollback::max_prediction) can be.
+pub const MAX_PREDICTION: Duration = Duration::from_millis(600);
+
+/// A rollback client that is this far ahead of its newest confirmed tick waits for the server.
+pub const MAX_REPLAY: Duration = Duration::from_secs(1);
+
+/// How far ahead of the server's tick a rollback's input may be when it arrives.
+pub const MAX_INPUT_LEAD: Duration = Duration::from_secs(2);
+
+/// How late a press may reach a rollback's server, and still happen.
+pub const MAX_PRESS_DELAY: Duration = Duration::from_millis(500);

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// Part of the format that the handshake compares. Raise it whenever the meaning of a bit changes.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// A [`Simulation`] with the settings of its prediction. Build the same one on every end.
 ///

@@ -21,6 +21,13 @@ pub enum Base {
     Actor(NetId),
 }
 
+impl Base {
+    /// The actor, if the base is one.
+    pub(crate) fn actor(self) -> Option<NetId> {
+        if let Self::Actor(actor) = self { Some(actor) } else { None }
+    }
+}
+
 #[derive(Wire, Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Kind {
     /// What a client outside the audience reads.
@@ -142,6 +149,11 @@ impl Placement {
     /// Whether it is a rigid body that sleeps.
     pub fn is_asleep(&self) -> bool {
         self.kind == Kind::Asleep
+    }
+
+    /// Where it was in the world when it was made. A client is not sent this.
+    pub(crate) fn in_world(&self) -> [f64; 3] {
+        self.in_world
     }
 
     /// This placement at another pose relative to its base.

@@ -1,7 +1,7 @@
 //! Actors that somebody else moves, as a client draws them and as the server rewinds them.
 
 mod extrapolation;
-mod handover;
+pub(crate) mod handover;
 pub(crate) mod proxy;
 pub(crate) mod rewind;
 mod sampling;

@@ -6,4 +6,5 @@ pub(crate) mod controller;
 pub(crate) mod event;
 pub(crate) mod move_server;
 mod rate_limit;
+mod spawns;
 pub(crate) mod stream;

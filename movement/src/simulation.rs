@@ -2,7 +2,7 @@
 
 use std::{sync::Mutex, time::Duration};
 
-use tickwire_replication::{Tick, Wire};
+use tickwire_replication::{NetId, Tick, Wire};
 
 use crate::{placement::Placement, pose::Pose, posture::Posture, shared_settings::SharedSettings};
 
@@ -27,6 +27,9 @@ impl MoveNumber {
 pub struct Context<'a, W: ?Sized> {
     /// The game's world.
     pub world: &'a W,
+    /// The actor that moves. A step of [several bodies](crate::rollback) has none, and nor has the trial
+    /// step with which control starts.
+    pub actor: Option<NetId>,
     /// The server's tick whose poses the world's moving parts have at the end of this move. It
     /// usually grows by one with each move, but may stand still or skip.
     pub tick: Tick,
@@ -47,7 +50,16 @@ impl<'a, W: ?Sized> Context<'a, W> {
     /// A context for calling a step directly, as in a test.
     pub fn new(world: &'a W, tick: Tick, duration: Duration) -> Self {
         let number = MoveNumber(tick.get());
-        Self { world, tick, skipped: 0, repeats_tick: false, number, duration, settings_used: None }
+        Self {
+            world,
+            actor: None,
+            tick,
+            skipped: 0,
+            repeats_tick: false,
+            number,
+            duration,
+            settings_used: None,
+        }
     }
 
     /// The same context, after so many ticks without a move.
@@ -64,8 +76,9 @@ impl<'a, W: ?Sized> Context<'a, W> {
 
     /// The same context with another world, such as the collision world within the game's own.
     pub fn with_world<V: ?Sized>(&self, world: &'a V) -> Context<'a, V> {
-        let Self { tick, skipped, repeats_tick, number, duration, settings_used, .. } = *self;
-        Context { world, tick, skipped, repeats_tick, number, duration, settings_used }
+        let Self { actor, tick, skipped, repeats_tick, number, duration, settings_used, .. } =
+            *self;
+        Context { world, actor, tick, skipped, repeats_tick, number, duration, settings_used }
     }
 }
 
@@ -132,6 +145,14 @@ pub trait Simulation: Send + Sync + 'static {
     /// little.
     fn is_same_event(&self, predicted: &Self::Event, replayed: &Self::Event) -> bool {
         predicted == replayed
+    }
+
+    /// If an event spawns an actor, as firing a rocket does: where that is at `age`. The client then
+    /// [draws](crate::Poses) it from the event on, until it has the actor that the server has
+    /// [named](crate::MoveServer::confirm_spawn). The default is that no event does.
+    fn spawn_pose(&self, event: &Self::Event, age: Duration) -> Option<Pose> {
+        let _ = (event, age);
+        None
     }
 
     /// Whether a state is stepped even though nobody controls it, as during root motion.

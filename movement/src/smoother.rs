@@ -48,6 +48,7 @@ pub struct Smoother {
     time: Duration,
     max_lag: f64,
     snap_distance: f64,
+    max_speed: f64,
     offset: Pose,
     /// When the last jump was, and how long it takes to fade.
     fade: Option<(Time, Duration)>,
@@ -63,7 +64,15 @@ impl Smoother {
     /// A smoother with the default settings, and nothing to catch up.
     pub const fn new(mode: SmootherMode) -> Self {
         let time = Duration::from_millis(100);
-        Self { mode, time, max_lag: 2.56, snap_distance: 3.84, offset: Pose::IDENTITY, fade: None }
+        Self {
+            mode,
+            time,
+            max_lag: 2.56,
+            snap_distance: 3.84,
+            max_speed: f64::INFINITY,
+            offset: Pose::IDENTITY,
+            fade: None,
+        }
     }
 
     /// How long catching up takes. The default is 100 ms.
@@ -81,6 +90,13 @@ impl Smoother {
     /// A longer jump than this is drawn as one. The default is 3.84.
     pub const fn snap_distance(mut self, distance: f64) -> Self {
         self.snap_distance = distance;
+        self
+    }
+
+    /// The fastest that the drawn pose catches up, in units a second. A long jump then takes more than
+    /// the smoothing time. The default is no limit.
+    pub const fn max_speed(mut self, speed: f64) -> Self {
+        self.max_speed = speed;
         self
     }
 
@@ -115,9 +131,16 @@ impl Smoother {
             return pose;
         };
         let passed = now.since(start).div_duration_f64(time);
+        // The most of the offset that the speed limit lets go in one smoothing time.
+        let limit = self.max_speed * time.as_secs_f64() / Vector(self.offset.position()).length();
         let left = match self.mode {
+            SmootherMode::Exponential if limit < DECAY => {
+                // It goes at the limit until the exponential curve is slower than that.
+                let limited = passed.min(1.0 / limit - 1.0 / DECAY);
+                (1.0 - limit * limited) * libm::exp(-DECAY * (passed - limited))
+            }
             SmootherMode::Exponential => libm::exp(-DECAY * passed),
-            _ => (1.0 - passed).max(0.0),
+            _ => (1.0 - passed * limit.min(1.0)).max(0.0),
         };
         pose.offset_by(&Pose::IDENTITY.blend(&self.offset, left))
     }
@@ -134,9 +157,11 @@ impl Smoother {
     }
 
     pub(crate) fn check(&self) -> Result<(), MoveError> {
-        if self.max_lag >= 0.0 && self.snap_distance >= 0.0 {
-            return Ok(());
+        if !(self.max_lag >= 0.0 && self.snap_distance >= 0.0) {
+            return Err(MoveError::Setting("a smoother's distances", "zero or more"));
         }
-        Err(MoveError::Setting("a smoother's distances", "zero or more"))
+        (self.max_speed > 0.0)
+            .then_some(())
+            .ok_or(MoveError::Setting("a smoother's speed", "above zero"))
     }
 }

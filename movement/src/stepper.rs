@@ -6,20 +6,20 @@ use std::{
 };
 
 use tickwire_replication::{
-    Tick, Wire,
-    codec::{DecodeError, EncodeError, decode},
+    NetId, Tick,
+    codec::{DecodeError, EncodeError},
 };
 
 use crate::{
     error::MoveError,
-    limits::{MAX_STATE_BYTES, MAX_TICK_LAG, MAX_TICK_LEAD},
+    limits::{MAX_TICK_LAG, MAX_TICK_LEAD},
     pose::Pose,
     section_user::SectionUser,
     settings::MovementSettings,
     shared_settings::{Setting, SharedSettings},
     simulation::{Context, MoveNumber, Simulation},
     wire::{
-        finite::encode_finite,
+        finite::round,
         input::{InputFormat, PackedInput},
         row_format::RowFormat,
     },
@@ -28,6 +28,7 @@ use crate::{
 /// An actor's state after a move, with that move's number and tick.
 #[derive(Clone)]
 pub(crate) struct Snapshot<T> {
+    pub actor: NetId,
     pub state: T,
     pub number: MoveNumber,
     pub tick: Tick,
@@ -84,10 +85,7 @@ impl<S: Simulation> Stepper<S> {
 
     /// The game's input as it is sent, and as it is stepped with. It fails if a field does not fit.
     pub fn prepare(&self, input: &S::Input) -> Result<(PackedInput, S::Input), EncodeError> {
-        let mut bounded = input.clone();
-        self.simulation.bound(&mut bounded);
-        encode_finite(&bounded, &mut Vec::new(), usize::MAX)?;
-        self.prepare_clamped(input.clone())
+        self.input_format.prepare(input, |it| self.simulation.bound(it))
     }
 
     /// Prepares an input that does not fit, with its faulty fields as in `last_good`.
@@ -96,10 +94,8 @@ impl<S: Simulation> Stepper<S> {
         input: &S::Input,
         last_good: &S::Input,
     ) -> Result<(PackedInput, S::Input), EncodeError> {
-        let mut bounded = input.clone();
-        self.simulation.bound(&mut bounded);
         let repaired =
-            self.input_format.row.repair(&bounded, last_good, |input| self.prepare(input));
+            self.input_format.prepare_repaired(input, last_good, |it| self.simulation.bound(it));
         repaired.map_or_else(|| self.prepare_neutral(last_good), Ok)
     }
 
@@ -109,21 +105,13 @@ impl<S: Simulation> Stepper<S> {
         neutral.or_else(|_| self.prepare_clamped(S::Input::default()))
     }
 
-    /// Prepares an input, and clamps what does not fit. A default input may have a zero where its
-    /// range has none.
-    fn prepare_clamped(&self, mut input: S::Input) -> Result<(PackedInput, S::Input), EncodeError> {
-        self.simulation.bound(&mut input);
-        let packed = self.input_format.pack(&input)?;
-        let input = self.unpack_input(&packed).map_err(|error| unreadable(&error))?;
-        Ok((packed, input))
+    fn prepare_clamped(&self, input: S::Input) -> Result<(PackedInput, S::Input), EncodeError> {
+        self.input_format.prepare_clamped(input, |it| self.simulation.bound(it))
     }
 
-    /// The input that a packed one stands for. It is bounded again, since rounding or a cheating
-    /// client may have taken it out of bounds.
+    /// The input that a packed one stands for.
     pub fn unpack_input(&self, packed: &PackedInput) -> Result<S::Input, DecodeError> {
-        let mut input = self.input_format.unpack(packed)?;
-        self.simulation.bound(&mut input);
-        Ok(input)
+        self.input_format.unpack(packed, |it| self.simulation.bound(it))
     }
 
     /// The input of a player who lets go after `last`.
@@ -154,8 +142,13 @@ impl<S: Simulation> Stepper<S> {
         let (mut state, mut events) = (before.state.clone(), Vec::new());
         let skipped = tick.since(before.tick + 1).min(self.moves_in(MAX_TICK_LAG + MAX_TICK_LEAD));
         let repeats_tick = tick == before.tick;
-        let context =
-            Context { skipped, repeats_tick, number, ..Context::new(world, tick, self.duration) };
+        let context = Context {
+            actor: Some(before.actor),
+            skipped,
+            repeats_tick,
+            number,
+            ..Context::new(world, tick, self.duration)
+        };
         self.simulation.step(&mut state, input, &context, &mut events);
         let mut encode_error = None;
         events.retain(|event| {
@@ -171,7 +164,12 @@ impl<S: Simulation> Stepper<S> {
             })
         });
         let is_unchanged = events.is_empty() && state == before.state;
-        StepResult { after: Snapshot { state, number, tick }, events, is_unchanged, encode_error }
+        StepResult {
+            after: Snapshot { actor: before.actor, state, number, tick },
+            events,
+            is_unchanged,
+            encode_error,
+        }
     }
 
     /// The settings of the characters that a neutral step from `state` uses, less those that the
@@ -196,15 +194,4 @@ impl<S: Simulation> Stepper<S> {
     pub fn pose(&self, snapshot: &Snapshot<S::State>, world: &S::World<'_>) -> Option<Pose> {
         self.simulation.pose(&snapshot.state, world, snapshot.tick)
     }
-}
-
-/// Passes a value through its encoding, which it leaves in `bytes`.
-fn round<T: Wire>(value: &T, bytes: &mut Vec<u8>) -> Result<T, EncodeError> {
-    encode_finite(value, bytes, MAX_STATE_BYTES)?;
-    decode(bytes).map_err(|error| unreadable(&error))
-}
-
-/// The error for a value whose own encoding cannot be read back.
-fn unreadable(error: &DecodeError) -> EncodeError {
-    EncodeError::new(error.problem().clone()).in_field("", &error.field())
 }

@@ -6,10 +6,10 @@
 pub(crate) mod answer;
 pub(crate) mod check;
 pub(crate) mod finite;
-mod golomb;
+pub(crate) mod golomb;
 pub(crate) mod input;
 mod lane;
 pub(crate) mod moves;
-mod prefix;
+pub(crate) mod prefix;
 pub(crate) mod row_format;
 pub(crate) mod section;

@@ -94,8 +94,8 @@ pub use link::{Baselines, Budget, Capacity, ConnectionConfig, StreamReceiver, St
 pub use messages::{DisconnectReason, ResumeTicket, Rpc};
 pub use schema::{
     Audience, Direction, Extrapolation, Field, Offer, Protocol, ProtocolBuilder, Record, Replicate,
-    RpcConfig, Schema, SchemaBuilder, SchemaError, SchemaMismatch, Section, Smoothing, State,
-    StreamConfig, transform,
+    Rounder, RpcConfig, Schema, SchemaBuilder, SchemaError, SchemaMismatch, Section, Smoothing,
+    State, StreamConfig, transform,
 };
 pub use send::{
     Candidate, ChannelState, FieldTraffic, Priority, Relevance, RpcTraffic, SectionTraffic,

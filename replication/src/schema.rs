@@ -13,6 +13,7 @@ mod protocol_builder;
 mod record;
 mod recorded;
 mod replicate;
+mod rounder;
 mod row;
 mod rpc;
 mod section;
@@ -31,6 +32,7 @@ pub use self::{
     protocol_builder::ProtocolBuilder,
     record::Record,
     replicate::Replicate,
+    rounder::Rounder,
     rpc::{Direction, RpcConfig, StreamConfig},
     section::{Offer, Section},
     smoothing::{Extrapolation, Smoothing},

@@ -9,6 +9,7 @@ mod interest;
 mod large_values;
 mod packing;
 mod pending_rpcs;
+mod predicted;
 mod priority;
 mod recording;
 mod relevancy;

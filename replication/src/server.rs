@@ -11,6 +11,7 @@ mod collector;
 mod config;
 mod connection;
 mod event;
+mod prediction;
 mod rewind;
 mod rpcs;
 mod spectator;

@@ -37,12 +37,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`ServerLoop`] and [`ClientLoop`] are those two loops in a short form, with a clock of their own.
+//!
 //! Only setting up can fail, with a [`TransportError`]. Whatever ends a connection later reaches the
 //! game as a `Disconnected` or `Suspended` event, with its reason.
 
 mod ack_timing;
 mod address;
 mod client;
+mod client_loop;
 mod clock;
 mod closing;
 mod congestion;
@@ -53,16 +56,19 @@ mod limits;
 mod path;
 mod quic;
 mod server;
+mod server_loop;
 mod socket;
 mod stats;
 mod tls;
 mod trust;
 
 pub use client::{ClientTransport, ConnectConfig};
+pub use client_loop::{ClientLoop, ClientLoopError};
 pub use error::TransportError;
 pub use hash::CertificateHash;
 pub use identity::Identity;
 pub use path::PathConfig;
 pub use server::{ListenConfig, ServerTransport, TurnedAway};
+pub use server_loop::ServerLoop;
 pub use stats::{Flow, Stats};
 pub use trust::Trust;

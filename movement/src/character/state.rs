@@ -5,7 +5,10 @@ use std::time::Duration;
 use tickwire_replication::Wire;
 
 use crate::{
-    character::{clip_id::ClipId, input::Aim},
+    character::{
+        clip_id::ClipId,
+        input::{Aim, CharacterInput},
+    },
     collision::queries::BodyId,
     vector::Vector,
 };
@@ -137,6 +140,11 @@ impl CharacterState {
         if self.mode == Mode::Walking {
             self.mode = Mode::Falling;
         }
+    }
+
+    /// The input that leaves its aim and its crouch as they are.
+    pub(crate) fn neutral_input(&self) -> CharacterInput {
+        CharacterInput::neutral(self.aim, self.crouched)
     }
 
     /// Whether the capsule has its crouched height.

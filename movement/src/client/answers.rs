@@ -3,7 +3,11 @@
 use tickwire_replication::{Tick, Time, codec::DecodeError};
 
 use crate::{
-    client::{history::MoveHistory, predictor::Predictor, stream::ClientStream},
+    client::{
+        history::{MoveHistory, PredictionContext},
+        predictor::Predictor,
+        stream::ClientStream,
+    },
     error::MoveError,
     limits::MAX_UNANSWERED,
     simulation::{MoveNumber, Simulation},
@@ -39,23 +43,23 @@ impl<S: Simulation> Predictor<S> {
         now: Time,
         world: &S::World<'_>,
     ) -> Result<(), MoveError> {
-        let simulation = &self.context.stepper.simulation;
         match answer {
             Answer::Event { moves, event } if self.history.is_some() => {
-                self.context.event_tracker.on_server_event(
-                    self.answered.after(moves),
-                    event,
-                    simulation,
-                );
+                let PredictionContext { spawns, stepper, .. } = &mut self.context;
+                spawns.on_server_event(self.answered.after(moves), &event, &stepper.simulation);
+                self.context.event_tracker.on_server_event(self.answered.after(moves), event);
             }
             Answer::Event { .. } => {}
+            Answer::Spawned { key, actor } => self.context.spawns.on_server_spawn(key, actor),
             Answer::Ack { moves } => {
                 self.answered = self.answered.after(moves);
-                self.context.event_tracker.on_ack(self.answered, simulation);
+                self.context.spawns.on_answered(self.answered);
+                self.context.event_tracker.on_ack(self.answered);
                 self.history.iter_mut().for_each(|history| history.acknowledge(self.answered));
             }
             Answer::Correction { moves, correction } => {
                 self.answered = self.answered.after(moves);
+                self.context.spawns.on_answered(self.answered);
                 self.context.stats.corrections += u64::from(self.history.is_some());
                 self.correct(correction, now, world)?;
             }
@@ -65,8 +69,8 @@ impl<S: Simulation> Predictor<S> {
                 match self.compare_settings(&settings, &correction, world) {
                     Ok(()) => {
                         let (state, tick) = (correction.state.clone(), Tick::default());
-                        let start = Snapshot { state, number: self.answered, tick };
-                        self.history = Some(MoveHistory::new(actor, start));
+                        let start = Snapshot { actor, state, number: self.answered, tick };
+                        self.history = Some(MoveHistory::new(start));
                     }
                     Err(mismatch) => self.context.error = Some(mismatch),
                 }
@@ -110,7 +114,8 @@ impl<S: Simulation> Predictor<S> {
         (self.history, self.ragdoll, self.answered) = (None, None, MoveNumber::default());
         self.reported_camera = None;
         self.handover.snap();
-        self.context.event_tracker.on_control_end(&self.context.stepper.simulation);
+        self.context.event_tracker.on_control_end();
+        self.context.spawns.on_answered(MoveNumber(u64::MAX));
         self.interpolator.clear();
     }
 
@@ -130,7 +135,11 @@ impl<S: Simulation> Predictor<S> {
         let drawn_ticks = [history.previous.tick, history.present.tick];
         let is_overtaken = number >= history.present.number;
 
-        history.correct(Snapshot { state, number, tick: Tick::new(tick) }, world, context);
+        history.correct(
+            Snapshot { actor: history.present.actor, state, number, tick: Tick::new(tick) },
+            world,
+            context,
+        );
 
         // Moves must arrive before the server would force them. A client that has fallen behind
         // catches up with neutral moves, which are what the server would force.

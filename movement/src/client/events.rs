@@ -1,12 +1,8 @@
 //! Predicted events, from the step that first reports them until the server confirms or cancels them.
 
-use tickwire_replication::{Wire, codec::Lossless};
+use std::time::Duration;
 
-use crate::{
-    event_queue::EventQueue,
-    limits::MAX_EVENTS,
-    simulation::{MoveNumber, Simulation},
-};
+use crate::{event_queue::EventQueue, limits::MAX_EVENTS, simulation::MoveNumber};
 
 /// What has become of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,25 +47,39 @@ enum Status {
     Confirmed,
 }
 
+/// How far a correction may shift an event in time, and the event still count as the same one.
+pub(crate) const EVENT_DRIFT: Duration = Duration::from_millis(200);
+
+/// Whether an event of a replay or of the server, which is the second, is a predicted one.
+type SameEvent<E> = Box<dyn Fn(&E, &E) -> bool + Send + Sync>;
+
 /// Matches the predicted events with those of replays and of the server.
-pub(super) struct EventTracker<S: Simulation> {
-    pending: Vec<Pending<S::Event>>,
-    pub reports: EventQueue<PredictedEvent<S::Event>>,
+pub(crate) struct EventTracker<E> {
+    pending: Vec<Pending<E>>,
+    pub reports: EventQueue<PredictedEvent<E>>,
     /// The server's events that match no predicted one yet, in the order of their moves.
-    from_server: Vec<(MoveNumber, S::Event)>,
+    from_server: Vec<(MoveNumber, E)>,
     /// By how many moves a correction may shift an event, and the event still count as the same
     /// one.
     drift: u64,
+    is_same: SameEvent<E>,
 }
 
-impl<S: Simulation> EventTracker<S> {
-    pub fn new(drift: u64) -> Self {
-        Self { pending: Vec::new(), reports: EventQueue::new(), from_server: Vec::new(), drift }
+impl<E: Clone> EventTracker<E> {
+    pub fn new(drift: u64, is_same: impl Fn(&E, &E) -> bool + Send + Sync + 'static) -> Self {
+        let is_same = Box::new(is_same);
+        Self {
+            pending: Vec::new(),
+            reports: EventQueue::new(),
+            from_server: Vec::new(),
+            drift,
+            is_same,
+        }
     }
 
     /// Takes the events of moves that were made, for the first time or again.
-    pub fn predict(&mut self, events: Vec<(MoveNumber, S::Event)>, simulation: &S) {
-        for (number, event) in self.match_up(events, Status::Expected, simulation) {
+    pub fn predict(&mut self, events: Vec<(MoveNumber, E)>) {
+        for (number, event) in self.match_up(events, Status::Expected) {
             self.report(&event, number, EventStage::Predicted);
             let status = Status::Expected;
             self.pending.push(Pending { event, predicted_in: number, number, status });
@@ -77,39 +87,34 @@ impl<S: Simulation> EventTracker<S> {
     }
 
     /// Keeps one of the server's events until its move is answered.
-    pub fn on_server_event(&mut self, number: MoveNumber, event: S::Event, simulation: &S) {
+    pub fn on_server_event(&mut self, number: MoveNumber, event: E) {
         if self.from_server.len() == MAX_EVENTS {
-            self.on_control_end(simulation);
+            self.on_control_end();
         }
         self.from_server.push((number, event));
     }
 
     /// The server has acknowledged the moves up to `last`.
-    pub fn on_ack(&mut self, last: MoveNumber, simulation: &S) {
-        self.confirm(last, last, simulation);
+    pub fn on_ack(&mut self, last: MoveNumber) {
+        self.confirm(last, last);
         self.cancel_unmatched(last);
         self.report_unpredicted(last);
     }
 
     /// The server has corrected the move `last`, and the later moves have been replayed with
     /// `events`.
-    pub fn on_correction(
-        &mut self,
-        last: MoveNumber,
-        events: Vec<(MoveNumber, S::Event)>,
-        simulation: &S,
-    ) {
-        self.confirm(last, last, simulation);
+    pub fn on_correction(&mut self, last: MoveNumber, events: Vec<(MoveNumber, E)>) {
+        self.confirm(last, last);
         self.pending.iter_mut().for_each(|pending| pending.status = Status::Unmatched);
-        self.predict(events, simulation);
+        self.predict(events);
         // The correction may have shifted an event from a replayed move to an answered one.
-        self.confirm(last, MoveNumber(0), simulation);
+        self.confirm(last, MoveNumber(0));
         self.report_unpredicted(last);
     }
 
     /// The server has sent all the events that it will.
-    pub fn on_control_end(&mut self, simulation: &S) {
-        self.on_ack(MoveNumber(u64::MAX), simulation);
+    pub fn on_control_end(&mut self) {
+        self.on_ack(MoveNumber(u64::MAX));
     }
 
     /// Cancels the unmatched events of moves up to `last`.
@@ -126,12 +131,12 @@ impl<S: Simulation> EventTracker<S> {
 
     /// Matches the server's events up to `last` with those that are unmatched or predicted up to
     /// `due`.
-    fn confirm(&mut self, last: MoveNumber, due: MoveNumber, simulation: &S) {
+    fn confirm(&mut self, last: MoveNumber, due: MoveNumber) {
         for pending in self.pending.iter_mut().filter(|pending| pending.number <= due) {
             pending.status = Status::Unmatched;
         }
         let answered = self.take_from_server(last);
-        let remaining = self.match_up(answered, Status::Confirmed, simulation);
+        let remaining = self.match_up(answered, Status::Confirmed);
         self.from_server.splice(..0, remaining);
         self.resolve(EventStage::Confirmed, |pending| pending.status == Status::Confirmed);
     }
@@ -143,7 +148,7 @@ impl<S: Simulation> EventTracker<S> {
         }
     }
 
-    fn take_from_server(&mut self, last: MoveNumber) -> Vec<(MoveNumber, S::Event)> {
+    fn take_from_server(&mut self, last: MoveNumber) -> Vec<(MoveNumber, E)> {
         self.from_server.extract_if(.., |(number, _)| *number <= last).collect()
     }
 
@@ -151,19 +156,16 @@ impl<S: Simulation> EventTracker<S> {
     /// there is one, and else the nearest. Returns those of `events` that have none.
     fn match_up(
         &mut self,
-        mut events: Vec<(MoveNumber, S::Event)>,
+        mut events: Vec<(MoveNumber, E)>,
         status: Status,
-        simulation: &S,
-    ) -> Vec<(MoveNumber, S::Event)> {
+    ) -> Vec<(MoveNumber, E)> {
         for reach in [0, self.drift] {
             events.retain(|(number, event)| {
                 let distance = |pending: &Pending<_>| pending.number.0.abs_diff(number.0);
                 let candidates = self.pending.iter_mut().filter(|pending| {
                     pending.status == Status::Unmatched
                         && distance(pending) <= reach
-                        // The server's events have been rounded by their encoding.
-                        && (simulation.is_same_event(&pending.event, event)
-                            || pending.event.wire_eq(event, &Lossless))
+                        && (self.is_same)(&pending.event, event)
                 });
                 let nearest = candidates.min_by_key(|pending| distance(pending));
                 nearest
@@ -174,14 +176,14 @@ impl<S: Simulation> EventTracker<S> {
         events
     }
 
-    fn resolve(&mut self, stage: EventStage, applies: impl Fn(&Pending<S::Event>) -> bool) {
+    fn resolve(&mut self, stage: EventStage, applies: impl Fn(&Pending<E>) -> bool) {
         let resolved: Vec<_> = self.pending.extract_if(.., |pending| applies(pending)).collect();
         resolved
             .iter()
             .for_each(|pending| self.report(&pending.event, pending.predicted_in, stage));
     }
 
-    fn report(&mut self, event: &S::Event, number: MoveNumber, stage: EventStage) {
+    fn report(&mut self, event: &E, number: MoveNumber, stage: EventStage) {
         self.reports.push(PredictedEvent { event: event.clone(), number, stage });
     }
 }

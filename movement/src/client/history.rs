@@ -3,10 +3,10 @@
 
 use std::collections::VecDeque;
 
-use tickwire_replication::{Frame, NetId, Tick};
+use tickwire_replication::{Frame, Tick};
 
 use crate::{
-    client::events::EventTracker,
+    client::{events::EventTracker, spawns::SpawnPreviews},
     error::MoveError,
     pose::Pose,
     simulation::{MoveNumber, Simulation},
@@ -21,7 +21,8 @@ use crate::{
 /// The parts of a predictor that outlast a change of control, and that making a move uses.
 pub(super) struct PredictionContext<S: Simulation> {
     pub stepper: Stepper<S>,
-    pub event_tracker: EventTracker<S>,
+    pub event_tracker: EventTracker<S::Event>,
+    pub spawns: SpawnPreviews<S>,
     /// The messages that have not been written to the move stream yet.
     pub unsent: Vec<Message>,
     pub stats: MoveStats,
@@ -31,7 +32,6 @@ pub(super) struct PredictionContext<S: Simulation> {
 
 /// One period of control over one actor.
 pub(super) struct MoveHistory<S: Simulation> {
-    pub actor: NetId,
     /// The predicted state after the newest move.
     pub present: Snapshot<S::State>,
     /// The predicted state one move before `present`.
@@ -44,16 +44,9 @@ pub(super) struct MoveHistory<S: Simulation> {
 }
 
 impl<S: Simulation> MoveHistory<S> {
-    pub fn new(actor: NetId, start: Snapshot<S::State>) -> Self {
+    pub fn new(start: Snapshot<S::State>) -> Self {
         let (unanswered_moves, last_input, idle_since) = Default::default();
-        Self {
-            actor,
-            present: start.clone(),
-            previous: start,
-            unanswered_moves,
-            last_input,
-            idle_since,
-        }
+        Self { present: start.clone(), previous: start, unanswered_moves, last_input, idle_since }
     }
 
     pub fn unanswered(&self) -> usize {
@@ -76,7 +69,7 @@ impl<S: Simulation> MoveHistory<S> {
         world: &S::World<'_>,
         context: &mut PredictionContext<S>,
     ) {
-        let PredictionContext { stepper, event_tracker, unsent, stats, error } = context;
+        let PredictionContext { stepper, event_tracker, spawns, unsent, stats, error } = context;
         let result = stepper.step(&self.present, &input, tick, world);
         let (number, tick) = (result.after.number, result.after.tick);
         let is_idle =
@@ -95,15 +88,16 @@ impl<S: Simulation> MoveHistory<S> {
             frame: frame.filter(|_| !result.events.is_empty()),
             digest: Some(stepper.settings.check.digest(number, stepper.encoded(), pose)),
         }));
+        spawns.predict(result.after.actor, number, &result.events, &stepper.simulation);
         let events = result.events.into_iter().map(|event| (number, event));
-        event_tracker.predict(events.collect(), &stepper.simulation);
+        event_tracker.predict(events.collect());
         event_tracker.expire(number);
         self.previous = std::mem::replace(&mut self.present, result.after);
         self.unanswered_moves.push_back((input.clone(), tick));
         self.last_input = input;
         stats.moves += 1;
         if let Some(encode_error) = result.encode_error {
-            *error = Some(MoveError::Step(self.actor, encode_error.clone()));
+            *error = Some(MoveError::Step(self.present.actor, encode_error.clone()));
             stats.misfit = Some(encode_error);
         }
     }
@@ -134,7 +128,7 @@ impl<S: Simulation> MoveHistory<S> {
         // An idle actor's tick advances without moves, so the replay may end at an earlier one.
         self.present.tick = self.present.tick.max(tick);
         context.stats.replayed += self.unanswered_moves.len() as u64;
-        context.event_tracker.on_correction(last, events, &context.stepper.simulation);
+        context.event_tracker.on_correction(last, events);
     }
 
     /// The poses before and after the last move.

@@ -1,17 +1,18 @@
 //! [`Predictor`]: its update in each frame, and reading the predicted actor.
 
-use std::{fmt, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use tickwire_replication::{
-    Client, Frame, Moment, NetId, Protocol, Time,
-    codec::{Components, encode},
+    Client, Frame, Moment, NetId, Protocol, Time, Wire,
+    codec::{Components, Lossless, encode},
 };
 
 use crate::{
     client::{
         clock::MoveClock,
-        events::{EventTracker, PredictedEvent},
+        events::{EVENT_DRIFT, EventTracker, PredictedEvent},
         history::{MoveHistory, PredictionContext},
+        spawns::SpawnPreviews,
         stream::ClientStream,
     },
     error::MoveError,
@@ -22,10 +23,12 @@ use crate::{
     placement::Placement,
     pose::Pose,
     posture::Posture,
+    predictions::{Prediction, Predictions, Source},
     section_user::Claimed,
     settings::WorldTime,
     simulation::{MoveNumber, Simulation},
     smoother::Smoother,
+    spawn::PredictedSpawn,
     stats::MoveStats,
     vector::to_f64_array,
     wire::{
@@ -34,9 +37,6 @@ use crate::{
         section::MoveSection,
     },
 };
-
-/// How far a correction may shift an event in time, and the event still count as the same one.
-const EVENT_DRIFT: Duration = Duration::from_millis(200);
 
 /// How far the ticks of moves may drift from the estimate of the server's.
 const TICK_SLACK: Duration = Duration::from_millis(50);
@@ -83,6 +83,11 @@ impl<S: Simulation> Predictor<S> {
     /// A predictor that controls nothing yet. It fails if a setting is outside its limits.
     pub fn new(movement: &Movement<S>, protocol: &Protocol) -> Result<Self, MoveError> {
         let stepper = movement.stepper(protocol)?;
+        let simulation = Arc::clone(&stepper.simulation);
+        // The server's events have been rounded by their encoding.
+        let is_same = move |predicted: &S::Event, other: &S::Event| {
+            simulation.is_same_event(predicted, other) || predicted.wire_eq(other, &Lossless)
+        };
         Ok(Self {
             history: None,
             ragdoll: None,
@@ -103,7 +108,8 @@ impl<S: Simulation> Predictor<S> {
             camera: None,
             reported_camera: None,
             context: PredictionContext {
-                event_tracker: EventTracker::new(stepper.moves_in(EVENT_DRIFT)),
+                event_tracker: EventTracker::new(stepper.moves_in(EVENT_DRIFT), is_same),
+                spawns: SpawnPreviews::new(),
                 unsent: Vec::new(),
                 stats: MoveStats::default(),
                 error: None,
@@ -141,6 +147,7 @@ impl<S: Simulation> Predictor<S> {
         if claimed != Claimed::Before || !is_connected {
             self.stop();
             self.answers.clear();
+            self.context.spawns.on_connection_end();
             self.context.unsent.clear();
             self.context.unsent.extend((claimed == Claimed::TakenOver).then_some(Message::Restart));
         }
@@ -170,7 +177,7 @@ impl<S: Simulation> Predictor<S> {
             WorldTime::Rendered => client.render_time(now).map(Moment::tick),
         };
         self.clock.target = target.unwrap_or_default();
-        (self.now, self.frame) = (now, client.frame(now));
+        (self.now, self.context.spawns.now, self.frame) = (now, now, client.frame(now));
         Ok(())
     }
 
@@ -190,9 +197,11 @@ impl<S: Simulation> Predictor<S> {
 
     /// Gives the connection the new moves. It returns any error in their inputs or results.
     pub fn send(&mut self, client: &mut Client) -> Result<(), MoveError> {
+        let back_time = client.back_time(self.now).unwrap_or_default();
         let section = client
             .named_section_mut::<MoveSection<ClientStream>>(&self.context.stepper.user.section)?;
         section.stream.drawn.note_predictor(self.now, self.actor().zip(self.drawn(self.now)));
+        self.list_predictions(back_time, &mut section.stream.predictions);
         if self.ragdoll.is_some() && !section.is_backed_up() {
             self.report_camera();
         }
@@ -210,12 +219,13 @@ impl<S: Simulation> Predictor<S> {
             .map_err(MoveError::Input)?;
         drop(unsent);
         self.record_replicated(client)?;
-        self.context.error.take().map_or_else(|| self.context.event_tracker.reports.check(), Err)
+        self.context.error.take().map_or(Ok(()), Err)?;
+        self.context.event_tracker.reports.check().and(self.context.spawns.tracker.reports.check())
     }
 
     /// The actor that the client controls, even as a ragdoll. Its spawn may not have arrived yet.
     pub fn actor(&self) -> Option<NetId> {
-        self.history.as_ref().map(|history| history.actor).or(self.ragdoll)
+        self.history.as_ref().map(|history| history.present.actor).or(self.ragdoll)
     }
 
     /// The state after the newest move, for the game's logic. Nothing while there is no actor, or
@@ -246,6 +256,11 @@ impl<S: Simulation> Predictor<S> {
     /// The next event that has been predicted, confirmed or cancelled.
     pub fn poll_event(&mut self) -> Option<PredictedEvent<S::Event>> {
         self.context.event_tracker.reports.poll()
+    }
+
+    /// The next [spawn](Simulation::spawn_pose) that has been predicted, confirmed or cancelled.
+    pub fn poll_spawn(&mut self) -> Option<PredictedSpawn> {
+        self.context.spawns.tracker.reports.poll()
     }
 
     /// Whether the server's physics has the actor. Draw it then as any other, from replication.
@@ -300,6 +315,20 @@ impl<S: Simulation> Predictor<S> {
             );
         }
         Ok(())
+    }
+
+    fn list_predictions(&mut self, back_time: Duration, predictions: &mut Predictions) {
+        let own = self.actor().zip(self.drawn(self.now)).map(|(actor, pose)| Prediction {
+            actor: Some(actor),
+            pose: Some(pose),
+            ..Prediction::new(actor.into(), Source::Predictor)
+        });
+        predictions.moment = self.moment(self.now);
+        predictions.bodies.clear();
+        let PredictionContext { spawns, stepper, .. } = &mut self.context;
+        predictions
+            .bodies
+            .extend(own.into_iter().chain(spawns.draw(back_time, &stepper.simulation)));
     }
 
     fn report_camera(&mut self) {

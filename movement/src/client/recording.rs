@@ -23,7 +23,8 @@ impl<S: Simulation> Predictor<S> {
         client: &mut Client,
         write: impl FnOnce(&S::State, &mut T),
     ) -> Result<(), MoveError> {
-        let Some(MoveHistory { actor, present, .. }) = &self.history else { return Ok(()) };
+        let Some(MoveHistory { present, .. }) = &self.history else { return Ok(()) };
+        let actor = &present.actor;
         let object = client.downcast::<T>(*actor).or_else(|| client.subobject(*actor).ok());
         if let Some(object) = object.filter(|&object| client.contains(object)) {
             let write = |value: &mut T| write(&present.state, value);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_replication::{Client, Error, Moment, Tick, Time};
+use tickwire_replication::{Client, Error, Moment, Time};
 
 use crate::{
     collision::queries::{Among, Collision},
@@ -21,12 +21,6 @@ const MAX_BACKWARD_EXTRAPOLATION: f64 = 0.1;
 /// A time so far ahead that every state which has arrived lies before it.
 const FAR_FUTURE: Duration = Duration::from_secs(60);
 
-/// The most ticks that are searched for a teleport.
-const TELEPORT_SEARCH_TICKS: u64 = 32;
-
-/// A timeline that moves further than this in the last thousandth of a tick has a teleport there.
-const TELEPORT_DISTANCE: f64 = 0.05;
-
 impl<T: Placed> Proxy<T> {
     pub(super) fn simulate<W: Collision + ?Sized>(
         &mut self,
@@ -41,7 +35,9 @@ impl<T: Placed> Proxy<T> {
         let Some(pose) = self.extrapolate(newest, arriving, sampler) else { return Ok(None) };
         if let Some(old) = self.last.replace(newest).filter(|&old| old != newest) {
             match self.extrapolate(old, arriving, sampler) {
-                Some(before) if !self.has_teleported(client, old.1.tick(), newest.1.tick()) => {
+                Some(before)
+                    if !client.has_teleported(self.actor, old.1.tick(), newest.1.tick()) =>
+                {
                     self.smoother.absorb(now, before, pose);
                 }
                 _ => self.smoother.snap(),
@@ -79,22 +75,5 @@ impl<T: Placed> Proxy<T> {
             left = (left - free).reject_from(Vector(hit.contact.normal));
         }
         Some(Pose::new(position.0, end.rotation()))
-    }
-
-    fn has_teleported(&self, client: &Client, after: Tick, until: Tick) -> bool {
-        let at = |moment: Moment| Some(client.sample_at::<T>(self.actor, moment).ok()?.placement());
-        (after.get().max(until.get().saturating_sub(TELEPORT_SEARCH_TICKS))..until.get())
-            .map(Tick::new)
-            .any(|tick| {
-                let Some((old, new)) = at(Moment::new(tick, 0.999)).zip(at((tick + 1).into()))
-                else {
-                    return false;
-                };
-                old.base() == new.base()
-                    && old
-                        .local()
-                        .zip(new.local())
-                        .is_some_and(|(old, new)| old.distance(&new) > TELEPORT_DISTANCE)
-            })
     }
 }

@@ -64,7 +64,7 @@ impl<T: Placed> Proxy<T> {
 }
 
 /// The actor that an object is, or is a subobject of.
-fn actor_of(mut object: NetId, client: &Client) -> NetId {
+pub(crate) fn actor_of(mut object: NetId, client: &Client) -> NetId {
     for _ in 0..tickwire_replication::limits::MAX_SUBOBJECTS {
         let Ok(Some(parent)) = client.parent(object) else { break };
         object = parent;

@@ -1,6 +1,6 @@
 //! Lag compensation: where a client drew an actor when it fired.
 
-use tickwire_replication::{Actor, ClientId, Frame, Moment, Server};
+use tickwire_replication::{Actor, ClientId, Frame, Moment, Server, Tick};
 
 use crate::{
     collision::queries::Collision,
@@ -34,4 +34,25 @@ pub fn rewind_pose<T: Placed, W: Collision + ?Sized>(
         world_moment: world_moment.into(),
     };
     Ok(sampler.sample(actor)?.map(|sampled| sampled.pose))
+}
+
+/// Where the `shooter` drew an actor in its frame, or without one where the actor is now.
+pub(crate) fn seen_pose<T: Placed, W: Collision + ?Sized>(
+    server: &Server,
+    shooter: Option<(ClientId, Frame)>,
+    actor: Actor<T>,
+    world: &W,
+    world_tick: Tick,
+) -> Option<Pose> {
+    match shooter {
+        Some((client, frame)) => {
+            rewind_pose(server, client, actor, frame, world, world_tick).ok()?
+        }
+        None => {
+            let (moment, tick_rate) = (world_tick.into(), server.protocol().tick_rate());
+            let source = TimelineSource::Present(server);
+            let sampler = Sampler { source, moment, tick_rate, world, world_moment: moment };
+            Some(sampler.sample(actor).ok()??.pose)
+        }
+    }
 }

@@ -21,6 +21,8 @@ const BASE_CHANGE_SECONDS: f64 = 0.25;
 pub(super) enum TimelineSource<'a> {
     Client(&'a Client, Time),
     Rewind(&'a Server, ClientId, Frame),
+    /// The server's own values.
+    Present(&'a Server),
 }
 
 /// Samples actors' poses in the world for one frame.
@@ -129,6 +131,9 @@ impl TimelineSource<'_> {
         match self {
             Self::Client(client, now) => client.sample_details(actor, now),
             Self::Rewind(server, client, frame) => server.rewind_details(client, actor, frame),
+            Self::Present(server) => {
+                Ok(Sample::exact(server.get(actor)?.clone(), server.next_tick().into()))
+            }
         }
     }
 
@@ -136,6 +141,7 @@ impl TimelineSource<'_> {
         let value = match self {
             Self::Client(client, _) => client.sample_at::<T>(actor, moment),
             Self::Rewind(server, client, _) => server.rewind(client, actor, moment),
+            Self::Present(server) => server.get(actor).cloned(),
         };
         value.ok().map(|value| value.placement())
     }
@@ -152,7 +158,7 @@ impl TimelineSource<'_> {
     fn find<T: Placed>(self, id: NetId) -> Option<Actor<T>> {
         match self {
             Self::Client(client, _) => client.downcast(id).or_else(|| client.subobject(id).ok()),
-            Self::Rewind(server, ..) => {
+            Self::Rewind(server, ..) | Self::Present(server) => {
                 server.get::<T>(id).map(|_| id.into()).or_else(|_| server.subobject(id)).ok()
             }
         }

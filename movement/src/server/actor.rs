@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use tickwire_replication::{ClientId, Frame, NetId, Tick, Time};
 
 use crate::{
+    client::spawns::is_spawn,
     error::MoveError,
     event_queue::EventQueue,
     interpolator::PoseInterpolator,
@@ -12,11 +13,12 @@ use crate::{
     pose::Pose,
     server::{
         controller::Controller,
-        event::MoveEvent,
+        event::{MoveEvent, OpenSpawn},
         rate_limit::{MoveRateLimiter, RateLimits},
     },
     shared_settings::Setting,
     simulation::{MoveNumber, Simulation},
+    spawn::SpawnKey,
     stats::MoveStats,
     stepper::{Snapshot, StepResult, Stepper},
     wire::{check::Digest, moves::Camera},
@@ -60,6 +62,7 @@ pub(super) struct RunContext<'a, 'w, S: Simulation> {
     pub world: &'a S::World<'w>,
     pub events: &'a mut EventQueue<MoveEvent<S>>,
     pub unsent_events: &'a mut BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
+    pub open_spawns: &'a mut Vec<OpenSpawn>,
     pub error: &'a mut Option<MoveError>,
     pub limits: RateLimits,
     pub now: Time,
@@ -113,6 +116,7 @@ impl<S: Simulation> ServerActor<S> {
         Self {
             id,
             snapshot: Snapshot {
+                actor: id,
                 state,
                 number: MoveNumber::default(),
                 tick: ticks_before(tick, 1),
@@ -274,14 +278,31 @@ impl<S: Simulation> ServerActor<S> {
         context: &mut RunContext<'_, '_, S>,
     ) {
         let StepResult { after, events, is_unchanged, encode_error } = result;
+        let mut spawn_count = 0..;
         for event in events {
-            let Snapshot { state, number, tick } = after.clone();
-            let (actor, controller) = (self.id, self.controller);
+            let (Snapshot { actor, state, number, tick }, controller) =
+                (after.clone(), self.controller);
+            let count = is_spawn(&*context.stepper.simulation, &event)
+                .then(|| spawn_count.next())
+                .flatten();
+            let spawn = count.map(|count| SpawnKey::new(actor.into(), number.0, count));
             if let Controller::Client(client) = controller {
+                let open =
+                    spawn.map(|key| OpenSpawn { client, key, tick: context.tick, actor: None });
+                context.open_spawns.extend(open);
                 let unsent = UnsentEvent { epoch: self.epoch, number, event: event.clone() };
                 context.unsent_events.entry(client).or_default().push(unsent);
             }
-            context.events.push(MoveEvent { event, actor, controller, number, tick, state, frame });
+            context.events.push(MoveEvent {
+                event,
+                actor,
+                controller,
+                number,
+                tick,
+                state,
+                frame,
+                spawn,
+            });
         }
         self.previous_state = Some(std::mem::replace(&mut self.snapshot, after).state);
         self.is_unchanged = is_unchanged;

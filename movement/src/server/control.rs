@@ -67,6 +67,24 @@ impl<S: Simulation> MoveServer<S> {
         self.begin_epoch(actor, controller)
     }
 
+    /// Gives a client an actor to control in place of the one that it has, or with `None` takes that
+    /// away. The old one is left to nobody, and a viewer that followed it follows the new one.
+    pub fn possess(
+        &mut self,
+        server: &mut Server,
+        client: ClientId,
+        actor: impl Into<Option<NetId>>,
+    ) -> Result<(), MoveError> {
+        self.sync_with_server(server)?;
+        let new = actor.into();
+        new.map(|new| self.controller(new)).transpose()?;
+        if let Some(old) = self.controlled_by(client).filter(|&old| Some(old) != new) {
+            self.set_controller(server, old, Controller::Nobody)?;
+            new.map(|new| server.retarget_viewers(client, old, new)).transpose()?;
+        }
+        new.map_or(Ok(()), |new| self.set_controller(server, new, client))
+    }
+
     /// Who controls an actor.
     pub fn controller(&self, actor: impl Into<NetId>) -> Result<Controller, MoveError> {
         Ok(self.entry(actor)?.controller)

@@ -13,7 +13,7 @@ use crate::{
     pose::Pose,
     server::{
         actor::{RunContext, ServerActor, UnsentEvent},
-        event::MoveEvent,
+        event::{MoveEvent, OpenSpawn},
         rate_limit::RateLimits,
         stream::{self, ServerStream},
     },
@@ -42,6 +42,7 @@ pub struct MoveServer<S: Simulation> {
     pub(super) events: EventQueue<MoveEvent<S>>,
     /// The events from `run` that `answer` will send to each client.
     pub(super) unsent_events: BTreeMap<ClientId, Vec<UnsentEvent<S::Event>>>,
+    pub(super) open_spawns: Vec<OpenSpawn>,
     /// An error from `run`, which `answer` returns once every client has been answered.
     pub(super) error: Option<MoveError>,
 }
@@ -55,7 +56,7 @@ impl<S: Simulation> MoveServer<S> {
             buffer: stepper.moves_in(stepper.settings.jitter_buffer) as usize,
             review_ticks: stepper.moves_in(MAX_UNANSWERED),
         };
-        let (actors, controlled, last_epoch, tick, last_run, unsent_events, error) =
+        let (actors, controlled, last_epoch, tick, last_run, unsent_events, open_spawns, error) =
             Default::default();
         let events = EventQueue::new();
         Ok(Self {
@@ -68,6 +69,7 @@ impl<S: Simulation> MoveServer<S> {
             last_run,
             events,
             unsent_events,
+            open_spawns,
             error,
         })
     }
@@ -112,6 +114,7 @@ impl<S: Simulation> MoveServer<S> {
             stepper: &mut self.stepper,
             events: &mut self.events,
             unsent_events: &mut self.unsent_events,
+            open_spawns: &mut self.open_spawns,
             error: &mut self.error,
             limits: self.limits,
             tick: self.tick,
@@ -126,8 +129,11 @@ impl<S: Simulation> MoveServer<S> {
     pub fn answer(&mut self, server: &mut Server) -> Result<(), MoveError> {
         let now = self.last_run.map_or(Time::ZERO, |(time, _)| time);
         let mut events = std::mem::take(&mut self.unsent_events);
+        let spawns = self.take_decided_spawns();
         self.with_each_client(server, |client, section, entry, _| {
-            stream::answer(section, entry, events.remove(&client).unwrap_or_default(), now)
+            stream::answer(section, entry, events.remove(&client).unwrap_or_default(), now)?;
+            let mut own = spawns.iter().filter(|spawn| spawn.client == client);
+            own.try_for_each(|spawn| stream::answer_spawn::<S>(section, spawn))
         })?;
         self.error.take().map_or_else(|| self.events.check(), Err)
     }

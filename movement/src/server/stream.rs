@@ -11,7 +11,10 @@ use crate::{
     error::MoveError,
     limits::MAX_ANSWER_BACKLOG,
     section_user::{Claimed, SectionClaim},
-    server::actor::{PendingAnswer, QueuedMove, ServerActor, UnsentEvent},
+    server::{
+        actor::{PendingAnswer, QueuedMove, ServerActor, UnsentEvent},
+        event::OpenSpawn,
+    },
     simulation::{MoveNumber, Simulation},
     stepper::Stepper,
     wire::{
@@ -28,7 +31,7 @@ const CORRECTION_INTERVAL: Duration = Duration::from_millis(100);
 const MAX_UNAPPLIED: usize = 32;
 
 /// The most messages that are read from one client in one update.
-const MAX_MESSAGES: usize = 2048;
+pub(crate) const MAX_MESSAGES: usize = 2048;
 
 /// A control epoch that no actor has. A client that was told of it is told again what it controls.
 const STALE_EPOCH: u64 = 0;
@@ -132,6 +135,15 @@ pub(super) fn answer<S: Simulation>(
             *urgent_end = sender.end();
         }
     }
+    Ok(())
+}
+
+/// Tells the client what became of one of its spawns.
+pub(super) fn answer_spawn<S: Simulation>(
+    section: &mut MoveSection<ServerStream>,
+    &OpenSpawn { key, actor, .. }: &OpenSpawn,
+) -> Result<(), MoveError> {
+    section.sender.push(&encode(&AnswerOf::<S>::Spawned { key, actor }).map_err(MoveError::State)?);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use tickwire_replication::{
     codec::{DecodeError, decode_prefix},
 };
 
-use crate::wire::prefix::is_cut_short;
+use crate::{spawn::SpawnKey, wire::prefix::is_cut_short};
 
 /// One message from the server. `moves` counts on from the move of the last ack, correction or start.
 #[derive(Wire, Debug)]
@@ -38,6 +38,8 @@ pub(crate) enum Answer<S, E> {
     },
     /// The client controls no actor, or one that is now a ragdoll.
     Stop { ragdoll: Option<NetId> },
+    /// The game has made this actor, or none, for an earlier event that is a spawn.
+    Spawned { key: SpawnKey, actor: Option<NetId> },
 }
 
 /// The server's state after a move.

@@ -2,7 +2,7 @@
 
 use tickwire_replication::codec::{BitReader, BitWriter, DecodeError};
 
-pub(super) fn write(value: u64, order: u32, writer: &mut BitWriter<'_>) {
+pub(crate) fn write(value: u64, order: u32, writer: &mut BitWriter<'_>) {
     let high = u128::from(value >> order) + 1;
     writer.write_bits(0, high.ilog2());
     writer.write_bit(true);
@@ -10,7 +10,7 @@ pub(super) fn write(value: u64, order: u32, writer: &mut BitWriter<'_>) {
     writer.write_bits(value, order);
 }
 
-pub(super) fn read(order: u32, reader: &mut BitReader<'_>) -> Result<u64, DecodeError> {
+pub(crate) fn read(order: u32, reader: &mut BitReader<'_>) -> Result<u64, DecodeError> {
     let start = reader.position();
     let too_large = || DecodeError::new(start, "a number has over 64 bits");
     let mut width = 0;

@@ -10,7 +10,11 @@ use tickwire_replication::{
 
 use crate::{
     limits::MAX_INPUT_BYTES,
-    wire::{finite::encode_finite, lane::LaneCoder, row_format::RowFormat},
+    wire::{
+        finite::{encode_finite, unreadable},
+        lane::LaneCoder,
+        row_format::RowFormat,
+    },
 };
 
 /// A quantised input. It has either lanes or bytes: an input with a string or a list has no fixed
@@ -23,7 +27,7 @@ pub(crate) struct PackedInput {
 
 /// Converts between a game's input and its packed form.
 pub(crate) struct InputFormat<I> {
-    pub row: RowFormat<I>,
+    row: RowFormat<I>,
     /// Whether the input has no string or list, and so travels as lanes.
     has_lanes: bool,
 }
@@ -34,7 +38,7 @@ impl<I> Clone for InputFormat<I> {
     }
 }
 
-impl<I: Wire> InputFormat<I> {
+impl<I: Wire + Clone> InputFormat<I> {
     pub fn new() -> Self
     where
         I: Lanes,
@@ -48,6 +52,44 @@ impl<I: Wire> InputFormat<I> {
         encodings
             .flat_map(|each| (0..each.lanes()).map(|lane| LaneCoder::new(each, lane)))
             .collect()
+    }
+
+    /// The game's input as it is sent, and as it is stepped with. It fails if a field does not fit.
+    /// `bound` brings an input within what an honest player can do.
+    pub fn prepare(
+        &self,
+        input: &I,
+        bound: impl Fn(&mut I),
+    ) -> Result<(PackedInput, I), EncodeError> {
+        let mut bounded = input.clone();
+        bound(&mut bounded);
+        encode_finite(&bounded, &mut Vec::new(), usize::MAX)?;
+        self.prepare_clamped(input.clone(), bound)
+    }
+
+    /// Prepares an input that does not fit, with its faulty fields as in `last_good`.
+    pub fn prepare_repaired(
+        &self,
+        input: &I,
+        last_good: &I,
+        bound: impl Fn(&mut I),
+    ) -> Option<(PackedInput, I)> {
+        let mut bounded = input.clone();
+        bound(&mut bounded);
+        self.row.repair(&bounded, last_good, |input| self.prepare(input, &bound))
+    }
+
+    /// Prepares an input, and clamps what does not fit. A default input may have a zero where its
+    /// range has none.
+    pub fn prepare_clamped(
+        &self,
+        mut input: I,
+        bound: impl Fn(&mut I),
+    ) -> Result<(PackedInput, I), EncodeError> {
+        bound(&mut input);
+        let packed = self.pack(&input)?;
+        let input = self.unpack(&packed, bound).map_err(|error| unreadable(&error))?;
+        Ok((packed, input))
     }
 
     /// Quantises an input. A number outside its range is clamped, unless the input travels as
@@ -67,12 +109,15 @@ impl<I: Wire> InputFormat<I> {
         Ok(PackedInput { lanes, bytes: Vec::new() })
     }
 
-    /// The input that a client's bits stand for, unless it has a NaN or an infinity.
-    pub fn unpack(&self, packed: &PackedInput) -> Result<I, DecodeError> {
-        let input =
+    /// The input that a client's bits stand for, unless it has a NaN or an infinity. It is bounded
+    /// again, since rounding or a cheating client may have taken it out of bounds.
+    pub fn unpack(&self, packed: &PackedInput, bound: impl Fn(&mut I)) -> Result<I, DecodeError> {
+        let mut input =
             if self.has_lanes { self.raise(&packed.lanes)? } else { decode(&packed.bytes)? };
         let checked = encode_finite(&input, &mut Vec::new(), usize::MAX);
-        checked.map(|()| input).map_err(|error| DecodeError::new(0, error.to_string()))
+        checked.map_err(|error| DecodeError::new(0, error.to_string()))?;
+        bound(&mut input);
+        Ok(input)
     }
 
     fn raise(&self, lanes: &[i64]) -> Result<I, DecodeError> {

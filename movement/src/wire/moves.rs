@@ -66,7 +66,7 @@ pub(crate) struct MoveCoder {
 }
 
 impl MoveCoder {
-    pub fn new<I: Wire>(format: &InputFormat<I>, digest_bits: u32) -> Self {
+    pub fn new<I: Wire + Clone>(format: &InputFormat<I>, digest_bits: u32) -> Self {
         let (lanes, frame) = (format.lanes(), Frame::default());
         Self {
             lanes,
@@ -131,6 +131,25 @@ impl MoveCoder {
             Err(error) if is_cut_short(&error) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// Writes an input alone, against those before it.
+    pub fn write_input(
+        &mut self,
+        input: &PackedInput,
+        writer: &mut BitWriter<'_>,
+    ) -> Result<(), EncodeError> {
+        let tick = Tick::new(self.tick.wrapping_add(1));
+        self.write_move(&Move { input: input.clone(), tick, frame: None, digest: None }, 1, writer)
+    }
+
+    /// Reads what [`write_input`](Self::write_input) wrote.
+    pub fn read_input(&mut self, reader: &mut BitReader<'_>) -> Result<PackedInput, DecodeError> {
+        let has_flags = reader.read_bit()?;
+        if has_flags && reader.read_bit()? {
+            return Err(DecodeError::new(reader.position(), "an input is expected"));
+        }
+        Ok(self.read_move(has_flags, 1, reader)?.input)
     }
 
     fn read_chunk(

@@ -3,6 +3,6 @@
 use tickwire_replication::codec::{DecodeError, Problem};
 
 /// Whether decoding failed only because the bytes ended, so that it may succeed once more arrive.
-pub(super) fn is_cut_short(error: &DecodeError) -> bool {
+pub(crate) fn is_cut_short(error: &DecodeError) -> bool {
     matches!(error.problem(), Problem::Ended { .. })
 }

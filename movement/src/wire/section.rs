@@ -65,6 +65,8 @@ pub(crate) struct MoveSection<T> {
     /// The peer's decoder as the acks show it, without the values. It tells what needs no resending.
     peer_decoder: ParityDecoder,
     decoder: ParityDecoder,
+    /// Where the segments of the packets that have had their turn end.
+    in_order_end: u64,
     /// The segment being read, and its bytes with its parity after them.
     staged: Segment,
     staged_bytes: Vec<u8>,
@@ -87,6 +89,7 @@ impl<T> MoveSection<T> {
             encoder: ParityEncoder::default(),
             peer_decoder: ParityDecoder::default(),
             decoder: ParityDecoder::default(),
+            in_order_end: 0,
             staged: Segment::default(),
             staged_bytes: Vec::new(),
         }
@@ -212,7 +215,8 @@ impl<T: Send + Sync + 'static> Section for MoveSection<T> {
 
     fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let at = reader.position();
-        let segment = Segment::read(self.receiver.received(), reader)?;
+        // An early packet may have brought bytes that did not exist yet when this one was written.
+        let segment = Segment::read(self.receiver.received().min(self.in_order_end), reader)?;
         if self.receiver.ready().len() > MAX_READY {
             return Err(DecodeError::new(at, "the game has not taken what came before"));
         }
@@ -225,8 +229,14 @@ impl<T: Send + Sync + 'static> Section for MoveSection<T> {
             .map_err(|_| DecodeError::new(at, "too many segments wait behind a gap"))
     }
 
+    /// Copies would be of little use if they waited for the packet that they stand in for.
+    fn commit_early(&mut self) {
+        self.receiver.commit();
+    }
+
     fn commit(&mut self, _: Time) {
         self.receiver.commit();
+        self.in_order_end = self.in_order_end.max(self.staged.range.end);
         let (bytes, parity) = self.staged_bytes.split_at(self.staged.length());
         let (bytes, parity) = (bytes.iter().copied(), parity.iter().copied());
         self.decoder.add(self.staged.range.start, bytes, parity, |offset, byte| {

@@ -92,7 +92,7 @@ fn a_client_cannot_hang_in_the_air() {
 fn a_client_that_feigns_a_lost_move_is_stepped_after_twice_the_patience() {
     let mut raw_client = RawClient::new(honest(), OPEN, CartState::default());
     raw_client.move_server.edit(raw_client.pawn, |cart| cart.position[1] = 45.0).unwrap();
-    raw_client.offset += 1;
+    raw_client.stream.offset += 1;
     let hang = (0..RATE).position(|_| {
         raw_client.send_bytes(&[0]);
         raw_client.move_server.state(raw_client.pawn).unwrap().position[1] < 45.0

@@ -1,64 +1,17 @@
-//! A client whose section holds whatever it is given. The fuzz target uses this too.
+//! A client whose moves are whatever it is given. The fuzz target uses this too.
 
 use tickwire_movement::*;
-use tickwire_replication::{codec::*, harness::*, *};
+use tickwire_replication::*;
+
+use crate::raw_stream::RawStream;
 
 #[derive(Replicate, Clone)]
 struct Pawn;
 
-/// Writes its bits once, and reads the server's fragments without looking at them.
-#[derive(Default)]
-struct RawSection {
-    bits: Vec<(u64, u32)>,
-}
-
-impl Section for RawSection {
-    fn is_due(&self, _: Time) -> bool {
-        !self.bits.is_empty()
-    }
-
-    fn write(&mut self, _: Offer, writer: &mut BitWriter<'_>) {
-        self.bits.iter().for_each(|&(bits, count)| writer.write_bits(bits, count));
-    }
-
-    fn sent(&mut self, _: Time, _: PacketNumber) {
-        self.bits.clear();
-    }
-
-    fn settle(&mut self, _: PacketNumber, _: bool) {}
-
-    fn stage(&mut self, _: Tick, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let format = ones(reader, 3)?;
-        reader.read_bits([6, 6, 7, 16][format as usize])?;
-        let mut width = 0;
-        while !reader.read_bit()? {
-            width += 1;
-        }
-        let high = (1 << width | reader.read_bits(width)?) - 1;
-        let last = high << 2 | reader.read_bits(2)?;
-        let parity = if format == 0 { 0 } else { u64::from(format == 1) + ones(reader, 15)? };
-        (0..=last + parity).try_for_each(|_| reader.read_bits(8).map(drop))
-    }
-
-    fn commit(&mut self, _: Time) {}
-}
-
-/// Counts ones, up to a zero or to `most` of them.
-fn ones(reader: &mut BitReader<'_>, most: u64) -> Result<u64, DecodeError> {
-    let mut count = 0;
-    while count < most && reader.read_bit()? {
-        count += 1;
-    }
-    Ok(count)
-}
-
 pub struct RawClient<S: Simulation, W> {
     pub move_server: MoveServer<S>,
     pub pawn: NetId,
-    /// Where in its stream it says that its next bytes are.
-    pub offset: u64,
-    harness: Harness,
-    peer: Peer,
+    pub stream: RawStream,
     world: W,
     ticks: u64,
 }
@@ -68,41 +21,26 @@ impl<W: AsRef<S::World<'static>>, S: Simulation> RawClient<S, W> {
     pub fn new(movement: Movement<S>, world: W, start: S::State) -> Self {
         let builder = || Protocol::builder().tick_rate(60).actor::<Pawn>();
         let protocol = movement.register(builder()).build().unwrap();
-        let forged = builder().section(
-            "movement",
-            movement.format(),
-            RawSection::default,
-            RawSection::default,
-        );
-        let client =
-            Client::new(Time::ZERO, &forged.build().unwrap(), ClientConfig::new()).unwrap();
-        let mut harness = Harness::new(Server::new(&protocol), 0);
-        let peer = harness.connect(client, ConnectionConfig::new(), Conditions::new()).unwrap();
-        harness.run(2);
-        let (client, server) = (harness.client_id(peer).unwrap(), harness.server_mut());
-        assert!(server.accept(client).unwrap());
+        let mut stream = RawStream::new(&protocol, builder(), "movement", movement.format());
+        let server = stream.harness.server_mut();
         let pawn = server.spawn(Pawn).unwrap().id();
         let mut move_server = MoveServer::new(&movement, &protocol).unwrap();
-        move_server.insert(server, pawn, start, client).unwrap();
-        let mut raw_client = Self { move_server, pawn, harness, peer, world, offset: 0, ticks: 0 };
-        (0..4).for_each(|_| raw_client.tick(Vec::new(), &[]));
+        move_server.insert(server, pawn, start, stream.client).unwrap();
+        let mut raw_client = Self { move_server, pawn, stream, world, ticks: 0 };
+        (0..4).for_each(|_| raw_client.write(&[]));
         raw_client
     }
 
     /// Sends up to 256 bytes as the next of its stream of moves, and lets a tick pass.
     pub fn send_bytes(&mut self, bytes: &[u8]) {
-        let bytes = &bytes[..bytes.len().min(256)];
-        let Some(last) = (bytes.len() as u64).checked_sub(1) else { return };
-        let (high, width) = ((last >> 2) + 1, ((last >> 2) + 1).ilog2());
-        let (longest_format, length, no_parity) = ((0b111, 3), (1 << width, width + 1), (0, 1));
-        let head = [longest_format, (self.offset, 16), length, (high, width), (last, 2), no_parity];
-        self.offset += bytes.len() as u64;
-        self.tick(head.into(), bytes);
+        self.stream.send_bytes(bytes);
+        self.update();
     }
 
     /// Sends bytes as its whole section, and lets a tick pass.
     pub fn write(&mut self, bytes: &[u8]) {
-        self.tick(Vec::new(), bytes);
+        self.stream.write(bytes);
+        self.update();
     }
 
     /// No more moves have run than there were ticks, but for what the server lets a client catch up.
@@ -111,12 +49,9 @@ impl<W: AsRef<S::World<'static>>, S: Simulation> RawClient<S, W> {
         assert!(stats.moves <= self.ticks * 101 / 100 + 25 && stats.waiting <= 100, "{stats:?}");
     }
 
-    fn tick(&mut self, mut bits: Vec<(u64, u32)>, bytes: &[u8]) {
-        bits.extend(bytes.iter().map(|&byte| (byte.into(), 8)));
-        *self.harness.client_mut(self.peer).section_mut().unwrap() = RawSection { bits };
-        self.harness.tick();
-        let now = self.harness.now();
-        self.move_server.update(now, self.harness.server_mut(), self.world.as_ref()).unwrap();
+    fn update(&mut self) {
+        let harness = &mut self.stream.harness;
+        self.move_server.update(harness.now(), harness.server_mut(), self.world.as_ref()).unwrap();
         self.ticks += 1;
     }
 }

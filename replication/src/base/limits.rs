@@ -74,6 +74,9 @@ pub const MAX_NAME: usize = 128;
 /// The longest description of a protocol, in bytes: about 80 for each field.
 pub const MAX_DESCRIPTION: usize = 1024 * 1024;
 
+/// The most actors that one client predicts.
+pub const MAX_PREDICTED: usize = 256;
+
 /// The most actors and subobjects in a world.
 pub const MAX_ACTORS: usize = 4_000_000;
 

@@ -40,6 +40,27 @@ impl Client {
         readable(id, timeline.raise(&timeline.newest()))
     }
 
+    /// The state that was sent in `tick` itself, if that has arrived and is within the
+    /// [history](crate::ClientConfig::history). A [predicted](crate::Server::set_predicted) actor has one
+    /// for every tick that sends.
+    pub fn get_exactly_at<T: State>(&self, actor: impl Into<Actor<T>>, tick: Tick) -> Option<T> {
+        let id = actor.into().id();
+        let states = &self.replicas.get_at(id, Moment::default()).ok()?.states;
+        let index = states.count_up_to(tick).checked_sub(1)?;
+        (states.timestamp(index).tick == tick).then(|| self.get_at(id, tick).ok())?
+    }
+
+    /// Whether the server [teleported](crate::Server::teleport) an object in a state that it sent after
+    /// the tick `after`, up to `until`.
+    pub fn has_teleported(&self, object: impl Into<NetId>, after: Tick, until: Tick) -> bool {
+        self.replicas.get_at(object.into(), Moment::default()).is_ok_and(
+            |Replica { states, .. }| {
+                (states.count_up_to(after)..states.count_up_to(until))
+                    .any(|index| states.timestamp(index).is_teleport)
+            },
+        )
+    }
+
     /// The state that an actor had before the one of `tick`: the old values, for a
     /// [`Changed`](crate::ClientEvent::Changed) event within the [history](crate::ClientConfig::history).
     pub fn before<T: State>(&self, actor: impl Into<Actor<T>>, tick: Tick) -> Result<T, Error> {

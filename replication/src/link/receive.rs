@@ -23,6 +23,9 @@ pub(crate) trait PacketReader {
     /// Applies what was staged. `unbroken` says that no packet was lost since the header's confirmed point.
     fn commit(&mut self, header: &Header, arrived: Time, unbroken: bool);
 
+    /// Applies what need not wait of a packet that came early. `abort` follows.
+    fn commit_early(&mut self) {}
+
     fn abort(&mut self);
 }
 
@@ -75,6 +78,7 @@ impl Link {
                     self.apply(staged, now, reader);
                 } else {
                     // The packet is valid, but early. It is decoded again when its turn comes.
+                    reader.commit_early();
                     reader.abort();
                     self.reordered.push(now, &staged.header, packet, next, newest_tick);
                 }

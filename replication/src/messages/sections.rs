@@ -189,6 +189,11 @@ impl SectionSet {
         self.abort();
     }
 
+    pub fn commit_early(&mut self) {
+        let staged = self.registered.iter_mut().filter(|entry| entry.is_staged);
+        staged.for_each(|entry| entry.section.commit_early());
+    }
+
     pub fn abort(&mut self) {
         self.registered.iter_mut().for_each(|entry| entry.is_staged = false);
     }

@@ -91,4 +91,8 @@ pub trait Section: Any + Send + Sync {
 
     /// Applies what was [staged](Self::stage) last, since its whole packet is valid.
     fn commit(&mut self, arrived: Time);
+
+    /// Lets a server's section use at once what was staged from a valid packet that must wait for an
+    /// earlier one. That packet is still staged and committed in its turn.
+    fn commit_early(&mut self) {}
 }

@@ -5,7 +5,10 @@ use tickwire_codec::NetId;
 
 use super::viewer::Viewer;
 use crate::{
-    base::{Error, LevelId, limits::MAX_VIEWERS},
+    base::{
+        Error, LevelId,
+        limits::{MAX_PREDICTED, MAX_VIEWERS},
+    },
     world::{Group, World},
 };
 
@@ -18,6 +21,8 @@ pub(crate) struct Interest {
     pub dormant: HashSet<NetId>,
     /// The digest of each level that the client says it has loaded.
     pub levels: HashMap<LevelId, u64>,
+    /// The actors that the client predicts, the most important first.
+    pub predicted: Vec<NetId>,
     pub is_replay: bool,
     /// Whether the relevancy of any actor may have changed.
     pub needs_rescan: bool,
@@ -53,6 +58,25 @@ impl Interest {
             || sees_all(&self.viewers) != sees_all(viewers)
             || followed_ids.any(|id| followed(&self.viewers, id) != followed(viewers, id));
         projected[..viewers.len()].clone_into(&mut self.viewers);
+        Ok(())
+    }
+
+    pub fn set_predicted(&mut self, world: &mut World, actors: &[NetId]) -> Result<(), Error> {
+        if self.predicted == actors {
+            return Ok(());
+        }
+        Error::check("the number of predicted actors", actors.len(), 0, MAX_PREDICTED)?;
+        for (position, &id) in actors.iter().enumerate() {
+            let actor = world.require_actor(id)?;
+            if actors[..position].contains(&id) {
+                return Err(Error::NotAllowed(id, "is listed twice"));
+            }
+            // A static actor has no channel until it is modified.
+            world.mark_modified(actor);
+        }
+        self.reviewed.extend(self.predicted.iter().filter(|id| !actors.contains(id)));
+        self.reviewed.extend(actors.iter().filter(|id| !self.predicted.contains(id)));
+        actors.clone_into(&mut self.predicted);
         Ok(())
     }
 

@@ -33,6 +33,8 @@ impl Sender {
     /// Has the link send the payload and the queued RPCs, and returns the bytes that it took.
     pub fn send(&mut self, world: &World, link: &mut Link, turn: Turn, payload: Payload) -> usize {
         let assumed_complete = link.complete_ticks(world.tick).assumed;
+        let (room, on_sections) =
+            (Cost::bytes(link.room()), payload.registered.spent().sum::<Cost>());
         self.outbox.begin_turn(self.state.has_content(payload.draft));
         let mut packer = Packer {
             payload,
@@ -42,7 +44,8 @@ impl Sender {
             sections: Sections::NONE,
         };
         let spent = link.send(turn, &mut packer);
-        let Packer { payload: Payload { draft, status, .. }, has_sent_state, .. } = packer;
+        let Packer { payload: Payload { draft, status, registered, .. }, has_sent_state, .. } =
+            packer;
         let Some(status) = status.filter(|status| status.is_drafted) else { return spent };
 
         let has_leftovers = self.state.has_content(draft);
@@ -53,6 +56,9 @@ impl Sender {
         };
         self.saturated_ticks +=
             u64::from(status.is_saturated || has_leftovers || self.outbox.has_backlog());
+        self.scheduler.predicted.measure(room, registered.spent().sum::<Cost>() - on_sections);
+        let actors = draft.sent().map(|it| self.scope.channels[ChannelIndex(it.channel)].actor);
+        self.scheduler.predicted.on_sent(actors, status.is_saturated || has_leftovers);
         self.record_sent(world, draft, assumed_complete);
         if draft.sent().next().is_some() {
             self.last_sent = Some(world.tick);

@@ -160,6 +160,7 @@ impl RelevancyContext<'_> {
         data.config.full_detail_distance.is_some()
             && self.visible_position(data).is_some()
             && !self.is_own(actor)
+            && !self.interest.predicted.contains(&self.world[actor].id)
     }
 
     /// The detail levels that suit a channel of the actor.

@@ -9,9 +9,10 @@
 use std::collections::BinaryHeap;
 
 use super::{
-    channel::{Channel, ChannelIndex, Phase},
+    channel::{Channel, ChannelIndex, Listing, Phase},
     channels::Channels,
     due::DueActors,
+    predicted::PredictedActors,
     priority::{Rank, Ranking},
 };
 use crate::{
@@ -46,6 +47,7 @@ pub(crate) struct DraftStatus {
 
 #[derive(Debug, Default)]
 pub(super) struct Scheduler {
+    pub predicted: PredictedActors,
     /// The actors that have never been sent, if room is short.
     ranked_opens: BinaryHeap<(Rank, ChannelIndex)>,
     /// The new actors that this tick's draft has taken.
@@ -117,6 +119,27 @@ impl Drafter<'_> {
 }
 
 impl Scheduler {
+    /// Takes the predicted actors off the lists of the others, since they are drafted before those.
+    pub fn set_predicted_apart(&mut self, channels: &mut Channels, actors: &mut DueActors) {
+        let predicted = &self.predicted.due;
+        if predicted.is_empty() {
+            return;
+        }
+        actors.due.retain(|actor| !predicted.contains(actor));
+        let is_new = |actor: &&ChannelIndex| channels[**actor].listing == Listing::Queued;
+        self.drafted_opens.extend(predicted.iter().filter(is_new));
+        if !self.drafted_opens.is_empty() {
+            channels.new_opens.retain(|actor| !predicted.contains(actor));
+            self.ranked_opens.retain(|(_, actor)| !predicted.contains(actor));
+        }
+    }
+
+    /// Starts an empty draft with the predicted actors.
+    fn draft_predicted(&mut self, channels: &Channels, drafter: &mut Drafter) {
+        drafter.add(channels, &self.predicted.due, Cost(u64::MAX));
+        self.predicted.cost = drafter.draft.cost;
+    }
+
     /// Drafts every due actor in the order of slots, and then every new one, unless that would take
     /// most of `room`. Returns whether it did.
     pub fn draft_all(
@@ -133,6 +156,7 @@ impl Scheduler {
         opens.sort_unstable_by_key(|&actor| channels[actor].id);
         let limit = Cost(room.0 / 4 * RANK_ABOVE_QUARTERS)
             - Cost(ADDRESSING.0 * (actors.due.len() + opens.len()) as u64);
+        self.draft_predicted(channels, drafter);
         drafter.add(channels, &actors.due, limit);
         drafter.add(channels, &opens, limit);
         let fits = drafter.draft.cost < limit;
@@ -167,7 +191,8 @@ impl Scheduler {
 
         self.opens_first = !self.opens_first;
         let (mut on_opens, mut on_updates) = (Cost::ZERO, Cost::ZERO);
-        while on_opens + on_updates < room {
+        self.draft_predicted(channels, drafter);
+        while self.predicted.cost + on_opens + on_updates < room {
             let is_opens_turn =
                 on_opens < on_updates || (on_opens == on_updates && self.opens_first);
             let open = if is_opens_turn || actors.ranked.is_empty() {
@@ -182,7 +207,8 @@ impl Scheduler {
             let spent = if open.is_some() { &mut on_opens } else { &mut on_updates };
             *spent += drafter.draft.cost - before + ADDRESSING;
         }
-        self.is_room_short = on_opens + on_updates > Cost(room.0 / 4 * RANK_UNTIL_QUARTERS);
+        self.is_room_short =
+            self.predicted.cost + on_opens + on_updates > Cost(room.0 / 4 * RANK_UNTIL_QUARTERS);
         actors.ranked.is_empty() && self.ranked_opens.is_empty()
     }
 

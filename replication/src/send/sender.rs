@@ -15,7 +15,7 @@ use super::{
     interest::Interest,
     pending_rpcs::{PendingRpc, Reach},
     priority::{Priority, Ranking},
-    relevancy::{RelevancyContext, Rule},
+    relevancy::{Relevance, RelevancyContext, Rule},
     scheduler::{DraftStatus, Drafter, Scheduler},
     scope::Scope,
     search::RelevancySearch,
@@ -234,8 +234,10 @@ impl Sender {
 
         let (rows, room) = (private.rows(world), Cost::bytes(link.room()));
         let complete = link.complete_ticks(world.tick);
+        self.scheduler.predicted.make_due(&recipient.interest.predicted, channels, world);
         let is_put_off =
             actors.collect(channels, world, rows, complete, self.scheduler.was_saturated);
+        self.scheduler.set_predicted_apart(channels, actors);
 
         let round_trip = link.round_trip().filter(|_| !draft.is_optimistic).unwrap_or_default();
         let state = &mut self.state;
@@ -286,6 +288,17 @@ impl Sender {
         };
         self.outbox.push(rpc.clone(), world.tick, pending);
         Posting::Queued
+    }
+
+    /// Whether the client would get an actor if the tick were sent now.
+    pub fn is_relevant(
+        &mut self,
+        world: &World,
+        recipient: &mut Recipient,
+        actor: ObjectIndex,
+    ) -> bool {
+        self.search.prepare(world, recipient.interest);
+        recipient.context(world, &self.search).relevance(actor) == Relevance::Relevant
     }
 
     /// Starts again from a client that has nothing but its levels.
@@ -349,6 +362,10 @@ impl Sender {
     pub fn detail_level(&self, actor: ObjectIndex) -> Option<usize> {
         let channels = &self.scope.channels;
         channels.family(channels.of_object(actor)?).map(|(_, it)| it.wanted.level().get()).max()
+    }
+
+    pub fn predicted_capacity(&self) -> Option<usize> {
+        self.scheduler.predicted.capacity
     }
 
     pub fn channel_count(&self) -> usize {

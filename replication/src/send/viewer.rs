@@ -34,6 +34,11 @@ impl Viewer {
         Self { followed: Some(actor.into()), ..Self::at([0.0]) }
     }
 
+    /// The same viewer, but following `new` if it followed `old`.
+    pub(crate) fn retargeted(self, old: NetId, new: NetId) -> Self {
+        Self { followed: self.followed.map(|id| if id == old { new } else { id }), ..self }
+    }
+
     /// A viewer to which every actor is near, as a spectator of the whole map needs.
     pub fn everywhere() -> Self {
         Self { is_everywhere: true, ..Self::at([0.0]) }

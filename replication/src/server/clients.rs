@@ -71,6 +71,11 @@ impl Server {
         self.connection_mut(client)?.0.link.configure(|config| config.budget(budget))
     }
 
+    /// The ticks from one send to a client to the next, by its [send rate](Self::set_send_rate).
+    pub fn send_interval(&self, client: ClientId) -> Result<u64, Error> {
+        Ok(self.connection(client)?.link.send_interval())
+    }
+
     /// Changes [how many times a second](crate::ConnectionConfig::send_rate) a client is sent packets on its
     /// present connection, from the next tick on.
     pub fn set_send_rate(

@@ -48,8 +48,8 @@ pub(crate) struct RawSample {
 }
 
 impl<T: Clone> Sample<T> {
-    /// The sample of a value that is neither interpolated nor extrapolated.
-    pub(crate) fn exact(value: T, from_moment: Moment) -> Self {
+    /// A value that is known exactly, at `moment`.
+    pub fn exact(value: T, from_moment: Moment) -> Self {
         let from = value.clone();
         Self { value, motion: Motion::Resting, from, from_moment, to: None, share: 0.0 }
     }

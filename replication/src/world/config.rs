@@ -231,7 +231,7 @@ impl ActorConfig {
     ///
     /// Its position, rotations and angles, and their rates, get coarser steps and wider tolerances. At
     /// `n` times this distance each is off by at most `n` of its own steps, so the error looks no larger
-    /// from farther away. Other fields stay exact, and so does all that a client owns or follows.
+    /// from farther away. Other fields stay exact, and so does all that a client owns, follows or predicts.
     pub fn full_detail_distance(mut self, distance: impl Into<Option<f64>>) -> Self {
         self.full_detail_distance = distance.into();
         self

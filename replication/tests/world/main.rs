@@ -11,6 +11,7 @@ mod large_worlds;
 mod levels;
 mod misuse;
 mod ownership;
+mod predicted;
 mod priority;
 mod relevancy;
 mod resumption;

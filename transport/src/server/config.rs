@@ -8,7 +8,7 @@ use crate::{address, error::TransportError, identity::Identity, path::PathConfig
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ListenConfig {
-    pub(super) identity: Identity,
+    pub(crate) identity: Identity,
     pub(super) address: SocketAddr,
     pub(super) connection: ConnectionConfig,
     pub(super) path: PathConfig,

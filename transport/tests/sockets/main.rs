@@ -7,6 +7,7 @@ mod disconnects;
 mod game;
 mod hostile_traffic;
 mod identities;
+mod loops;
 mod relay;
 mod suite;
 mod wire_bytes;

@@ -69,6 +69,10 @@ impl PacketReader for SectionReader<'_> {
         self.registered.commit_received(arrived);
     }
 
+    fn commit_early(&mut self) {
+        self.registered.commit_early();
+    }
+
     fn abort(&mut self) {
         self.control.abort();
         self.uplink.state.abort();

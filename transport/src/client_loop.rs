@@ -1,0 +1,139 @@
+//! The usual loop of a client, in a short form.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use tickwire_replication::{Client, ClientConfig, ClientEvent, DisconnectReason, Protocol, Time};
+
+use crate::{
+    client::{ClientTransport, ConnectConfig},
+    error::TransportError,
+    hash::CertificateHash,
+    trust::Trust,
+};
+
+/// Why a [`ClientLoop`] could not start, or has ended against the game's will.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClientLoopError {
+    /// The address or the socket is at fault.
+    #[error(transparent)]
+    Transport(#[from] TransportError),
+    /// The server could not be reached, has refused the client, or has gone.
+    #[error("disconnected: {0}")]
+    Disconnected(DisconnectReason),
+}
+
+/// A client with its transport and a clock.
+///
+/// ```no_run
+/// # use tickwire_replication::*;
+/// # use tickwire_transport::*;
+/// # let (protocol, hash) = (Protocol::builder().build()?, Identity::generate()?.hash());
+/// let mut game = ClientLoop::connect(&protocol, "localhost:7777", hash)?;
+/// while let Some(now) = game.next_frame()? {
+///     println!("{:?} is drawn", game.client.render_time(now));
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct ClientLoop {
+    /// The client, for the game to read.
+    pub client: Client,
+    /// Its transport.
+    pub transport: ClientTransport,
+    /// The least time from one frame to the next: a 120th of a second unless set. A game whose renderer
+    /// waits for the display sets it to zero.
+    pub frame_time: Duration,
+    events: Vec<ClientEvent>,
+    /// Why the connection has ended, until the loop has said so.
+    reason: Option<DisconnectReason>,
+    start: Instant,
+    /// The time of the frame that the game is working on, once there is one.
+    now: Option<Time>,
+}
+
+impl ClientLoop {
+    /// A client with the default settings, which starts to join the server at an address such as
+    /// `localhost:7777` if that has the certificate with this hash.
+    pub fn connect(
+        protocol: &Protocol,
+        address: &str,
+        hash: CertificateHash,
+    ) -> Result<Self, TransportError> {
+        Self::new(
+            protocol,
+            ClientConfig::new(),
+            ConnectConfig::resolve(address, Trust::pinned(hash))?,
+        )
+    }
+
+    /// The loop of a client with any settings, such as a login.
+    pub fn new(
+        protocol: &Protocol,
+        client: ClientConfig,
+        config: ConnectConfig,
+    ) -> Result<Self, TransportError> {
+        let mut client = Client::new(Time::ZERO, protocol, client)?;
+        let transport = ClientTransport::connect(&mut client, config)?;
+        let frame_time = Duration::from_secs(1) / 120;
+        Ok(Self {
+            client,
+            transport,
+            frame_time,
+            events: Vec::new(),
+            reason: None,
+            start: Instant::now(),
+            now: None,
+        })
+    }
+
+    /// Sends what the last frame has made, sleeps out the frame's time, and reads what the server has
+    /// sent. Returns the time, or nothing once the client has [left](Client::disconnect).
+    ///
+    /// # Errors
+    /// Once the connection has ended for any other reason.
+    pub fn next_frame(&mut self) -> Result<Option<Time>, ClientLoopError> {
+        if let Some(last) = self.now {
+            self.flush();
+            thread::sleep(
+                self.frame_time.saturating_sub(Time::from(self.start.elapsed()).since(last)),
+            );
+        }
+        let now = *self.now.insert(self.start.elapsed().into());
+        self.transport.receive(now, &mut self.client);
+        self.take_events();
+        if !(self.transport.is_closed() && self.events.is_empty()) {
+            return Ok(Some(now));
+        }
+        match self.reason.take() {
+            None | Some(DisconnectReason::Left) => Ok(None),
+            Some(reason) => Err(ClientLoopError::Disconnected(reason)),
+        }
+    }
+
+    /// Sends what the frame has made so far, which [`next_frame`](Self::next_frame) otherwise does. Call it
+    /// between the inputs and the drawing, so that the inputs need not wait for the picture.
+    pub fn flush(&mut self) {
+        let now = self.now.unwrap_or_default();
+        self.client.update(now);
+        self.transport.send(now, &mut self.client);
+    }
+
+    /// What has happened since the last frame.
+    pub fn events(&self) -> &[ClientEvent] {
+        &self.events
+    }
+
+    fn take_events(&mut self) {
+        self.events.clear();
+        while let Some(event) = self.client.poll_event() {
+            if let ClientEvent::Disconnected { reason, .. } = &event {
+                self.reason = Some(reason.clone());
+            }
+            self.events.push(event);
+        }
+    }
+}

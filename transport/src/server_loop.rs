@@ -1,0 +1,121 @@
+//! The usual loop of a dedicated server, in a short form.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use tickwire_replication::{ClientId, Protocol, Server, ServerEvent, Time};
+
+use crate::{
+    error::TransportError,
+    hash::CertificateHash,
+    identity::Identity,
+    server::{ListenConfig, ServerTransport},
+};
+
+/// A server that has fallen further behind than this gives the time up, and does not hurry to make it good.
+const LONGEST_CATCH_UP: Duration = Duration::from_millis(250);
+
+/// A server with its transport and a clock, which ticks at the protocol's rate.
+///
+/// ```no_run
+/// # use tickwire_replication::*;
+/// # use tickwire_transport::*;
+/// # let protocol = Protocol::builder().build()?;
+/// let mut host = ServerLoop::bind(&protocol, "localhost:7777")?;
+/// println!("{} {}", host.transport.local_address(), host.hash());
+/// while let Some(now) = host.next_tick() {
+///     for client in host.accept_all() {
+///         println!("{client} has joined at {now:?}");
+///     }
+///     // Change the actors of `host.server` here.
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct ServerLoop {
+    /// The server, for the game to change.
+    pub server: Server,
+    /// Its transport. Once that is [shut down](ServerTransport::shut_down) and has closed, the loop ends.
+    pub transport: ServerTransport,
+    hash: CertificateHash,
+    events: Vec<ServerEvent>,
+    start: Instant,
+    /// When the tick is due that the game is working on, once there is one.
+    due: Option<Duration>,
+    now: Time,
+}
+
+impl ServerLoop {
+    /// A server with the default settings and a new identity, on an address such as `localhost:7777`.
+    /// Only `0.0.0.0:PORT` and the machine's own addresses let other machines in.
+    pub fn bind(protocol: &Protocol, address: &str) -> Result<Self, TransportError> {
+        Self::new(
+            Server::new(protocol),
+            ListenConfig::new(&Identity::generate()?).resolve(address)?,
+        )
+    }
+
+    /// The loop of any server, with any settings.
+    pub fn new(server: Server, config: ListenConfig) -> Result<Self, TransportError> {
+        let hash = config.identity.hash();
+        let transport = ServerTransport::bind(&server, config)?;
+        Ok(Self {
+            server,
+            transport,
+            hash,
+            events: Vec::new(),
+            start: Instant::now(),
+            due: None,
+            now: Time::ZERO,
+        })
+    }
+
+    /// The hash of the server's certificate, by which a client knows that it has the right server.
+    pub fn hash(&self) -> CertificateHash {
+        self.hash
+    }
+
+    /// Sends the tick that the game has just made, sleeps until the next is due, and reads what clients
+    /// have sent. Returns the time, or nothing once the transport has been shut down.
+    ///
+    /// A mistake that a tick finds, such as a value that does not fit its field, is written to standard
+    /// error. It is among the next [`events`](Self::events) too.
+    pub fn next_tick(&mut self) -> Option<Time> {
+        if let Some(due) = &mut self.due {
+            if let Err(error) = self.server.tick(self.now) {
+                eprintln!("tickwire: {error}");
+            }
+            self.transport.send(self.now, &mut self.server);
+            let earliest = self.start.elapsed().saturating_sub(LONGEST_CATCH_UP);
+            *due = (*due + self.server.protocol().duration_of(1)).max(earliest);
+            thread::sleep(due.saturating_sub(self.start.elapsed()));
+        }
+        self.now = self.start.elapsed().into();
+        self.due.get_or_insert(self.start.elapsed());
+        self.transport.receive(self.now, &mut self.server);
+        self.events.clear();
+        self.events.extend(std::iter::from_fn(|| self.server.poll_event()));
+        (!self.transport.is_closed()).then_some(self.now)
+    }
+
+    /// What has happened since the last tick.
+    pub fn events(&self) -> &[ServerEvent] {
+        &self.events
+    }
+
+    /// Lets in everyone who has asked to join since the last tick, whatever their logins, and returns
+    /// those who are new. A client that resumes has its actors already, and is not among them.
+    pub fn accept_all(&mut self) -> Vec<ClientId> {
+        let mut new = Vec::new();
+        for event in &self.events {
+            if let ServerEvent::JoinRequested { client, resumed, .. } = *event
+                && self.server.accept(client) == Ok(true)
+            {
+                new.extend((!resumed).then_some(client));
+            }
+        }
+        new
+    }
+}
