@@ -136,7 +136,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     moves.insert(harness.server_mut(), player, start, client)?;
 
     let mut predictor = Predictor::new(&movement, &protocol)?;
-    let (mut proxy, mut watched) = (None, None);
+    let mut watched = Poses::<Placement>::new();
     for tick in 0..480 {
         let now = harness.now();
 
@@ -149,10 +149,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
 
         // The watcher's frame.
-        if let Ok(placement) = harness.client(watcher).subobject::<Placement>(player) {
-            let proxy = proxy.get_or_insert_with(|| Proxy::new(placement));
-            watched = proxy.update(now, harness.client(watcher), &scene)?;
-        }
+        watched.update(now, harness.client(watcher), &scene)?;
 
         // The server's tick, with one knock-back that the owner cannot foresee.
         if tick == 220 {
@@ -164,7 +161,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let drawn = predictor.drawn(harness.now()).ok_or("the owner has no control")?;
-    let watched = watched.ok_or("the watcher sees nobody")?.drawn;
+    let watched = watched.get(player).ok_or("the watcher sees nobody")?;
     println!("The owner ends at {:.2?}, after one correction.", drawn.position());
     assert_eq!(predictor.stats().corrections, 1);
     assert!(drawn.position()[2] < -30.0 && drawn.distance(&watched) < 0.01);

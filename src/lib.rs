@@ -103,6 +103,11 @@ mod manual {
         "movement/control.md",
         "movement/physics.md",
         "movement/sending.md",
+        "movement/spawns.md",
+        "rollback/predicting.md",
+        "rollback/seats.md",
+        "rollback/events.md",
+        "rollback/tuning.md",
     }
 
     #[cfg(feature = "parry")]

@@ -39,7 +39,7 @@ enum Kind {
 }
 
 /// An actor's replicated movement, to a hundredth of the unit of length. Spawn it as an actor, or
-/// make it a subobject of one, and draw it with a [`Proxy`](crate::Proxy).
+/// make it a subobject of one, and draw it by [`Poses`](crate::Poses).
 ///
 /// A client that predicts the actor is not sent it, unless the actor is flagged `physics`. It reads
 /// the default, which is nowhere.

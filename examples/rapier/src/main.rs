@@ -9,7 +9,7 @@ use rapier3d::prelude::{
 };
 use tickwire::{
     harness::{Conditions, Harness},
-    movement::{Placement, Pose, Proxy},
+    movement::{Placement, Pose, Poses},
     prelude::*,
 };
 
@@ -44,12 +44,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut boxes = Vec::new();
     for handle in tower(&mut physics) {
         let actor = harness.server_mut().spawn(placement_of(&physics.bodies[handle]))?;
-        boxes.push((handle, actor, Proxy::new(actor), None::<Pose>));
+        boxes.push((handle, actor, None::<Pose>));
     }
     if !harness.settle(100) {
         return Err("the boxes have not arrived".into());
     }
 
+    let mut poses = Poses::<Placement>::new();
     let (mut longest_tick, mut longest_frame, mut bytes) = (0.0f64, 0.0f64, 0);
     for second in 1..=8 {
         for _ in 0..TICK_RATE {
@@ -66,12 +67,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             // The client.
             for frame in 0..FRAMES_PER_TICK {
                 let now = harness.now() + protocol.duration_of(1) * frame / FRAMES_PER_TICK;
-                for (_, _, proxy, last) in &mut boxes {
-                    let Some(shown) = proxy.update(now, harness.client(peer), &())? else {
-                        continue;
-                    };
-                    let before = last.replace(shown.drawn).unwrap_or(shown.drawn);
-                    longest_frame = longest_frame.max(before.distance(&shown.drawn));
+                poses.update(now, harness.client(peer), &())?;
+                for (_, actor, last) in &mut boxes {
+                    let Some(drawn) = poses.get(*actor) else { continue };
+                    let before = last.replace(drawn).unwrap_or(drawn);
+                    longest_frame = longest_frame.max(before.distance(&drawn));
                 }
             }
         }
@@ -86,7 +86,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "A box moved up to {longest_tick:.2} m in a tick, and {longest_frame:.2} m in a frame."
     );
     assert!(longest_frame < longest_tick / 2.0);
-    for (handle, actor, _, drawn) in boxes {
+    for (handle, actor, drawn) in boxes {
         let truth = placement_of(&physics.bodies[handle]).local().ok_or("a box is nowhere")?;
         assert!(harness.client(peer).get(actor)?.is_asleep());
         assert!(drawn.is_some_and(|drawn| drawn.distance(&truth) < 0.01));
