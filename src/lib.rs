@@ -87,6 +87,7 @@ mod manual {
     pages! {
         "transport/connecting.md",
         "transport/certificates.md",
+        "transport/browsers.md",
         "transport/disconnects.md",
         "transport/testing.md",
         "transport/congestion.md",

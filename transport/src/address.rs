@@ -14,9 +14,9 @@ pub(crate) fn resolve(address: &str) -> Result<Vec<SocketAddr>, TransportError> 
     match address.trim().to_socket_addrs().map(Vec::from_iter) {
         Ok(found) if found.is_empty() => Err(failed("the name has no address".into())),
         Ok(found) => Ok(found),
-        Err(cause) if cause.kind() == ErrorKind::InvalidInput => Err(failed(
-            "write a host and a port up to 65535, as in localhost:7777 or [::1]:7777".into(),
-        )),
+        Err(cause) if cause.kind() == ErrorKind::InvalidInput => {
+            Err(TransportError::not_an_address(address))
+        }
         Err(cause) => Err(failed(cause.to_string())),
     }
 }

@@ -1,18 +1,20 @@
 //! The usual loop of a client, in a short form.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
+use std::{thread, time::Duration};
+
+use tickwire_replication::{
+    Client, ClientConfig, ClientEvent, DisconnectReason, Protocol, Time, Transport,
 };
+use web_time::Instant;
 
-use tickwire_replication::{Client, ClientConfig, ClientEvent, DisconnectReason, Protocol, Time};
-
+#[cfg(target_family = "wasm")]
+use crate::browser::{BrowserConfig as ConnectConfig, BrowserTransport as ClientTransport};
+#[cfg(not(target_family = "wasm"))]
 use crate::{
     client::{ClientTransport, ConnectConfig},
-    error::TransportError,
-    hash::CertificateHash,
     trust::Trust,
 };
+use crate::{error::TransportError, hash::CertificateHash};
 
 /// Why a [`ClientLoop`] could not start, or has ended against the game's will.
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +30,10 @@ pub enum ClientLoopError {
 
 /// A client with its transport and a clock.
 ///
+/// In a web page the transport is a `BrowserTransport`, and [`new`](Self::new) takes a
+/// [`BrowserConfig`](crate::BrowserConfig). The loop never sleeps there: call
+/// [`next_frame`](Self::next_frame) once in each of the page's frames.
+///
 /// ```no_run
 /// # use tickwire_replication::*;
 /// # use tickwire_transport::*;
@@ -39,11 +45,11 @@ pub enum ClientLoopError {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
-pub struct ClientLoop {
+pub struct ClientLoop<T = ClientTransport> {
     /// The client, for the game to read.
     pub client: Client,
     /// Its transport.
-    pub transport: ClientTransport,
+    pub transport: T,
     /// The least time from one frame to the next: a 120th of a second unless set. A game whose renderer
     /// waits for the display sets it to zero.
     pub frame_time: Duration,
@@ -63,11 +69,11 @@ impl ClientLoop {
         address: &str,
         hash: CertificateHash,
     ) -> Result<Self, TransportError> {
-        Self::new(
-            protocol,
-            ClientConfig::new(),
-            ConnectConfig::resolve(address, Trust::pinned(hash))?,
-        )
+        #[cfg(not(target_family = "wasm"))]
+        let config = ConnectConfig::resolve(address, Trust::pinned(hash))?;
+        #[cfg(target_family = "wasm")]
+        let config = ConnectConfig::new(address)?.pinned([hash]);
+        Self::new(protocol, ClientConfig::new(), config)
     }
 
     /// The loop of a client with any settings, such as a login.
@@ -78,8 +84,15 @@ impl ClientLoop {
     ) -> Result<Self, TransportError> {
         let mut client = Client::new(Time::ZERO, protocol, client)?;
         let transport = ClientTransport::connect(&mut client, config)?;
+        Ok(Self::with_transport(client, transport))
+    }
+}
+
+impl<T: Transport<Client>> ClientLoop<T> {
+    /// The loop of a client on any transport. Its clock starts now, so make the client at `Time::ZERO`.
+    pub fn with_transport(client: Client, transport: T) -> Self {
         let frame_time = Duration::from_secs(1) / 120;
-        Ok(Self {
+        Self {
             client,
             transport,
             frame_time,
@@ -87,7 +100,7 @@ impl ClientLoop {
             reason: None,
             start: Instant::now(),
             now: None,
-        })
+        }
     }
 
     /// Sends what the last frame has made, sleeps out the frame's time, and reads what the server has
@@ -98,9 +111,10 @@ impl ClientLoop {
     pub fn next_frame(&mut self) -> Result<Option<Time>, ClientLoopError> {
         if let Some(last) = self.now {
             self.flush();
-            thread::sleep(
-                self.frame_time.saturating_sub(Time::from(self.start.elapsed()).since(last)),
-            );
+            if cfg!(not(target_family = "wasm")) {
+                let spent = Time::from(self.start.elapsed()).since(last);
+                thread::sleep(self.frame_time.saturating_sub(spent));
+            }
         }
         let now = *self.now.insert(self.start.elapsed().into());
         self.transport.receive(now, &mut self.client);

@@ -10,7 +10,7 @@ pub enum TransportError {
     #[error("cannot listen on {0}: the port is in use; stop what has it, or choose another")]
     PortInUse(SocketAddr),
     /// The system gave no socket, as for an address that is not this machine's.
-    #[error("cannot open a UDP socket on {0}: {1}")]
+    #[error("cannot open a socket on {0}: {1}")]
     Socket(SocketAddr, io::Error),
     /// The text is not a host and a port, or the host was not found.
     #[error("cannot resolve {0:?}: {1}")]
@@ -30,6 +30,16 @@ pub enum TransportError {
     /// The text is not a certificate's hash.
     #[error("a certificate's hash is 64 hexadecimal digits, but this {0}")]
     Hash(String),
+    /// The text is not the origin of a web page.
+    #[error(
+        "{0:?} is not an origin: write a scheme and a host in ASCII, and perhaps a port, as in https://game.example"
+    )]
+    Origin(String),
+    /// A server that other machines can reach has nothing with which to encrypt its WebSockets.
+    #[error(
+        "a WebSocket on {0} would not be encrypted: give `Browsers` a `certificate`, or choose `unencrypted_websocket` behind a proxy, or `without_websocket`"
+    )]
+    UnprotectedWebSocket(SocketAddr),
     /// The client's settings say that its transport is reliable, which QUIC's datagrams are not.
     #[error(
         "this transport can lose packets: take `reliable(true)` off the client's `ConnectionConfig`"
@@ -47,6 +57,18 @@ impl fmt::Debug for TransportError {
 }
 
 impl TransportError {
+    pub(crate) fn not_an_address(text: &str) -> Self {
+        let cause = "write a host and a port up to 65535, as in localhost:7777 or [::1]:7777";
+        Self::Resolve(text.into(), cause.into())
+    }
+
+    pub(crate) fn cannot_bind(address: SocketAddr, cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::AddrInUse => Self::PortInUse(address),
+            _ => Self::Socket(address, cause),
+        }
+    }
+
     pub(crate) fn certificate(what: &str, cause: impl fmt::Display) -> Self {
         Self::Certificate(format!("{what}: {cause}"))
     }

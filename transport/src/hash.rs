@@ -1,7 +1,6 @@
 use std::{fmt, str::FromStr};
 
 use hex::FromHex;
-use ring::digest::{SHA256, digest};
 
 use crate::error::TransportError;
 
@@ -22,8 +21,9 @@ use crate::error::TransportError;
 pub struct CertificateHash([u8; 32]);
 
 impl CertificateHash {
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn of(certificate: &[u8]) -> Self {
-        let hash = digest(&SHA256, certificate);
+        let hash = ring::digest::digest(&ring::digest::SHA256, certificate);
         Self(std::array::from_fn(|at| hash.as_ref()[at]))
     }
 

@@ -4,22 +4,20 @@ use std::{
     fmt,
     fs::{self, File, OpenOptions},
     io::{self, Read, Write},
+    ops::Range,
     path::Path,
     sync::Arc,
+    time::SystemTime,
 };
 
-use quinn_proto::crypto::rustls::QuicServerConfig;
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use rustls::{
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-    version::TLS13,
+    sign::CertifiedKey,
 };
 
 use crate::{
-    error::TransportError,
-    hash::CertificateHash,
-    limits::MAX_IDENTITY_FILE,
-    tls::{APPLICATION, provider},
+    error::TransportError, hash::CertificateHash, limits::MAX_IDENTITY_FILE, tls::provider,
 };
 
 /// A server's certificate chain and private key.
@@ -36,18 +34,26 @@ use crate::{
 pub struct Identity {
     pem: Arc<str>,
     hash: CertificateHash,
-    pub(crate) crypto: Arc<QuicServerConfig>,
+    pub(crate) key: Arc<CertifiedKey>,
 }
 
 impl Identity {
     /// A new key with a self-signed certificate, for clients that pin its [hash](Self::hash).
     pub fn generate() -> Result<Self, TransportError> {
+        Self::self_signed(None)
+    }
+
+    /// Without a time in which it is `valid`, it never expires.
+    pub(crate) fn self_signed(valid: Option<Range<SystemTime>>) -> Result<Self, TransportError> {
         let failed = |cause| TransportError::certificate("cannot make a certificate", cause);
         // The server signs in every handshake, and P-256 is far quicker at that than the default.
+        // It is also the one kind that every browser takes by its hash.
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
-        let certificate = CertificateParams::new(["localhost".to_owned()])
-            .and_then(|params| params.self_signed(&key))
-            .map_err(failed)?;
+        let mut params = CertificateParams::new(["localhost".to_owned()]).map_err(failed)?;
+        if let Some(valid) = valid {
+            (params.not_before, params.not_after) = (valid.start.into(), valid.end.into());
+        }
+        let certificate = params.self_signed(&key).map_err(failed)?;
         Self::from_pem(&certificate.pem(), &key.serialize_pem())
     }
 
@@ -58,26 +64,20 @@ impl Identity {
         let hash = CertificateHash::of(&certificates[0]);
         let private = PrivateKeyDer::from_pem_slice(pem_bytes(key))
             .map_err(|cause| TransportError::certificate("cannot read a private key", cause))?;
-        let mut tls = rustls::ServerConfig::builder_with_provider(provider())
-            .with_protocol_versions(&[&TLS13])
-            .expect("ring has TLS 1.3")
-            .with_no_client_auth()
-            .with_single_cert(certificates, private)
-            .map_err(|cause| match cause {
+        let certified = CertifiedKey::from_der(certificates, private, &provider()).map_err(
+            |cause| match cause {
                 rustls::Error::InconsistentKeys(_) => TransportError::Certificate(
                     "the key is not that of the first certificate".into(),
                 ),
                 _ => TransportError::certificate("cannot use the certificate and its key", cause),
-            })?;
-        tls.alpn_protocols = vec![APPLICATION.into()];
-        tls.send_tls13_tickets = 0;
-        let crypto = Arc::new(tls.try_into().expect("ring has QUIC's first cipher suite"));
+            },
+        )?;
         let pem = if chain == key {
             chain.into()
         } else {
             format!("{chain}\n{}", key.trim_start_matches('\u{feff}')).into()
         };
-        Ok(Self { pem, hash, crypto })
+        Ok(Self { pem, hash, key: certified.into() })
     }
 
     /// The identity in a PEM file. If there is no such file, it [generates](Self::generate) one and

@@ -39,36 +39,69 @@
 //!
 //! [`ServerLoop`] and [`ClientLoop`] are those two loops in a short form, with a clock of their own.
 //!
+//! With [`Browsers`], the same server takes WebTransport and WebSockets. A client that is built for
+//! `wasm32-unknown-unknown` connects with a `BrowserTransport` and its [`BrowserConfig`].
+//!
 //! Only setting up can fail, with a [`TransportError`]. Whatever ends a connection later reaches the
 //! game as a `Disconnected` or `Suspended` event, with its reason.
 
-mod ack_timing;
-mod address;
-mod client;
+// A page has the client's side alone, and leaves QUIC and TLS to its browser.
+#![cfg_attr(target_family = "wasm", allow(dead_code))]
+
+mod browser;
 mod client_loop;
-mod clock;
-mod closing;
-mod congestion;
+mod close_code;
 mod error;
 mod hash;
-mod identity;
 mod limits;
-mod path;
-mod quic;
-mod server;
-mod server_loop;
-mod socket;
+mod simulation;
 mod stats;
+
+#[cfg(not(target_family = "wasm"))]
+mod ack_timing;
+#[cfg(not(target_family = "wasm"))]
+mod address;
+#[cfg(not(target_family = "wasm"))]
+mod client;
+#[cfg(not(target_family = "wasm"))]
+mod clock;
+#[cfg(not(target_family = "wasm"))]
+mod closing;
+#[cfg(not(target_family = "wasm"))]
+mod congestion;
+#[cfg(not(target_family = "wasm"))]
+mod identity;
+#[cfg(not(target_family = "wasm"))]
+mod path;
+#[cfg(not(target_family = "wasm"))]
+mod quic;
+#[cfg(not(target_family = "wasm"))]
+mod server;
+#[cfg(not(target_family = "wasm"))]
+mod server_loop;
+#[cfg(not(target_family = "wasm"))]
+mod socket;
+#[cfg(not(target_family = "wasm"))]
 mod tls;
+#[cfg(not(target_family = "wasm"))]
 mod trust;
 
-pub use client::{ClientTransport, ConnectConfig};
+#[cfg(target_family = "wasm")]
+pub use browser::BrowserTransport;
+pub use browser::{BrowserConfig, BrowserProtocol};
 pub use client_loop::{ClientLoop, ClientLoopError};
 pub use error::TransportError;
 pub use hash::CertificateHash;
-pub use identity::Identity;
-pub use path::PathConfig;
-pub use server::{ListenConfig, ServerTransport, TurnedAway};
-pub use server_loop::ServerLoop;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub use server::fuzzing;
 pub use stats::{Flow, Stats};
-pub use trust::Trust;
+#[cfg(not(target_family = "wasm"))]
+pub use {
+    client::{ClientTransport, ConnectConfig},
+    identity::Identity,
+    path::PathConfig,
+    server::{Browsers, ListenConfig, ServerTransport, TurnedAway},
+    server_loop::ServerLoop,
+    trust::Trust,
+};

@@ -45,3 +45,21 @@ pub const MAX_ADDRESSES: usize = 4;
 
 /// The largest file of an identity, in bytes.
 pub const MAX_IDENTITY_FILE: u64 = 1024 * 1024;
+
+/// The most bytes on a QUIC connection's streams that the server has not read, if it lets browsers in.
+pub const MAX_QUIC_STREAM_BYTES: u16 = 8192;
+
+/// The most bytes of the HTTP request for a WebSocket, which has the page's cookies.
+pub const MAX_HTTP_REQUEST: usize = 16 * 1024;
+
+/// The most bytes that one call of `receive` reads from a client's WebSocket.
+pub const MAX_STREAM_READ: usize = 64 * 1024;
+
+/// The same for a peer that has not logged in.
+pub const MAX_STREAM_READ_BEFORE_LOGIN: usize = 2048;
+
+/// The most messages that one call of `receive` reads from a WebSocket.
+pub const MAX_MESSAGES: usize = 256;
+
+/// The longest that a server goes without asking a browser for an answer.
+pub const PING_INTERVAL: Duration = Duration::from_secs(1);

@@ -7,7 +7,11 @@ use quinn_proto::{
     TransportConfig,
 };
 
-use crate::{ack_timing::held_packets, congestion::CongestionConfig, limits::MAX_CAPACITY};
+use crate::{
+    ack_timing::held_packets,
+    congestion::CongestionConfig,
+    limits::{MAX_CAPACITY, MAX_QUIC_STREAM_BYTES},
+};
 
 /// The size of QUIC's send queue. It never holds more than one datagram.
 const SEND_BUFFER: usize = 2048;
@@ -46,7 +50,7 @@ impl PathConfig {
         self
     }
 
-    pub(crate) fn quic(&self, tick: Duration, side: Side) -> Arc<TransportConfig> {
+    pub(crate) fn quic(&self, tick: Duration, side: Side) -> TransportConfig {
         // Nothing is resent by QUIC, so a gap is no reason for an early ack.
         let mut acknowledgements = AckFrequencyConfig::default();
         acknowledgements.ack_eliciting_threshold(held_packets(!side).into());
@@ -72,7 +76,7 @@ impl PathConfig {
                 side,
                 assured: self.assured as u64,
             }));
-        config.into()
+        config
     }
 }
 
@@ -80,6 +84,15 @@ impl Default for PathConfig {
     fn default() -> Self {
         Self::new()
     }
+}
+
+/// Lets a peer open the streams that HTTP/3 needs: one request, and a few for its settings. A server must
+/// allow them before it knows whether the peer is a browser.
+pub(crate) fn allow_http3_streams(config: &mut TransportConfig) {
+    config
+        .max_concurrent_bidi_streams(1u8.into())
+        .max_concurrent_uni_streams(8u8.into())
+        .receive_window(MAX_QUIC_STREAM_BYTES.into());
 }
 
 /// The settings of an endpoint whose connection ids have this many bytes.

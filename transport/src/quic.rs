@@ -3,16 +3,19 @@
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use quinn_proto::{Connection, ConnectionHandle, Endpoint, Event, VarInt};
+use quinn_proto::{
+    Connection, ConnectionHandle, Endpoint, Event, VarInt, crypto::rustls::HandshakeData,
+};
 use tickwire_replication::{Capacity, DisconnectReason};
 
 use crate::{
     ack_timing::ack_delay,
-    closing::{self, CloseCode},
-    congestion,
-    limits::{MAX_CAPACITY, MAX_PACKETS_PAST_WINDOW, MIN_CAPACITY},
+    close_code::CloseCode,
+    closing, congestion,
+    limits::{MAX_CAPACITY, MAX_PACKETS_PAST_WINDOW, MIN_CAPACITY, PING_INTERVAL},
     socket::Route,
     stats::Stats,
+    tls::HTTP3,
 };
 
 /// The bytes left free in a full datagram, so that an ack frame with a few gaps fits beside the packet.
@@ -29,6 +32,9 @@ const MAX_UNACKED_BYTES: usize = 4800;
 /// How much longer than QUIC's three round trips a closed connection repeats its close. On a short link
 /// those may pass before the peer's next packet prompts a repeat.
 const CLOSE_LINGER: Duration = Duration::from_millis(500);
+
+/// What starts each datagram of a WebTransport session: a quarter of its request's stream id (RFC 9297).
+const FIRST_SESSION: &[u8] = &[0];
 
 /// Sends a datagram, and returns whether the system took it.
 pub(crate) trait SendDatagram: FnMut(Route, &[u8]) -> bool {}
@@ -49,6 +55,12 @@ pub(crate) struct QuicConnection {
     handle: ConnectionHandle,
     /// Whether the handshake has ever finished.
     pub was_connected: bool,
+    /// Whether the handshake has shown that the peer is a browser.
+    pub is_webtransport: bool,
+    /// When a packet or a ping was last sent, which the peer must ack.
+    last_ack_eliciting: Option<Instant>,
+    /// How many ACK frames had arrived at the last call of `take_has_acked`.
+    acks: u64,
     /// The bytes that have arrived since QUIC last sent what it had.
     bytes_since_flush: usize,
     /// When QUIC last sent what it had. `None` makes it send at the next chance, without the wait.
@@ -71,6 +83,9 @@ impl QuicConnection {
             stats: Stats::default(),
             handle,
             was_connected: false,
+            is_webtransport: false,
+            last_ack_eliciting: None,
+            acks: 0,
             bytes_since_flush: 0,
             last_flush: None,
             challenges: 0,
@@ -86,6 +101,17 @@ impl QuicConnection {
     /// Until a packet has come from the peer, that may still lack the end of the handshake.
     fn is_established(&self) -> bool {
         self.is_open() && self.stats.received.packets > 0
+    }
+
+    /// What comes before the packet in a datagram.
+    fn prefix(&self) -> &'static [u8] {
+        if self.is_webtransport { FIRST_SESSION } else { &[] }
+    }
+
+    /// Whether the peer has sent a QUIC ack since the last call.
+    pub fn take_has_acked(&mut self) -> bool {
+        let acks = self.inner.stats().frame_rx.acks;
+        std::mem::replace(&mut self.acks, acks) != acks
     }
 
     /// Takes a datagram of `length` bytes that the endpoint has routed here.
@@ -114,16 +140,23 @@ impl QuicConnection {
                 self.inner.handle_event(reply);
             }
         }
-        if self.was_connected
-            && let Some(packet) = self.inner.datagrams().recv()
+        while self.was_connected
+            && let Some(datagram) = self.inner.datagrams().recv()
         {
-            self.stats.received.count_packet(packet.len());
-            return Some(QuicEvent::Packet(packet));
+            if let Some(packet) = datagram.strip_prefix(self.prefix()) {
+                self.stats.received.count_packet(packet.len());
+                return Some(QuicEvent::Packet(datagram.slice_ref(packet)));
+            }
         }
         loop {
             match self.inner.poll()? {
                 Event::Connected => {
                     (self.was_connected, self.last_flush) = (true, None);
+                    let handshake = self.inner.crypto_session().handshake_data();
+                    let handshake =
+                        handshake.and_then(|data| data.downcast::<HandshakeData>().ok());
+                    self.is_webtransport =
+                        handshake.is_some_and(|data| data.protocol.as_deref() == Some(HTTP3));
                     return Some(QuicEvent::Connected);
                 }
                 Event::ConnectionLost { reason } => {
@@ -142,8 +175,12 @@ impl QuicConnection {
     /// What tickwire may send in its next tick.
     pub fn capacity(&mut self) -> Capacity {
         let datagram_size = usize::from(self.inner.current_mtu());
-        let packet_size =
-            self.inner.datagrams().max_size().unwrap_or(0).saturating_sub(ACK_RESERVE);
+        let packet_size = self
+            .inner
+            .datagrams()
+            .max_size()
+            .unwrap_or(0)
+            .saturating_sub(ACK_RESERVE + self.prefix().len());
         let payload = |udp_bytes: usize| {
             let overhead = udp_bytes.div_ceil(datagram_size) * (datagram_size - packet_size);
             udp_bytes.saturating_sub(overhead).clamp(MIN_CAPACITY, MAX_CAPACITY)
@@ -166,9 +203,11 @@ impl QuicConnection {
         if self.inner.datagrams().send_buffer_space() < self.empty_queue {
             self.flush(now, send);
         }
+        let datagram = Bytes::from([self.prefix(), packet].concat());
         if self.inner.datagrams().send_buffer_space() == self.empty_queue
-            && self.inner.datagrams().send(Bytes::copy_from_slice(packet), false).is_ok()
+            && self.inner.datagrams().send(datagram, false).is_ok()
         {
+            self.last_ack_eliciting = Some(now);
             self.packets_past_window = if congestion::capacity(&self.inner) == 0 {
                 self.packets_past_window.saturating_add(1)
             } else {
@@ -181,7 +220,19 @@ impl QuicConnection {
 
     /// Runs QUIC's timers, and sends its own frames if they have waited long enough. Call it after `send`.
     pub fn finish_send(&mut self, now: Instant, send: &mut impl SendDatagram) {
-        let piggyback_wait = if self.is_established() { PIGGYBACK_WAIT } else { Duration::ZERO };
+        // The acks of pings show that a browser is still there while its page does not run.
+        if self.is_webtransport
+            && *self.last_ack_eliciting.get_or_insert(now) + PING_INTERVAL <= now
+        {
+            self.inner.ping();
+            self.last_ack_eliciting = Some(now);
+        }
+        // A browser takes an ack that is late for a sign of loss.
+        let piggyback_wait = if self.is_established() && !self.is_webtransport {
+            PIGGYBACK_WAIT
+        } else {
+            Duration::ZERO
+        };
         // The peer delays its acks too. The timers run late, or they would take that delay for loss.
         let delay = if self.inner.is_closed() { CLOSE_LINGER } else { piggyback_wait };
         if self.inner.poll_timeout().is_some_and(|due| due + delay <= now) {

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickwire_replication::{ClientId, Protocol, Server, ServerEvent, Time};
+use tickwire_replication::{ClientId, Protocol, Server, ServerEvent, Time, Transport};
 
 use crate::{
     error::TransportError,
@@ -34,12 +34,11 @@ const LONGEST_CATCH_UP: Duration = Duration::from_millis(250);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
-pub struct ServerLoop {
+pub struct ServerLoop<T = ServerTransport> {
     /// The server, for the game to change.
     pub server: Server,
-    /// Its transport. Once that is [shut down](ServerTransport::shut_down) and has closed, the loop ends.
-    pub transport: ServerTransport,
-    hash: CertificateHash,
+    /// Its transport. Once that is [shut down](Transport::shut_down) and has closed, the loop ends.
+    pub transport: T,
     events: Vec<ServerEvent>,
     start: Instant,
     /// When the tick is due that the game is working on, once there is one.
@@ -59,22 +58,27 @@ impl ServerLoop {
 
     /// The loop of any server, with any settings.
     pub fn new(server: Server, config: ListenConfig) -> Result<Self, TransportError> {
-        let hash = config.identity.hash();
         let transport = ServerTransport::bind(&server, config)?;
-        Ok(Self {
-            server,
-            transport,
-            hash,
-            events: Vec::new(),
-            start: Instant::now(),
-            due: None,
-            now: Time::ZERO,
-        })
+        Ok(Self::with_transport(server, transport))
     }
 
     /// The hash of the server's certificate, by which a client knows that it has the right server.
     pub fn hash(&self) -> CertificateHash {
-        self.hash
+        self.transport.hash()
+    }
+}
+
+impl<T: Transport<Server>> ServerLoop<T> {
+    /// The loop of a server on any transport, or on several.
+    pub fn with_transport(server: Server, transport: T) -> Self {
+        Self {
+            server,
+            transport,
+            events: Vec::new(),
+            start: Instant::now(),
+            due: None,
+            now: Time::ZERO,
+        }
     }
 
     /// Sends the tick that the game has just made, sleeps until the next is due, and reads what clients

@@ -52,10 +52,7 @@ impl ReadBuffer {
 
 impl Socket {
     pub fn bind(address: SocketAddr) -> Result<Self, TransportError> {
-        Self::open(address).map_err(|cause| match cause.kind() {
-            ErrorKind::AddrInUse => TransportError::PortInUse(address),
-            _ => TransportError::Socket(address, cause),
-        })
+        Self::open(address).map_err(|cause| TransportError::cannot_bind(address, cause))
     }
 
     fn open(address: SocketAddr) -> io::Result<Self> {

@@ -1,6 +1,6 @@
 //! Counts of what has crossed a socket.
 
-use std::net::SocketAddr;
+use std::{net::SocketAddr, ops::Add};
 
 /// What one end has sent and received so far, handshake included.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +27,10 @@ pub struct Flow {
     pub datagrams: u64,
     /// The bytes in those: the payload, QUIC's framing and the encryption.
     pub udp_bytes: u64,
-    /// The same with the UDP and IP headers: 28 bytes a datagram in IPv4, and 48 in IPv6.
+    /// The bytes on TCP streams: the payload, WebSocket's framing and TLS.
+    pub tcp_bytes: u64,
+    /// Both of those, with the UDP and IP headers: 28 bytes a datagram in IPv4, and 48 in IPv6. The system
+    /// does not tell what TCP's headers take.
     pub wire_bytes: u64,
 }
 
@@ -35,6 +38,11 @@ impl Flow {
     pub(crate) fn count_packet(&mut self, length: usize) {
         self.packets += 1;
         self.payload_bytes += length as u64;
+    }
+
+    pub(crate) fn count_tcp(&mut self, length: usize) {
+        self.tcp_bytes += length as u64;
+        self.wire_bytes += length as u64;
     }
 
     pub(crate) fn count_datagram(&mut self, peer: SocketAddr, length: usize) {
@@ -52,6 +60,33 @@ impl Stats {
             self.sent.count_datagram(peer, length);
         } else {
             self.unsent_datagrams += 1;
+        }
+    }
+}
+
+impl Add for Flow {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            packets: self.packets + other.packets,
+            payload_bytes: self.payload_bytes + other.payload_bytes,
+            datagrams: self.datagrams + other.datagrams,
+            udp_bytes: self.udp_bytes + other.udp_bytes,
+            tcp_bytes: self.tcp_bytes + other.tcp_bytes,
+            wire_bytes: self.wire_bytes + other.wire_bytes,
+        }
+    }
+}
+
+impl Add for Stats {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            sent: self.sent + other.sent,
+            received: self.received + other.received,
+            unsent_datagrams: self.unsent_datagrams + other.unsent_datagrams,
         }
     }
 }

@@ -189,7 +189,7 @@ impl ServerCertVerifier for Verifier {
 mod tests {
     use rustls::{
         pki_types::{PrivateKeyDer, pem::PemObject},
-        sign::{CertifiedKey, SingleCertAndKey},
+        sign::CertifiedKey,
     };
     use tickwire_replication::{Client, ClientConfig, ClientEvent, Protocol, Server, Time};
 
@@ -203,13 +203,7 @@ mod tests {
         let key = PrivateKeyDer::from_pem_slice(identity.to_pem().as_bytes()).unwrap();
         let key = provider().key_provider.load_private_key(key).unwrap();
         let forged = CertifiedKey::new(read_certificates(genuine.to_pem()).unwrap(), key);
-        let mut tls = rustls::ServerConfig::builder_with_provider(provider())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_cert_resolver(Arc::new(SingleCertAndKey::from(forged)));
-        tls.alpn_protocols = vec![APPLICATION.into()];
-        identity.crypto = Arc::new(tls.try_into().unwrap());
+        identity.key = forged.into();
         identity
     }
 

@@ -11,7 +11,7 @@ use tickwire_replication::{Client, DisconnectReason, Time};
 
 use super::{config::ConnectConfig, socket::ClientSocket};
 use crate::{
-    closing::CloseCode,
+    close_code::CloseCode,
     error::TransportError,
     path::endpoint_config,
     quic::{QuicConnection, QuicEvent},
@@ -52,7 +52,7 @@ impl Attempt {
         let name = config.trust.name().map_or_else(|| address.ip().to_string(), String::from);
         let verifier = Verifier::new(config.trust.clone());
         let mut quic = ClientConfig::new(verifier.crypto());
-        quic.transport_config(config.path.quic(tick, Side::Client));
+        quic.transport_config(config.path.quic(tick, Side::Client).into());
 
         // The socket has one connection, so the server's datagrams need no id.
         let mut endpoint =

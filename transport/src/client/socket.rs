@@ -2,24 +2,13 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use tickwire_replication::{
-    Time,
-    harness::{Conditions, Path},
-};
+use tickwire_replication::{Time, harness::Conditions};
 
 use crate::{
     error::TransportError,
+    simulation::Simulation,
     socket::{ReadBuffer, Route, Socket},
 };
-
-/// Mixed into the downlink's seed, so that it shares no random numbers with an uplink, even one of
-/// another client whose seed is the next number.
-const OTHER_DIRECTION: u64 = 0x9e37_79b9_7f4a_7c15;
-
-struct Simulation {
-    up: Path,
-    down: Path,
-}
 
 pub(super) struct ClientSocket {
     pub udp: Socket,
@@ -52,12 +41,7 @@ impl ClientSocket {
 
     /// Starts the simulated link, or changes its conditions. The seed is used only to start it.
     pub fn simulate(&mut self, up: Conditions, down: Conditions, seed: u64) {
-        let simulation = self.simulation.get_or_insert_with(|| Simulation {
-            up: Path::seeded(Conditions::new(), seed),
-            down: Path::seeded(Conditions::new(), seed ^ OTHER_DIRECTION),
-        });
-        simulation.up.set_conditions(up);
-        simulation.down.set_conditions(down);
+        self.simulation.get_or_insert_with(|| Simulation::new(seed)).set_conditions(up, down);
     }
 
     pub fn send(&mut self, now: Time, datagram: &[u8]) -> bool {

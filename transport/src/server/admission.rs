@@ -5,11 +5,10 @@
 
 use std::{
     collections::HashMap,
+    hash::Hash,
     net::{IpAddr, Ipv6Addr},
     time::Instant,
 };
-
-use quinn_proto::ConnectionHandle;
 
 use crate::limits::{
     HALF_OPEN_GRACE, HALF_OPEN_TIMEOUT, MAX_HALF_OPEN, MAX_HALF_OPEN_PER_HOST, MAX_NEW_HANDSHAKES,
@@ -17,31 +16,38 @@ use crate::limits::{
 };
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Decision {
+pub(super) enum Decision<K> {
     Admit,
     /// Admit the peer, and drop this half-open connection to make room.
-    Replace(ConnectionHandle),
+    Replace(K),
     /// Send a Retry packet, whose token the peer must return. No state is kept meanwhile.
     Retry,
     /// Drop the datagram. A real client repeats it.
     Ignore,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Admission {
+/// `K` names a connection.
+#[derive(Debug)]
+pub(super) struct Admission<K> {
     /// The host of each half-open connection, and when it became half open.
-    half_open: HashMap<ConnectionHandle, (IpAddr, Instant)>,
+    half_open: HashMap<K, (IpAddr, Instant)>,
     /// The handshakes started in this `receive` for unvalidated and for validated addresses. They are
     /// counted apart, so that forged addresses cannot use up the share of real ones.
     admitted: [usize; 2],
 }
 
-impl Admission {
+impl<K> Default for Admission<K> {
+    fn default() -> Self {
+        Self { half_open: HashMap::new(), admitted: [0; 2] }
+    }
+}
+
+impl<K: Copy + Eq + Hash> Admission<K> {
     pub fn begin_receive(&mut self) {
         self.admitted = [0; 2];
     }
 
-    pub fn decide(&mut self, address: IpAddr, is_validated: bool, now: Instant) -> Decision {
+    pub fn decide(&mut self, address: IpAddr, is_validated: bool, now: Instant) -> Decision<K> {
         let is_busy = self.admitted[usize::from(is_validated)] >= MAX_NEW_HANDSHAKES;
         if !is_validated && (is_busy || self.half_open.len() >= RETRY_THRESHOLD) {
             return Decision::Retry;
@@ -69,15 +75,19 @@ impl Admission {
     }
 
     /// Counts a connection as half open from now on.
-    pub fn insert(&mut self, handle: ConnectionHandle, address: IpAddr, now: Instant) {
+    pub fn insert(&mut self, handle: K, address: IpAddr, now: Instant) {
         self.half_open.insert(handle, (host(address), now));
     }
 
-    pub fn remove(&mut self, handle: ConnectionHandle) {
+    pub fn remove(&mut self, handle: K) {
         self.half_open.remove(&handle);
     }
 
-    pub fn is_overdue(&self, handle: ConnectionHandle, now: Instant) -> bool {
+    pub fn contains(&self, handle: K) -> bool {
+        self.half_open.contains_key(&handle)
+    }
+
+    pub fn is_overdue(&self, handle: K, now: Instant) -> bool {
         self.half_open.get(&handle).is_some_and(|&(_, since)| now - since > HALF_OPEN_TIMEOUT)
     }
 }
@@ -100,7 +110,7 @@ mod tests {
         for index in 0..1000 {
             admission.begin_receive();
             if admission.decide(address(index), is_validated, now) == Decision::Admit {
-                admission.insert(ConnectionHandle(index.into()), address(index), now);
+                admission.insert(index, address(index), now);
             }
         }
         admission.half_open.len()
@@ -117,7 +127,7 @@ mod tests {
 
     #[test]
     fn one_receive_starts_only_so_many_handshakes() {
-        let (mut admission, address) = (Admission::default(), Ipv6Addr::LOCALHOST.into());
+        let (mut admission, address) = (Admission::<u16>::default(), Ipv6Addr::LOCALHOST.into());
         for (is_validated, excess) in [(false, Decision::Retry), (true, Decision::Ignore)] {
             for _ in 0..MAX_NEW_HANDSHAKES {
                 assert_eq!(

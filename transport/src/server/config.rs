@@ -2,16 +2,18 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use tickwire_replication::ConnectionConfig;
 
+use super::browsers::Browsers;
 use crate::{address, error::TransportError, identity::Identity, path::PathConfig};
 
 /// Where a server listens, and as whom.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ListenConfig {
-    pub(crate) identity: Identity,
+    pub(super) identity: Identity,
     pub(super) address: SocketAddr,
     pub(super) connection: ConnectionConfig,
     pub(super) path: PathConfig,
+    pub(super) browsers: Option<Browsers>,
 }
 
 impl ListenConfig {
@@ -22,6 +24,7 @@ impl ListenConfig {
             address: (Ipv4Addr::LOCALHOST, 0).into(),
             connection: ConnectionConfig::new(),
             path: PathConfig::new(),
+            browsers: None,
         }
     }
 
@@ -48,6 +51,12 @@ impl ListenConfig {
     /// The budget, time-out and packet size that each connection starts with. The path may allow less.
     pub fn connection(mut self, config: ConnectionConfig) -> Self {
         self.connection = config.reliable(false);
+        self
+    }
+
+    /// Lets browsers in too, by WebTransport and by WebSocket. Unless set, only native clients can connect.
+    pub fn browsers(mut self, browsers: Browsers) -> Self {
+        self.browsers = Some(browsers);
         self
     }
 

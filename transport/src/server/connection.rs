@@ -1,73 +1,102 @@
 //! One QUIC connection of a server, and the tickwire connection that it carries.
 
-use quinn_proto::{ConnectionHandle, EndpointEvent};
-use tickwire_replication::{ClientId, ConnectionId, DisconnectReason};
+use std::time::Instant;
 
-use super::endpoint::{Context, ServerEndpoint};
+use quinn_proto::{ConnectionHandle, EndpointEvent};
+use tickwire_replication::{ConnectionId, DisconnectReason};
+
+use super::{
+    endpoint::{Context, ServerEndpoint},
+    peer::Peer,
+    webtransport::{Session, SessionEvent},
+};
 use crate::{
-    closing::CloseCode,
+    close_code::CloseCode,
     quic::{QuicConnection, QuicEvent},
+    socket::Socket,
 };
 
 #[derive(Clone, Copy)]
 enum State {
+    /// QUIC's handshake, and for a browser also the request for its session.
     Handshake,
-    /// With the last client that the server had on the connection, if it ever had one.
-    Open(ConnectionId, Option<ClientId>),
+    Open(Peer),
     Closing,
 }
 
 pub(super) struct ServerConnection {
     handle: ConnectionHandle,
     pub quic: QuicConnection,
+    /// Only a browser has one.
+    session: Option<Session>,
     state: State,
 }
 
 impl ServerConnection {
     pub fn new(handle: ConnectionHandle, quic: QuicConnection) -> Self {
-        Self { handle, quic, state: State::Handshake }
+        Self { handle, quic, session: None, state: State::Handshake }
     }
 
     /// The tickwire connection, while there is one.
     pub fn id(&self) -> Option<ConnectionId> {
-        if let State::Open(connection, _) = self.state { Some(connection) } else { None }
+        if let State::Open(peer) = self.state { Some(peer.connection) } else { None }
     }
 
     /// Passes QUIC's events and packets on to the server.
     pub fn deliver(&mut self, context: &mut Context, endpoint: &mut ServerEndpoint) {
         while let Some(event) = self.quic.poll(&mut endpoint.inner) {
-            match (event, self.state) {
-                // A full server says so only after the handshake, since an earlier close could be forged.
-                (QuicEvent::Connected, State::Handshake) => {
-                    match context.server.open(context.now, endpoint.connection_config.clone()) {
-                        Ok(connection) => {
-                            self.state = State::Open(connection, None);
-                            endpoint.handles.insert(connection, self.handle);
-                            endpoint.admission.remove(self.handle);
-                        }
-                        Err(_) => self.close(context, endpoint, CloseCode::ServerFull),
-                    }
+            match (event, &mut self.state) {
+                (QuicEvent::Connected, State::Handshake) if self.quic.is_webtransport => {
+                    self.session = Some(Session::start(&mut self.quic.inner));
                 }
-                (QuicEvent::Packet(packet), State::Open(connection, client)) => {
+                (QuicEvent::Connected, State::Handshake) => self.open(context, endpoint),
+                (QuicEvent::Packet(packet), State::Open(peer)) => {
                     endpoint.totals.received.count_packet(packet.len());
-                    if let Err(error) = context.server.receive(context.now, connection, &packet) {
-                        tracing::debug!(%error, %connection, "packet refused");
-                    }
-                    self.state =
-                        State::Open(connection, context.server.client_on(connection).or(client));
+                    peer.receive(context.now, context.server, &packet);
                 }
                 (QuicEvent::Lost(reason), _) => self.end(context, endpoint, reason),
                 _ => {}
             }
+        }
+        if self.quic.is_open() {
+            self.deliver_session_events(context, endpoint);
+        }
+    }
+
+    fn deliver_session_events(&mut self, context: &mut Context, endpoint: &mut ServerEndpoint) {
+        let Some(session) = &mut self.session else { return };
+        match session.poll(context.instant, &mut self.quic.inner, &endpoint.origins) {
+            Some(SessionEvent::Opened) => self.open(context, endpoint),
+            Some(SessionEvent::Ended(reason)) => {
+                session.close(context.instant, &mut self.quic.inner, CloseCode::Dropped);
+                self.end(context, endpoint, reason);
+            }
+            None => {}
+        }
+        // A browser acks QUIC's packets even while its page does not run.
+        if let Some(connection) = self.id().filter(|_| self.quic.take_has_acked()) {
+            context.server.confirm_reachable(context.now, connection);
+        }
+    }
+
+    /// A full server says so only after the handshake, since an earlier close could be forged.
+    fn open(&mut self, context: &mut Context, endpoint: &mut ServerEndpoint) {
+        match Peer::open(context.now, context.server, &endpoint.connection_config) {
+            Ok(peer) => {
+                self.state = State::Open(peer);
+                endpoint.handles.insert(peer.connection, self.handle);
+                endpoint.admission.remove(self.handle);
+            }
+            Err(code) => self.close(context, endpoint, code),
         }
     }
 
     /// Sends the server's packets, and closes QUIC's connection once the server has finished with it.
     pub fn send(&mut self, context: &mut Context, endpoint: &mut ServerEndpoint) {
         let socket = context.socket;
-        if let State::Open(connection, client) = self.state {
+        if let State::Open(peer) = self.state {
             let before = self.quic.stats.sent;
-            while let Some(packet) = context.server.poll_packet_for(connection) {
+            while let Some(packet) = context.server.poll_packet_for(peer.connection) {
                 self.quic.send(context.instant, packet, &mut |route, datagram: &[u8]| {
                     endpoint.send(socket, route, datagram)
                 });
@@ -76,19 +105,15 @@ impl ServerConnection {
             endpoint.totals.sent.payload_bytes +=
                 self.quic.stats.sent.payload_bytes - before.payload_bytes;
 
-            if !context.server.is_open(connection) || self.quic.has_stopped_acking() {
-                // A peer that got a goodbye has its reason already, and ignores this one.
-                let now_on = client.and_then(|client| context.server.connection_of(client));
-                let was_replaced = now_on.is_some_and(|other| other != connection);
-                self.close(
-                    context,
-                    endpoint,
-                    if was_replaced { CloseCode::Dropped } else { CloseCode::TimedOut },
-                );
+            if !context.server.is_open(peer.connection) || self.quic.has_stopped_acking() {
+                self.close(context, endpoint, peer.close_code(context.server));
             }
         }
         if endpoint.is_shut_down {
             self.close(context, endpoint, CloseCode::ShutDown);
+        }
+        if let Some(session) = &self.session {
+            session.run_timer(context.instant, &mut self.quic.inner);
         }
         self.quic.finish_send(context.instant, &mut |route, datagram: &[u8]| {
             endpoint.send(socket, route, datagram)
@@ -96,9 +121,23 @@ impl ServerConnection {
         self.deliver(context, endpoint);
     }
 
-    fn close(&mut self, context: &mut Context, endpoint: &mut ServerEndpoint, close: CloseCode) {
-        self.quic.close(context.instant, close);
-        self.end(context, endpoint, close.into());
+    fn close(&mut self, context: &mut Context, endpoint: &mut ServerEndpoint, code: CloseCode) {
+        self.tell_peer(context.instant, code);
+        self.end(context, endpoint, code.into());
+    }
+
+    fn tell_peer(&mut self, now: Instant, code: CloseCode) {
+        match &mut self.session {
+            Some(session) => session.close(now, &mut self.quic.inner, code),
+            None => self.quic.close(now, code),
+        }
+    }
+
+    /// Tells the peer once that the server was shut down. The caller then drops the connection.
+    pub fn abandon(&mut self, now: Instant, socket: &Socket) {
+        let mut send = |route, datagram: &[u8]| socket.send(route, datagram);
+        self.tell_peer(now, CloseCode::ShutDown);
+        self.quic.flush(now, &mut send);
     }
 
     /// Frees what the endpoint has for the connection. The caller then drops it.
@@ -117,14 +156,11 @@ impl ServerConnection {
     ) {
         let address = self.quic.inner.remote_address();
         match std::mem::replace(&mut self.state, State::Closing) {
-            State::Handshake => endpoint.turn_away(address, reason),
-            State::Open(connection, client) => {
-                if client.is_none() && context.server.client_on(connection).is_none() {
-                    endpoint.turn_away(address, reason.clone());
-                }
-                endpoint.handles.remove(&connection);
+            State::Handshake => endpoint.turned_away.push(address, reason),
+            State::Open(peer) => {
+                endpoint.handles.remove(&peer.connection);
                 endpoint.admission.insert(self.handle, address.ip(), context.instant);
-                context.server.close_with(connection, reason);
+                peer.end(context.server, reason, address, &mut endpoint.turned_away);
             }
             State::Closing => {}
         }

@@ -1,21 +1,17 @@
 //! Every QUIC connection of a server, from its first datagram until it is dropped.
 
-use std::{
-    collections::BTreeMap,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeMap, time::Instant};
 
 use quinn_proto::{ConnectionHandle, DatagramEvent, Incoming, Side, Transmit};
 use tickwire_replication::{ConnectionId, Server};
 
 use super::{
     admission::Decision,
-    config::ListenConfig,
     connection::ServerConnection,
     endpoint::{Context, ServerEndpoint},
 };
 use crate::{
-    closing::{self, CloseCode},
+    closing,
     quic::QuicConnection,
     socket::{Route, Socket},
 };
@@ -27,8 +23,8 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub fn new(config: ListenConfig, tick: Duration, socket: &Socket) -> Self {
-        Self { by_handle: BTreeMap::new(), endpoint: ServerEndpoint::new(config, tick, socket) }
+    pub fn new(endpoint: ServerEndpoint) -> Self {
+        Self { by_handle: BTreeMap::new(), endpoint }
     }
 
     /// The QUIC connection that carries an open tickwire connection.
@@ -97,10 +93,7 @@ impl Connections {
 
     /// Sends every peer one close, for when the transport is dropped and cannot repeat it.
     pub fn abandon(&mut self, now: Instant, socket: &Socket) {
-        for connection in self.by_handle.values_mut() {
-            connection.quic.close(now, CloseCode::ShutDown);
-            connection.quic.flush(now, &mut |route, datagram: &[u8]| socket.send(route, datagram));
-        }
+        self.by_handle.values_mut().for_each(|connection| connection.abandon(now, socket));
     }
 
     /// Starts a handshake with a new peer, or declines to. Returns the reply to one that gets no
@@ -136,7 +129,8 @@ impl Connections {
                     }
                     Err(error) => {
                         endpoint
-                            .turn_away(address, closing::reason(&error.cause, Side::Server, false));
+                            .turned_away
+                            .push(address, closing::reason(&error.cause, Side::Server, false));
                         error.response
                     }
                 }

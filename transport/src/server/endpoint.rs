@@ -1,32 +1,24 @@
 //! The state that all the connections of a server's socket share.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
-    net::SocketAddr,
+    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use quinn_proto::{ConnectionHandle, Endpoint, Side};
-use tickwire_replication::{ConnectionConfig, ConnectionId, DisconnectReason, Server, Time};
+use quinn_proto::{ConnectionHandle, Endpoint, Side, crypto::rustls::QuicServerConfig};
+use tickwire_replication::{ConnectionConfig, ConnectionId, Server, Time};
 
-use super::{admission::Admission, config::ListenConfig};
+use super::{
+    admission::Admission, certificates::Resolver, config::ListenConfig, origins::Origins,
+    peer::TurnedAwayQueue,
+};
 use crate::{
-    limits::MAX_TURNED_AWAY,
-    path::endpoint_config,
+    path::{allow_http3_streams, endpoint_config},
     socket::{Route, Socket},
     stats::Stats,
+    tls::{self, APPLICATION, HTTP3},
 };
-
-/// A peer that never reached the game, and so has no event of the server's.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TurnedAway {
-    /// The peer's address. It may be forged, unless the peer finished the handshake.
-    pub address: SocketAddr,
-    /// Why: the server is full, the client did not trust it, the handshake failed, or it did not log in.
-    pub reason: DisconnectReason,
-}
 
 /// The arguments of one call of `ServerTransport::receive` or `send`.
 pub(super) struct Context<'a> {
@@ -40,29 +32,45 @@ pub(super) struct Context<'a> {
 /// QUIC's endpoint, with the counts, queues and settings that belong to no one connection.
 pub(super) struct ServerEndpoint {
     pub inner: Endpoint,
-    pub admission: Admission,
+    pub admission: Admission<ConnectionHandle>,
+    /// The pages that may open a WebTransport session.
+    pub origins: Origins,
     /// The QUIC connection that carries each open tickwire connection.
     pub handles: BTreeMap<ConnectionId, ConnectionHandle>,
     /// The settings that each tickwire connection starts with.
     pub connection_config: ConnectionConfig,
     pub totals: Stats,
-    /// The reports that the game has not polled yet, oldest first.
-    pub turned_away: VecDeque<TurnedAway>,
+    pub turned_away: TurnedAwayQueue,
     pub is_shut_down: bool,
 }
 
 impl ServerEndpoint {
-    pub fn new(config: ListenConfig, tick: Duration, socket: &Socket) -> Self {
-        let mut quic = quinn_proto::ServerConfig::with_crypto(config.identity.crypto);
-        quic.transport_config(config.path.quic(tick, Side::Server));
+    pub fn new(
+        config: ListenConfig,
+        certificates: Arc<Resolver>,
+        tick: Duration,
+        socket: &Socket,
+    ) -> Self {
+        let (mut protocols, mut transport) =
+            (vec![APPLICATION], config.path.quic(tick, Side::Server));
+        if config.browsers.is_some() {
+            protocols.push(HTTP3);
+            allow_http3_streams(&mut transport);
+        }
+        let crypto = QuicServerConfig::try_from(tls::server_config(certificates, &protocols));
+        let mut quic = quinn_proto::ServerConfig::with_crypto(Arc::new(
+            crypto.expect("TLS has QUIC's first cipher suite"),
+        ));
+        quic.transport_config(transport.into());
         let ids = endpoint_config(id_length(usize::BITS));
         Self {
             inner: Endpoint::new(ids, Some(Arc::new(quic)), !socket.may_fragment(), None),
             admission: Admission::default(),
+            origins: config.browsers.unwrap_or_default().origins,
             handles: BTreeMap::new(),
             connection_config: config.connection,
             totals: Stats::default(),
-            turned_away: VecDeque::new(),
+            turned_away: TurnedAwayQueue::default(),
             is_shut_down: false,
         }
     }
@@ -72,14 +80,6 @@ impl ServerEndpoint {
         let was_sent = socket.send(route, datagram);
         self.totals.count_send(route.peer, datagram.len(), was_sent);
         was_sent
-    }
-
-    /// Queues a report for the game, dropping the oldest if too many wait.
-    pub fn turn_away(&mut self, address: SocketAddr, reason: DisconnectReason) {
-        if self.turned_away.len() == MAX_TURNED_AWAY {
-            self.turned_away.pop_front();
-        }
-        self.turned_away.push_back(TurnedAway { address, reason });
     }
 }
 
