@@ -3,19 +3,18 @@
 mod arena;
 mod baselines;
 mod detail;
-mod histogram;
 mod inspect;
 mod measure;
 mod numbers;
 mod outputs;
 mod progress;
-mod report;
 mod table;
 mod trace;
 
 use std::{io, process::ExitCode};
 
 use clap::{Parser, Subcommand};
+use tickwire_report::{self as report, histogram};
 
 #[derive(Parser)]
 #[command(name = "tickwire", version, about = "Tools for the tickwire replication library")]

@@ -3,6 +3,7 @@
 use std::{ops::RangeInclusive, time::Duration};
 
 use tickwire::Budget;
+pub use tickwire_report::histogram::significant;
 
 pub fn number_in(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
@@ -26,12 +27,6 @@ pub fn milliseconds(count: f64) -> Duration {
 
 pub fn kbit_per_second(bytes_per_tick: f64, tick_rate: f64) -> f64 {
     bytes_per_tick * tick_rate * 8.0 / 1000.0
-}
-
-/// Formats a number with three significant digits, or all its whole ones.
-pub fn significant(number: f64) -> String {
-    let decimals = if number > 0.0 { (2.0 - number.log10().floor()).clamp(0.0, 15.0) } else { 0.0 };
-    format!("{number:.*}", decimals as usize)
 }
 
 pub fn link_in_words(rtt_ms: f64, jitter_ms: f64, loss_percent: f64) -> String {

@@ -188,7 +188,7 @@ impl Summary {
             description: self.conditions().join("; "),
             facts,
             shares: self.shares.iter().map(share).collect(),
-            detail_levels: self.detail_level_bytes_per_tick.clone(),
+            detail_levels: detail::named_levels(&self.detail_level_bytes_per_tick),
         }
     }
 

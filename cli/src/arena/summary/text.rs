@@ -53,7 +53,7 @@ impl Summary {
             ),
             facts,
             shares: self.shares.iter().map(share).collect(),
-            detail_levels: self.detail_level_bytes_per_tick.clone(),
+            detail_levels: detail::named_levels(&self.detail_level_bytes_per_tick),
         }
     }
 

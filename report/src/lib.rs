@@ -1,11 +1,12 @@
 //! The HTML report: one file that works offline, and whose size does not grow with the run.
 //!
-//! A command makes a [`Report`], feeds it as the run goes, and writes it with an [`Overview`].
+//! A program makes a [`Report`], feeds it as the run goes, and writes it with an [`Overview`].
 //! Ticks count from 0, the run's first. `docs/report.md` describes the page and its limits.
 
 mod bytes;
 mod corrections;
 mod errors;
+pub mod histogram;
 mod overview;
 mod page;
 mod playback;
@@ -59,6 +60,7 @@ pub struct Report {
 }
 
 impl Report {
+    /// A report of no ticks yet.
     pub fn new(report_config: ReportConfig) -> Self {
         Self {
             bytes: BytesChart::new(report_config.budget),

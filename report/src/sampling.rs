@@ -20,6 +20,7 @@ pub struct ActorSample {
 /// Where the client looks from.
 #[derive(Clone, Copy)]
 pub struct Viewer {
+    /// Where it is.
     pub position: Point,
     /// The distance within which actors are relevant to it.
     pub range: Option<f64>,

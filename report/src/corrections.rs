@@ -9,8 +9,11 @@ pub const MAX_CORRECTIONS: usize = 2000;
 /// A jump from where the client had predicted its character to where the server put it.
 #[derive(Clone, Copy)]
 pub struct Correction {
+    /// When the client heard of it.
     pub tick: u64,
+    /// The predicted position.
     pub from: Point,
+    /// The corrected one.
     pub to: Point,
 }
 

@@ -23,6 +23,7 @@ const ROW_BYTES: usize = 27;
 pub struct Label {
     /// The actor's type, which decides its colour.
     pub type_name: String,
+    /// Its own name.
     pub name: String,
 }
 

@@ -54,7 +54,8 @@ pub fn game(actors: u64) -> Page {
         share("Player", "position", 80.0),
         share("Player", "aim", 30.0),
     ];
-    Page::of(&report, &Overview { shares, detail_levels: vec![150.0, 50.0], ..overview() })
+    let detail_levels = vec![("full detail".into(), 150.0), ("steps × 2".into(), 50.0)];
+    Page::of(&report, &Overview { shares, detail_levels, ..overview() })
 }
 
 /// One tick, in which every text is [`MARKUP`].

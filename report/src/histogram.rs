@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::numbers::significant;
-
 /// The largest sample, in units of the resolution. A larger one is counted there.
 const MAX_UNITS: u64 = 1 << 62;
 
@@ -21,13 +19,18 @@ pub struct Histogram {
 /// The usual figures of a distribution.
 #[derive(Clone, Copy, Serialize)]
 pub struct Statistics {
+    /// The mean, exactly.
     pub mean: f64,
+    /// The median.
     pub median: f64,
+    /// The 99th percentile.
     pub p99: f64,
+    /// The largest sample, exactly.
     pub max: f64,
 }
 
 impl Histogram {
+    /// An empty histogram, which counts samples in units of `resolution`.
     pub fn new(resolution: f64) -> Self {
         let counts =
             hdrhistogram::Histogram::new_with_max(MAX_UNITS, 3).expect("the bounds are valid");
@@ -69,6 +72,12 @@ impl fmt::Display for Statistics {
             [self.median, self.mean, self.p99, self.max].map(significant);
         write!(f, "median {median}, mean {mean}, 99th percentile {p99}, largest {max}")
     }
+}
+
+/// Formats a number with three significant digits, or all its whole ones.
+pub fn significant(number: f64) -> String {
+    let decimals = if number > 0.0 { (2.0 - number.log10().floor()).clamp(0.0, 15.0) } else { 0.0 };
+    format!("{number:.*}", decimals as usize)
 }
 
 #[cfg(test)]

@@ -3,27 +3,32 @@
 use serde_json::{Value, json};
 
 use super::page::{clip, clip_to};
-use crate::detail;
 
 pub const MAX_SHARES: usize = 300;
 const MAX_FACTS: usize = 24;
 const MAX_SENTENCE_CHARS: usize = 400;
 
+/// The top of the page.
 pub struct Overview {
+    /// The heading.
     pub title: String,
     /// A line on what was run.
     pub description: String,
+    /// The headline figures, in order.
     pub facts: Vec<Fact>,
     /// The bytes by field, in any order. They should add up to the payload.
     pub shares: Vec<Share>,
-    /// The fields' bytes per tick at each detail level, from full detail on.
-    pub detail_levels: Vec<f64>,
+    /// The name of each detail level with the fields' bytes per tick at it, from full detail on.
+    pub detail_levels: Vec<(String, f64)>,
 }
 
 /// A headline figure, such as "Payload", "22.7", "bytes per tick".
 pub struct Fact {
+    /// What is measured.
     pub name: String,
+    /// The figure.
     pub value: String,
+    /// Its unit, or a remark.
     pub detail: String,
 }
 
@@ -31,7 +36,9 @@ pub struct Fact {
 pub struct Share {
     /// A type's name, or a heading such as "Overhead". Shares of one group are shown together.
     pub group: String,
+    /// The field.
     pub name: String,
+    /// The mean over the run.
     pub bytes_per_tick: f64,
 }
 
@@ -52,7 +59,7 @@ impl Overview {
             "description": clip_to(&self.description, MAX_SENTENCE_CHARS),
             "facts": self.facts.iter().take(MAX_FACTS).map(fact).collect::<Vec<_>>(),
             "shares": shares.into_iter().map(share).chain(rest).collect::<Vec<_>>(),
-            "levels": detail::named_levels(&self.detail_levels),
+            "levels": self.detail_levels.iter().map(|(name, bytes)| (clip(name), bytes)).collect::<Vec<_>>(),
         })
     }
 }

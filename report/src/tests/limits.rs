@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::report::{
+use crate::{
     bytes::MAX_SPANS, corrections::MAX_CORRECTIONS, overview::MAX_SHARES, playback::MAX_FRAMES,
     sampling::MAX_ACTORS, stage::MAX_BLOCKS,
 };
