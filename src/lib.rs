@@ -79,6 +79,9 @@ mod manual {
         "smoothing/tuning.md",
         "smoothing/rewind.md",
         "smoothing/authority.md",
+        "updates/changing.md",
+        "updates/checking.md",
+        "updates/saves.md",
         "fewer-bytes.md",
         "codec.md",
     }

@@ -8,6 +8,7 @@ mod measure;
 mod numbers;
 mod outputs;
 mod progress;
+mod schema;
 mod table;
 mod trace;
 
@@ -31,6 +32,9 @@ enum Command {
     Measure(measure::Options),
     /// What is in this capture? Shows its schema, its bytes or its world, and exports it
     Inspect(inspect::Options),
+    /// Can this version ship? Compares its protocol with an earlier one
+    #[command(subcommand)]
+    Schema(schema::Command),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +42,7 @@ fn main() -> ExitCode {
         Command::Arena(options) => arena::run(&options),
         Command::Measure(options) => measure::run(&options),
         Command::Inspect(options) => inspect::run(&options),
+        Command::Schema(command) => return schema::run(&command),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

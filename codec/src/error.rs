@@ -123,6 +123,20 @@ impl EncodeError {
         let problem = problem.into();
         Self(Box::new(Report { problem, bit: None, owner: "", path: String::new() }))
     }
+
+    /// The same error, about the value that was read at `bit`.
+    pub(crate) fn at(mut self, bit: usize) -> DecodeError {
+        self.0.bit = Some(bit);
+        DecodeError(self.0)
+    }
+}
+
+/// For a value that is encoded by way of other bits, whose positions would mean nothing to the caller.
+impl From<DecodeError> for EncodeError {
+    fn from(mut error: DecodeError) -> Self {
+        error.0.bit = None;
+        Self(error.0)
+    }
 }
 
 impl DecodeError {

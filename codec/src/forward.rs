@@ -21,6 +21,7 @@ macro_rules! forward {
                 $repr: Wire<$inner>,
             {
                 const LEAF: Leaf = <$repr as Wire<$inner>>::LEAF;
+                const READS_WIDE: bool = true;
 
                 #[inline(always)]
                 fn write_wire(&self, $format: &$outer, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
@@ -34,8 +35,17 @@ macro_rules! forward {
                     value.map_err(|text| DecodeError::new(start, text))
                 }
 
+                fn read_wide($format: &$outer, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                    let start = reader.position();
+                    let value: Result<Self, crate::Problem> = $from(<$repr as Wire<$inner>>::read_wide($map, reader)?);
+                    value.map_err(|text| DecodeError::new(start, text))
+                }
+
                 fn wire_layout($format: &$outer, nesting: &mut Nesting) -> Layout {
-                    <$repr as Wire<$inner>>::wire_layout($map, nesting)
+                    match None$(.or(Some($encoding)))? {
+                        Some(encoding) => Layout::of_encoding(&encoding),
+                        None => nesting.layout_of::<$repr, $inner>($map),
+                    }
                 }
 
                 #[inline]

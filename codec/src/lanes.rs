@@ -19,6 +19,8 @@ mod writer;
 use alloc::vec::Vec;
 
 pub use encoding::{Encoding, FloatWidth, Value};
+pub(crate) use encoding::{FORMER_TEXT, current_text};
+pub(crate) use items::ItemForm;
 pub use items::Items;
 pub use reader::{RaiseError, RowReader};
 pub use writer::{PartWriter, RowWidth, RowWriter};

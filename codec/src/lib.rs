@@ -17,6 +17,9 @@ pub mod format;
 #[cfg(feature = "arbitrary")]
 mod fuzzing;
 pub mod lanes;
+mod layout;
+#[doc(hidden)]
+pub mod mapping;
 #[cfg(any(feature = "glam032", feature = "glam034", feature = "mint", feature = "nalgebra035"))]
 mod maths;
 mod message;
@@ -36,6 +39,9 @@ pub use checks::Exemptions;
 pub use components::Components;
 pub use error::{DecodeError, EncodeError, Problem};
 pub use format::Adapter;
+pub use layout::{DescriptionError, Layout, MAX_DESCRIPTION_DEPTH, MAX_DESCRIPTION_LEN, Nesting};
+#[doc(inline)]
+pub use mapping::{Decoder, Difference};
 pub use message::{decode, decode_delta, decode_prefix, encode, encode_delta, encode_into};
 pub use net_id::NetId;
 pub use quantise::{
@@ -43,7 +49,7 @@ pub use quantise::{
     ScalarQuantiser, UnitQuantiser,
 };
 pub use tickwire_derive::Wire;
-pub use wire::{Layout, Nesting, Wire};
+pub use wire::Wire;
 
 /// What the derive macros' code names. It may change in any release.
 #[doc(hidden)]
@@ -60,6 +66,10 @@ pub mod __derive {
             Encoding, Lanes, RaiseError, RowReader, RowWidth, RowWriter,
             parts::{describe_whole, lower_whole, raise_whole},
         },
-        wire::Wire,
+        layout::{Fallback, Fields, Member, Names, Variant},
+        wire::{
+            Wire,
+            member::{copy_member, encode_member, read_wide_member},
+        },
     };
 }

@@ -9,9 +9,9 @@ mod delta;
 pub(crate) mod entries;
 mod float;
 pub(crate) mod integer;
-mod layout;
 pub(crate) mod length;
 pub(crate) mod list;
+pub(crate) mod member;
 pub(crate) mod option;
 pub(crate) mod real;
 mod reference;
@@ -21,12 +21,11 @@ mod sorted;
 pub(crate) mod text;
 pub(crate) mod tuple;
 
-use alloc::vec::Vec;
-
-pub use layout::{Layout, Nesting};
+use alloc::{string::ToString, vec::Vec};
 
 use crate::{
-    BitReader, BitWriter, DecodeError, EncodeError, Lossless, bits::write_to_vec, format::Leaf,
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, bits::write_to_vec,
+    format::Leaf,
 };
 
 /// A type with a bit-packed form, in the format `F` that a field's `#[wire]` attribute names.
@@ -76,11 +75,29 @@ pub trait Wire<F = Lossless>: Sized {
     #[doc(hidden)]
     const WIRE_NAME: Option<&'static str> = None;
 
+    /// The type's own `#[wire(alias = "..")]`s, for an RPC.
+    #[doc(hidden)]
+    const WIRE_ALIASES: &'static [&'static str] = &[];
+
+    /// Whether the type says `#[wire(optional)]`, for an RPC.
+    #[doc(hidden)]
+    const IS_OPTIONAL: bool = false;
+
+    /// Whether the type has a [`read_wide`](Self::read_wide) of its own. If not, its layout is opaque.
+    #[doc(hidden)]
+    const READS_WIDE: bool = false;
+
     /// Writes the value. One that does not fit is reported with [`BitWriter::misfit`].
     fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError>;
 
     /// Reads a value from bits that may be anything.
     fn read_wire(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError>;
+
+    /// Reads the [wide form](crate::mapping), into which a value of another version was turned.
+    #[doc(hidden)]
+    fn read_wide(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        Self::read_wire(format, reader)
+    }
 
     /// Describes the encoding.
     fn wire_layout(format: &F, nesting: &mut Nesting) -> Layout;
@@ -135,7 +152,17 @@ impl Layout {
 
     /// The layout of a `T` in the format that a field's attributes name.
     pub fn in_format<T: Wire<F>, F>(format: &F) -> Self {
-        T::wire_layout(format, &mut Nesting::new(false))
+        Nesting::new(false).layout_of::<T, F>(format)
+    }
+}
+
+impl Nesting {
+    /// The layout of a `T` within another type. A hand-written type is opaque even if it borrows the
+    /// layout of another, since it reads nothing but its own encoding.
+    #[doc(hidden)]
+    pub fn layout_of<T: Wire<F>, F>(&mut self, format: &F) -> Layout {
+        let layout = T::wire_layout(format, self);
+        if T::READS_WIDE { layout } else { Layout::new(layout.to_string(), layout.max_bits()) }
     }
 }
 

@@ -22,6 +22,7 @@ mod requests;
 mod transport;
 mod uplink;
 mod values;
+mod versions;
 
 pub use self::{
     changed_fields::ChangedFields, config::ClientConfig, end::Client, event::ClientEvent,

@@ -153,6 +153,16 @@ impl Harness {
         conditions: Conditions,
     ) -> Result<Peer, JoinError> {
         let client = Client::new(self.now(), self.server.protocol(), client)?;
+        self.join_client(client, server, conditions)
+    }
+
+    /// The same for a client that the caller has made, perhaps with another version of the protocol.
+    pub fn join_client(
+        &mut self,
+        client: Client,
+        server: ConnectionConfig,
+        conditions: Conditions,
+    ) -> Result<Peer, JoinError> {
         let peer = self.connect(client, server, conditions)?;
         let mut accepted = None;
         for _ in 0..(JOIN_SECONDS * self.server.protocol().tick_rate()) as u64 {

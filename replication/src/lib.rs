@@ -93,9 +93,9 @@ pub use client::{ChangedFields, Client, ClientConfig, ClientEvent};
 pub use link::{Baselines, Budget, Capacity, ConnectionConfig, StreamReceiver, StreamSender};
 pub use messages::{DisconnectReason, ResumeTicket, Rpc};
 pub use schema::{
-    Audience, Direction, Extrapolation, Field, Offer, Protocol, ProtocolBuilder, Record, Replicate,
-    Rounder, RpcConfig, Schema, SchemaBuilder, SchemaError, SchemaMismatch, Section, Smoothing,
-    State, StreamConfig, transform,
+    Audience, Compatibility, Description, Direction, Extrapolation, Field, Offer, Protocol,
+    ProtocolBuilder, Record, Replicate, Rounder, RpcConfig, Schema, SchemaBuilder, SchemaDiff,
+    SchemaError, SchemaMismatch, Section, Smoothing, State, StreamConfig, transform,
 };
 pub use send::{
     Candidate, ChannelState, FieldTraffic, Priority, Relevance, RpcTraffic, SectionTraffic,

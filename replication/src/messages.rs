@@ -13,7 +13,7 @@ mod ticket;
 
 pub(crate) use self::{
     chunk::Chunk,
-    control::{Control, ControlMessage, LINGER, VERSION, VERSION_MARK, truncate},
+    control::{Control, ControlMessage, LINGER, VERSION, VERSION_MARK},
     inbox::{Inbound, Inbox},
     outbox::Outbox,
     rate_limiter::RateLimiter,

@@ -17,6 +17,7 @@ mod rpcs;
 mod spectator;
 mod transport;
 mod uplink;
+mod versions;
 mod workers;
 
 use std::{

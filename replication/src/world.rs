@@ -11,7 +11,9 @@ mod delegation;
 mod flags;
 mod grid;
 mod level;
+mod level_digest;
 mod level_loading;
+mod level_object;
 mod moved_actors;
 mod object;
 mod objects;
@@ -43,7 +45,8 @@ use self::{
 pub(crate) use self::{
     changes::{Despawn, RowChange},
     flags::{ActorFlags, CloseReason, Grant},
-    level::LevelObject,
+    level_digest::LevelDigests,
+    level_object::LevelObject,
     object::{ActorData, Object, ObjectIndex, Timing, has_turn},
     rows::{BLOCK_LANES, RowId, RowStore, Rows},
     space::{Point, Space, distance_squared, point_of},

@@ -3,11 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    DeriveInput, Generics, Member, Path, Result, Type, WherePredicate, ext::IdentExt, parse_quote,
-    spanned::Spanned,
+    DeriveInput, Generics, LitStr, Member, Path, Result, Type, WherePredicate, ext::IdentExt,
+    parse_quote, spanned::Spanned,
 };
 
-use crate::attributes::FieldAttributes;
+use crate::attributes::{FieldAttributes, check_distinct};
 
 pub struct Field<'a> {
     pub member: Member,
@@ -22,12 +22,21 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     /// `prefix` tells these fields' constants from those of another variant or derive.
-    pub fn parse_all(fields: &'a syn::Fields, prefix: &str, root: &Path) -> Result<Vec<Self>> {
+    pub fn parse_all(
+        fields: &'a syn::Fields,
+        removed: &[LitStr],
+        prefix: &str,
+        root: &Path,
+    ) -> Result<Vec<Self>> {
         let numbered = fields.iter().zip(fields.members()).enumerate();
         let parse = |(index, (field, member))| {
             Self::parse(field, member, format_ident!("__{prefix}_{index}"), root)
         };
-        numbered.map(parse).collect()
+        let fields: Vec<_> = numbered.map(parse).collect::<Result<_>>()?;
+        let encoded = || fields.iter().filter(|field| !field.attributes.skip);
+        let aliases = encoded().flat_map(|field| &field.attributes.aliases);
+        check_distinct(encoded().map(Self::wire_name), aliases.chain(removed))?;
+        Ok(fields)
     }
 
     fn parse(field: &'a syn::Field, member: Member, name: Ident, root: &Path) -> Result<Self> {
@@ -114,9 +123,12 @@ impl<'a> Field<'a> {
         quote!(#call;)
     }
 
-    /// The value of a skipped field.
+    /// The value of a field that is skipped, or that the writer lacks.
     pub fn default(&self) -> TokenStream {
-        quote_spanned!(self.ty.span()=> ::core::default::Default::default())
+        match &self.attributes.default {
+            Some(Some(value)) => value.to_token_stream(),
+            _ => quote_spanned!(self.ty.span()=> ::core::default::Default::default()),
+        }
     }
 
     /// What the trait `Wire` or `Lanes` needs of the type's parameters for this field.
@@ -125,17 +137,22 @@ impl<'a> Field<'a> {
         let mentions = |ident: &Ident| mentions(ty.to_token_stream(), ident);
         let parameters = input.generics.type_params().map(|parameter| &parameter.ident);
         let used: Vec<_> = parameters.filter(|ident| mentions(ident)).collect();
-        if used.is_empty() || self.attributes.format.adapter.is_some() {
+        let FieldAttributes { skip, default, format, .. } = &self.attributes;
+        if used.is_empty() || format.adapter.is_some() {
+            return Vec::new();
+        }
+        let needs_default = default.as_ref().map_or(*skip, Option::is_none);
+        let mut bounds = if *skip {
             Vec::new()
-        } else if self.attributes.skip {
-            vec![parse_quote!(#ty: ::core::default::Default)]
         } else if mentions(&input.ident) || mentions(&format_ident!("Self")) {
             // A bound on a recursive field's own type would need itself to be proved.
             used.iter().map(|ident| parse_quote!(#ident: #root::__derive::Wire)).collect()
         } else {
             let bound = self.trait_path(name);
             vec![parse_quote!(#ty: #bound)]
-        }
+        };
+        bounds.extend(needs_default.then(|| parse_quote!(#ty: ::core::default::Default)));
+        bounds
     }
 
     /// That the field has lanes, as a bound that may be false without an error: a message can hold

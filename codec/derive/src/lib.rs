@@ -8,6 +8,7 @@ mod attributes;
 mod field;
 mod format;
 mod lanes;
+mod layout;
 mod replicate;
 mod replicated;
 mod shape;
@@ -32,7 +33,8 @@ pub fn tickwire_replicate(input: TokenStream) -> TokenStream {
 ///
 /// A field's `#[wire(..)]` attribute chooses its encoding: `step`, `range`, `bits`, `angle`,
 /// `degrees`, `rotation`, `unit`, `half`, `varint`, `byte_varint`, `max_len`, `with`, `serde` or
-/// `skip`. The README of `tickwire-codec` has examples.
+/// `skip`. `default`, `alias`, `removed`, `fallback` and `optional` declare how the type differs from
+/// its other versions. The README of `tickwire-codec` has examples.
 #[proc_macro_derive(Wire, attributes(wire))]
 pub fn wire(input: TokenStream) -> TokenStream {
     derive(input, parse_quote!(::tickwire_codec), wire::expand)

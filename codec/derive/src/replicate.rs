@@ -11,14 +11,15 @@ use crate::{
 };
 
 pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
-    let TypeAttributes { name, root, bounds } = TypeAttributes::parse(&input.attrs, root)?;
+    let TypeAttributes { name, aliases, optional, removed, root, bounds } =
+        TypeAttributes::parse(&input.attrs, root)?;
     let Data::Struct(data) = &input.data else {
         return Err(Error::new(
             input.ident.span(),
             "only a struct can be replicated: make this a field of one",
         ));
     };
-    let fields = Field::parse_all(&data.fields, "REPLICATE", &root)?;
+    let fields = Field::parse_all(&data.fields, &removed, "REPLICATE", &root)?;
 
     let (mut described, mut lowered, mut raised) = (Vec::new(), Vec::new(), Vec::new());
     for field in &fields {
@@ -31,7 +32,14 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
         let (types, format) = (field.types(), field.format());
         let (name, calls) = (field.wire_name(), attributes.replicated.calls(&root)?);
         let rate = rate_call(field, &fields)?;
-        described.push(quote!(.field(#root::Field::of::<#types>(#name, #format) #calls #rate)));
+        let (aliases, clamp) = (&attributes.aliases, attributes.clamp.then(|| quote!(.clamp())));
+        let default = attributes.default.is_some().then(|| {
+            let value = field.default();
+            quote!(.default::<#types>(&(#value), #format))
+        });
+        described.push(quote! {
+            .field(#root::Field::of::<#types>(#name, #format) #calls #rate #clamp #default #(.alias(#aliases))*)
+        });
         lowered.push(field.lower(quote!(&self.#member)));
     }
 
@@ -45,14 +53,16 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
 
     let ident = &input.ident;
     let name = name.map_or_else(|| ident.unraw().to_string(), |name| name.value());
+    let optional = optional.then(|| quote!(.optional()));
     let (parameters, arguments, bounds) = generics.split_for_impl();
     Ok(quote! {
         #constants
 
         #[automatically_derived]
+        #[allow(unused_parens)]
         impl #parameters #root::Replicate for #ident #arguments #bounds {
             fn schema() -> #root::SchemaBuilder {
-                #root::Schema::builder(#name) #(#described)*
+                #root::Schema::builder(#name) #(.alias(#aliases))* #optional #(.removed(#removed))* #(#described)*
             }
 
             fn lower(&self, __row: &mut #root::__derive::RowWriter) {

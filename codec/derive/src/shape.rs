@@ -2,9 +2,12 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Error, Path, Result, ext::IdentExt};
+use syn::{Data, DeriveInput, Error, LitStr, Path, Result, ext::IdentExt};
 
-use crate::{attributes::variant_name, field::Field};
+use crate::{
+    attributes::{VariantAttributes, check_distinct},
+    field::Field,
+};
 
 pub struct Shape<'a> {
     pub is_enum: bool,
@@ -17,33 +20,50 @@ pub struct Variant<'a> {
     /// What comes before a field's name in an error: nothing, or `Name.`.
     pub prefix: String,
     pub wire_name: String,
+    pub attributes: VariantAttributes,
     fields: Vec<Field<'a>>,
 }
 
 impl<'a> Shape<'a> {
-    pub fn parse(input: &'a DeriveInput, root: &Path) -> Result<Self> {
+    /// `removed` is what the type's own attribute lists.
+    pub fn parse(input: &'a DeriveInput, removed: Vec<LitStr>, root: &Path) -> Result<Self> {
         match &input.data {
             Data::Struct(data) => {
-                let fields = Field::parse_all(&data.fields, "WIRE", root)?;
+                let fields = Field::parse_all(&data.fields, &removed, "WIRE", root)?;
                 let only = Variant {
                     path: quote!(Self),
                     prefix: String::new(),
                     wire_name: String::new(),
+                    attributes: VariantAttributes { removed, ..VariantAttributes::default() },
                     fields,
                 };
                 Ok(Self { is_enum: false, variants: vec![only] })
             }
             Data::Enum(data) => {
+                if let Some(name) = removed.first() {
+                    let message = "`removed` names a field: for a variant that is gone, give another an `alias`";
+                    return Err(Error::new(name.span(), message));
+                }
                 let variants = data.variants.iter().enumerate().map(|(index, variant)| {
                     let (ident, name) = (&variant.ident, variant.ident.unraw().to_string());
+                    let attributes = VariantAttributes::parse(&variant.attrs)?;
                     Ok(Variant {
                         path: quote!(Self::#ident),
                         prefix: format!("{name}."),
-                        wire_name: variant_name(&variant.attrs)?.map_or(name, |name| name.value()),
-                        fields: Field::parse_all(&variant.fields, &format!("WIRE_{index}"), root)?,
+                        wire_name: attributes.name.as_ref().map_or(name, |name| name.value()),
+                        fields: Field::parse_all(
+                            &variant.fields,
+                            &attributes.removed,
+                            &format!("WIRE_{index}"),
+                            root,
+                        )?,
+                        attributes,
                     })
                 });
-                Ok(Self { is_enum: true, variants: variants.collect::<Result<_>>()? })
+                let variants: Vec<_> = variants.collect::<Result<_>>()?;
+                let aliases = variants.iter().flat_map(|variant| &variant.attributes.aliases);
+                check_distinct(variants.iter().map(|variant| variant.wire_name.clone()), aliases)?;
+                Ok(Self { is_enum: true, variants })
             }
             Data::Union(_) => {
                 Err(Error::new(input.ident.span(), "a union cannot be encoded: use an enum"))

@@ -2,12 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, Member, Path, Result, ext::IdentExt};
+use syn::{DeriveInput, Path, Result, ext::IdentExt};
 
 use crate::{
     attributes::TypeAttributes,
     field::{Field, format_constants, with_bounds},
-    lanes,
+    lanes, layout,
     shape::{Shape, Variant},
 };
 
@@ -15,8 +15,9 @@ use crate::{
 const MAX_INLINED_FIELDS: usize = 12;
 
 pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
-    let TypeAttributes { name, root, bounds } = TypeAttributes::parse(&input.attrs, root)?;
-    let shape = Shape::parse(input, &root)?;
+    let TypeAttributes { name, aliases, optional, removed, root, bounds } =
+        TypeAttributes::parse(&input.attrs, root)?;
+    let shape = Shape::parse(input, removed, &root)?;
     let inferred = || shape.fields().flat_map(|field| field.bounds("Wire", input)).collect();
     let generics = with_bounds(&input.generics, bounds.unwrap_or_else(inferred));
     let constants = format_constants(input, &generics, &shape.fields().collect::<Vec<_>>());
@@ -24,7 +25,15 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
 
     let codec = quote!(#root::__derive);
     let methods = Methods { shape: &shape, owner: input.ident.unraw().to_string(), codec: &codec };
-    let (encode, decode, layout) = (methods.encode(), methods.decode(), methods.layout());
+    let (encode, layout) = (methods.encode(), layout::expression(input, &shape, &codec)?);
+    let decode = methods.decode(|field| {
+        let wire = field.as_trait("Wire");
+        quote!(#wire::read_wire)
+    });
+    let decode_wide = methods.decode(|field| {
+        let types = field.types();
+        quote!(#codec::read_wide_member::<#types>)
+    });
     let (wire_eq, write_wire_change, read_wire_change) =
         (methods.wire_eq(), methods.write_wire_change(), methods.read_wire_change());
 
@@ -43,9 +52,12 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
         #lanes
 
         #[automatically_derived]
-        #[allow(unreachable_code, unreachable_patterns, unused_variables)]
+        #[allow(unreachable_code, unreachable_patterns, unused_parens, unused_variables)]
         impl #parameters #codec::Wire for #ident #arguments #bounds {
             #(const WIRE_NAME: ::core::option::Option<&'static str> = ::core::option::Option::Some(#name);)*
+            const WIRE_ALIASES: &'static [&'static str] = &[#(#aliases),*];
+            const IS_OPTIONAL: bool = #optional;
+            const READS_WIDE: bool = true;
 
             #inline
             fn write_wire(
@@ -65,6 +77,16 @@ pub fn expand(input: &DeriveInput, root: Path) -> Result<TokenStream> {
                 ::core::result::Result::Ok(#decode)
             }
 
+            // These two are inline so that they are compiled only for a type that needs them.
+            #[inline]
+            fn read_wide(
+                _: &#codec::Lossless,
+                __reader: &mut #codec::BitReader<'_>,
+            ) -> ::core::result::Result<Self, #codec::DecodeError> {
+                ::core::result::Result::Ok(#decode_wide)
+            }
+
+            #[inline]
             fn wire_layout(_: &#codec::Lossless, __nesting: &mut #codec::Nesting) -> #codec::Layout {
                 __nesting.enter::<Self>(|__nesting| #layout)
             }
@@ -142,12 +164,13 @@ impl Methods<'_> {
         quote!(#tag match self { #(#arms)* })
     }
 
-    fn decode(&self) -> TokenStream {
+    /// `read` gives the function that reads a field.
+    fn decode(&self, read: impl Fn(&Field) -> TokenStream) -> TokenStream {
         let construct = |variant: &Variant| {
             variant.construct(|field| {
-                let (wire, format, located) =
-                    (field.as_trait("Wire"), field.format(), self.in_field(variant, field));
-                quote!(#wire::read_wire(#format, __reader) #located)
+                let (read, format, located) =
+                    (read(field), field.format(), self.in_field(variant, field));
+                quote!(#read(#format, __reader) #located)
             })
         };
         if !self.shape.is_enum {
@@ -162,25 +185,6 @@ impl Methods<'_> {
                 _ => ::core::unreachable!("the tag was checked"),
             }
         }
-    }
-
-    fn layout(&self) -> TokenStream {
-        let codec = self.codec;
-        let mut variants = self.shape.variants.iter().map(|variant| {
-            let fields = variant.encoded_fields().map(|field| {
-                let unnamed =
-                    matches!(field.member, Member::Unnamed(_)) && field.attributes.name.is_none();
-                let name = if unnamed { String::new() } else { field.wire_name() };
-                let (wire, format) = (field.as_trait("Wire"), field.format());
-                quote!((#name, #wire::wire_layout(#format, __nesting)))
-            });
-            quote!(#codec::Layout::fields(&[#(#fields),*]))
-        });
-        if !self.shape.is_enum {
-            return variants.next().expect("a struct is one variant");
-        }
-        let names = self.shape.variants.iter().map(|variant| &variant.wire_name);
-        quote!(#codec::Layout::variants(&[#((#names, #variants)),*]))
     }
 
     fn wire_eq(&self) -> TokenStream {

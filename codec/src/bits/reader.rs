@@ -186,7 +186,7 @@ impl<'a> BitReader<'a> {
     }
 
     #[inline(always)]
-    fn skip_padding(&mut self) -> Result<(), DecodeError> {
+    pub(crate) fn skip_padding(&mut self) -> Result<(), DecodeError> {
         let padding = self.position.wrapping_neg() % 8;
         if self.peek() & mask(padding as u32) != 0 {
             return Err(DecodeError::new(self.position, BAD_PADDING));

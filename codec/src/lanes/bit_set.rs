@@ -41,7 +41,7 @@ fn raise<T: BitStore, O: BitOrder>(
             index,
             items,
         )?;
-        within_limit(0, bits.len() as u64, limit)?;
+        within_limit(0, bits.len() as u64, items.limit(limit))?;
     }
     Ok(bits)
 }

@@ -7,13 +7,13 @@ use crate::{
     Wire,
     format::Format,
     wire::{
-        collection::{for_each_collection, read_entry, visit_first, write_entry},
+        collection::{for_each_collection, read_entry, read_wide_entry, visit_first, write_entry},
         entries::Entries,
     },
 };
 
 macro_rules! collection {
-    ($kind:literal, [$($generics:tt)*] $ty:ty, $key:ty, where $($bounds:tt)*) => {
+    ($kind:ident, [$($generics:tt)*] $ty:ty, $key:ty, where $($bounds:tt)*) => {
         impl<V: Wire<F::Element>, F: Format, $($generics)*> Lanes<F> for $ty where $($bounds)* {
             fn describe(format: &F, encodings: &mut Vec<Encoding>) {
                 parts::describe::<Self, F>(format, encodings);
@@ -33,7 +33,9 @@ macro_rules! collection {
             }
 
             fn raise(format: &F, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
-                let entries = row.part()?.decode_each(format.max_len(), |reader| read_entry(&format.element(), reader));
+                let items = row.part()?;
+                let read = if items.is_wide() { read_wide_entry } else { read_entry };
+                let entries = items.decode_each(format.max_len(), |reader| read(&format.element(), reader));
                 Ok(Self::from_entries(entries?))
             }
         }

@@ -8,8 +8,8 @@ use core::fmt;
 use half::f16;
 
 use crate::{
-    AngleQuantiser, HalfQuantiser, IntegerRange, Layout, Problem, RotationQuantiser,
-    ScalarQuantiser, wire::real::quantisers::Quantiser,
+    AngleQuantiser, HalfQuantiser, IntegerRange, Problem, RotationQuantiser, ScalarQuantiser,
+    wire::real::quantisers::Quantiser,
 };
 
 /// One number of a field, before quantising.
@@ -71,6 +71,10 @@ pub enum FloatWidth {
 }
 
 impl FloatWidth {
+    pub(crate) fn bits(self) -> u32 {
+        self.codes().bits()
+    }
+
     /// The float's bits as an integer that grows with the float, so that near values have near
     /// codes.
     #[inline]
@@ -260,14 +264,22 @@ impl fmt::Display for Encoding {
             Self::Integer(codes) => write!(f, "integer {}..={}", codes.min(), codes.max()),
             Self::Variant(count) => write!(f, "one of {count} variants"),
             Self::Reference => write!(f, "reference"),
-            Self::Float(width) => write!(f, "f{}", width.codes().bits()),
-            Self::Quaternion(width) => write!(f, "f{} quaternion", width.codes().bits()),
+            Self::Float(width) => write!(f, "f{}", width.bits()),
+            Self::Quaternion(width) => write!(f, "f{} quaternion", width.bits()),
             Self::Scalar(quantiser) => f.write_str(&quantiser.text()),
             Self::Angle(quantiser) => f.write_str(&quantiser.text()),
             Self::Rotation(quantiser) => f.write_str(&quantiser.text()),
-            Self::Items(format) => f.write_str(Layout::current_text(format)),
+            Self::Items(format) => f.write_str(current_text(format)),
         }
     }
+}
+
+/// In the text of [`Encoding::Items`], what comes before the layout that release 0.1.0 gave the type.
+pub(crate) const FORMER_TEXT: &str = "; in release 0.1.0: ";
+
+/// The text of [`Encoding::Items`] without a [former layout](FORMER_TEXT).
+pub(crate) fn current_text(text: &str) -> &str {
+    text.split_once(FORMER_TEXT).map_or(text, |(current, _)| current)
 }
 
 #[inline]

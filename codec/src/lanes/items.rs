@@ -10,9 +10,41 @@ use crate::{BitReader, DecodeError, wire::length::within_limit};
 pub struct Items {
     bytes: Vec<u8>,
     ends: Vec<usize>,
+    form: ItemForm,
+}
+
+/// How a part's items are read. Only a part on its way from a [mapping](crate::mapping) to a Rust type is
+/// not plain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum ItemForm {
+    #[default]
+    Plain,
+    /// The field's length limit does not apply.
+    AnyLength,
+    /// Nor does it here, and each item is in the wide form.
+    Wide,
 }
 
 impl Items {
+    pub(crate) fn of<'a>(items: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut all = Self::default();
+        items.into_iter().for_each(|item| all.push(item));
+        all
+    }
+
+    pub(crate) fn in_form(self, form: ItemForm) -> Self {
+        Self { form, ..self }
+    }
+
+    /// The limit on the part's length, in a field with the limit `own`.
+    pub(super) fn limit(&self, own: usize) -> usize {
+        if self.form == ItemForm::Plain { own } else { usize::MAX }
+    }
+
+    pub(super) fn is_wide(&self) -> bool {
+        self.form == ItemForm::Wide
+    }
+
     /// The number of items.
     pub fn len(&self) -> usize {
         self.ends.len()
@@ -67,7 +99,7 @@ impl Items {
         limit: usize,
         mut read: impl FnMut(&mut BitReader<'_>) -> Result<T, DecodeError>,
     ) -> Result<Vec<T>, DecodeError> {
-        within_limit(0, self.len() as u64, limit)?;
+        within_limit(0, self.len() as u64, self.limit(limit))?;
         let decode = |(index, item)| {
             Self::decode_item(item, &mut read).map_err(|error| error.in_element(index))
         };

@@ -11,7 +11,7 @@ use crate::{
 
 /// Byte strings and bit sets are cut into items of this many bytes, so that a change to a long one
 /// does not send it all.
-pub(super) const CHUNK: usize = 64;
+pub(crate) const CHUNK: usize = 64;
 
 /// Describes a part whose items are the pieces of a `T`.
 pub(super) fn describe<T: Wire<F>, F>(format: &F, encodings: &mut Vec<Encoding>) {
@@ -31,10 +31,19 @@ pub fn lower_whole<T: Wire<F>, F>(value: &T, format: &F, row: &mut RowWriter) {
 /// Reads a part whose one item is a `T`. A part that is hidden from this end has no item, and reads
 /// as the value whose bits and lengths are all zero.
 pub fn raise_whole<T: Wire<F>, F>(format: &F, row: &mut RowReader<'_>) -> Result<T, RaiseError> {
-    let Some(item) = row.part()?.only()? else {
+    let items = row.part()?;
+    let Some(item) = items.only()? else {
         return Ok(read_blank(format)?);
     };
-    Ok(Items::decode_item(item, |reader| T::read_wire(format, reader))?)
+    Ok(Items::decode_item(item, |reader| read_item(items, format, reader))?)
+}
+
+fn read_item<T: Wire<F>, F>(
+    items: &Items,
+    format: &F,
+    reader: &mut BitReader<'_>,
+) -> Result<T, DecodeError> {
+    if items.is_wide() { T::read_wide(format, reader) } else { T::read_wire(format, reader) }
 }
 
 fn read_blank<T: Wire<F>, F>(format: &F) -> Result<T, DecodeError> {
@@ -110,8 +119,9 @@ impl<F: Format<Element = Lossless>> Lanes<F> for String {
     }
 
     fn raise(format: &F, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
-        let bytes = row.part()?.only()?.unwrap_or_default();
-        within_limit(0, bytes.len() as u64, format.max_len())?;
+        let items = row.part()?;
+        let bytes = items.only()?.unwrap_or_default();
+        within_limit(0, bytes.len() as u64, items.limit(format.max_len()))?;
         Ok(text::utf8(bytes, 0)?.into())
     }
 }
@@ -144,11 +154,14 @@ impl<T: Wire<F::Element>, F: Format> Lanes<F> for Vec<T> {
         let items = row.part()?;
         if !is_byte::<T, _>() {
             return Ok(items.decode_each(format.max_len(), |reader| {
-                T::read_wire(&format.element(), reader)
+                read_item(items, &format.element(), reader)
             })?);
         }
-        let mut list =
-            Vec::with_capacity(within_limit(0, items.byte_len() as u64, format.max_len())?);
+        let mut list = Vec::with_capacity(within_limit(
+            0,
+            items.byte_len() as u64,
+            items.limit(format.max_len()),
+        )?);
         for (index, chunk) in items.iter().enumerate() {
             check_chunk(chunk.len(), CHUNK, index, items)?;
             T::extend_from_byte_string(&mut list, chunk);

@@ -12,22 +12,17 @@ use crate::{
     AngleQuantiser, Components, HalfQuantiser, IntegerRange, Lossless, NetId, RotationQuantiser,
     ScalarQuantiser, UnitQuantiser,
     format::{BitWidth, Varint},
+    layout::Span,
     quantise::normalise,
-    wire::integer::{IntegerFormat, Span, for_each_integer},
+    wire::integer::{IntegerFormat, for_each_integer},
 };
-
-/// Whether the values are those of a `u64`, which travel as the `i64` with the same bits.
-#[inline(always)]
-fn wraps(span: Span) -> bool {
-    span.max > i64::MAX.into()
-}
 
 macro_rules! integer {
     ($int:ident, $values:ident, $format:ident) => {
         impl Lanes<$format> for $int {
             fn describe(format: &$format, encodings: &mut Vec<Encoding>) {
                 let span = format.span($values);
-                encodings.push(Encoding::Integer(if wraps(span) {
+                encodings.push(Encoding::Integer(if span.wraps() {
                     IntegerRange::FULL
                 } else {
                     IntegerRange::ordered(span.min as i64, span.max as i64)
@@ -42,14 +37,13 @@ macro_rules! integer {
             #[inline]
             fn lower(&self, format: &$format, row: &mut RowWriter) {
                 let saturated = i64::try_from(*self as i128).unwrap_or(i64::MAX);
-                row.value(if wraps(format.span($values)) { *self as i64 } else { saturated });
+                row.value(if format.span($values).wraps() { *self as i64 } else { saturated });
             }
 
             #[inline]
-            fn raise(format: &$format, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
+            fn raise(_: &$format, row: &mut RowReader<'_>) -> Result<Self, RaiseError> {
                 let lane = row.value()?.integer();
-                let value =
-                    if wraps(format.span($values)) { i128::from(lane as u64) } else { lane.into() };
+                let value = if $values.wraps() { i128::from(lane as u64) } else { lane.into() };
                 value.try_into().map_err(|_| RaiseError::NoSuchValue(lane))
             }
         }
@@ -129,9 +123,7 @@ real! {
 impl<T: Components> Lanes<UnitQuantiser> for T {
     fn describe(format: &UnitQuantiser, encodings: &mut Vec<Encoding>) {
         const { assert!(T::LEN == 2 || T::LEN == 3, "a unit vector has two or three components") };
-        let component = ScalarQuantiser::with_range(-1.0, 1.0, 1.0 / format.radius() as f64);
-        let component = component.expect("2^29 steps are not too many");
-        encodings.extend(repeat_n(Encoding::Scalar(component), T::LEN));
+        encodings.extend(repeat_n(Encoding::Scalar(format.component()), T::LEN));
     }
 
     #[inline]

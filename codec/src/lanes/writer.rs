@@ -7,8 +7,8 @@ use crate::{BitWriter, EncodeError, Exemptions, NetId, Problem, checks::Checks};
 /// How many values and parts a field takes in a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RowWidth {
-    pub(super) values: usize,
-    pub(super) parts: usize,
+    pub(crate) values: usize,
+    pub(crate) parts: usize,
 }
 
 impl RowWidth {

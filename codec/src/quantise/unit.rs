@@ -29,6 +29,12 @@ impl UnitQuantiser {
         self.bits
     }
 
+    /// The grid of each component in a row, which has a lane for each.
+    pub(crate) fn component(&self) -> super::ScalarQuantiser {
+        let grid = super::ScalarQuantiser::with_range(-1.0, 1.0, 1.0 / self.radius() as f64);
+        grid.expect("2^29 steps are not too many")
+    }
+
     /// The largest angle between a direction and what it comes back as, in radians.
     pub const fn max_error(&self) -> f64 {
         // Errors of a half, a half and a whole step, at a face's centre, which is 1/√3 from the

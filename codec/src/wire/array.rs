@@ -1,10 +1,11 @@
 //! Arrays whose elements go one by one. A quantised array of floats is a vector instead.
 
-use alloc::format;
+use alloc::boxed::Box;
 
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, Wire,
     format::{Format, Leaf},
+    layout::Kind,
 };
 
 /// `core::array::try_from_fn`, which is not stable yet.
@@ -26,6 +27,7 @@ macro_rules! array {
             $element: Wire<<$format as Format>::Member>,
         {
             const LEAF: Leaf = <$element as Wire<<$format as Format>::Member>>::LEAF;
+            const READS_WIDE: bool = true;
 
             #[inline(always)]
             fn write_wire(&self, format: &$format, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
@@ -43,10 +45,12 @@ macro_rules! array {
                 )
             }
 
+            fn read_wide(format: &$format, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                try_array(|index| Wire::read_wide(&format.member(), reader).map_err(|error| error.in_element(index)))
+            }
+
             fn wire_layout(format: &$format, nesting: &mut Nesting) -> Layout {
-                let element = <$element>::wire_layout(&format.member(), nesting);
-                let max_bits = element.max_bits().and_then(|bits| bits.checked_mul(N as u64));
-                Layout::new(format!("[{element}; {N}]"), max_bits)
+                Layout(Kind::Array(Box::new(nesting.layout_of::<$element, _>(&format.member())), N))
             }
 
             #[inline]

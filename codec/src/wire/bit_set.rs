@@ -1,15 +1,13 @@
 //! The bit sets of `bitvec`. Bits travel in the order of their indices, whatever the store.
 
-use alloc::format;
-
 use bitvec::{
     array::BitArray, order::BitOrder, slice::BitSlice, store::BitStore, vec::BitVec,
     view::BitViewSized,
 };
 
-use super::length;
 use crate::{
-    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire, format::Format,
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
+    format::Format, layout::Kind,
 };
 
 impl BitWriter<'_> {
@@ -63,6 +61,8 @@ pub(crate) fn write_counted<T: BitStore, O: BitOrder>(
 }
 
 impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Wire<F> for BitVec<T, O> {
+    const READS_WIDE: bool = true;
+
     fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         write_counted(self, format.max_len(), writer)
     }
@@ -72,8 +72,13 @@ impl<T: BitStore, O: BitOrder, F: Format<Element = Lossless>> Wire<F> for BitVec
         reader.append_bits(&mut bits, format.max_len()).map(|_| bits)
     }
 
+    fn read_wide(_: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let mut bits = Self::new();
+        reader.append_bits(&mut bits, usize::MAX).map(|_| bits)
+    }
+
     fn wire_layout(format: &F, _: &mut Nesting) -> Layout {
-        length::counted("bit set", format.max_len(), &Layout::new("bits", Some(1)))
+        Layout::bits(format.max_len())
     }
 
     fn wire_eq(&self, other: &Self, format: &F) -> bool {
@@ -97,6 +102,8 @@ impl PortableWord for u64 {}
 impl PortableWord for usize {}
 
 impl<A: BitViewSized<Store: BitStore<Mem: PortableWord>>, O: BitOrder> Wire for BitArray<A, O> {
+    const READS_WIDE: bool = true;
+
     fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         writer.write_bit_slice(self.as_bitslice());
         Ok(())
@@ -108,8 +115,7 @@ impl<A: BitViewSized<Store: BitStore<Mem: PortableWord>>, O: BitOrder> Wire for 
     }
 
     fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
-        let len = Self::ZERO.len();
-        Layout::new(format!("bit set of {len} bits"), Some(len as u64))
+        Layout(Kind::BitArray(Self::ZERO.len()))
     }
 
     fn wire_eq(&self, other: &Self, _: &Lossless) -> bool {

@@ -1,6 +1,10 @@
-use crate::{BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire};
+use crate::{
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire, layout::Kind,
+};
 
 impl Wire for bool {
+    const READS_WIDE: bool = true;
+
     #[inline(always)]
     fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         writer.write_bit(*self);
@@ -13,7 +17,7 @@ impl Wire for bool {
     }
 
     fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
-        Layout::new("bool", Some(1))
+        Layout(Kind::Bool)
     }
 
     #[inline]

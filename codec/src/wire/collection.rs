@@ -1,11 +1,12 @@
 //! Maps, sets and queues. A map's keys are lossless, and its values take the field's format.
 
-use alloc::{format, vec::Vec};
+use alloc::vec::Vec;
 
-use super::{entries::Entries, length};
+use super::entries::Entries;
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
     format::{Format, Leaf},
+    layout::Collection,
 };
 
 pub(crate) fn write_entry<K: Wire, V: Wire<F>, F>(
@@ -25,6 +26,13 @@ pub(crate) fn read_entry<K: Wire, V: Wire<F>, F>(
     Ok((K::read_wire(&Lossless, reader)?, V::read_wire(format, reader)?))
 }
 
+pub(crate) fn read_wide_entry<K: Wire, V: Wire<F>, F>(
+    format: &F,
+    reader: &mut BitReader<'_>,
+) -> Result<(K, V), DecodeError> {
+    Ok((K::read_wide(&Lossless, reader)?, V::read_wide(format, reader)?))
+}
+
 /// Calls `visit` with the index, the key and the value of the first `len` entries.
 pub(crate) fn visit_first<K, V, E>(
     entries: &impl Entries<K, V>,
@@ -36,9 +44,10 @@ pub(crate) fn visit_first<K, V, E>(
 }
 
 macro_rules! collection {
-    ($kind:literal, [$($generics:tt)*] $ty:ty, $key:ty, where $($bounds:tt)*) => {
+    ($kind:ident, [$($generics:tt)*] $ty:ty, $key:ty, where $($bounds:tt)*) => {
         impl<V: Wire<F::Element>, F: Format, $($generics)*> Wire<F> for $ty where $($bounds)* {
             const LEAF: Leaf = V::LEAF;
+            const READS_WIDE: bool = true;
 
             fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
                 let (len, format) = (writer.write_len(self.len(), format.max_len())?, format.element());
@@ -56,15 +65,14 @@ macro_rules! collection {
                 Ok(Self::from_entries(entries))
             }
 
+            fn read_wide(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                reader.read_wide_elements(|reader| read_wide_entry(&format.element(), reader)).map(Self::from_entries)
+            }
+
             fn wire_layout(format: &F, nesting: &mut Nesting) -> Layout {
-                let (key, value) = (<$key>::wire_layout(&Lossless, nesting), V::wire_layout(&format.element(), nesting));
-                let entry = if $kind == "map" {
-                    let max_bits = key.max_bits().zip(value.max_bits()).and_then(|(key, value)| key.checked_add(value));
-                    Layout::new(format!("({key} to {value})"), max_bits)
-                } else {
-                    value
-                };
-                length::counted($kind, format.max_len(), &entry)
+                let (key, value) = (nesting.layout_of::<$key, _>(&Lossless), nesting.layout_of::<V, _>(&format.element()));
+                let entry = if Collection::$kind == Collection::Map { Layout::tuple([key, value]) } else { value };
+                Layout::list(Collection::$kind, format.max_len(), entry)
             }
 
             fn wire_eq(&self, other: &Self, format: &F) -> bool {
@@ -82,17 +90,17 @@ macro_rules! for_each_collection {
         const _: () = {
             use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 
-            $implement!("list", [] VecDeque<V>, (), where);
-            $implement!("set", [] BTreeSet<V>, (), where V: Ord);
-            $implement!("map", [K] BTreeMap<K, V>, K, where K: Wire + Ord);
+            $implement!(List, [] VecDeque<V>, (), where);
+            $implement!(Set, [] BTreeSet<V>, (), where V: Ord);
+            $implement!(Map, [K] BTreeMap<K, V>, K, where K: Wire + Ord);
         };
         #[cfg(feature = "std")]
         const _: () = {
             use core::hash::{BuildHasher, Hash};
             use std::collections::{HashMap, HashSet};
 
-            $implement!("set", [S] HashSet<V, S>, (), where V: Ord + Hash, S: BuildHasher + Default);
-            $implement!("map", [K, S] HashMap<K, V, S>, K, where K: Wire + Ord + Hash, S: BuildHasher + Default);
+            $implement!(Set, [S] HashSet<V, S>, (), where V: Ord + Hash, S: BuildHasher + Default);
+            $implement!(Map, [K, S] HashMap<K, V, S>, K, where K: Wire + Ord + Hash, S: BuildHasher + Default);
         };
     };
 }

@@ -2,11 +2,18 @@
 
 use half::f16;
 
-use crate::{BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire};
+use super::real::read_wide;
+use crate::{
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
+    lanes::FloatWidth,
+    layout::{Kind, RealForm, Reals},
+};
 
 macro_rules! float {
-    ($($float:ident as $int:ty),*) => {$(
+    ($($float:ident as $int:ty, $width:ident, $from_f64:expr);*) => {$(
         impl Wire for $float {
+            const READS_WIDE: bool = true;
+
             #[inline(always)]
             fn write_wire(&self, format: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
                 writer.check_float((*self).into())?;
@@ -18,8 +25,12 @@ macro_rules! float {
                 <$int>::read_wire(format, reader).map(Self::from_bits)
             }
 
+            fn read_wide(_: &Lossless, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                read_wide(reader).map($from_f64)
+            }
+
             fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
-                Layout::new(stringify!($float), Some(<$int>::BITS.into()))
+                Layout(Kind::Reals(Reals::new(RealForm::Float(FloatWidth::$width), 1)))
             }
 
             #[inline]
@@ -29,4 +40,8 @@ macro_rules! float {
         }
     )*};
 }
-float!(f16 as u16, f32 as u32, f64 as u64);
+float! {
+    f16 as u16, Half, f16::from_f64;
+    f32 as u32, Single, |value| value as f32;
+    f64 as u64, Double, |value| value
+}

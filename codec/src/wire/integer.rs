@@ -1,40 +1,18 @@
 //! Integers of up to 64 bits.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::vec::Vec;
 
 #[cfg(feature = "std")]
 use crate::format::ByteVarint;
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, IntegerRange, Layout, Lossless, Nesting,
     Problem, Wire,
-    bits::{bit_len, mask, varint},
+    bits::{mask, varint},
     format::{BitWidth, Leaf, Varint},
+    layout::{Integer, IntegerForm, Kind, Span},
 };
 
-/// The values of an integer type or of a field. An `i128` holds those of every type up to 64 bits.
-#[derive(Clone, Copy)]
-pub(crate) struct Span {
-    pub min: i128,
-    pub max: i128,
-}
-
 impl Span {
-    #[inline(always)]
-    pub const fn of_width(bits: u32, signed: bool) -> Self {
-        let min = if signed { -(1 << (bits - 1)) } else { 0 };
-        Self { min, max: min + (1 << bits) - 1 }
-    }
-
-    #[inline(always)]
-    fn bits(self) -> u32 {
-        bit_len((self.max - self.min) as u64)
-    }
-
-    #[inline(always)]
-    fn contains(self, value: i128) -> bool {
-        self.min <= value && value <= self.max
-    }
-
     #[inline(always)]
     fn fit(self, value: i128, writer: &mut BitWriter<'_>) -> Result<i128, EncodeError> {
         if self.contains(value) {
@@ -83,13 +61,9 @@ pub(crate) trait IntegerFormat {
         reader.read_bits(span.bits())
     }
 
-    fn layout(&self, span: Span) -> Layout {
-        Layout::new(type_text(span), Some(span.bits().into()))
+    fn form(&self) -> IntegerForm {
+        IntegerForm::Width
     }
-}
-
-fn type_text(span: Span) -> String {
-    format!("{}{}", if span.min < 0 { "i" } else { "u" }, span.bits())
 }
 
 impl IntegerFormat for Lossless {}
@@ -117,13 +91,13 @@ impl IntegerFormat for IntegerRange {
         span.min + i128::from(code)
     }
 
-    fn layout(&self, span: Span) -> Layout {
-        Layout::new(format!("{}..={}", span.min, span.max), Some(span.bits().into()))
+    fn form(&self) -> IntegerForm {
+        IntegerForm::Range
     }
 }
 
 macro_rules! varint {
-    ($format:ty, $name:literal, $write:ident, $read:ident, $group:literal bits in $size:literal) => {
+    ($format:ident, $write:ident, $read:ident) => {
         impl IntegerFormat for $format {
             #[inline(always)]
             fn code(&self, value: i128, span: Span) -> u64 {
@@ -145,16 +119,51 @@ macro_rules! varint {
                 reader.$read()
             }
 
-            fn layout(&self, span: Span) -> Layout {
-                let max_bits = span.bits().div_ceil($group) * $size;
-                Layout::new(format!("{} {}", type_text(span), $name), Some(max_bits.into()))
+            fn form(&self) -> IntegerForm {
+                IntegerForm::$format
             }
         }
     };
 }
-varint!(Varint, "varint", write_varint, read_varint, 4 bits in 5);
+varint!(Varint, write_varint, read_varint);
 #[cfg(feature = "std")]
-varint!(ByteVarint, "byte varint", write_byte_varint, read_byte_varint, 7 bits in 8);
+varint!(ByteVarint, write_byte_varint, read_byte_varint);
+
+/// An integer whose format is known only from a layout.
+impl Integer {
+    fn format(self) -> &'static dyn IntegerFormat {
+        match self.form {
+            IntegerForm::Width => &Lossless,
+            // Its methods are given the range.
+            IntegerForm::Range => &IntegerRange::FULL,
+            IntegerForm::Varint => &Varint,
+            #[cfg(feature = "std")]
+            IntegerForm::ByteVarint => &ByteVarint,
+        }
+    }
+
+    pub fn read(self, reader: &mut BitReader<'_>) -> Result<i128, DecodeError> {
+        let (start, format, span) = (reader.position(), self.format(), self.values);
+        span.check(format.value(format.read(span, reader)?, span), start)
+    }
+
+    pub fn write(self, value: i128, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+        let (format, span) = (self.format(), self.values);
+        format.write(format.code(span.fit(value, writer)?, span), span, writer);
+        Ok(())
+    }
+}
+
+/// Writes an integer of any type in the [wide form](crate::mapping).
+pub(crate) fn write_wide(value: i128, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
+    writer.write_bit(value < 0);
+    (value.unsigned_abs() as u64).write_wire(&Varint, writer)
+}
+
+fn read_wide(values: Span, reader: &mut BitReader<'_>) -> Result<i128, DecodeError> {
+    let (start, sign) = (reader.position(), if reader.read_bit()? { -1 } else { 1 });
+    values.check(sign * i128::from(reader.read_varint()?), start)
+}
 
 /// Calls `$implement!(type, values, format)` for every integer type in every integer format.
 macro_rules! for_each_integer {
@@ -196,6 +205,7 @@ macro_rules! wire {
     ($int:ident, $values:ident, $format:ident) => {
         impl Wire<$format> for $int {
             const LEAF: Leaf = Leaf::Integer { min: $values.min, max: $values.max };
+            const READS_WIDE: bool = true;
 
             #[inline(always)]
             fn write_wire(
@@ -220,8 +230,14 @@ macro_rules! wire {
                     as $int)
             }
 
+            fn read_wide(_: &$format, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                let values = Span { min: $int::MIN as i128, max: $int::MAX as i128 };
+                Ok(read_wide(values, reader)? as $int)
+            }
+
             fn wire_layout(format: &$format, _: &mut Nesting) -> Layout {
-                format.layout(format.span($values))
+                let values = format.span($values);
+                Layout(Kind::Integer(Integer { form: format.form(), values, holds: $values }))
             }
 
             #[inline]

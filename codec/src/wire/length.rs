@@ -3,9 +3,9 @@
 //! An element that takes no bits is written as one zero bit. A length can therefore be held against
 //! the input that is left, and the work of decoding is proportional to the input's size.
 
-use alloc::{format, vec::Vec};
+use alloc::vec::Vec;
 
-use crate::{BitReader, BitWriter, DecodeError, EncodeError, Layout, Problem, bits::varint};
+use crate::{BitReader, BitWriter, DecodeError, EncodeError, Problem};
 
 /// The most memory that is reserved for each bit of input, before elements have proved to be there.
 const RESERVED_BYTES_PER_BIT: usize = 4;
@@ -95,6 +95,15 @@ impl BitReader<'_> {
         }
         Ok(())
     }
+
+    /// Reads a length without a limit and that many elements, as the [wide form](crate::mapping) has them.
+    pub(crate) fn read_wide_elements<T>(
+        &mut self,
+        read: impl FnMut(&mut Self) -> Result<T, DecodeError>,
+    ) -> Result<Vec<T>, DecodeError> {
+        let (len, mut list) = (self.read_len(usize::MAX)?, Vec::new());
+        self.nested(|reader| reader.read_elements(&mut list, len, read)).map(|()| list)
+    }
 }
 
 #[inline(always)]
@@ -103,17 +112,4 @@ pub(crate) fn within_limit(start: usize, len: u64, limit: usize) -> Result<usize
         return Err(DecodeError::new(start, Problem::TooLong { len, limit }));
     }
     Ok(len as usize)
-}
-
-/// The layout of a length and that many elements.
-pub(crate) fn counted(kind: &str, limit: usize, element: &Layout) -> Layout {
-    let elements = element.max_bits().and_then(|bits| bits.max(1).checked_mul(limit as u64));
-    let max_bits = elements.and_then(|bits| bits.checked_add(varint::bits(limit as u64).into()));
-    Layout::new(format!("{kind} of up to {limit} {element}"), max_bits)
-}
-
-/// The layout of a length, padding and that many bytes.
-pub(crate) fn aligned(kind: &str, limit: usize) -> Layout {
-    let max_bits = u64::from(varint::bits(limit as u64)) + 7 + 8 * limit as u64;
-    Layout::new(format!("{kind} of up to {limit} bytes"), Some(max_bits))
 }

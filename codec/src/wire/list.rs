@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::length;
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, Wire,
     format::{Format, Leaf},
+    layout::Collection,
 };
 
 #[inline(always)]
@@ -33,6 +33,7 @@ fn write_elements<T: Wire<F>, F>(
 
 impl<T: Wire<F::Element>, F: Format> Wire<F> for Vec<T> {
     const LEAF: Leaf = T::LEAF;
+    const READS_WIDE: bool = true;
 
     #[inline]
     fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
@@ -63,11 +64,24 @@ impl<T: Wire<F::Element>, F: Format> Wire<F> for Vec<T> {
         Ok(list)
     }
 
+    fn read_wide(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        if !is_byte::<T, _>() {
+            return reader.read_wide_elements(|reader| T::read_wide(&format.element(), reader));
+        }
+        let mut list = Vec::new();
+        T::extend_from_byte_string(&mut list, reader.read_byte_string(usize::MAX)?);
+        Ok(list)
+    }
+
     fn wire_layout(format: &F, nesting: &mut Nesting) -> Layout {
         if is_byte::<T, _>() {
-            return length::aligned("string", format.max_len());
+            return Layout::bytes(format.max_len());
         }
-        length::counted("list", format.max_len(), &T::wire_layout(&format.element(), nesting))
+        Layout::list(
+            Collection::List,
+            format.max_len(),
+            nesting.layout_of::<T, _>(&format.element()),
+        )
     }
 
     fn wire_eq(&self, other: &Self, format: &F) -> bool {

@@ -6,6 +6,7 @@ use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Nesting, Problem, Wire,
     bits::tag_bits,
     format::{Elementwise, Format, Leaf},
+    layout::Kind,
 };
 
 #[doc(hidden)]
@@ -34,6 +35,7 @@ pub(crate) fn no_such_variant(start: usize, tag: u32, variants: u32) -> DecodeEr
 
 impl<T: Wire<F::Member>, F: Format> Wire<F> for Option<T> {
     const LEAF: Leaf = T::LEAF;
+    const READS_WIDE: bool = true;
 
     #[inline(always)]
     fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
@@ -49,12 +51,12 @@ impl<T: Wire<F::Member>, F: Format> Wire<F> for Option<T> {
         Ok(if reader.read_bit()? { Some(T::read_wire(&format.member(), reader)?) } else { None })
     }
 
+    fn read_wide(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        reader.read_bit()?.then(|| T::read_wide(&format.member(), reader)).transpose()
+    }
+
     fn wire_layout(format: &F, nesting: &mut Nesting) -> Layout {
-        let value = T::wire_layout(&format.member(), nesting);
-        Layout::new(
-            format!("optional {value}"),
-            value.max_bits().and_then(|bits| bits.checked_add(1)),
-        )
+        Layout(Kind::Optional(Box::new(nesting.layout_of::<T, _>(&format.member()))))
     }
 
     #[inline]
@@ -98,6 +100,7 @@ impl<T: Wire<F::Member>, F: Format> Wire<F> for Option<T> {
 
 impl<T: Wire<F::Member>, F: Elementwise> Wire<F> for Box<T> {
     const LEAF: Leaf = T::LEAF;
+    const READS_WIDE: bool = true;
 
     fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         writer.nested(|writer| T::write_wire(self, &format.member(), writer))
@@ -107,8 +110,12 @@ impl<T: Wire<F::Member>, F: Elementwise> Wire<F> for Box<T> {
         reader.nested(|reader| T::read_wire(&format.member(), reader)).map(Box::new)
     }
 
+    fn read_wide(format: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        reader.nested(|reader| T::read_wide(&format.member(), reader)).map(Box::new)
+    }
+
     fn wire_layout(format: &F, nesting: &mut Nesting) -> Layout {
-        T::wire_layout(&format.member(), nesting)
+        Layout(Kind::Boxed(Box::new(nesting.layout_of::<T, _>(&format.member()))))
     }
 
     fn wire_eq(&self, other: &Self, format: &F) -> bool {

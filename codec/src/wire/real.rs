@@ -6,16 +6,16 @@
 mod packing;
 pub(crate) mod quantisers;
 
-use alloc::format;
-
 use self::{
     packing::{GROUP, Packing},
     quantisers::Quantiser,
 };
 use crate::{
     AngleQuantiser, BitReader, BitWriter, Components, DecodeError, EncodeError, HalfQuantiser,
-    Layout, Nesting, Problem, RotationQuantiser, ScalarQuantiser, UnitQuantiser, Wire,
+    Layout, Lossless, Nesting, Problem, RotationQuantiser, ScalarQuantiser, UnitQuantiser, Wire,
     format::Leaf,
+    lanes::FloatWidth,
+    layout::{Kind, RealForm, Reals},
 };
 
 /// The size of the group that starts at the component `first`.
@@ -82,6 +82,17 @@ fn read_group<T: Components, Q: Quantiser>(
         Some(baseline) => packing.read_change(bit_fields(baseline, first, format), reader)?,
         None => packing.read(reader)?,
     };
+    checked_components(read, len, start, format)
+}
+
+/// The components of the bit fields that were `read` at `start`.
+#[inline(always)]
+fn checked_components<Q: Quantiser + ?Sized>(
+    read: [u64; GROUP],
+    len: usize,
+    start: usize,
+    format: &Q,
+) -> Result<[f64; GROUP], DecodeError> {
     let last = format.max_bit_field();
     for field in read {
         if field > last {
@@ -117,10 +128,70 @@ fn decode<T: Components, Q: Quantiser>(
     outcome.map(|()| value)
 }
 
+/// Groups whose format is known only from a layout.
+impl RealForm {
+    pub fn read_group(
+        &self,
+        len: usize,
+        reader: &mut BitReader<'_>,
+    ) -> Result<[f64; GROUP], DecodeError> {
+        if let Some(format) = self.quantiser() {
+            let (start, read) = (reader.position(), format.packing(len).read(reader)?);
+            return checked_components(read, len, start, format);
+        }
+        let mut group = [0.0; GROUP];
+        for component in &mut group[..len] {
+            *component = match self.least_width() {
+                FloatWidth::Double => read_wide(reader)?,
+                _ => f32::read_wire(&Lossless, reader)?.into(),
+            };
+        }
+        Ok(group)
+    }
+
+    pub fn write_group(
+        &self,
+        group: [f64; GROUP],
+        len: usize,
+        writer: &mut BitWriter<'_>,
+    ) -> Result<(), EncodeError> {
+        let Some(format) = self.quantiser() else {
+            return group[..len].iter().try_for_each(|&component| match self.least_width() {
+                FloatWidth::Double => component.write_wire(&Lossless, writer),
+                _ => (component as f32).write_wire(&Lossless, writer),
+            });
+        };
+        if !format.group_fits(group, len) {
+            writer.misfit(|| format.problem(group, len))?;
+        }
+        format.packing(len).write(format.bit_fields(group, len), writer);
+        Ok(())
+    }
+}
+
+/// Writes a float or a component in the [wide form](crate::mapping).
+pub(crate) fn write_wide(value: f64, writer: &mut BitWriter<'_>) {
+    writer.write_bits(value.to_bits(), 64);
+}
+
+pub(super) fn read_wide(reader: &mut BitReader<'_>) -> Result<f64, DecodeError> {
+    reader.read_bits(64).map(f64::from_bits)
+}
+
+/// Finds out whether the components of a `T` are `f64`s, from a number that an `f32` would round.
+fn width_of<T: Components>() -> FloatWidth {
+    let is_single = |value: f64| f64::from(value as f32) == value;
+    match T::LEN == 0 || is_single(T::from_components(&mut || 0.1).component(0)) {
+        true => FloatWidth::Single,
+        false => FloatWidth::Double,
+    }
+}
+
 macro_rules! real {
-    ($($format:ident, $suits:expr;)*) => {$(
+    ($($format:ident, $form:expr, $suits:expr;)*) => {$(
         impl<T: Components> Wire<$format> for T {
             const LEAF: Leaf = Leaf::Components(T::LEN);
+            const READS_WIDE: bool = true;
 
             #[inline(always)]
             fn write_wire(&self, format: &$format, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
@@ -134,13 +205,13 @@ macro_rules! real {
                 decode(None, format, reader)
             }
 
+            fn read_wide(_: &$format, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                reader.require(64 * T::LEN as u64)?;
+                Ok(T::from_components(&mut || read_wide(reader).unwrap_or(0.0)))
+            }
+
             fn wire_layout(format: &$format, _: &mut Nesting) -> Layout {
-                let groups = (0..T::LEN).step_by(GROUP).map(|first| format.packing(group_len::<T>(first)));
-                let text = match T::LEN {
-                    1 => format.text(),
-                    len => format!("{len} components as {}", format.text()),
-                };
-                Layout::new(text, Some(groups.map(|packing| u64::from(packing.max_bits())).sum()))
+                Layout(Kind::Reals(Reals { form: $form(*format), len: T::LEN, holds: width_of::<T>() }))
             }
 
             #[inline]
@@ -165,9 +236,9 @@ macro_rules! real {
     )*};
 }
 real! {
-    ScalarQuantiser, true;
-    AngleQuantiser, true;
-    HalfQuantiser, true;
-    RotationQuantiser, T::LEN % 4 == 0;
-    UnitQuantiser, T::LEN == 2 || T::LEN == 3;
+    ScalarQuantiser, RealForm::Scalar, true;
+    AngleQuantiser, RealForm::Angle, true;
+    HalfQuantiser, |_| RealForm::Float(FloatWidth::Half), true;
+    RotationQuantiser, RealForm::Rotation, T::LEN % 4 == 0;
+    UnitQuantiser, RealForm::Unit, T::LEN == 2 || T::LEN == 3;
 }

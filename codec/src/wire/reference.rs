@@ -1,9 +1,11 @@
 use crate::{
     BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, NetId, Problem,
-    Wire, format::Varint,
+    Wire, format::Varint, layout::Kind,
 };
 
 impl Wire for NetId {
+    const READS_WIDE: bool = true;
+
     #[inline(always)]
     fn write_wire(&self, _: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         writer.references.iter_mut().for_each(|references| references.push(*self));
@@ -30,7 +32,7 @@ impl Wire for NetId {
     }
 
     fn wire_layout(_: &Lossless, _: &mut Nesting) -> Layout {
-        Layout::new("reference", Some(81))
+        Layout(Kind::Reference)
     }
 
     #[inline]

@@ -2,7 +2,8 @@ use alloc::string::String;
 
 use super::length;
 use crate::{
-    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire, format::Format,
+    BitReader, BitWriter, DecodeError, EncodeError, Layout, Lossless, Nesting, Wire,
+    format::Format, layout::Kind,
 };
 
 /// The longest start of `text` that has at most `limit` bytes and splits no character.
@@ -44,6 +45,8 @@ impl<'a> BitReader<'a> {
 }
 
 impl<F: Format<Element = Lossless>> Wire<F> for String {
+    const READS_WIDE: bool = true;
+
     #[inline(always)]
     fn write_wire(&self, format: &F, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         writer.write_str(self, format.max_len())
@@ -54,8 +57,12 @@ impl<F: Format<Element = Lossless>> Wire<F> for String {
         reader.read_str(format.max_len()).map(Self::from)
     }
 
+    fn read_wide(_: &F, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        reader.read_str(usize::MAX).map(Self::from)
+    }
+
     fn wire_layout(format: &F, _: &mut Nesting) -> Layout {
-        length::aligned("text", format.max_len())
+        Layout(Kind::Text(format.max_len()))
     }
 
     #[inline]

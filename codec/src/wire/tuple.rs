@@ -10,6 +10,7 @@ macro_rules! tuple {
         #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
         impl<$($ty: Wire<Fm::Member>,)* Fm: Format> Wire<Fm> for ($($ty,)*) {
             const LEAF: Leaf = [$($ty::LEAF,)* Leaf::Other][0];
+            const READS_WIDE: bool = true;
 
             #[inline(always)]
             fn write_wire(&self, format: &Fm, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
@@ -22,8 +23,12 @@ macro_rules! tuple {
                 Ok(($($ty::read_wire(&format.member(), reader).map_err(|error| error.in_field("", stringify!($at)))?,)*))
             }
 
+            fn read_wide(format: &Fm, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                Ok(($($ty::read_wide(&format.member(), reader).map_err(|error| error.in_field("", stringify!($at)))?,)*))
+            }
+
             fn wire_layout(format: &Fm, nesting: &mut Nesting) -> Layout {
-                Layout::fields(&[$(("", $ty::wire_layout(&format.member(), nesting))),*])
+                Layout::tuple([$(nesting.layout_of::<$ty, _>(&format.member())),*])
             }
 
             #[inline]

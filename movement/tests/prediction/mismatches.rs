@@ -31,7 +31,10 @@ fn a_character_with_another_setting_is_refused_by_the_name_of_that() {
     let new = || CharacterConfig::new().clip(ROLL, roll(3.0));
     assert_eq!(
         mismatch(movement(new()), movement(new().tune(|it| it.walk_speed = 7.0))).as_deref(),
-        Some("`walk_speed` of section `movement` is [6.0] on the server, but [7.0] on the client")
+        Some(
+            "`walk_speed` of section `movement` is [6.0] on the server, but [7.0] on the client: \
+            no attribute allows this, so both must have the same"
+        )
     );
     for (theirs, name) in [
         (new().tune(|it| it.gravity = 9.81), "gravity"),

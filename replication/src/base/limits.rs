@@ -26,7 +26,7 @@ pub const MIN_SEND_RATE: usize = 4;
 pub const MAX_LANES: usize = 1024;
 
 /// The most strings, lists and opaque values in one replicated type.
-pub const MAX_PARTS: usize = 64;
+pub const MAX_PARTS: usize = tickwire_codec::mapping::MAX_PARTS;
 
 /// The largest string, list, opaque value or RPC, in bytes. A list counts one more for each
 /// element.
@@ -71,8 +71,11 @@ pub const MAX_TYPES: usize = 4096;
 /// The longest name of a type or a field, in bytes.
 pub const MAX_NAME: usize = 128;
 
-/// The longest description of a protocol, in bytes: about 80 for each field.
-pub const MAX_DESCRIPTION: usize = 1024 * 1024;
+/// The longest description of a protocol, in bytes: about 50 for each field.
+pub const MAX_DESCRIPTION: usize = tickwire_codec::MAX_DESCRIPTION_LEN;
+
+/// The most numbers, strings and lists in all types of a description that is read.
+pub const MAX_DESCRIBED_VALUES: usize = 256 * 1024;
 
 /// The most actors that one client predicts.
 pub const MAX_PREDICTED: usize = 256;

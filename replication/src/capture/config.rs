@@ -79,14 +79,14 @@ impl PlaybackConfig {
 
     /// Reads objects and RPCs as the game's own types, and draws them by its settings.
     ///
-    /// Each recorded type must still have its fields, in their order and with their encodings, and
-    /// each recorded RPC its format. Anything else may have changed, and the game may have more.
+    /// The recorded types and RPCs may have changed in the ways that a server's and a client's may. Their
+    /// settings may have changed in any way, and the game may have more types.
     pub fn protocol(mut self, protocol: &Protocol) -> Self {
         self.protocol = Some(protocol.clone());
         self
     }
 
-    /// Opens a capture even if some types or RPCs have changed since. Those objects can be read as
+    /// Opens a capture even if some types or RPCs have changed in other ways. Those objects can be read as
     /// records only, and [`Playback::differences`](super::Playback::differences) lists them.
     pub fn allow_differences(mut self, allows: bool) -> Self {
         self.allows_differences = allows;

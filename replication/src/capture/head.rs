@@ -6,6 +6,7 @@ mod encoding;
 mod smoothing;
 
 use integer_encoding::VarInt;
+use tickwire_codec::Layout;
 
 use super::{
     bytes::{Input, push_within, skip_property, text_bytes, write_property},
@@ -16,7 +17,10 @@ use crate::{
         ClientId,
         limits::{MAX_LANES, MAX_PARTS, MAX_TYPES},
     },
-    schema::{Audience, Direction, Field, Protocol, RecordedProtocol, Schema, check_name},
+    schema::{
+        Audience, Declarations, Description, Direction, Field, Protocol, RpcConfig, RpcType,
+        Schema, Smoothing, check_name,
+    },
 };
 
 /// The most bytes in a head. It is several times what the largest protocol and its notes take.
@@ -28,11 +32,14 @@ const TYPE: u64 = 4;
 const RPC: u64 = 6;
 const CLIENT: u64 = 3;
 const NOTE: u64 = 5;
+/// More about the RPC before it.
+const RPC_DETAILS: u64 = 7;
 // A tag that both the head and a type have.
 const SMOOTHING: u64 = 1;
 // The tags of a type's properties.
 const FIELD: u64 = 2;
 const UPDATE_RATE: u64 = 3;
+const REMOVED: u64 = 5;
 // The tags of a field's properties.
 const ENCODING: u64 = 2;
 const POSITION: u64 = 1;
@@ -41,6 +48,11 @@ const DISCRETE: u64 = 5;
 const TOLERANCE: u64 = 7;
 const AUDIENCE: u64 = 9;
 const ON_REQUEST: u64 = 11;
+const DEFAULT: u64 = 19;
+// The tags that a type, a field and an RPC's details share, as far as they apply.
+const ALIAS: u64 = 13;
+const OPTIONAL: u64 = 15;
+const LAYOUT: u64 = 17;
 
 /// What a capture says of itself beside its protocol.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +60,8 @@ pub(super) struct CaptureInfo {
     /// The client whose view it is, or `None` for a spectator.
     pub client: Option<ClientId>,
     pub notes: Vec<(String, String)>,
+    /// How the types are drawn that do not say so themselves.
+    pub smoothing: Smoothing,
 }
 
 /// Writes the properties that are known before anything is recorded.
@@ -64,6 +78,10 @@ pub(super) fn write(
     }
     for rpc in protocol.rpcs().iter().filter(|rpc| rpc.allows(Direction::ToClients)) {
         write_property(&mut head, RPC, [text_bytes(&rpc.name), text_bytes(&rpc.format)].concat());
+        let details = write_rpc_details(rpc);
+        if !details.is_empty() {
+            write_property(&mut head, RPC_DETAILS, details);
+        }
     }
     for (name, text) in notes {
         write_property(&mut head, NOTE, [text_bytes(name), text_bytes(text)].concat());
@@ -76,27 +94,29 @@ pub(super) fn write_client(client: ClientId, head: &mut Vec<u8>) {
     write_property(head, CLIENT, client.get().encode_var_vec());
 }
 
-pub(super) fn read(mut input: Input) -> Result<(RecordedProtocol, CaptureInfo), ChunkError> {
-    let (mut protocol, mut info) = (RecordedProtocol::default(), CaptureInfo::default());
+pub(super) fn read(mut input: Input) -> Result<(Description, CaptureInfo), ChunkError> {
+    let (mut tick_rate, mut info) = (0.0, CaptureInfo::default());
+    let (mut schemas, mut rpcs) = (Vec::new(), Vec::new());
     while let Some((tag, mut value)) = input.property()? {
         match tag {
-            TICK_RATE => protocol.tick_rate = value.unsigned()? as f64 / 1000.0,
-            SMOOTHING => protocol.smoothing = smoothing::read(value)?,
-            TYPE => push_within(&mut protocol.schemas, read_type(value)?, MAX_TYPES)?,
-            RPC => {
-                let rpc = (read_name(&mut value)?.into(), value.text()?.into());
-                push_within(&mut protocol.rpcs, rpc, MAX_TYPES)?;
-            }
+            TICK_RATE => tick_rate = value.unsigned()? as f64 / 1000.0,
+            SMOOTHING => info.smoothing = smoothing::read(value)?,
+            TYPE => push_within(&mut schemas, read_type(value)?, MAX_TYPES)?,
+            RPC => push_within(&mut rpcs, read_rpc(value)?, MAX_TYPES)?,
+            RPC_DETAILS => rpcs.last_mut().map_or(Ok(()), |rpc| read_rpc_details(value, rpc))?,
             CLIENT => info.client = Some(ClientId(value.unsigned()?)),
             NOTE => info.notes.push((value.text()?.into(), value.text()?.into())),
             _ => skip_property("a setting with the tag", tag)?,
         }
     }
     // Records number types and RPCs in the head's order, and a protocol does so by their names.
-    let is_sorted = protocol.schemas.is_sorted_by(|a, b| a.name() < b.name())
-        && protocol.rpcs.is_sorted_by(|a, b| a.0 < b.0);
+    let is_sorted = schemas.is_sorted_by(|a, b| a.name() < b.name())
+        && rpcs.is_sorted_by(|a, b| a.name < b.name);
     ensure(is_sorted, "does not list its types and RPCs in the order of their names")?;
-    Ok((protocol, info))
+    let cannot_be = |error| ChunkError::invalid(format!("has a protocol that cannot be: {error}"));
+    info.smoothing.check().map_err(cannot_be)?;
+    let description = Description::of_capture(tick_rate, schemas, rpcs);
+    Ok((description.map_err(|error| cannot_be(error.to_string()))?, info))
 }
 
 fn write_type(schema: &Schema) -> Result<Vec<u8>, CaptureError> {
@@ -106,6 +126,9 @@ fn write_type(schema: &Schema) -> Result<Vec<u8>, CaptureError> {
         let bytes = write_field(field).ok_or_else(|| CaptureError::Unrecordable(what()))?;
         write_property(&mut out, FIELD, bytes);
     }
+    let Declarations { names, is_optional, removed } = schema.declarations();
+    write_declarations(&mut out, &names.aliases, *is_optional);
+    removed.iter().for_each(|name| write_property(&mut out, REMOVED, text_bytes(name)));
     if let Some(own) = schema.smoothing() {
         write_property(&mut out, SMOOTHING, smoothing::write(own));
     }
@@ -122,6 +145,9 @@ fn read_type(mut input: Input) -> Result<Schema, ChunkError> {
             FIELD => push_within(&mut fields, read_field(value)?, MAX_LANES)?,
             SMOOTHING => builder = builder.smoothing(smoothing::read(value)?),
             UPDATE_RATE => builder = builder.update_rate(value.float()?),
+            ALIAS => builder = builder.alias(read_name(&mut value)?),
+            OPTIONAL => builder = builder.optional(),
+            REMOVED => builder = builder.removed(read_name(&mut value)?),
             _ => skip_property("a property of a type with the tag", tag)?,
         }
     }
@@ -135,8 +161,17 @@ fn write_field(field: &Field) -> Option<Vec<u8>> {
     for encoding in field.encodings() {
         write_property(&mut out, ENCODING, encoding::write(encoding)?);
     }
-    let flags =
-        [(POSITION, field.position), (DISCRETE, field.is_discrete), (ON_REQUEST, field.on_request)];
+    let member = field.member();
+    if !member.layout.has_only_encodings() {
+        write_property(&mut out, LAYOUT, text_bytes(&format!("{:#}", member.layout)));
+    }
+    write_declarations(&mut out, &member.names.aliases, false);
+    let flags = [
+        (POSITION, field.position),
+        (DISCRETE, field.is_discrete),
+        (ON_REQUEST, field.on_request),
+        (DEFAULT, member.has_default()),
+    ];
     for (tag, _) in flags.into_iter().filter(|&(_, is_set)| is_set) {
         write_property(&mut out, tag, []);
     }
@@ -153,18 +188,25 @@ fn write_field(field: &Field) -> Option<Vec<u8>> {
 }
 
 fn read_field(mut input: Input) -> Result<Field, ChunkError> {
-    let (name, mut encodings) = (read_name(&mut input)?, Vec::new());
-    // A field is made from its encodings, so a first pass reads those alone.
+    let (name, mut encodings, mut layout) = (read_name(&mut input)?, Vec::new(), None);
+    // A field is made from its encodings and its layout, so a first pass reads those alone.
     let mut first_pass = input;
     while let Some((tag, value)) = first_pass.property()? {
-        if tag == ENCODING {
-            push_within(&mut encodings, encoding::read(value)?, MAX_LANES + MAX_PARTS)?;
+        match tag {
+            ENCODING => push_within(&mut encodings, encoding::read(value)?, MAX_LANES + MAX_PARTS)?,
+            LAYOUT => layout = read_layout(value)?,
+            _ => {}
         }
     }
-    let mut field = Field::new(name, encodings);
+    let mut field = match layout.filter(|layout| layout.gives(&encodings)) {
+        Some(layout) => Field::with_layout(name.into(), layout, encodings),
+        None => Field::new(name, encodings),
+    };
     while let Some((tag, mut value)) = input.property()? {
         match tag {
-            ENCODING => {}
+            ENCODING | LAYOUT => {}
+            ALIAS => field = field.alias(read_name(&mut value)?),
+            DEFAULT => field.declare_default(),
             POSITION => field.position = true,
             RATE => field.rate = Some(read_name(&mut value)?.into()),
             DISCRETE => field.is_discrete = true,
@@ -175,6 +217,48 @@ fn read_field(mut input: Input) -> Result<Field, ChunkError> {
         }
     }
     Ok(field)
+}
+
+fn write_declarations(out: &mut Vec<u8>, aliases: &[String], is_optional: bool) {
+    aliases.iter().for_each(|alias| write_property(out, ALIAS, text_bytes(alias)));
+    if is_optional {
+        write_property(out, OPTIONAL, []);
+    }
+}
+
+fn write_rpc_details(rpc: &RpcType) -> Vec<u8> {
+    let (mut out, layout) = (Vec::new(), format!("{:#}", rpc.layout));
+    write_declarations(&mut out, &rpc.config.aliases, rpc.config.optional);
+    if layout != format!("{:#}", Layout::from_short_text(&rpc.format)) {
+        write_property(&mut out, LAYOUT, text_bytes(&layout));
+    }
+    out
+}
+
+fn read_rpc(mut input: Input) -> Result<RpcType, ChunkError> {
+    let (name, format) = (read_name(&mut input)?.into(), input.text()?);
+    let config = RpcConfig::new().direction(Direction::ToClients);
+    Ok(RpcType {
+        format: format.into(),
+        ..RpcType::described(name, config, Layout::from_short_text(format))
+    })
+}
+
+fn read_rpc_details(mut input: Input, rpc: &mut RpcType) -> Result<(), ChunkError> {
+    while let Some((tag, mut value)) = input.property()? {
+        match tag {
+            ALIAS => rpc.config.aliases.push(read_name(&mut value)?.into()),
+            OPTIONAL => rpc.config.optional = true,
+            LAYOUT => read_layout(value)?.into_iter().for_each(|layout| rpc.layout = layout),
+            _ => skip_property("a property of an RPC with the tag", tag)?,
+        }
+    }
+    Ok(())
+}
+
+/// A layout that cannot be read, such as a later release's, is passed over as an unknown property is.
+fn read_layout(mut input: Input) -> Result<Option<Layout>, ChunkError> {
+    Ok(Layout::from_full_text(input.text()?).ok())
 }
 
 fn read_name<'a>(input: &mut Input<'a>) -> Result<&'a str, ChunkError> {

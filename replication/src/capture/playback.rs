@@ -21,6 +21,7 @@ use super::{
 use crate::{
     base::{Moment, Tick, Time, limits::MAX_EVENTS},
     client::{Client, ClientConfig, ClientEvent},
+    schema::{Description, Matching, Protocol, Purpose},
     send::Change,
 };
 
@@ -57,6 +58,7 @@ const MAX_SPEED: f64 = 1000.0;
 pub struct Playback<R> {
     reader: ChangeReader<R>,
     info: CaptureInfo,
+    description: Description,
     differences: Vec<String>,
     client: Client,
     client_config: ClientConfig,
@@ -82,13 +84,18 @@ impl<R: Read + Seek> Playback<R> {
         let in_head = |error: ChunkError| error.at(index.head.offset);
         let (recorded, info) =
             head::read(Input(&file.content(&index.head, MAX_HEAD)?)).map_err(in_head)?;
-        let (protocol, differences) =
-            recorded.into_protocol(config.protocol.as_ref()).map_err(|error| {
-                in_head(ChunkError::invalid(format!("has a protocol that cannot be: {error}")))
-            })?;
-        if let Some(difference) = differences.first().filter(|_| !config.allows_differences) {
-            return Err(CaptureError::Mismatch(difference.clone()));
-        }
+        let (protocol, differences) = match &config.protocol {
+            Some(game) => {
+                let matching = Matching::new(&recorded, game.description(), Purpose::Playback);
+                let differences =
+                    Vec::from_iter(matching.mismatches.iter().map(ToString::to_string));
+                if let Some(first) = differences.first().filter(|_| !config.allows_differences) {
+                    return Err(CaptureError::Mismatch(first.clone()));
+                }
+                (game.adopt(recorded.clone(), matching), differences)
+            }
+            None => (Protocol::without_game(recorded.clone(), info.smoothing), Vec::new()),
+        };
 
         let first = index.ticks.map_or(Tick::default(), |(first, _)| first);
         let look_ahead = protocol.rate().ticks(config.look_ahead);
@@ -99,6 +106,7 @@ impl<R: Read + Seek> Playback<R> {
             client: Client::replaying(&protocol, &client_config, first.into()),
             reader: ChangeReader::new(file, index, decoder),
             info,
+            description: recorded,
             differences,
             client_config,
             look_ahead,

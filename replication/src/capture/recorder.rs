@@ -57,7 +57,7 @@ impl Client {
         if self.is_closed() {
             return Err(CaptureError::NotLive);
         }
-        Recorder::new(self.start_recording(), self.protocol(), out, config)
+        Recorder::new(self.start_recording(), self.recorded_protocol(), out, config)
     }
 }
 

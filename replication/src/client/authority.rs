@@ -36,12 +36,12 @@ impl Client {
     /// [`MAX_INLINE_VALUE`](crate::limits::MAX_INLINE_VALUE) bytes.
     pub fn set<T: State>(&mut self, object: impl Into<Actor<T>>, value: &T) -> Result<(), Error> {
         let id = object.into().id();
-        let (own, kind) = (self.granted(id)?, self.replicas.get(id)?.kind);
+        let (own, replica) = (self.granted(id)?, self.replicas.get(id)?);
         let (grant, time) = (own.grant, own.fade_time);
         if own.unseen_corrections > 0 {
             return Ok(());
         }
-        self.uplink.set(id, kind, value, grant)?;
+        self.uplink.set(id, replica.kind, value, grant, replica.newest_row())?;
         self.replicas.recording.on_set(id, false);
         self.switch_source(id, ValueSource::Own, time);
         Ok(())

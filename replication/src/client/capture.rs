@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     base::{Actor, Error, Tick, TickOffset, Time},
-    schema::{Row, RowRef, State},
+    schema::{DynState, Protocol, Row, RowRef, State, record_for_writer},
     send::{Change, ChangeReceiver, ChangeSender},
     timeline::Timestamp,
 };
@@ -35,8 +35,18 @@ impl Client {
         let (mut value, mut lowered) = (self.get::<T>(id)?, RowWriter::default());
         write(&mut value);
         value.lower_row(&mut lowered);
+        let replica = self.replicas.get(id)?;
+        let schema = self.protocol.schema_at(replica.kind);
+        // A value that the server's version has no room for is left out, as a field that does not fit is.
+        let Ok(mapped) = record_for_writer(schema, &lowered, replica.newest_row()) else {
+            return Ok(());
+        };
+        if let Some(record) = mapped {
+            lowered.clear();
+            DynState::lower(&record, &mut lowered);
+        }
         let row = self.row_with(id, &lowered)?;
-        let newest = self.replicas.get(id)?.newest_timestamp();
+        let newest = replica.newest_timestamp();
 
         let Recording { sender, predicted, .. } = &mut self.replicas.recording;
         let first = PredictedObject { given: now, tick: newest.tick, is_teleport: true };
@@ -51,6 +61,11 @@ impl Client {
             sender.send([Change::State { id, timestamp, row }]);
         }
         Ok(())
+    }
+
+    /// The protocol that the changes of a recording are in.
+    pub(crate) fn recorded_protocol(&self) -> &Protocol {
+        &self.protocol
     }
 
     /// Starts a recording with all that the client has. Returns nothing if it has a recorder already.

@@ -11,7 +11,7 @@ pub struct ChangedFields {
 
 impl ChangedFields {
     pub(super) fn new(schema: &Schema, bits: FieldBits) -> Self {
-        Self { schema: schema.clone(), bits }
+        Self { schema: schema.for_game().clone(), bits }
     }
 
     /// Whether the field with this name on the wire changed.
@@ -43,7 +43,7 @@ impl fmt::Debug for ChangedFields {
 pub(super) struct FieldBits(u64, Box<[u64]>);
 
 impl FieldBits {
-    /// The fields in which two rows differ.
+    /// The game's fields in which two rows differ.
     #[inline(always)]
     pub fn changed(schema: &Schema, old: RowRef, new: RowRef) -> Self {
         let differs = |field: &Field| {
@@ -55,9 +55,10 @@ impl FieldBits {
         let word = |fields: &[Field]| {
             fields.iter().rev().fold(0, |word, field| word << 1 | u64::from(differs(field)))
         };
-        match schema.fields().split_at_checked(64) {
+        let fields = schema.fields_for_game();
+        match fields.split_at_checked(64) {
             Some((first, rest)) => Self(word(first), rest.chunks(64).map(word).collect()),
-            None => Self(word(schema.fields()), Box::default()),
+            None => Self(word(fields), Box::default()),
         }
     }
 

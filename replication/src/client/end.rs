@@ -9,18 +9,19 @@ use super::{
 use crate::{
     base::{
         ClientId, Error, LevelId, PacketError, Tick, Time,
-        limits::{MAX_LOGIN, MAX_REQUEST_RATE, MIN_BUDGET},
+        limits::{MAX_DESCRIPTION, MAX_LOGIN, MAX_REQUEST_RATE, MIN_BUDGET},
     },
     delta::{RowLayouts, StateReceiver},
     entropy::RangeEncoder,
     link::{Link, LinkEvent, PacketQueue, Turn},
     messages::{
         Control, ControlMessage, DisconnectReason, Inbox, LINGER, RateLimiter, Readiness,
-        ResumeTicket, SectionSet, VERSION, VERSION_MARK, truncate,
+        ResumeTicket, SectionSet, VERSION, VERSION_MARK,
     },
-    schema::{Direction, Protocol, Section, Side},
+    schema::{Direction, Protocol, Section, SharedProtocol, Side},
     send::{Change, Payload, Traffic},
     timeline::Playout,
+    world::Level,
 };
 
 /// Acks wait at least this long for a packet with content, so that thirty of those a second carry them
@@ -35,6 +36,8 @@ pub(super) enum Phase {
     Joining,
     /// The server asked for the protocol's description, and got it.
     Described,
+    /// The server's description has come, and the welcome follows.
+    Adopted,
     Joined(ClientId),
     /// The last RPCs and states are on their way, and a goodbye will follow.
     Draining,
@@ -52,7 +55,11 @@ pub(super) enum Phase {
 /// [`poll_packet`](Self::poll_packet) gives, and take its [events](Self::poll_event). The
 /// [crate's front page](crate) has an example.
 pub struct Client {
+    /// The protocol that the game made the client with.
+    pub(super) own_protocol: Protocol,
+    /// The one that packets and rows are in. It is the server's, once that is known to differ.
     pub(super) protocol: Protocol,
+    pub(super) shared: SharedProtocol,
     pub(super) phase: Phase,
     /// Whether any packet has come from the server. Until then, packets start with the version.
     pub(super) has_heard: bool,
@@ -71,6 +78,8 @@ pub struct Client {
     pub(super) request_limiter: RateLimiter,
     /// The loaded levels, with their digests.
     pub(super) levels: BTreeMap<LevelId, u64>,
+    /// The same levels, until it is known which protocol their rows must be in.
+    pub(super) early_levels: Vec<Level>,
     pub(super) ticket: Option<ResumeTicket>,
     /// The latest time that the game has passed in.
     pub(super) now: Time,
@@ -85,15 +94,17 @@ impl Client {
     pub fn new(now: Time, protocol: &Protocol, config: ClientConfig) -> Result<Self, Error> {
         config.connection.check()?;
         Error::check("the login's length", config.login.len(), 0, MAX_LOGIN)?;
-        let mut control = Control::new(0);
+        let mut control = Control::new(MAX_DESCRIPTION);
         control.send(&ControlMessage::Hello {
-            digest: protocol.description().digest(),
+            digest: protocol.digest(),
             ticket: config.ticket,
             login: config.login.clone(),
         });
         let layouts = RowLayouts::new(protocol);
         Ok(Self {
+            own_protocol: protocol.clone(),
             protocol: protocol.clone(),
+            shared: SharedProtocol::default(),
             phase: Phase::Joining,
             has_heard: false,
             is_congested: false,
@@ -105,13 +116,10 @@ impl Client {
             inbox: Inbox::new(protocol, Direction::ToClients),
             uplink: Uplink::new(protocol, &layouts, config.priority),
             sections: SectionSet::new(protocol, Side::Client),
-            rpc_limiters: protocol
-                .streams()
-                .iter()
-                .map(|stream| RateLimiter::for_sender(now, stream.rate_limit))
-                .collect(),
+            rpc_limiters: rpc_limiters(now, protocol),
             request_limiter: RateLimiter::for_sender(now, MAX_REQUEST_RATE),
             levels: BTreeMap::new(),
+            early_levels: Vec::new(),
             ticket: config.ticket,
             now,
             spent: None,
@@ -121,8 +129,9 @@ impl Client {
     }
 
     /// The protocol that the client was made with.
+    #[expect(clippy::misnamed_getters, reason = "the game has no use for an adopted one")]
     pub fn protocol(&self) -> &Protocol {
-        &self.protocol
+        &self.own_protocol
     }
 
     /// The id that the server gave the client, while it is connected.
@@ -290,13 +299,19 @@ impl Client {
             (ControlMessage::Goodbye(reason), _) => self.end(reason, Phase::Lingering(now)),
             (ControlMessage::Describe(limit), Phase::Joining) => {
                 self.phase = Phase::Described;
-                let limit = limit.try_into().unwrap_or(usize::MAX);
-                let text = truncate(self.protocol.description().text(), limit);
-                let whole_lines = &text[..text.rfind('\n').unwrap_or(0)];
-                self.control.send(&ControlMessage::Description(whole_lines.into()));
+                let text = Some(self.protocol.description_text());
+                let text = text.filter(|text| text.len() as u64 <= limit).unwrap_or_default();
+                self.control.send(&ControlMessage::Description(text.into()));
             }
-            (ControlMessage::Welcome(client, ticket), Phase::Joining | Phase::Described) => {
+            (ControlMessage::Description(text), Phase::Described) => match self.adopt(now, &text) {
+                Ok(()) => self.phase = Phase::Adopted,
+                Err(found) => {
+                    self.end(DisconnectReason::SchemaMismatch(found.to_string()), Phase::Closed)
+                }
+            },
+            (ControlMessage::Welcome(client, ticket), Phase::Joining | Phase::Adopted) => {
                 (self.phase, self.ticket) = (Phase::Joined(client), ticket);
+                self.early_levels = Vec::new();
                 self.replicas.recording.record(|| Change::Joined(client));
                 for (&level, &digest) in &self.levels {
                     self.control.send(&ControlMessage::LevelLoaded(level, digest));
@@ -322,7 +337,10 @@ impl Client {
 
     /// Moves to `phase` and tells the game, unless the connection has ended already.
     pub(super) fn end(&mut self, reason: DisconnectReason, phase: Phase) {
-        if matches!(self.phase, Phase::Joining | Phase::Described | Phase::Joined(_)) {
+        if matches!(
+            self.phase,
+            Phase::Joining | Phase::Described | Phase::Adopted | Phase::Joined(_)
+        ) {
             tracing::info!(%reason, "disconnected");
             self.phase = phase;
             let tick = self.replicas.newest_tick;
@@ -388,6 +406,14 @@ impl Client {
         }
         self.spent = Some((tick, spent.unwrap_or(0) + sent));
     }
+}
+
+pub(super) fn rpc_limiters(now: Time, protocol: &Protocol) -> Vec<RateLimiter> {
+    protocol
+        .streams()
+        .iter()
+        .map(|stream| RateLimiter::for_sender(now, stream.rate_limit))
+        .collect()
 }
 
 impl fmt::Debug for Client {

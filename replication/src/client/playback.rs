@@ -59,7 +59,7 @@ impl Client {
         const NEVER: Time = Time::from_nanos(u64::MAX);
         let replicas = &mut self.replicas;
         match change {
-            Change::Joined(_) => {}
+            Change::Adopted(_) | Change::Joined(_) => {}
             Change::Tick(tick) => {
                 let arrived = Tick::new(tick.get().saturating_sub(look_ahead));
                 replicas.arrivals.push(tick, arrived.into(), self.protocol.tick_rate());

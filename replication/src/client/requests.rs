@@ -2,7 +2,7 @@
 
 use tickwire_codec::{NetId, Wire};
 
-use super::end::Client;
+use super::end::{Client, Phase};
 use crate::{
     base::{Error, LevelId, Tick, limits::MAX_LEVELS},
     messages::{ControlMessage, RateLimiter, RpcMessage},
@@ -39,8 +39,8 @@ impl Client {
     pub fn request(&mut self, object: impl Into<NetId>, field: &str) -> Result<(), Error> {
         let id = object.into();
         let schema = self.protocol.schema_at(self.replicas.get(id)?.kind);
-        let index = schema.find(field)?;
-        if !schema.fields()[index].on_request {
+        let index = schema.for_game().find(field)?;
+        if !schema.for_game().fields()[index].on_request {
             return Err(Error::NotAllowed(id, "sends that field without being asked"));
         }
         if self.has_authority(id) {
@@ -48,7 +48,9 @@ impl Client {
             return Err(Error::NotAllowed(id, why));
         }
         self.id().ok_or(Error::NotConnected)?;
-        self.send_request(&ControlMessage::Request(id, index))
+        // A field that the server lacks has its default already.
+        let request = schema.field_for_game(index).map(|index| ControlMessage::Request(id, index));
+        request.map_or(Ok(()), |request| self.send_request(&request))
     }
 
     /// Adds a level's static actors, each with a [`Spawned`](crate::ClientEvent::Spawned) event, and
@@ -61,10 +63,13 @@ impl Client {
             return Err(Error::LevelTaken(level.id()));
         }
         Error::check("the number of loaded levels", self.levels.len() + 1, 0, MAX_LEVELS)?;
-        let objects = level.objects(&self.protocol)?;
-        self.send_request(&ControlMessage::LevelLoaded(level.id(), level.digest()))?;
-        self.levels.insert(level.id(), level.digest());
-        self.replicas.load_level(objects);
+        let (objects, digest) = self.objects_of(level)?;
+        self.send_request(&ControlMessage::LevelLoaded(level.id(), digest))?;
+        self.levels.insert(level.id(), digest);
+        self.replicas.load_level(&objects);
+        if matches!(self.phase, Phase::Joining | Phase::Described) {
+            self.early_levels.push(level.clone());
+        }
         Ok(())
     }
 
@@ -76,6 +81,7 @@ impl Client {
         self.levels.get(&level).ok_or(Error::UnknownLevel(level))?;
         self.send_request(&ControlMessage::LevelUnloaded(level))?;
         self.levels.remove(&level);
+        self.early_levels.retain(|early| early.id() != level);
         self.replicas.unload_level(level, self.now);
         Ok(())
     }
@@ -94,6 +100,10 @@ impl Client {
     }
 
     fn send_rpc<T: Wire + 'static>(&mut self, target: Option<NetId>, rpc: &T) -> Result<(), Error> {
+        if self.protocol.rpc_of::<T>().is_err() {
+            // If the game has the type, it is an optional one that the server lacks.
+            return RpcMessage::new(&self.own_protocol, Direction::ToServer, target, rpc).map(drop);
+        }
         let rpc = RpcMessage::new(&self.protocol, Direction::ToServer, target, rpc)?;
         self.id().ok_or(Error::NotConnected)?;
         let index = rpc.kind(&self.protocol).stream;

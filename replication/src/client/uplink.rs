@@ -5,13 +5,14 @@
 
 use std::sync::Arc;
 
-use tickwire_codec::{NetId, lanes::RowWriter};
+use foldhash::HashMap;
+use tickwire_codec::{NetId, lanes::RowWriter, mapping::RowSlices};
 
 use crate::{
     base::{ClientId, Error, Moment, PacketNumber, Tick},
     delta::RowLayouts,
     link::{Delivery, Link},
-    schema::{Part, Protocol, State, TypeIndex, Values},
+    schema::{Part, Protocol, RowRef, State, TypeIndex, Values, record_for_writer},
     send::{DraftStatus, Interest, Policy, Priority, Recipient, Sender, Workspace},
     world::{Grant, Space, World},
 };
@@ -28,6 +29,8 @@ pub(super) struct Uplink {
     pub world: World,
     policy: Policy,
     interest: Interest,
+    /// If the server is of another version, the values last set, with the fields that it lacks.
+    unmapped: HashMap<NetId, (Values, Vec<Part>)>,
     /// The objects set since the last update, and those teleported since the last snapshot.
     newly_set: Vec<NetId>,
     teleported: Vec<NetId>,
@@ -49,6 +52,7 @@ impl Uplink {
             world,
             policy: Policy { priority, ..Policy::default() },
             interest: Interest::default(),
+            unmapped: HashMap::default(),
             newly_set: Vec::new(),
             teleported: Vec::new(),
             withdrawn: Vec::new(),
@@ -58,14 +62,33 @@ impl Uplink {
         }
     }
 
+    /// An uplink with the same settings, for another protocol.
+    pub fn with_protocol(&self, protocol: &Protocol, layouts: &RowLayouts) -> Self {
+        Self::new(protocol, layouts, self.policy.priority)
+    }
+
+    /// `newest` is the last row that the server sent. It has the fields that the game's version lacks.
     pub fn set<T: State>(
         &mut self,
         id: NetId,
         kind: TypeIndex,
         value: &T,
         grant: Grant,
+        newest: RowRef,
     ) -> Result<(), Error> {
-        self.world.set_written(id, kind, value, WRITER, grant)?;
+        let protocol = &self.world.protocol;
+        if value.type_index(protocol)? != kind {
+            return Err(protocol.wrong_type::<T>(id, kind));
+        }
+        let mut lowered = RowWriter::finite_only();
+        value.lower_row(&mut lowered);
+        match record_for_writer(protocol.schema_at(kind), &lowered, newest)? {
+            Some(record) => {
+                self.world.set_written(id, kind, &record, WRITER, grant)?;
+                self.unmapped.insert(id, row_of(&lowered));
+            }
+            None => self.world.set_written(id, kind, value, WRITER, grant)?,
+        }
         self.newly_set.extend((self.newly_set.last() != Some(&id)).then_some(id));
         Ok(())
     }
@@ -79,14 +102,18 @@ impl Uplink {
             self.newly_set.push(id);
             self.withdrawn.push(id);
         }
+        self.unmapped.remove(&id);
         self.teleported.retain(|&other| other != id);
     }
 
     /// The value last set.
     pub fn value(&self, id: NetId) -> Result<(Values, Vec<Part>), Error> {
-        let lowered: RowWriter = self.world.lower(id)?;
-        let parts = lowered.parts().flatten().map(|items| Arc::new(items.clone())).collect();
-        Ok((lowered.values().into(), parts))
+        self.world.lower(id).map(|lowered| row_of(&lowered))
+    }
+
+    /// The same in the game's version of its type, if the server has another.
+    pub fn unmapped_value(&self, id: NetId) -> Option<RowSlices<'_>> {
+        self.unmapped.get(&id).map(|(values, parts)| (&values[..], &parts[..]))
     }
 
     /// Whether the server follows this client's clock.
@@ -184,4 +211,9 @@ impl Uplink {
         }
         (world.tick, self.last_snapshot) = (tick, self.changed_at.take().or(self.last_snapshot));
     }
+}
+
+fn row_of(lowered: &RowWriter) -> (Values, Vec<Part>) {
+    let parts = lowered.parts().flatten().map(|items| Arc::new(items.clone())).collect();
+    (lowered.values().into(), parts)
 }

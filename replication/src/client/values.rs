@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_codec::{
-    NetId,
-    lanes::{RaiseError, RowReader},
-};
+use tickwire_codec::{NetId, lanes::RaiseError};
 
 use super::{
     end::Client,
@@ -13,7 +10,7 @@ use super::{
 };
 use crate::{
     base::{Actor, Error, Moment, Tick, Time},
-    schema::{State, Values},
+    schema::{State, Values, raise},
     timeline::{Frame, Motion, RawSample, Sample, Timeline},
 };
 
@@ -171,7 +168,7 @@ impl Client {
     ) -> Result<T, Error> {
         let (mut values, parts) = self.uplink.value(id)?;
         adjust(&mut values);
-        readable(id, T::raise_row(timeline.schema, &mut RowReader::new(&values, &parts)))
+        readable(id, raise(timeline.schema, (&values, &parts), self.uplink.unmapped_value(id)))
     }
 
     /// The replica and its timeline, if it is a `T` and had not ended by `moment`.

@@ -35,7 +35,8 @@ pub(crate) enum ControlMessage {
     },
     /// The digests differ, so the server asks for up to this many bytes of the description.
     Describe(u64),
-    /// The client's protocol as text, from which the server names the difference.
+    /// An end's protocol as text. A client's is empty if it would be over the server's limit. The server's
+    /// comes just before the welcome of a client that was asked for its own.
     Description(String),
     /// The game has accepted the client.
     Welcome(ClientId, Option<ResumeTicket>),
@@ -114,7 +115,7 @@ impl ControlMessage {
 }
 
 /// At most the first `limit` bytes of `text`, in whole characters.
-pub(crate) fn truncate(text: &str, limit: usize) -> &str {
+fn truncate(text: &str, limit: usize) -> &str {
     let end = (0..=limit.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
     &text[..end.unwrap_or(0)]
 }

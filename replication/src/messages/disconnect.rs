@@ -11,7 +11,7 @@ pub enum DisconnectReason {
     /// The game sent the client away.
     #[error("kicked: {0}")]
     Kicked(String),
-    /// The two ends were built with different protocols; the text names the difference.
+    /// The two ends' protocols differ in a way that is not allowed; the text names it.
     #[error("the protocols differ: {0}")]
     SchemaMismatch(String),
     /// The two ends run versions of tickwire that cannot talk to each other.

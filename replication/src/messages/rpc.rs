@@ -33,9 +33,12 @@ impl RpcMessage {
         if !kind.allows(direction) {
             return Err(Error::WrongDirection(kind.name.clone()));
         }
-        let payload = tickwire_codec::encode(value)?;
+        let mut payload = tickwire_codec::encode(value)?;
         if direction == Direction::ToServer {
             (kind.check_finite)(&payload)?;
+        }
+        if let Some(write) = &kind.write {
+            payload = write.convert(&payload).map_err(|error| error.in_field("", &kind.name))?;
         }
         Error::check("the RPC's size", payload.len(), 0, kind.config.max_size)?;
         Ok(Self { rpc, target, payload: payload.into() })
@@ -78,7 +81,7 @@ impl RpcMessage {
             *tick = Tick::new(tick.get().wrapping_add_signed(read_varint(&mut bytes)?));
         }
         require(bytes.len() <= kind.config.max_size, "has an RPC that is larger than its limit")?;
-        (kind.check)(bytes).map_err(|error| PacketError::BadRpc(kind.name.clone(), error))?;
+        (kind.check)(kind, bytes).map_err(|error| PacketError::BadRpc(kind.name.clone(), error))?;
         Ok(Self { rpc: RpcIndex(head >> 1), target, payload: bytes.into() })
     }
 }
@@ -101,9 +104,10 @@ pub struct Rpc {
 }
 
 impl Rpc {
-    /// The name of the RPC's type.
+    /// The name of the RPC's type, as this end has it.
     pub fn name(&self) -> &str {
-        &self.message.kind(&self.protocol).name
+        let kind = self.message.kind(&self.protocol);
+        kind.own_name.as_ref().unwrap_or(&kind.name)
     }
 
     /// The actor or subobject that the RPC is on, if any.
@@ -113,8 +117,9 @@ impl Rpc {
 
     /// The RPC's value, if it is a `T`.
     pub fn read<T: Wire + 'static>(&self) -> Option<T> {
-        let is_ours = self.message.kind(&self.protocol).rust_type == TypeId::of::<T>();
-        is_ours.then(|| tickwire_codec::decode(&self.message.payload).ok()).flatten()
+        let kind = self.message.kind(&self.protocol);
+        let is_ours = kind.rust_type == Some(TypeId::of::<T>());
+        is_ours.then(|| kind.decode(&self.message.payload).ok()).flatten()
     }
 }
 

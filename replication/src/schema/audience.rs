@@ -72,23 +72,29 @@ impl Audience {
         Self(bits ^ bits << 32)
     }
 
-    /// The audience's name in an attribute, or a general phrase for a combination.
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::ALL => "all",
-            Self::NOBODY => "nobody",
-            Self::OWNER => "owner",
-            Self::OTHERS => "others",
-            Self::TEAM => "team",
-            Self::AUTONOMOUS => "autonomous",
-            Self::SIMULATED => "simulated",
-            Self::PHYSICS => "physics",
-            Self::SIMULATED_OR_PHYSICS => "simulated_or_physics",
-            Self::REPLAY => "replay",
-            Self::NO_REPLAY => "no_replay",
-            Self::INITIAL => "initial",
-            _ => "some clients",
-        }
+    /// The audiences that have a name in an attribute.
+    pub(super) const NAMED: [(&str, Self); 12] = [
+        ("all", Self::ALL),
+        ("nobody", Self::NOBODY),
+        ("owner", Self::OWNER),
+        ("others", Self::OTHERS),
+        ("team", Self::TEAM),
+        ("autonomous", Self::AUTONOMOUS),
+        ("simulated", Self::SIMULATED),
+        ("physics", Self::PHYSICS),
+        ("simulated_or_physics", Self::SIMULATED_OR_PHYSICS),
+        ("replay", Self::REPLAY),
+        ("no_replay", Self::NO_REPLAY),
+        ("initial", Self::INITIAL),
+    ];
+
+    pub(super) fn name(self) -> Option<&'static str> {
+        Self::NAMED.into_iter().find(|&(_, named)| named == self).map(|(name, _)| name)
+    }
+
+    /// The name, or for a combination its [stored bits](Self::to_stored).
+    pub(super) fn name_or_bits(self) -> String {
+        self.name().map_or_else(|| self.to_stored().to_string(), Into::into)
     }
 
     #[inline]

@@ -1,20 +1,25 @@
 //! What a replicated type is made of, whether it was derived or built at run time.
 
+mod versions;
+
 use std::{borrow::Cow, iter::successors, sync::Arc};
 
 use smallvec::SmallVec;
 use tickwire_codec::{
     NetId,
     lanes::{Encoding, Value},
+    mapping::Names,
 };
 
 use super::{
     audience::{Audience, Relation, Visibility},
+    binding::Binding,
     detail::{DetailLevel, LaneRounding, lane_roundings},
     error::{SchemaError, check_count, check_name},
     field::Field,
     part::Part,
     smoothing::Smoothing,
+    uncompared::Uncompared,
 };
 use crate::base::{
     Error,
@@ -56,7 +61,10 @@ pub(super) struct Definition {
     fields: Vec<Field>,
     pub smoothing: Option<Smoothing>,
     pub update_rate: Option<f64>,
-    reference_finder: ReferenceFinder,
+    declarations: Uncompared<Declarations>,
+    own: Uncompared<Option<Box<OwnType>>>,
+    /// Lists the ids within a row's parts, for a schema that has a Rust type to decode them with.
+    reference_finder: Uncompared<Option<FindReferences>>,
     /// The row in which every lane is as near to zero as it can be.
     blank: Vec<i64>,
     part_count: usize,
@@ -75,21 +83,29 @@ pub(super) struct Definition {
 
 type FindReferences = fn(&Schema, &[i64], &[Part]) -> Vec<NetId>;
 
-/// Lists the ids within a row's parts, for a schema that has a Rust type to decode them with.
-#[derive(Clone, Copy, Debug, Default)]
-struct ReferenceFinder(Option<FindReferences>);
+/// What a type says about its other versions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Declarations {
+    pub names: Names,
+    pub is_optional: bool,
+    /// The fields that other versions have, and this one passes over.
+    pub removed: Vec<String>,
+}
 
-/// All finders are equal, so that a schema that is built at run time can equal a derived one.
-impl PartialEq for ReferenceFinder {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
+/// The game's own version of a type that the server, or a capture, has in another.
+#[derive(Clone, Debug)]
+pub(super) struct OwnType {
+    pub schema: Schema,
+    pub binding: Binding,
+    /// For each own field the writer's, or an empty one.
+    fields: Vec<Field>,
 }
 
 impl Schema {
     /// Starts a schema. Both ends match types by `name`.
     pub fn builder(name: impl Into<String>) -> SchemaBuilder {
-        let definition = Definition { name: name.into(), ..Definition::default() };
+        let mut definition = Definition { name: name.into(), ..Definition::default() };
+        definition.declarations.names.name = definition.name.clone();
         SchemaBuilder { definition, problem: None }
     }
 
@@ -101,6 +117,10 @@ impl Schema {
     /// The fields, in order.
     pub fn fields(&self) -> &[Field] {
         &self.0.fields
+    }
+
+    pub(crate) fn declarations(&self) -> &Declarations {
+        &self.0.declarations
     }
 
     pub(crate) fn lane_count(&self) -> usize {
@@ -279,8 +299,26 @@ impl SchemaBuilder {
         self
     }
 
+    /// Adds a name that another version may have for the type.
+    pub fn alias(mut self, name: impl Into<String>) -> Self {
+        self.definition.declarations.names.aliases.push(name.into());
+        self
+    }
+
+    /// Lets the other end lack the type. A client that does is sent no object of it.
+    pub fn optional(mut self) -> Self {
+        self.definition.declarations.is_optional = true;
+        self
+    }
+
+    /// Lets the other end, or a capture, have a field of this name, which is then passed over.
+    pub fn removed(mut self, field: impl Into<String>) -> Self {
+        self.definition.declarations.removed.push(field.into());
+        self
+    }
+
     pub(super) fn reference_finder(mut self, find: FindReferences) -> Self {
-        self.definition.reference_finder = ReferenceFinder(Some(find));
+        self.definition.reference_finder = Uncompared(Some(find));
         self
     }
 
@@ -304,6 +342,7 @@ impl SchemaBuilder {
             fields[index].rate_index =
                 check_field(fields, index).map_err(|problem| SchemaError::new(&path, problem))?;
         }
+        definition.check_names().map_err(|problem| SchemaError::new(&definition.name, problem))?;
         definition.summarise_fields();
         Ok(Schema(Arc::new(definition)))
     }
@@ -325,6 +364,16 @@ impl Definition {
         self.smoothing.as_ref().map_or(Ok(()), Smoothing::check)?;
         let Some(rate) = self.update_rate else { return Ok(()) };
         Error::check_positive("the update rate", rate).map_err(|error| error.to_string())
+    }
+
+    /// Checks the aliases and the removed fields.
+    fn check_names(&self) -> Result<(), String> {
+        let Declarations { names, removed, .. } = &*self.declarations;
+        let removed: Vec<_> = removed.iter().map(|name| Names::new(name, &[])).collect();
+        let of_fields = || self.fields.iter().map(|field| &field.member.names).chain(&removed);
+        of_fields().chain([names]).flat_map(Names::all).try_for_each(check_name)?;
+        let repeated = Names::repeated(of_fields());
+        repeated.map_or(Ok(()), |name| Err(format!("`{name}` is the name or alias of two fields")))
     }
 
     /// Gives each field its lanes and parts in the row, and makes the blank row.
@@ -353,7 +402,8 @@ impl Definition {
         self.is_plain = self.part_count == 0
             && fields.iter().all(|field| field.audience == Audience::ALL && !field.on_request);
 
-        let encodings = fields.iter().flat_map(Field::encodings_by_lane);
+        let holders = fields.iter().filter(|field| field.has_references);
+        let encodings = holders.flat_map(Field::encodings_by_lane);
         let references = encodings.filter(|(_, encoding)| **encoding == Encoding::Reference);
         self.reference_lanes = references.map(|(lane, _)| lane).collect();
 
@@ -373,6 +423,10 @@ fn check_field(fields: &[Field], index: usize) -> Result<Option<usize>, String> 
         return Err("two fields have this name".into());
     }
     field.check_tolerance()?;
+    field.member.layout.check_defaults()?;
+    if let Some(problem) = &field.default_problem {
+        return Err(format!("its default does not fit: {problem}"));
+    }
     if field.is_position() && before.iter().any(Field::is_position) {
         return Err("another field is already the position".into());
     }

@@ -14,6 +14,10 @@ impl SchemaError {
     pub(super) fn new(subject: &str, problem: impl Into<String>) -> Self {
         Self { subject: subject.into(), problem: problem.into() }
     }
+
+    pub(super) fn of_protocol(problem: String) -> Self {
+        Self::new("the protocol", problem)
+    }
 }
 
 pub(crate) fn check_name(name: &str) -> Result<(), String> {

@@ -1,13 +1,15 @@
 //! One field of a replicated type, and its settings.
 
-use std::{fmt, ops::Range};
+use std::{fmt, ops::Range, sync::Arc};
 
 use tickwire_codec::{
     Exemptions, Layout, NetId, Wire,
-    lanes::{Encoding, Lanes},
+    lanes::{Encoding, Lanes, RowWriter, Value},
+    mapping::{Member, Names},
 };
 
-use super::audience::Audience;
+use super::{audience::Audience, uncompared::Uncompared};
+use crate::base::limits::{MAX_LANES, MAX_PARTS};
 
 /// One field of a [`Schema`](super::Schema).
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +17,11 @@ use super::audience::Audience;
 pub struct Field {
     name: String,
     encodings: Vec<Encoding>,
-    /// The layout of a struct or an enum within the field. The encodings lack its members' names.
-    pub(super) members: Option<String>,
+    /// The field as another version's is compared with it: its aliases, its default, and its layout, which
+    /// has the names within it.
+    pub(super) member: Uncompared<Box<Member>>,
+    /// Why its default does not fit.
+    pub(super) default_problem: Option<String>,
     pub(crate) position: bool,
     pub(crate) rate: Option<String>,
     pub(crate) audience: Audience,
@@ -27,7 +32,7 @@ pub struct Field {
     pub(crate) has_references: bool,
     /// The checks that are switched off for a [`Record`](super::Record)'s value. A derived type
     /// applies its own as it is lowered.
-    pub(super) exemptions: Exemptions,
+    pub(super) exemptions: Uncompared<Exemptions>,
     /// The field's lanes and parts in a row, and the index of its rate field. All three are set
     /// when the schema is built.
     pub(crate) lanes: Range<usize>,
@@ -39,6 +44,11 @@ impl Field {
     /// A field made of these encodings, one after the other.
     pub fn new(name: impl Into<String>, encodings: impl IntoIterator<Item = Encoding>) -> Self {
         let encodings: Vec<_> = encodings.into_iter().collect();
+        Self::with_layout(name.into(), Layout::of_encodings(&encodings), encodings)
+    }
+
+    /// `layout` must [give](Layout::gives) these encodings.
+    pub(crate) fn with_layout(name: String, layout: Layout, encodings: Vec<Encoding>) -> Self {
         let has_references = encodings.iter().any(|encoding| match encoding {
             // The layout of a serde value does not show what it holds.
             Encoding::Items(layout) => {
@@ -48,9 +58,10 @@ impl Field {
             other => *other == Encoding::Reference,
         });
         Self {
-            name: name.into(),
+            member: Uncompared(Box::new(Member::new(Names::new(&name, &[]), layout))),
+            name,
             encodings,
-            members: None,
+            default_problem: None,
             position: false,
             rate: None,
             audience: Audience::ALL,
@@ -58,7 +69,7 @@ impl Field {
             tolerance: None,
             is_discrete: false,
             has_references,
-            exemptions: Exemptions { clamp: false, non_finite: false },
+            exemptions: Uncompared(Exemptions { clamp: false, non_finite: false }),
             parts: 0..0,
             lanes: 0..0,
             rate_index: None,
@@ -69,10 +80,15 @@ impl Field {
     pub fn of<T: Lanes<F> + Wire<F>, F>(name: impl Into<String>, format: &F) -> Self {
         let mut encodings = Vec::new();
         T::describe(format, &mut encodings);
-        let layout = Layout::in_format::<T, F>(format).to_string();
-        let has_named_lanes =
-            layout.contains(": ") && encodings.iter().any(|encoding| encoding.lanes() > 0);
-        Self { members: has_named_lanes.then_some(layout), ..Self::new(name, encodings) }
+        let layout = Layout::in_format::<T, F>(format).for_encodings(&encodings);
+        Self::with_layout(name.into(), layout, encodings)
+    }
+
+    /// A field that holds what a type with this layout does, for a tool that has only the type's
+    /// [description](Layout::from_description). Nothing if no row has room for that.
+    pub fn from_layout(name: impl Into<String>, layout: Layout) -> Option<Self> {
+        let encodings = layout.encodings(MAX_LANES + MAX_PARTS)?;
+        Some(Self::with_layout(name.into(), layout, encodings))
     }
 
     /// Marks the field, a vector of two or three floats, as where its actor is.
@@ -118,7 +134,7 @@ impl Field {
     /// Sends the nearest number that fits in place of one that does not, which is otherwise an
     /// error.
     pub fn clamp(mut self) -> Self {
-        self.exemptions.clamp = true;
+        (self.exemptions.clamp, self.member.clamps) = (true, true);
         self
     }
 
@@ -126,6 +142,61 @@ impl Field {
     pub fn non_finite(mut self) -> Self {
         self.exemptions.non_finite = true;
         self
+    }
+
+    /// Adds a name that another version may have for the field.
+    pub fn alias(mut self, name: impl Into<String>) -> Self {
+        self.member.names.aliases.push(name.into());
+        self
+    }
+
+    /// Lets the other end lack the field, which then has `value` here. `T` and `format` are those that the
+    /// field was [made of](Self::of).
+    pub fn default<T: Lanes<F>, F>(self, value: &T, format: &F) -> Self {
+        let mut lowered = RowWriter::default();
+        value.lower(format, &mut lowered);
+        self.default_row(&lowered)
+    }
+
+    /// The same with the default's numbers, as [`Record::set`](crate::Record::set) takes them. Its strings
+    /// and lists are empty.
+    pub fn default_numbers(self, values: impl IntoIterator<Item: Into<Value>>) -> Self {
+        let mut lowered = RowWriter::default();
+        values.into_iter().for_each(|value| lowered.value(value));
+        (0..self.part_count()).for_each(|_| lowered.part(|_| Ok(())));
+        self.default_row(&lowered)
+    }
+
+    fn default_row(mut self, lowered: &RowWriter) -> Self {
+        let parts = lowered.parts().flatten().map(|items| Arc::new(items.clone())).collect();
+        self.member.set_default_row(Some((lowered.values().into(), parts)));
+        self.default_problem = self.check_default(lowered).err();
+        self
+    }
+
+    fn check_default(&self, lowered: &RowWriter) -> Result<(), String> {
+        let lanes = self.encodings.iter().map(Encoding::lanes).sum();
+        if (lowered.values().len(), lowered.parts().len()) != (lanes, self.part_count()) {
+            return Err("it has another number of values than the field".into());
+        }
+        for (at, encoding) in self.encodings_by_lane() {
+            let fitted = lowered.quantise(at - self.lanes.start, encoding, &mut [0; 4]);
+            fitted.map_err(|problem| problem.to_string())?;
+        }
+        lowered.parts().try_for_each(|part| part.map(drop).map_err(ToString::to_string))
+    }
+
+    fn part_count(&self) -> usize {
+        self.encodings.iter().filter(|encoding| encoding.lanes() == 0).count()
+    }
+
+    pub(crate) fn member(&self) -> &Member {
+        &self.member
+    }
+
+    /// Notes that the field has a default, as a capture or a description says without giving it.
+    pub(crate) fn declare_default(&mut self) {
+        self.member.set_default_row(None);
     }
 
     /// The field's name on the wire.
@@ -163,8 +234,8 @@ impl Field {
             .all(|encoding| matches!(encoding, Encoding::Float(_) | Encoding::Scalar(_)))
     }
 
-    /// The encodings and the settings that both ends must share, in words.
-    pub(super) fn shared_settings(&self) -> String {
+    /// The encodings and the settings that decide how the field is sent, in words.
+    fn shared_settings(&self) -> String {
         let describe_run = |run: &[Encoding]| match run.len() {
             1 => run[0].to_string(),
             count => format!("{count} x {}", run[0]),
@@ -217,7 +288,7 @@ impl fmt::Display for Field {
         self.tolerance.map_or(Ok(()), |distance| write!(f, ", tolerance {distance}"))?;
         match self.audience {
             Audience::ALL => Ok(()),
-            audience => write!(f, ", to {}", audience.name()),
+            audience => write!(f, ", to {}", audience.name().unwrap_or("some clients")),
         }
     }
 }

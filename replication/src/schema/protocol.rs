@@ -7,6 +7,7 @@ use std::{
 };
 
 use foldhash::HashMap;
+use siphasher::sip::SipHasher13;
 use tickwire_codec::NetId;
 
 use super::{
@@ -50,33 +51,54 @@ pub(crate) type StaticSubobject = (TypeIndex, fn() -> Box<dyn DynState>);
 
 #[derive(Debug)]
 pub(super) struct ProtocolData {
-    pub tick_rate: TickRate,
+    /// It holds the tick rate, the types, the RPCs and the streams.
+    pub description: Description,
+    /// The description as text.
+    text: String,
     pub smoothing: Smoothing,
-    pub schemas: Vec<Schema>,
     pub by_rust_type: HashMap<TypeId, TypeIndex>,
     /// The static subobjects of each type, by [`TypeIndex`].
-    pub subobjects: Vec<Vec<StaticSubobject>>,
-    pub rpcs: Vec<RpcType>,
-    pub rpc_by_rust_type: HashMap<TypeId, RpcIndex>,
-    pub streams: Vec<StreamConfig>,
-    pub sections: Vec<SectionType>,
-    pub description: Description,
+    subobjects: Vec<Vec<StaticSubobject>>,
+    rpc_by_rust_type: HashMap<TypeId, RpcIndex>,
+    sections: Vec<SectionType>,
 }
 
 impl Protocol {
+    pub(super) fn new(
+        description: Description,
+        smoothing: Smoothing,
+        by_rust_type: HashMap<TypeId, TypeIndex>,
+        subobjects: Vec<Vec<StaticSubobject>>,
+        sections: Vec<SectionType>,
+    ) -> Self {
+        let rpcs = description.rpcs.iter().enumerate();
+        let rpc_by_rust_type =
+            rpcs.filter_map(|(index, rpc)| Some((rpc.rust_type?, RpcIndex(index)))).collect();
+        let text = description.to_string();
+        Self(Arc::new(ProtocolData {
+            description,
+            text,
+            smoothing,
+            by_rust_type,
+            subobjects,
+            rpc_by_rust_type,
+            sections,
+        }))
+    }
+
     /// Ticks per second.
     pub fn tick_rate(&self) -> f64 {
-        self.0.tick_rate.per_second()
+        self.0.description.tick_rate.per_second()
     }
 
     /// How long this many ticks take.
     pub fn duration_of(&self, ticks: u64) -> Duration {
-        self.0.tick_rate.duration(ticks)
+        self.0.description.tick_rate.duration(ticks)
     }
 
     /// The replicated types, sorted by name.
     pub fn schemas(&self) -> &[Schema] {
-        &self.0.schemas
+        &self.0.description.schemas
     }
 
     /// The replicated type with this name.
@@ -84,8 +106,13 @@ impl Protocol {
         self.index_of_name(name).map(|index| self.schema_at(index))
     }
 
+    /// The protocol without its Rust types, to save and to compare with a later version's.
+    pub fn description(&self) -> &Description {
+        &self.0.description
+    }
+
     pub(crate) fn rate(&self) -> TickRate {
-        self.0.tick_rate
+        self.0.description.tick_rate
     }
 
     pub(crate) fn default_smoothing(&self) -> &Smoothing {
@@ -96,22 +123,33 @@ impl Protocol {
         self.schema_at(index).smoothing().unwrap_or(&self.0.smoothing)
     }
 
-    pub(crate) fn description(&self) -> &Description {
-        &self.0.description
+    /// Whether the two are clones of one protocol.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn description_text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The hash that the handshake compares. It finds mistakes, and is no defence: a client that
+    /// fakes it harms only itself.
+    pub(crate) fn digest(&self) -> u64 {
+        SipHasher13::new().hash(self.description_text().as_bytes())
     }
 
     pub(crate) fn schema_at(&self, index: TypeIndex) -> &Schema {
-        &self.0.schemas[index.get()]
+        &self.0.description.schemas[index.get()]
     }
 
     /// The index that a peer sent as `number`, if there is such a type.
     pub(crate) fn checked_index(&self, number: u64) -> Option<TypeIndex> {
-        (number < self.0.schemas.len() as u64).then_some(TypeIndex(number as u16))
+        (number < self.0.description.schemas.len() as u64).then_some(TypeIndex(number as u16))
     }
 
     /// The error for asking for a `T` of actor `id`, which is of type `actual`.
     pub(crate) fn wrong_type<T>(&self, id: NetId, actual: TypeIndex) -> Error {
-        let actual = self.schema_at(actual).name().into();
+        let actual = self.schema_at(actual).for_game().name().into();
         Error::WrongType { id, actual, asked: type_name::<T>().into() }
     }
 
@@ -120,7 +158,7 @@ impl Protocol {
     }
 
     pub(crate) fn rpcs(&self) -> &[RpcType] {
-        &self.0.rpcs
+        &self.0.description.rpcs
     }
 
     pub(crate) fn rpc_of<T: 'static>(&self) -> Result<RpcIndex, Error> {
@@ -129,7 +167,7 @@ impl Protocol {
     }
 
     pub(crate) fn streams(&self) -> &[StreamConfig] {
-        &self.0.streams
+        &self.0.description.streams
     }
 
     pub(crate) fn sections(&self) -> &[SectionType] {
@@ -146,13 +184,23 @@ impl Protocol {
 
     pub(super) fn type_of_schema(&self, schema: &Schema) -> Result<TypeIndex, Error> {
         let is_same = |ours: &Schema| Arc::ptr_eq(&ours.0, &schema.0) || ours == schema;
-        let index = self.index_of_name(schema.name());
-        let index = index.filter(|&index| is_same(self.schema_at(index)));
+        let named =
+            self.index_of_name(schema.name()).filter(|&index| is_same(self.schema_at(index)));
+        let index = named.or_else(|| self.find_for_game(is_same));
         index.ok_or_else(|| Error::Unregistered(schema.name().into()))
     }
 
+    /// The type whose [version in the game](Schema::for_game) `is_wanted`.
+    pub(crate) fn find_for_game(&self, is_wanted: impl Fn(&Schema) -> bool) -> Option<TypeIndex> {
+        let index = self.schemas().iter().position(|schema| is_wanted(schema.for_game()));
+        index.map(|index| TypeIndex(index as u16))
+    }
+
+    pub(crate) fn type_named(&self, name: &str) -> Result<TypeIndex, Error> {
+        self.index_of_name(name).ok_or_else(|| Error::Unregistered(name.into()))
+    }
+
     fn index_of_name(&self, name: &str) -> Option<TypeIndex> {
-        let found = self.0.schemas.binary_search_by(|schema| schema.name().cmp(name));
-        found.ok().map(|index| TypeIndex(index as u16))
+        self.description().find(name).map(|index| TypeIndex(index as u16))
     }
 }

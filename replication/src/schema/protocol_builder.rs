@@ -2,25 +2,22 @@
 
 use std::{any::TypeId, sync::Arc};
 
-use foldhash::HashMap;
-use tickwire_codec::Wire;
+use foldhash::{HashMap, HashSet};
+use tickwire_codec::{Wire, mapping::Names};
 
 use super::{
     definition::Schema,
-    description::Description,
+    description::{Description, TypeSettings},
     dyn_state::DynState,
-    error::{SchemaError, check_count, check_name},
-    protocol::{Protocol, ProtocolData, StaticSubobject, TypeIndex},
+    error::SchemaError,
+    protocol::{Protocol, StaticSubobject, TypeIndex},
     replicate::{Replicate, schema_of},
-    rpc::{DEFAULT_STREAM, Direction, RpcConfig, RpcIndex, RpcType, StreamConfig},
+    rpc::{Direction, RpcConfig, RpcType, StreamConfig},
     section::Section,
     section_type::{Factory, SectionType},
     smoothing::Smoothing,
 };
-use crate::base::{
-    TickRate,
-    limits::{MAX_DESCRIPTION, MAX_SECTIONS, MAX_STREAMS, MAX_SUBOBJECTS, MAX_TYPES, MAX_VALUE},
-};
+use crate::base::limits::{MAX_DESCRIPTION, MAX_SECTIONS, MAX_SUBOBJECTS};
 
 /// The parent's type, the type of its static subobject, and how to make that.
 type Attachment = (TypeId, TypeId, fn() -> Box<dyn DynState>);
@@ -32,7 +29,7 @@ pub struct ProtocolBuilder {
     tick_rate: f64,
     smoothing: Smoothing,
     /// Each schema with its Rust type, if it has one.
-    pub(super) types: Vec<(Result<Schema, SchemaError>, Option<TypeId>)>,
+    types: Vec<(Result<Schema, SchemaError>, Option<TypeId>)>,
     attachments: Vec<Attachment>,
     rpcs: Vec<RpcType>,
     streams: Vec<StreamConfig>,
@@ -131,116 +128,43 @@ impl ProtocolBuilder {
 
     /// Checks every part.
     pub fn build(self) -> Result<Protocol, SchemaError> {
-        let tick_rate = TickRate::new(self.tick_rate).ok_or_else(|| {
-            protocol_error(format!("a tick rate of {} is outside 1..=1000", self.tick_rate))
-        })?;
-        self.smoothing.check().map_err(protocol_error)?;
-        let built = self.types.into_iter().map(|(schema, rust_type)| Ok((schema?, rust_type)));
-        let built = built.collect::<Result<_, SchemaError>>()?;
-        let types = sorted(built, "types", MAX_TYPES, |(schema, _)| schema.name())?;
-        let indexed = (0..).map(TypeIndex).zip(&types);
-        let by_rust_type =
-            indexed.filter_map(|(index, (_, rust_type))| Some(((*rust_type)?, index))).collect();
-        let schemas: Vec<_> = types.into_iter().map(|(schema, _)| schema).collect();
-        let subobjects = static_subobjects(&self.attachments, &by_rust_type, &schemas)?;
-        let streams = streams(self.streams)?;
-        let rpcs = rpcs(self.rpcs, &streams)?;
-        let rpc_by_rust_type: HashMap<_, _> =
-            rpcs.iter().enumerate().map(|(index, rpc)| (rpc.rust_type, RpcIndex(index))).collect();
-        if rpc_by_rust_type.len() < rpcs.len() {
-            return Err(protocol_error("one Rust type is added as two RPCs".into()));
+        self.smoothing.check().map_err(SchemaError::of_protocol)?;
+        let types = self.types.into_iter().map(|(schema, rust_type)| Ok((schema?, rust_type)));
+        let types: Vec<_> = types.collect::<Result<_, SchemaError>>()?;
+        let schemas = types.iter().map(|(schema, _)| schema.clone()).collect();
+        let mut description = Description::new(self.tick_rate, schemas, self.rpcs, self.streams)?;
+        let (schemas, rpcs) = (&description.schemas, &description.rpcs);
+        if HashSet::from_iter(rpcs.iter().map(|rpc| rpc.rust_type)).len() < rpcs.len() {
+            return Err(SchemaError::of_protocol("one Rust type is added as two RPCs".into()));
         }
+        let index = |schema: &Schema| Some(TypeIndex(description.find(schema.name())? as u16));
+        let indexed = types.iter().filter_map(|(schema, rust_type)| rust_type.zip(index(schema)));
+        let by_rust_type = indexed.collect();
+        let subobjects = static_subobjects(&self.attachments, &by_rust_type, schemas)?;
+        let names = |section: &SectionType| Names::new(&section.name, &[]);
+        let sections = Description::sorted(self.sections, "sections", MAX_SECTIONS, names)?;
 
-        let sections = sorted(self.sections, "sections", MAX_SECTIONS, |section| &section.name)?;
-
-        let mut settings = vec![
-            ("tick rate".into(), tick_rate.per_second().to_string()),
-            ("smoothing".into(), self.smoothing.to_string()),
-        ];
-        settings.extend(streams.iter().map(|stream| {
-            (format!("stream `{}`", stream.name), format!("{} calls a second", stream.rate_limit))
-        }));
-        settings.extend(sections.iter().flat_map(SectionType::settings));
         for (schema, children) in schemas.iter().zip(&subobjects) {
-            let subject = format!("the set of static subobjects of {}", schema.name());
-            let names: Vec<_> =
-                children.iter().map(|(kind, _)| schemas[kind.get()].name()).collect();
-            settings.extend((!names.is_empty()).then(|| (subject, names.join(", "))));
+            let settings = TypeSettings {
+                smoothing: schema.smoothing().map(ToString::to_string),
+                subobjects: children
+                    .iter()
+                    .map(|(kind, _)| schemas[kind.get()].name().into())
+                    .collect(),
+            };
+            description.type_settings.insert(schema.name().into(), settings);
         }
-        let description = Description::new(&settings, &schemas, &rpcs);
-        if description.text().len() > MAX_DESCRIPTION {
-            return Err(protocol_error(format!(
-                "its description is longer than {MAX_DESCRIPTION} bytes"
-            )));
+        description.settings.insert("smoothing".into(), self.smoothing.to_string());
+        description.settings.extend(sections.iter().flat_map(SectionType::settings));
+
+        let protocol =
+            Protocol::new(description, self.smoothing, by_rust_type, subobjects, sections);
+        if protocol.description_text().len() > MAX_DESCRIPTION {
+            let problem = format!("its description is longer than {MAX_DESCRIPTION} bytes");
+            return Err(SchemaError::of_protocol(problem));
         }
-
-        Ok(Protocol(Arc::new(ProtocolData {
-            tick_rate,
-            smoothing: self.smoothing,
-            schemas,
-            by_rust_type,
-            subobjects,
-            rpcs,
-            rpc_by_rust_type,
-            streams,
-            sections,
-            description,
-        })))
+        Ok(protocol)
     }
-}
-
-fn protocol_error(problem: String) -> SchemaError {
-    SchemaError::new("the protocol", problem)
-}
-
-/// Checks the count and the names of `items`, and sorts them by name so that both ends number them
-/// alike.
-fn sorted<T>(
-    mut items: Vec<T>,
-    what: &str,
-    limit: usize,
-    name: impl Fn(&T) -> &str,
-) -> Result<Vec<T>, SchemaError> {
-    check_count(items.len(), what, limit).map_err(protocol_error)?;
-    for name in items.iter().map(&name) {
-        check_name(name).map_err(|problem| SchemaError::new(name, problem))?;
-    }
-    items.sort_by(|a, b| name(a).cmp(name(b)));
-    if let Some(pair) = items.windows(2).find(|pair| name(&pair[0]) == name(&pair[1])) {
-        let problem = format!("two {what} have this name; give one another `name`");
-        return Err(SchemaError::new(name(&pair[0]), problem));
-    }
-    Ok(items)
-}
-
-/// Adds the default stream if it is missing, and checks and sorts the streams.
-fn streams(mut streams: Vec<StreamConfig>) -> Result<Vec<StreamConfig>, SchemaError> {
-    if streams.iter().all(|stream| stream.name != DEFAULT_STREAM) {
-        streams.push(StreamConfig::new(DEFAULT_STREAM));
-    }
-    match streams.iter().find(|stream| stream.share == 0) {
-        Some(stream) => Err(SchemaError::new(&stream.name, "a stream's share is at least 1")),
-        None => sorted(streams, "streams", MAX_STREAMS, |stream| &stream.name),
-    }
-}
-
-/// Finds each RPC's stream, and checks and sorts the RPCs.
-fn rpcs(mut rpcs: Vec<RpcType>, streams: &[StreamConfig]) -> Result<Vec<RpcType>, SchemaError> {
-    for RpcType { name, config, stream, .. } in &mut rpcs {
-        let found = streams.iter().position(|stream| stream.name == config.stream);
-        *stream = found.ok_or_else(|| {
-            SchemaError::new(name, format!("there is no stream `{}`", config.stream))
-        })?;
-        if config.direction.is_none() {
-            let problem = "say who may send it, with `RpcConfig::direction` (see CHANGELOG.md)";
-            return Err(SchemaError::new(name, problem));
-        }
-        if config.max_size > MAX_VALUE {
-            let problem = format!("a size of {} is more than {MAX_VALUE}", config.max_size);
-            return Err(SchemaError::new(name, problem));
-        }
-    }
-    sorted(rpcs, "RPCs", MAX_TYPES, |rpc| &rpc.name)
 }
 
 /// Lists the static subobjects of each type, and checks how many each has with the nested ones.

@@ -1,7 +1,7 @@
 //! The trait of a game's own replicated structs.
 
 use tickwire_codec::{
-    NetId,
+    Exemptions, NetId,
     lanes::{RaiseError, RowReader, RowWriter},
 };
 
@@ -44,9 +44,16 @@ pub(super) fn schema_of<T: Replicate>() -> SchemaBuilder {
 
 /// Decodes a row as a `T` and writes that again, since the writer notes each id that it is given.
 fn references_in_parts<T: Replicate>(schema: &Schema, lanes: &[i64], parts: &[Part]) -> Vec<NetId> {
-    let mut lowered = RowWriter::default();
-    if let Ok(value) = T::raise(&mut RowReader::new(&schema.values_of(lanes), parts)) {
-        value.lower(&mut lowered);
-    }
+    let (values, mut lowered) = (schema.values_of(lanes), RowWriter::default());
+    let own = schema.own().map(|own| own.binding.own_row((&values, parts), None, true));
+    let value = match own {
+        Some(row) => {
+            row.ok().and_then(|(values, parts)| T::raise(&mut RowReader::new(&values, &parts)).ok())
+        }
+        None => T::raise(&mut RowReader::new(&values, parts)).ok(),
+    };
+    // Another version may have sent what the type's own attributes refuse.
+    let lenient = Exemptions { clamp: true, non_finite: true };
+    value.iter().for_each(|value| lowered.exempt(lenient, |row| value.lower(row)));
     lowered.references_in_parts().to_vec()
 }

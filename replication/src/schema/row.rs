@@ -72,7 +72,7 @@ impl Row {
 
     /// Fails unless `lowered` has as many values as the schema says, which a hand-written
     /// `Replicate` can get wrong.
-    fn check_value_count(schema: &Schema, lowered: &RowWriter) -> Result<(), Error> {
+    pub(super) fn check_value_count(schema: &Schema, lowered: &RowWriter) -> Result<(), Error> {
         let (values, parts) = (lowered.values().len(), lowered.parts().len());
         if values == schema.lane_count() && parts == schema.part_count() {
             return Ok(());
@@ -169,6 +169,6 @@ fn within_limit<'a>(part: Result<&'a Items, &EncodeError>) -> Result<&'a Items, 
 }
 
 /// Puts `Type.field` before an error's message.
-fn with_path(error: EncodeError, schema: &Schema, field: &Field) -> EncodeError {
+pub(super) fn with_path(error: EncodeError, schema: &Schema, field: &Field) -> EncodeError {
     error.in_field("", field.name()).in_field("", schema.name())
 }

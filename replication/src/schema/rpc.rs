@@ -2,7 +2,10 @@
 
 use std::any::{TypeId, type_name};
 
-use tickwire_codec::{BitWriter, DecodeError, EncodeError, Layout, Lossless, Wire};
+use tickwire_codec::{
+    BitWriter, DecodeError, EncodeError, Layout, Lossless, Wire,
+    mapping::{Mapping, Names},
+};
 
 /// The stream that RPCs use unless they name another.
 pub(super) const DEFAULT_STREAM: &str = "default";
@@ -24,6 +27,8 @@ pub enum Direction {
 #[must_use]
 pub struct RpcConfig {
     pub(super) name: Option<String>,
+    pub(crate) aliases: Vec<String>,
+    pub(crate) optional: bool,
     pub(super) stream: String,
     pub(crate) reliable: bool,
     pub(crate) direction: Option<Direction>,
@@ -38,6 +43,8 @@ impl RpcConfig {
     pub fn new() -> Self {
         Self {
             name: None,
+            aliases: Vec::new(),
+            optional: false,
             stream: DEFAULT_STREAM.into(),
             reliable: true,
             direction: None,
@@ -52,6 +59,19 @@ impl RpcConfig {
     /// differently.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into());
+        self
+    }
+
+    /// Adds a name that another version may have for the type, as its `#[wire(alias)]` does.
+    pub fn alias(mut self, name: impl Into<String>) -> Self {
+        self.aliases.push(name.into());
+        self
+    }
+
+    /// Lets the other end lack the type, as its `#[wire(optional)]` does. Sending one to an end that lacks
+    /// it then does nothing.
+    pub fn optional(mut self) -> Self {
+        self.optional = true;
         self
     }
 
@@ -146,14 +166,21 @@ pub(crate) struct RpcIndex(pub usize);
 #[derive(Clone, Debug)]
 pub(crate) struct RpcType {
     pub name: String,
+    /// The name that the game has for it, if `name` is another version's.
+    pub own_name: Option<String>,
     pub config: RpcConfig,
     /// The index of the RPC's stream. It is set when the protocol is built.
     pub stream: usize,
-    pub rust_type: TypeId,
-    /// The layout of the RPC's value, as text.
+    /// Nothing if the game lacks the type.
+    pub rust_type: Option<TypeId>,
+    pub layout: Layout,
+    /// The layout as a capture has it.
     pub format: String,
+    /// If the layout is another version's: from that to the Rust type's, and back.
+    pub read: Option<Mapping>,
+    pub write: Option<Mapping>,
     /// Fails for bytes that are no value of the type.
-    pub check: fn(&[u8]) -> Result<(), DecodeError>,
+    pub check: fn(&Self, &[u8]) -> Result<(), DecodeError>,
     /// Fails for a value with a NaN or an infinity that its field does not allow.
     pub check_finite: fn(&[u8]) -> Result<(), EncodeError>,
 }
@@ -164,19 +191,46 @@ impl RpcType {
         self.config.direction.is_some_and(|own| own == Direction::Both || own == direction)
     }
 
-    pub(super) fn of<T: Wire + 'static>(config: RpcConfig) -> Self {
-        let name = config.name.as_deref().or(<T as Wire>::WIRE_NAME).map(String::from);
+    pub fn names(&self) -> Names {
+        Names { name: self.name.clone(), aliases: self.config.aliases.clone() }
+    }
+
+    /// Decodes an RPC's value. `T` must be its Rust type.
+    pub fn decode<T: Wire>(&self, bytes: &[u8]) -> Result<T, DecodeError> {
+        self.read.as_ref().map_or_else(|| tickwire_codec::decode(bytes), |read| read.decode(bytes))
+    }
+
+    /// A type that is known from a description or a capture alone.
+    pub fn described(name: String, config: RpcConfig, layout: Layout) -> Self {
         Self {
-            name: name.unwrap_or_else(|| without_modules(type_name::<T>())),
+            name,
+            own_name: None,
             config,
             stream: 0,
-            rust_type: TypeId::of::<T>(),
+            rust_type: None,
+            format: layout.to_string(),
+            layout,
+            read: None,
+            write: None,
+            check: |_, _| Ok(()),
+            check_finite: |_| Ok(()),
+        }
+    }
+
+    pub(super) fn of<T: Wire + 'static>(mut config: RpcConfig) -> Self {
+        let name = config.name.as_deref().or(<T as Wire>::WIRE_NAME).map(String::from);
+        let name = name.unwrap_or_else(|| without_modules(type_name::<T>()));
+        config.aliases.extend(<T as Wire>::WIRE_ALIASES.iter().map(|&alias| alias.into()));
+        config.optional |= <T as Wire>::IS_OPTIONAL;
+        Self {
+            rust_type: Some(TypeId::of::<T>()),
             format: Layout::schema_text::<T, _>("", &Lossless),
-            check: |bytes| tickwire_codec::decode::<T>(bytes).map(drop),
+            check: |kind, bytes| kind.decode::<T>(bytes).map(drop),
             check_finite: |bytes| {
                 let Ok(value) = tickwire_codec::decode::<T>(bytes) else { return Ok(()) };
                 value.write_wire(&Lossless, &mut BitWriter::new(&mut []).finite_only())
             },
+            ..Self::described(name, config, Layout::of::<T>())
         }
     }
 }

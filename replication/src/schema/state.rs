@@ -1,15 +1,24 @@
 //! The two kinds of value that an actor can hold: a struct of the game's, and a record.
 
-use std::any::{Any, TypeId};
+use std::{
+    any::{Any, TypeId},
+    sync::Arc,
+};
 
-use tickwire_codec::lanes::{RaiseError, RowReader, RowWriter};
+use tickwire_codec::{
+    EncodeError,
+    lanes::{RaiseError, RowReader, RowWriter},
+    mapping::RowSlices,
+};
 
 use super::{
     definition::Schema,
     dyn_state::DynState,
+    part::Part,
     protocol::{Protocol, TypeIndex},
     record::Record,
     replicate::Replicate,
+    row::{Row, RowRef, with_path},
 };
 use crate::base::Error;
 
@@ -49,6 +58,7 @@ impl<T: SealedState> DynState for T {
 /// explained there.
 pub(crate) trait SealedState: Clone + Send + Sync + 'static {
     const HAS_BLENDS: bool = false;
+    const IS_RECORD: bool = false;
 
     /// The type that this value spawns as.
     fn type_index(&self, protocol: &Protocol) -> Result<TypeIndex, Error>;
@@ -96,6 +106,8 @@ impl<T: Replicate> SealedState for T {
 }
 
 impl SealedState for Record {
+    const IS_RECORD: bool = true;
+
     fn type_index(&self, protocol: &Protocol) -> Result<TypeIndex, Error> {
         protocol.type_of_schema(&self.schema)
     }
@@ -106,7 +118,7 @@ impl SealedState for Record {
 
     fn lower_row(&self, row: &mut RowWriter) {
         for field in self.schema.fields() {
-            row.exempt(field.exemptions, |row| {
+            row.exempt(*field.exemptions, |row| {
                 self.values[field.lanes.clone()].iter().for_each(|&value| row.value(value));
                 for part in &self.parts[field.parts.clone()] {
                     row.part(|items| {
@@ -124,4 +136,68 @@ impl SealedState for Record {
             (0..schema.part_count()).map(|_| row.part().cloned()).collect::<Result<_, _>>()?;
         Ok(Self { schema: schema.clone(), values, parts })
     }
+}
+
+/// Makes a `T` of a row of `schema`. If that is another version's, the fields that it lacks are those of
+/// `base`, a row of the game's version, or else their defaults.
+pub(crate) fn raise<T: State>(
+    schema: &Schema,
+    row: RowSlices,
+    base: Option<RowSlices>,
+) -> Result<T, RaiseError> {
+    let Some(own) = schema.own() else {
+        return T::raise_row(schema, &mut RowReader::new(row.0, row.1));
+    };
+    let (values, parts) = own.binding.own_row(row, base, !T::IS_RECORD)?;
+    T::raise_row(&own.schema, &mut RowReader::new(&values, &parts))
+}
+
+/// The same without a base, and fast enough for every frame. `own_parts` are the row's
+/// [parts for the game](Schema::parts_for_game), if it has those.
+#[inline]
+pub(crate) fn raise_drawn<T: State>(
+    schema: &Schema,
+    (values, parts): RowSlices,
+    own_parts: Option<&[Part]>,
+) -> Result<T, RaiseError> {
+    let Some(own) = schema.own() else {
+        return T::raise_row(schema, &mut RowReader::new(values, parts));
+    };
+    let own_parts =
+        if own.binding.maps_parts() { own_parts.filter(|_| !T::IS_RECORD) } else { Some(parts) };
+    match own_parts {
+        Some(parts) => {
+            own.binding.with_own_values(values, parts, |row| T::raise_row(&own.schema, row))
+        }
+        None => raise(schema, (values, parts), None),
+    }
+}
+
+/// A `lowered` value of the game's as a record of `schema`, if that is another version's. The fields that
+/// the game lacks are those of `base`. Whether the numbers fit is left to whoever quantises the record.
+pub(crate) fn record_for_writer(
+    schema: &Schema,
+    lowered: &RowWriter,
+    base: RowRef,
+) -> Result<Option<Record>, Error> {
+    let Some(own) = schema.own() else { return Ok(None) };
+    Row::check_value_count(&own.schema, lowered)?;
+    let mut parts = Vec::new();
+    for field in own.schema.fields() {
+        let refused = |error| with_path(error, &own.schema, field);
+        for (at, encoding) in field.encodings_by_lane() {
+            if lowered.values()[at..][..encoding.lanes()].iter().any(|it| !it.real().is_finite()) {
+                let checked = lowered.quantise(at, encoding, &mut [0; 4]);
+                checked.map_err(|problem| refused(EncodeError::new(problem)))?;
+            }
+        }
+        for part in lowered.parts().skip(field.parts.start).take(field.parts.len()) {
+            parts.push(Arc::new(part.map_err(|error| refused(error.clone()))?.clone()));
+        }
+    }
+    let base = (&schema.values_of(base.lanes)[..], base.parts);
+    let mapped = own.binding.writers_row((lowered.values(), &parts), base);
+    let (values, parts) =
+        mapped.map_err(|error| EncodeError::from(error.in_field("", schema.name())))?;
+    Ok(Some(Record { schema: schema.clone(), values, parts }))
 }

@@ -9,6 +9,7 @@ use crate::{
         Error, LevelId,
         limits::{MAX_PREDICTED, MAX_VIEWERS},
     },
+    schema::SharedProtocol,
     world::{Group, World},
 };
 
@@ -24,6 +25,8 @@ pub(crate) struct Interest {
     /// The actors that the client predicts, the most important first.
     pub predicted: Vec<NetId>,
     pub is_replay: bool,
+    /// What the client has of the protocol. It is sent no other type of object or of RPC.
+    pub shared: SharedProtocol,
     /// Whether the relevancy of any actor may have changed.
     pub needs_rescan: bool,
     /// The actors of which it may have.
@@ -86,6 +89,16 @@ impl Interest {
 
     pub fn has_loaded(&self, world: &World, level: LevelId) -> bool {
         world.level(level).is_some_and(|loaded| self.levels.get(&level) == Some(&loaded.digest))
+    }
+
+    /// A client of another version reports a digest of what the two have in common of a level. If that is
+    /// right, it counts as the digest of the whole.
+    pub fn match_level(&mut self, world: &World, level: LevelId) {
+        if let Some((loaded, reported)) = world.level(level).zip(self.levels.get_mut(&level))
+            && *reported == loaded.digests.of(&self.shared)
+        {
+            *reported = loaded.digest;
+        }
     }
 
     pub(super) fn follow_actors(&mut self, world: &World) {

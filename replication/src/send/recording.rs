@@ -8,7 +8,7 @@ use tickwire_codec::NetId;
 use crate::{
     base::{ClientId, Tick, limits::MAX_CAPTURE_BACKLOG},
     messages::RpcMessage,
-    schema::{Row, TypeIndex, size_of_part},
+    schema::{Protocol, Row, TypeIndex, size_of_part},
     timeline::Timestamp,
     world::{ActorFlags, CloseReason},
 };
@@ -16,6 +16,8 @@ use crate::{
 /// One thing that happened to a view.
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
+    /// The client has adopted its server's protocol, and the view starts again. It comes before `Joined`.
+    Adopted(Protocol),
     /// The view is this client's. It comes before the first tick.
     Joined(ClientId),
     /// What follows was learnt at this tick. What comes before the first is the world at the start.

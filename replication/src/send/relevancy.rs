@@ -84,8 +84,13 @@ pub(crate) struct RelevancyContext<'a> {
 }
 
 impl RelevancyContext<'_> {
-    /// The first rule that applies decides.
     pub fn relevance(&self, actor: ObjectIndex) -> Relevance {
+        let is_known = self.interest.shared.has_type(self.world[actor].kind);
+        if is_known { self.relevance_by_rules(actor) } else { Relevance::Hidden }
+    }
+
+    /// The first rule that applies decides. An actor can take its relevancy from one that the client lacks.
+    fn relevance_by_rules(&self, actor: ObjectIndex) -> Relevance {
         let (data, interest) = (self.world.actor_data(actor), self.interest);
         let config = &data.config;
         let is_barred = config.relevancy == Relevancy::Never
@@ -103,7 +108,7 @@ impl RelevancyContext<'_> {
             return Relevance::Relevant;
         }
         match (config.relevancy, source(self.world, actor)) {
-            (_, Some(source)) => self.relevance(source),
+            (_, Some(source)) => self.relevance_by_rules(source),
             (Relevancy::OwnerOnly | Relevancy::Revealed, _) => Relevance::Hidden,
             _ if config.hidden => Relevance::Hidden,
             (Relevancy::Custom, _) => self

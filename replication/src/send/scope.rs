@@ -201,6 +201,7 @@ impl Scope {
             };
             // A static subobject exists wherever its parent does, if only with blank fields.
             let is_visible = object.parent.is_none_or(is_there)
+                && context.interest.shared.has_type(object.kind)
                 && (object.is_static
                     || world.visibility_limit(member, relation) > Visibility::Hidden);
             let index = match channels.of_object(member) {

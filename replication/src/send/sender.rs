@@ -274,6 +274,9 @@ impl Sender {
 
     /// Queues an RPC, if its object is one that the client has or is about to get.
     pub fn post(&mut self, world: &World, recipient: &mut Recipient, rpc: &RpcMessage) -> Posting {
+        if !recipient.interest.shared.has_rpc(rpc.rpc) {
+            return Posting::Dropped;
+        }
         self.search.prepare(world, recipient.interest);
         let reach = rpc
             .target

@@ -17,13 +17,14 @@ impl Server {
     /// Lets in a client that [asked to join](crate::ServerEvent::JoinRequested), and returns
     /// whether it is in.
     ///
-    /// It is not if it has gone meanwhile, if its protocol differs, or if the server has become
+    /// It is not if it has gone meanwhile, if its protocol is incompatible, or if the server has become
     /// full: it is then refused, with that reason. None of these is an error, since any peer can
     /// cause them.
     pub fn accept(&mut self, client: ClientId) -> Result<bool, Error> {
-        let is_full = self.check_room_for_client().is_err();
-        self.connection_mut(client)
-            .map_or(Ok(false), |(connection, clients)| connection.accept(client, is_full, clients))
+        let (is_full, protocol) = (self.check_room_for_client().is_err(), self.protocol().clone());
+        self.connection_mut(client).map_or(Ok(false), |(connection, clients)| {
+            connection.accept(client, is_full, &protocol, clients)
+        })
     }
 
     /// Turns away a client that asked to join, unless it has gone meanwhile. It gets the reason.

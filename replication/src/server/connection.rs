@@ -15,8 +15,8 @@ use crate::{
     delta::RowLayouts,
     entropy::RangeEncoder,
     link::{ConnectionConfig, Link, PacketQueue, Turn},
-    messages::{Control, Inbox, RateLimiter, RpcMessage, SectionSet, VERSION_MARK},
-    schema::{Direction, Protocol, SchemaMismatch, Side},
+    messages::{Control, Inbox, RateLimiter, ResumeTicket, RpcMessage, SectionSet, VERSION_MARK},
+    schema::{Description, Direction, Protocol, SchemaMismatch, Side},
     send::{DraftStatus, Payload, Policy, Posting, Recipient, Sender, Traffic, Workspace},
     world::World,
 };
@@ -33,9 +33,9 @@ enum ConnectionState {
     /// The peer's hello, with its login, has yet to arrive whole.
     AwaitingHello,
     /// The protocols differ, and the peer was asked to describe its own.
-    AwaitingDescription { login: Vec<u8> },
+    AwaitingDescription { login: Vec<u8>, ticket: Option<ResumeTicket> },
     /// The game has yet to accept or refuse the client.
-    AwaitingGame { client: ClientId, mismatch: Option<SchemaMismatch> },
+    AwaitingGame { client: ClientId, version: PeerVersion },
     /// The client is accepted. It is sent nothing else until it has acked the welcome.
     Welcoming(ClientId),
     /// The client is sent state and RPCs.
@@ -47,6 +47,15 @@ enum ConnectionState {
     /// The peer speaks another version of the protocol, and is told so after each tick in which it
     /// sends.
     WrongVersion { owes_answer: bool },
+}
+
+/// How a peer's protocol stands to the server's.
+#[derive(Debug)]
+enum PeerVersion {
+    Same,
+    /// It differs in ways that are allowed, so the peer needs the server's description.
+    Compatible,
+    Incompatible(SchemaMismatch),
 }
 
 /// The working memory of one thread, which its connections use in turn. It is aligned so that two
@@ -274,8 +283,7 @@ impl Connection {
     }
 }
 
-/// The most bytes of a peer's description of its protocol that the server takes. That is enough to
-/// find a difference from its own, and bounds the memory that an unknown peer can fill.
+/// The most bytes of a peer's description of its protocol that the server takes.
 fn description_limit(protocol: &Protocol) -> usize {
-    2 * protocol.description().text().len() + 1024
+    Description::limit_for_clients(protocol.description_text().len())
 }

@@ -22,7 +22,7 @@ pub enum ServerEvent {
         connection: ConnectionId,
         /// What it sent to say who it is. Nothing has checked these bytes.
         login: Vec<u8>,
-        /// How its protocol differs from the server's, if it does.
+        /// How its protocol differs from the server's, if it does in a way that is not allowed.
         mismatch: Option<SchemaMismatch>,
         /// Whether it is an earlier client come back with its ticket, which keeps its id, its
         /// actors and its settings.

@@ -22,12 +22,18 @@ impl From<FloatBits> for f32 {
 }
 
 impl Wire for FloatBits {
+    const READS_WIDE: bool = true;
+
     fn write_wire(&self, format: &Lossless, writer: &mut BitWriter<'_>) -> Result<(), EncodeError> {
         f32::from(*self).write_wire(format, writer)
     }
 
     fn read_wire(format: &Lossless, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         u32::read_wire(format, reader).map(Self)
+    }
+
+    fn read_wide(format: &Lossless, reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        u32::read_wide(format, reader).map(Self)
     }
 
     fn wire_layout(format: &Lossless, nesting: &mut Nesting) -> Layout {

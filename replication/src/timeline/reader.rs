@@ -1,6 +1,6 @@
 //! Reads an object's value from its timeline, first as numbers and then as the game's type.
 
-use tickwire_codec::lanes::{RaiseError, RowReader, Value};
+use tickwire_codec::lanes::{RaiseError, Value};
 
 use super::{
     blend::{self, Span},
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     base::Moment,
-    schema::{State, Values},
+    schema::{State, Values, raise_drawn},
 };
 
 impl Timeline<'_> {
@@ -119,6 +119,7 @@ impl Timeline<'_> {
 
     /// Makes a `T` from `values` and the parts of the state at `index`.
     fn raise_values<T: State>(&self, values: &[Value], index: usize) -> Result<T, RaiseError> {
-        T::raise_row(self.schema, &mut RowReader::new(values, self.states.parts(index)))
+        let own_parts = self.states.own_parts(index).map(|parts| &parts[..]);
+        raise_drawn(self.schema, (values, self.states.parts(index)), own_parts)
     }
 }

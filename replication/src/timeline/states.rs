@@ -1,5 +1,7 @@
 //! An object's recent states, with their timestamps.
 
+use std::sync::Arc;
+
 use crate::{
     base::{Moment, Tick, TickOffset},
     schema::Part,
@@ -54,6 +56,8 @@ pub(crate) struct States {
     /// Each state's timestamp and then its lanes. With one list, an update costs one cache miss.
     lanes: Vec<i64>,
     parts: Vec<Part>,
+    /// On a client whose version of the type has other parts, those of each state. Else it is empty.
+    own_parts: Vec<Option<Arc<[Part]>>>,
     len: usize,
     /// The lanes that one state takes, with its timestamp.
     width: usize,
@@ -63,7 +67,8 @@ pub(crate) struct States {
 impl States {
     pub fn new(timestamp: Timestamp, row: &[i64], parts: &[Part]) -> Self {
         let lanes = [&timestamp.to_lanes(), row].concat();
-        Self { width: lanes.len(), lanes, parts: parts.to_vec(), len: 1, part_count: parts.len() }
+        let (width, part_count) = (lanes.len(), parts.len());
+        Self { lanes, parts: parts.to_vec(), own_parts: Vec::new(), len: 1, width, part_count }
     }
 
     pub fn len(&self) -> usize {
@@ -83,6 +88,17 @@ impl States {
     #[inline(always)]
     pub fn parts(&self, index: usize) -> &[Part] {
         &self.parts[index * self.part_count..][..self.part_count]
+    }
+
+    #[inline(always)]
+    pub fn own_parts(&self, index: usize) -> Option<&Arc<[Part]>> {
+        self.own_parts.get(index)?.as_ref()
+    }
+
+    /// Notes the newest state's parts in the game's version, so that they are not mapped for every read.
+    pub fn set_own_parts(&mut self, parts: Option<Arc<[Part]>>) {
+        self.own_parts.resize(self.len - 1, None);
+        self.own_parts.push(parts);
     }
 
     #[inline(always)]
@@ -138,6 +154,7 @@ impl States {
         if stale > self.len / 4 {
             self.lanes.drain(..stale * self.width);
             self.parts.drain(..stale * self.part_count);
+            self.own_parts.drain(..stale.min(self.own_parts.len()));
             self.len -= stale;
         }
     }

@@ -1,11 +1,10 @@
 //! Actors that both ends know before any packet.
 
-use std::{fmt, hash::Hasher};
+use std::{fmt, sync::Arc};
 
-use siphasher::sip::SipHasher13;
 use tickwire_codec::{NetId, lanes::RowWriter};
 
-use super::object::first_row;
+use super::{level_digest::LevelDigests, level_object::LevelObject, object::first_row};
 use crate::{
     base::{Actor, Error, LevelId, limits::MAX_ACTORS},
     schema::{DynState, Protocol, Row, State, TypeIndex},
@@ -14,21 +13,14 @@ use crate::{
 /// What the world keeps of a level that it has loaded.
 #[derive(Debug, Default)]
 pub(crate) struct LoadedLevel {
+    /// The digest of the whole level.
     pub digest: u64,
+    pub digests: LevelDigests,
     /// The static actors that have been despawned. A client that loads the level must be told of
     /// them.
     pub despawned: Vec<NetId>,
     /// The rows that the level gives its objects, in its order. Empty unless the server can rewind.
     pub(super) rows: Vec<Row>,
-}
-
-/// A static actor, or one of its static subobjects, as its level has it.
-pub(crate) struct LevelObject {
-    pub id: NetId,
-    pub parent: Option<NetId>,
-    pub kind: TypeIndex,
-    pub row: Row,
-    pub value: Box<dyn DynState>,
 }
 
 /// The static actors of a map, which the server and each client build alike and load.
@@ -52,17 +44,18 @@ pub(crate) struct LevelObject {
 /// assert!(!client.get(gate)?.open);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Clone)]
 pub struct Level {
     id: LevelId,
     protocol: Protocol,
-    /// A parent comes before its subobjects.
-    objects: Vec<LevelObject>,
+    /// A parent comes before its subobjects. A client shares them while it waits to join.
+    objects: Arc<Vec<LevelObject>>,
 }
 
 impl Level {
     /// A level with no actors yet.
     pub fn new(protocol: &Protocol, id: LevelId) -> Self {
-        Self { id, protocol: protocol.clone(), objects: Vec::new() }
+        Self { id, protocol: protocol.clone(), objects: Arc::default() }
     }
 
     /// The level's id.
@@ -78,31 +71,14 @@ impl Level {
         let count = self.objects.len();
         self.add(None, kind, Box::new(value)).map(Actor::from).inspect_err(|_| {
             // The default value of a static subobject may be what does not fit.
-            self.objects.truncate(count);
+            Arc::make_mut(&mut self.objects).truncate(count);
         })
     }
 
     /// The level's objects, if it was built for `protocol`.
     pub(crate) fn objects(&self, protocol: &Protocol) -> Result<&[LevelObject], Error> {
-        let is_ours = self.protocol.description().text() == protocol.description().text();
+        let is_ours = self.protocol.description_text() == protocol.description_text();
         if is_ours { Ok(&self.objects) } else { Err(Error::ForeignLevel(self.id)) }
-    }
-
-    /// A hash of the types and rows of the level's objects, which the two ends compare.
-    pub(crate) fn digest(&self) -> u64 {
-        let mut digest = SipHasher13::new();
-        for LevelObject { kind, row, .. } in &self.objects {
-            digest.write(&kind.0.to_le_bytes());
-            row.lanes.iter().for_each(|lane| digest.write(&lane.to_le_bytes()));
-            for part in &row.parts {
-                digest.write(&(part.len() as u64).to_le_bytes());
-                for item in part.iter() {
-                    digest.write(&(item.len() as u64).to_le_bytes());
-                    digest.write(item);
-                }
-            }
-        }
-        digest.finish()
     }
 
     fn add(
@@ -114,7 +90,7 @@ impl Level {
         let protocol = self.protocol.clone();
         let row = first_row(protocol.schema_at(kind), &*value, &mut RowWriter::default())?;
         let id = NetId::in_level(self.id.0, self.objects.len() as u32);
-        self.objects.push(LevelObject { id, parent, kind, row, value });
+        Arc::make_mut(&mut self.objects).push(LevelObject { id, parent, kind, row, value });
         for &(kind, make) in protocol.static_subobjects(kind) {
             self.add(Some(id), kind, make())?;
         }

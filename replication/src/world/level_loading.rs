@@ -4,10 +4,13 @@ use tickwire_codec::NetId;
 
 use super::{
     World,
-    level::{Level, LevelObject, LoadedLevel},
+    level::{Level, LoadedLevel},
+    level_digest::LevelDigests,
+    level_object::LevelObject,
 };
 use crate::{
     base::{Error, LevelId},
+    schema::SharedProtocol,
     timeline::{States, Timestamp},
 };
 
@@ -33,7 +36,9 @@ impl World {
         }
         let objects = level.objects(&self.protocol)?;
         self.check_room(objects.len())?;
-        let mut loaded = LoadedLevel { digest: level.digest(), ..LoadedLevel::default() };
+        let digests = LevelDigests::new(objects);
+        let digest = digests.of(&SharedProtocol::default());
+        let mut loaded = LoadedLevel { digest, digests, ..LoadedLevel::default() };
         let mut actors = Vec::new();
         for LevelObject { id, parent, kind, row, value } in objects {
             let parent = parent.map(|id| self.index_of(id).expect("a parent comes first"));

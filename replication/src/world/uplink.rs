@@ -16,7 +16,7 @@ use crate::{
 
 impl World {
     /// Sets the value of an object that `client` writes under `grant`, and adds the object if it is
-    /// new.
+    /// new. The value must be of the type `kind`.
     pub fn set_written<T: State>(
         &mut self,
         id: NetId,
@@ -25,9 +25,6 @@ impl World {
         client: ClientId,
         grant: Grant,
     ) -> Result<(), Error> {
-        if value.type_index(&self.protocol)? != kind {
-            return Err(self.protocol.wrong_type::<T>(id, kind));
-        }
         let schema = self.protocol.schema_at(kind);
         let mut lowered = RowWriter::finite_only();
         value.lower_row(&mut lowered);

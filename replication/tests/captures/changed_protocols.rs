@@ -16,8 +16,7 @@ fn without_doors() -> ProtocolBuilder {
 #[derive(Replicate, Clone)]
 #[wire(name = "Door")]
 struct SlidingDoor {
-    #[wire(range = 0..=100)]
-    open: u8,
+    open: f32,
 }
 
 #[test]
@@ -46,17 +45,17 @@ fn each_kind_of_difference_is_named() {
     struct Chat(String);
 
     for (builder, words) in [
-        (without_doors(), "the type `Door` is not in the game"),
-        (without_doors().actor::<Door>(), "`Door.locked` is not in the capture"),
-        (without_doors().actor::<Arch>(), "`Door.open` is not in the game"),
+        (without_doors(), "`Door` is [a type] in the capture, but [missing] in the game"),
+        (without_doors().actor::<Door>(), "`Door.locked` is [missing] in the capture"),
+        (without_doors().actor::<Arch>(), "`Door.open` is [bool] in the capture, but [missing]"),
         (
             without_doors().actor::<SlidingDoor>(),
-            "`Door.open` is [integer 0..=1] in the capture, but [integer 0..=100] in the game",
+            "`Door.open` is [bool] in the capture, but [f32] in the game",
         ),
-        (without_doors().actor::<game::Door>(), "the RPC `Chat` is not in the game"),
+        (without_doors().actor::<game::Door>(), "`Chat` is [an RPC] in the capture, but [missing]"),
         (
             without_doors().actor::<game::Door>().rpc::<Chat>(Direction::Both),
-            "`Chat` is [{u32}] in the capture, but [{text",
+            "`Chat.0` is [u32] in the capture, but [text",
         ),
     ] {
         let message = refusal(builder);

@@ -11,11 +11,11 @@ use tickwire_replication::{
 
 use crate::{file::*, game::*};
 
-const FORMS: &[u8] = include_bytes!("golden/forms-v1.twc");
-const CLIENT: &[u8] = include_bytes!("golden/client-v1.twc");
+pub const FORMS: &[u8] = include_bytes!("golden/forms-v1.twc");
+pub const CLIENT: &[u8] = include_bytes!("golden/client-v1.twc");
 
 /// Every encoding, every setting of a field, and every setting for smoothing.
-fn forms() -> Protocol {
+pub fn forms() -> Protocol {
     forms_with(|field| field)
 }
 

@@ -7,6 +7,7 @@ mod client_view;
 mod file;
 mod game;
 mod golden;
+mod later_types;
 mod memory;
 mod recorder;
 mod seeking;

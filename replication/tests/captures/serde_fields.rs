@@ -98,5 +98,5 @@ fn a_serde_field_opens_after_it_gained_an_alias_and_not_after_it_changed() {
         steps: Vec<u8>,
     }
     assert_eq!(difference::<Aliased>(), None);
-    assert!(difference::<Narrower>().unwrap().contains("`Hero.quest` is [one serde value"));
+    assert!(difference::<Narrower>().unwrap().contains("`Hero.quest` is [serde value"));
 }

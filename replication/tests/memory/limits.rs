@@ -119,9 +119,9 @@ fn a_protocol_has_limits() {
             .rpc_with::<Ping>(RpcConfig::new().direction(Direction::Both).max_size(size))
             .build()
     });
-    within(32, || {
+    within(64, || {
         assert!(types(10, 1000).is_ok());
-        let refusal = types(40, 1000).unwrap_err().to_string();
+        let refusal = types(70, 1000).map(drop).unwrap_err().to_string();
         assert!(refusal.contains(&MAX_DESCRIPTION.to_string()), "{refusal}");
     });
 }

@@ -127,7 +127,8 @@ fn a_mismatch_names_the_setting_of_a_section() {
     };
     assert_eq!(
         mismatch.unwrap().to_string(),
-        "`speed` of section `moves` is [6, 3] on the server, but [7, 3] on the client"
+        "`speed` of section `moves` is [6, 3] on the server, but [7, 3] on the client: \
+        no attribute allows this, so both must have the same"
     );
 }
 

@@ -8,12 +8,12 @@ use tickwire_replication::{
 
 use crate::{game::*, pair::Pair};
 
-fn ship_schema(most_health: i64) -> SchemaBuilder {
+fn ship_schema() -> SchemaBuilder {
     let eighths = ScalarQuantiser::with_step(0.125).unwrap();
     Schema::builder("Ship")
         .field(Field::of::<[f32; 2], _>("position", &eighths).position().rate("velocity"))
         .field(Field::of::<[f32; 2], _>("velocity", &eighths))
-        .field(Field::of::<u8, _>("health", &IntegerRange::new(0, most_health).unwrap()))
+        .field(Field::of::<u8, _>("health", &IntegerRange::new(0, 100).unwrap()))
         .field(Field::of::<u32, _>("score", &Lossless))
 }
 
@@ -45,8 +45,11 @@ fn the_order_of_registration_does_not_matter() {
 }
 
 #[test]
-fn a_different_range_is_refused_naming_the_type_and_the_field() {
-    let (mut harness, peer, client, mismatch) = apply(with_ship(ship_schema(200)));
+fn a_different_kind_of_field_is_refused_naming_the_type_and_the_field() {
+    let mut fields = ship_schema().build().unwrap().fields().to_vec();
+    fields[2] = Field::of::<bool, _>("health", &Lossless);
+    let ship = fields.into_iter().fold(Schema::builder("Ship"), SchemaBuilder::field);
+    let (mut harness, peer, client, mismatch) = apply(with_ship(ship));
     let mismatch = mismatch.unwrap();
     assert_eq!((mismatch.type_name(), mismatch.field()), (Some("Ship"), Some("health")));
     assert_eq!(harness.server_mut().accept(client), Ok(false));
@@ -54,16 +57,16 @@ fn a_different_range_is_refused_naming_the_type_and_the_field() {
     let [ClientEvent::Disconnected { reason, .. }] = &events(harness.client_mut(peer))[..] else {
         panic!("the client was not told");
     };
-    assert!(["Ship.health", "100", "200"].iter().all(|part| reason.to_string().contains(part)));
+    assert!(["Ship.health", "100", "bool"].iter().all(|part| reason.to_string().contains(part)));
 }
 
 #[test]
 fn every_other_difference_is_named_too() {
     let extra = Field::of::<u8, _>("fuel", &Lossless);
     for (theirs, type_name, field) in [
-        (with_ship(ship_schema(100).field(extra)), Some("Ship"), Some("fuel")),
+        (with_ship(ship_schema().field(extra)), Some("Ship"), Some("fuel")),
         (Protocol::builder().actor::<Ship>().actor::<Marker>(), Some("Chart"), None),
-        (with_ship(ship_schema(100)).tick_rate(60), None, None),
+        (with_ship(ship_schema()).tick_rate(60), None, None),
     ] {
         let mismatch = apply(theirs).3.unwrap();
         assert_eq!((mismatch.type_name(), mismatch.field()), (type_name, field), "{mismatch}");
@@ -74,8 +77,8 @@ fn every_other_difference_is_named_too() {
 fn a_client_with_many_more_types_is_told_of_one_that_really_differs() {
     for prefix in ["Added", "Late", "Trailing"] {
         let extras = (0..500).map(|number| Schema::builder(format!("{prefix}{number}")));
-        let theirs = extras
-            .fold(with_ship(ship_schema(100)), |all, extra| all.schema(&extra.build().unwrap()));
+        let theirs =
+            extras.fold(with_ship(ship_schema()), |all, extra| all.schema(&extra.build().unwrap()));
         let mismatch = apply(theirs).3.unwrap();
         assert!(mismatch.type_name().unwrap().starts_with(prefix), "{mismatch}");
     }
@@ -83,7 +86,7 @@ fn a_client_with_many_more_types_is_told_of_one_that_really_differs() {
 
 #[test]
 fn a_schema_built_at_run_time_gives_the_same_packets_as_the_derive() {
-    let built = with_ship(ship_schema(100)).build().unwrap();
+    let built = with_ship(ship_schema()).build().unwrap();
     let (mut derived, mut scripted) =
         (Pair::joined(), Pair::joined_with(&built, ConnectionConfig::new()));
     let mut fleet = Fleet::launch(&mut derived.server, 1);

@@ -154,7 +154,7 @@ fn a_goodbye_of_any_kind_reads_the_same_on_both_ends_of_a_bad_link() {
         let outdated =
             game.connect_as(&other_protocol, ClientConfig::new(), connect_config.clone());
         assert!(
-            matches!(reason_of(&mut game, outdated), SchemaMismatch(text) if text.contains("Blob"))
+            matches!(reason_of(&mut game, outdated), SchemaMismatch(text) if text.contains("Noise"))
         );
 
         let (rude, id) = game.join(connect_config.clone());

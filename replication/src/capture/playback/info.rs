@@ -6,6 +6,7 @@ use super::Playback;
 use crate::{
     base::{ClientId, Tick},
     capture::usage::Usage,
+    schema::Description,
 };
 
 /// The capture.
@@ -38,7 +39,12 @@ impl<R> Playback<R> {
         self.client.protocol().rpcs().iter().map(|rpc| (rpc.name.as_str(), rpc.format.as_str()))
     }
 
-    /// A sentence for each type or RPC that [cannot be
+    /// The types and RPCs as they were recorded, to [compare](Description::diff) with another version's.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// A sentence for each difference that [keeps a type or an RPC from being
     /// read](crate::capture::PlaybackConfig::allow_differences) as the game's.
     pub fn differences(&self) -> impl Iterator<Item = &str> {
         self.differences.iter().map(String::as_str)

@@ -24,6 +24,7 @@ pub(super) struct ChangeWriter<W> {
     /// The head, until it is written. That waits for the first tick, by which a client knows its
     /// id.
     head: Option<Vec<u8>>,
+    notes: Vec<(String, String)>,
     /// The records of the unfinished chunk.
     encoder: ChangeEncoder,
     /// The first tick of the unfinished chunk.
@@ -47,6 +48,7 @@ impl<W: Write> ChangeWriter<W> {
         }
         Ok(Self {
             head: Some(head::write(protocol, &config.notes)?),
+            notes: config.notes.clone(),
             file: ChunkWriter::new(out)?,
             encoder: ChangeEncoder::new(protocol, Tick::default()),
             first: Tick::default(),
@@ -64,6 +66,11 @@ impl<W: Write> ChangeWriter<W> {
             return Ok(());
         }
         match change {
+            Change::Adopted(protocol) => {
+                self.head = Some(head::write(&protocol, &self.notes)?);
+                self.encoder = ChangeEncoder::new(&protocol, Tick::default());
+                return Ok(());
+            }
             Change::Joined(client) => {
                 self.head.iter_mut().for_each(|head| head::write_client(client, head));
                 return Ok(());

@@ -49,7 +49,7 @@ impl ChangeEncoder {
     /// Writes a change as a record, and applies it to the objects.
     pub fn write(&mut self, change: &Change) -> Result<(), ChunkError> {
         match *change {
-            Change::Joined(_) => {}
+            Change::Adopted(_) | Change::Joined(_) => {}
             Change::Tick(tick) => {
                 self.bytes.push(TICK);
                 write_varint(&mut self.bytes, tick.since(self.base.tick));

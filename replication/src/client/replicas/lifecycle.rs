@@ -7,7 +7,7 @@ use crate::{
     base::{LevelId, Tick, TickOffset, Time},
     client::{changed_fields::FieldBits, event::ClientEvent, replica::Replica},
     delta::{Action, Entry, Metadata},
-    schema::{RowRef, TypeIndex},
+    schema::{Protocol, RowRef, TypeIndex},
     send::{Change, Identity},
     timeline::{CompleteTicks, States, Timestamp},
     world::{ActorFlags, CloseReason, Grant, LevelObject},
@@ -84,6 +84,28 @@ impl Replicas {
         }
     }
 
+    /// Changes to the server's protocol, before joining. The static objects become `objects`, and the game
+    /// hears only of those that are not among them.
+    pub fn adopt(&mut self, protocol: &Protocol, objects: &[LevelObject]) {
+        let (old, events) = (std::mem::take(&mut self.replicas), std::mem::take(&mut self.events));
+        (self.protocol, self.references, self.ended) =
+            (protocol.clone(), Default::default(), Default::default());
+        self.recording.record(|| Change::Adopted(protocol.clone()));
+        self.load_level(objects);
+        self.events = events;
+        for (id, Replica { parent, last_event, .. }) in
+            old.into_iter().filter(|(_, it)| it.is_live())
+        {
+            match self.replicas.get_mut(&id) {
+                Some(replica) => replica.last_event = last_event,
+                None => {
+                    let tick = Tick::default();
+                    self.events.push(tick, ClientEvent::Left { id, parent, kept: false, tick });
+                }
+            }
+        }
+    }
+
     pub fn unload_level(&mut self, level: LevelId, now: Time) {
         self.end_all(|id| LevelId::of(id) == Some(level), CloseReason::Left, now);
     }
@@ -125,10 +147,15 @@ impl Replicas {
         for holder in self.references.holders(id) {
             self.events.push(tick, ClientEvent::Resolved { id: holder, target: id, tick });
         }
-        self.references.update(id, self.protocol.schema_at(kind).references(row.lanes, row.parts));
+        let schema = self.protocol.schema_at(kind);
+        self.references.update(id, schema.references(row.lanes, row.parts));
+        let mut states = States::new(timestamp, row.lanes, row.parts);
+        if schema.maps_parts() {
+            states.set_own_parts(schema.parts_for_game(row.lanes, row.parts));
+        }
         let replica = Replica {
             kind,
-            states: States::new(timestamp, row.lanes, row.parts),
+            states,
             parent,
             actor,
             children: Vec::new(),
@@ -154,16 +181,24 @@ impl Replicas {
         };
         let schema = self.protocol.schema_at(kind);
         let changed = FieldBits::changed(schema, replica.newest_row(), row);
-        let mut fields = schema.fields().iter().enumerate();
+        let mut fields = schema.fields_for_game().iter().enumerate();
         if schema.has_references()
             && fields.any(|(index, field)| field.has_references && changed.contains(index))
         {
             self.references.update(id, schema.references(row.lanes, row.parts));
         }
+        let own_parts = schema.maps_parts().then(|| {
+            let mut fields = schema.for_game().fields().iter().enumerate();
+            let is_same =
+                fields.all(|(index, field)| field.parts.is_empty() || !changed.contains(index));
+            let last = replica.states.own_parts(replica.states.len() - 1).filter(|_| is_same);
+            last.cloned().or_else(|| schema.parts_for_game(row.lanes, row.parts))
+        });
         if self.reports_every_update || !changed.is_empty() {
             self.events.push_change(timestamp.moment().min(tick.into()), id, kind, changed, tick);
         }
         replica.states.push(timestamp, row.lanes, row.parts, self.keep_ticks);
+        own_parts.into_iter().for_each(|parts| replica.states.set_own_parts(parts));
         self.recording.record_received(id, timestamp, row);
     }
 

@@ -228,6 +228,10 @@ impl Settings {
                 Ok(encodings) => Field::new(name, encodings),
                 Err(problem) => return schema.refuse(format!("its {name}: {problem}")),
             };
+            // So that another version's profile may have the part off.
+            let lanes = field.encodings().iter().map(Encoding::lanes).sum();
+            let is_one = |lane| name == "scale" || (name == "rotation" && lane == 3);
+            field = field.default_numbers((0..lanes).map(|lane| f64::from(u8::from(is_one(lane)))));
             field.position = name == "position";
             field.rate = rate.map(String::from);
             field.tolerance = part.tolerance;

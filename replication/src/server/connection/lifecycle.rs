@@ -3,10 +3,11 @@
 
 use std::time::Duration;
 
-use super::{Connection, ConnectionState};
+use super::{Connection, ConnectionState, PeerVersion};
 use crate::{
     base::{ClientId, Error, Time},
     messages::{ControlMessage, DisconnectReason, LINGER},
+    schema::Protocol,
     server::client_table::ClientTable,
     world::World,
 };
@@ -33,22 +34,30 @@ const MAX_UNACKED_CONTROL: usize = 16 * 1024;
 const MAX_RESTARTS: u64 = 64;
 
 impl Connection {
-    /// Welcomes the client that has asked to join, unless its protocol differs or the server
+    /// Welcomes the client that has asked to join, unless its protocol is incompatible or the server
     /// `is_full`. Returns whether it did.
     pub fn accept(
         &mut self,
         client: ClientId,
         is_full: bool,
+        protocol: &Protocol,
         clients: &mut ClientTable,
     ) -> Result<bool, Error> {
-        let ConnectionState::AwaitingGame { mismatch, .. } = &self.state else {
+        let ConnectionState::AwaitingGame { version, .. } = &self.state else {
             return Err(Error::NotWaiting(client));
         };
-        let mismatch =
-            mismatch.as_ref().map(|found| DisconnectReason::SchemaMismatch(found.to_string()));
-        if let Some(reason) = mismatch.or(is_full.then_some(DisconnectReason::ServerFull)) {
+        let refusal = match version {
+            PeerVersion::Incompatible(found) => {
+                Some(DisconnectReason::SchemaMismatch(found.to_string()))
+            }
+            _ => is_full.then_some(DisconnectReason::ServerFull),
+        };
+        if let Some(reason) = refusal {
             self.say_goodbye(reason, clients);
             return Ok(false);
+        }
+        if let PeerVersion::Compatible = version {
+            self.control.send(&ControlMessage::Description(protocol.description_text().into()));
         }
         clients.mark_accepted(client);
         self.control.send(&ControlMessage::Welcome(client, clients.ticket(client)));
@@ -111,9 +120,11 @@ impl Connection {
     /// Bounds the memory and the work that a peer can cause by reporting every packet as lost,
     /// which never times out. RPCs and large values have queue limits of their own.
     fn exceeded_backlog_limit(&self, world: &World) -> Option<&'static str> {
+        let description =
+            if self.is_joined() { 0 } else { world.protocol.description_text().len() };
         if self.sender.channel_count() > 2 * world.peak_count() + MAX_UNACKED_CLOSES {
             Some("too many despawns are unacknowledged")
-        } else if self.control.sender.unacked_len() > MAX_UNACKED_CONTROL {
+        } else if self.control.sender.unacked_len() > MAX_UNACKED_CONTROL + description {
             Some("too many control messages are unacknowledged")
         } else {
             (self.link.counts.restarts > MAX_RESTARTS).then_some("history has restarted too often")

@@ -1,11 +1,11 @@
 //! Reads a peer's packets, and acts on the acks, RPCs and control messages in them.
 
-use super::{Connection, ConnectionState, description_limit, reader::SectionReader};
+use super::{Connection, ConnectionState, PeerVersion, description_limit, reader::SectionReader};
 use crate::{
     base::{ClientId, LevelId, PacketError, Time, limits::MAX_LEVELS, require},
     link::{Link, LinkEvent},
     messages::{Chunk, ControlMessage, DisconnectReason, ResumeTicket, Rpc, RpcMessage, VERSION},
-    schema::SchemaMismatch,
+    schema::{Matching, Protocol, Purpose, SchemaMismatch, SharedProtocol},
     server::{client_table::ClientTable, event::ServerEvent},
     world::World,
 };
@@ -138,22 +138,26 @@ impl Connection {
     ) -> Result<(), &'static str> {
         use ConnectionState::*;
 
-        let description = world.protocol.description();
         match (message, &mut self.state) {
             (_, Leaving | Left) => {}
             (ControlMessage::Goodbye(_), _) => self.end(DisconnectReason::Left, clients),
             (ControlMessage::Hello { digest, ticket, login }, AwaitingHello) => {
-                if digest == description.digest() {
-                    self.request_join(login, ticket, None, clients);
+                if digest == world.protocol.digest() {
+                    self.request_join(login, ticket, Ok(None), clients);
                 } else {
                     self.control
                         .send(&ControlMessage::Describe(description_limit(&world.protocol) as u64));
-                    self.state = AwaitingDescription { login };
+                    self.state = AwaitingDescription { login, ticket };
                 }
             }
-            (ControlMessage::Description(text), AwaitingDescription { login }) => {
-                let login = std::mem::take(login);
-                self.request_join(login, None, description.compare(&text), clients);
+            (ControlMessage::Description(text), AwaitingDescription { login, ticket }) => {
+                let (login, ticket) = (std::mem::take(login), *ticket);
+                self.request_join(
+                    login,
+                    ticket,
+                    shared_with(&world.protocol, &text).map(Some),
+                    clients,
+                );
             }
             (request, &mut (Welcoming(client) | Joined(client))) => {
                 if self.rate_limiters.last_mut().is_some_and(|limiter| !limiter.take(now)) {
@@ -206,6 +210,7 @@ impl Connection {
     pub fn compare_level(&mut self, level: LevelId, world: &World, clients: &mut ClientTable) {
         let Some(client) = self.accepted_client() else { return };
         let Ok(interest) = clients.interest_mut(client) else { return };
+        interest.match_level(world, level);
         if interest.has_loaded(world, level) {
             interest.needs_rescan = true;
             self.sender.enter_level(level);
@@ -216,22 +221,40 @@ impl Connection {
         }
     }
 
-    /// Gives the peer a client id, and asks the game whether it may join.
+    /// Gives the peer a client id, and asks the game whether it may join. `shared` is what its protocol has
+    /// of the server's, if the two differ.
     fn request_join(
         &mut self,
         login: Vec<u8>,
         ticket: Option<ResumeTicket>,
-        mismatch: Option<SchemaMismatch>,
+        shared: Result<Option<SharedProtocol>, SchemaMismatch>,
         clients: &mut ClientTable,
     ) {
         let connection = self.id;
+        let ticket = ticket.filter(|_| shared.is_ok());
         let returning = ticket.and_then(|ticket| clients.resume(ticket, connection));
         let client = returning.unwrap_or_else(|| clients.add(connection));
         let resumed = returning.is_some();
-        self.state = ConnectionState::AwaitingGame { client, mismatch: mismatch.clone() };
+        let mismatch = shared.as_ref().err().cloned();
+        let (version, shared) = match shared {
+            Ok(None) => (PeerVersion::Same, SharedProtocol::default()),
+            Ok(Some(shared)) => (PeerVersion::Compatible, shared),
+            Err(mismatch) => (PeerVersion::Incompatible(mismatch), SharedProtocol::default()),
+        };
+        if let Ok(interest) = clients.interest_mut(client) {
+            interest.shared = shared;
+        }
+        self.state = ConnectionState::AwaitingGame { client, version };
         let tick = clients.last_tick;
         let event =
             ServerEvent::JoinRequested { client, connection, login, mismatch, resumed, tick };
         clients.events.push_back(event);
     }
+}
+
+/// What a client with this description has of the server's protocol, or why the two cannot work together.
+fn shared_with(protocol: &Protocol, text: &str) -> Result<SharedProtocol, SchemaMismatch> {
+    let own = protocol.description();
+    let matching = Matching::new(own, &own.of_client(text)?, Purpose::Connection);
+    matching.check().map(|()| SharedProtocol::new(own, &matching))
 }
