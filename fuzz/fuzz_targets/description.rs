@@ -15,6 +15,9 @@ const TEXTS: [&str; 3] = [
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     property::check(&TEXTS, bytes);
     // Bytes as they are find what no edit of a valid text would.
-    let text = format!("tickwire protocol 1 tick rate 1 rpc a (both ways): {}", String::from_utf8_lossy(bytes));
+    let text = format!(
+        "tickwire protocol 1 tick rate 1 rpc a (both ways): {}",
+        String::from_utf8_lossy(bytes)
+    );
     _ = text.parse::<tickwire_replication::Description>();
 });
