@@ -13,6 +13,8 @@ pub use tickwire_derive::TickwireReplicate as Replicate;
 pub use tickwire_derive::TickwireWire as Wire;
 #[cfg(feature = "movement")]
 pub use tickwire_movement as movement;
+#[cfg(feature = "token")]
+pub use tickwire_token as token;
 #[cfg(feature = "transport")]
 pub use tickwire_transport as transport;
 
@@ -96,6 +98,11 @@ mod manual {
         "transport/congestion.md",
         "transport/listen-server.md",
         "transport/custom.md",
+    }
+
+    #[cfg(feature = "token")]
+    pages! {
+        "transport/tokens.md",
     }
 
     #[cfg(feature = "movement")]

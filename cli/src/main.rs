@@ -10,6 +10,7 @@ mod outputs;
 mod progress;
 mod schema;
 mod table;
+mod token;
 mod trace;
 
 use std::{io, process::ExitCode};
@@ -35,6 +36,9 @@ enum Command {
     /// Can this version ship? Compares its protocol with an earlier one
     #[command(subcommand)]
     Schema(schema::Command),
+    /// Who may join? Makes keys and join tokens, and checks a token
+    #[command(subcommand)]
+    Token(token::Command),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +47,7 @@ fn main() -> ExitCode {
         Command::Measure(options) => measure::run(&options),
         Command::Inspect(options) => inspect::run(&options),
         Command::Schema(command) => return schema::run(&command),
+        Command::Token(command) => token::run(command),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

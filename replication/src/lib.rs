@@ -101,7 +101,7 @@ pub use send::{
     Candidate, ChannelState, FieldTraffic, Priority, Relevance, RpcTraffic, SectionTraffic,
     Traffic, Viewer,
 };
-pub use server::{Server, ServerConfig, ServerEvent};
+pub use server::{Credentials, LoginCheck, Server, ServerConfig, ServerEvent};
 pub use tickwire_codec::{self as codec, NetId};
 pub use tickwire_derive::{Replicate, ReplicationWire as Wire};
 pub use timeline::{BackTime, Frame, Motion, Ramp, Sample};

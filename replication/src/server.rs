@@ -11,6 +11,7 @@ mod collector;
 mod config;
 mod connection;
 mod event;
+mod login;
 mod prediction;
 mod rewind;
 mod rpcs;
@@ -30,7 +31,11 @@ use self::{
     client_table::ClientTable, collector::RowCollector, connection::Connection,
     spectator::Spectator, workers::WorkerPool,
 };
-pub use self::{config::ServerConfig, event::ServerEvent};
+pub use self::{
+    config::ServerConfig,
+    event::ServerEvent,
+    login::{Credentials, LoginCheck},
+};
 use crate::{
     base::{ConnectionId, Error, Tick, Time, limits::MAX_PENDING},
     delta::RowLayouts,
@@ -81,7 +86,7 @@ impl Server {
         Self {
             layouts: RowLayouts::new(protocol),
             world,
-            clients: ClientTable::new(config.first_tick, resumption),
+            clients: ClientTable::new(config.first_tick, resumption, config.login_check.clone()),
             config,
             connections: BTreeMap::new(),
             next_connection: 1,

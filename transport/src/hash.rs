@@ -23,7 +23,7 @@ pub struct CertificateHash([u8; 32]);
 impl CertificateHash {
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn of(certificate: &[u8]) -> Self {
-        let hash = ring::digest::digest(&ring::digest::SHA256, certificate);
+        let hash = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, certificate);
         Self(std::array::from_fn(|at| hash.as_ref()[at]))
     }
 

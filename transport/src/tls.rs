@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use rustls::{
     ServerConfig,
-    crypto::{CryptoProvider, ring::kx_group},
+    crypto::{
+        CryptoProvider,
+        aws_lc_rs::{default_provider, kx_group},
+    },
     server::ResolvesServerCert,
     version::TLS13,
 };
@@ -32,10 +35,9 @@ pub(crate) fn server_config(
 }
 
 /// The cryptography for TLS. It is never installed as the process's default, which the game chooses.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
 pub(crate) fn provider() -> Arc<CryptoProvider> {
-    // The default puts P-384 first, which ring computes so slowly that many handshakes at once delay
-    // the tick.
-    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1];
-    CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() }.into()
+    // A native client offers the first, with which its hello fits in one datagram. P-384 is left out
+    // because it is slow, and many handshakes at once would delay the tick.
+    let kx_groups = vec![kx_group::X25519, kx_group::X25519MLKEM768, kx_group::SECP256R1];
+    CryptoProvider { kx_groups, ..default_provider() }.into()
 }

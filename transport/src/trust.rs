@@ -93,13 +93,13 @@ impl Verifier {
     pub fn crypto(self: &Arc<Self>) -> Arc<QuicClientConfig> {
         let mut tls = rustls::ClientConfig::builder_with_provider(provider())
             .with_protocol_versions(&[&TLS13])
-            .expect("ring has TLS 1.3")
+            .expect("the provider has TLS 1.3")
             .dangerous()
             .with_custom_certificate_verifier(self.clone())
             .with_no_client_auth();
         tls.alpn_protocols = vec![APPLICATION.into()];
         tls.resumption = Resumption::disabled();
-        Arc::new(tls.try_into().expect("ring has QUIC's first cipher suite"))
+        Arc::new(tls.try_into().expect("the provider has QUIC's first cipher suite"))
     }
 
     /// Why the server was refused, if it was.

@@ -7,6 +7,7 @@ mod bases;
 mod custom;
 mod encoding;
 mod fast_bodies;
+mod pinned_path;
 mod random;
 mod root_motion;
 mod scene;

@@ -1,10 +1,16 @@
 //! The clients that are connected or may resume, and the queue of events for the game.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
 
 use siphasher::sip128::SipHasher24;
 
-use super::event::ServerEvent;
+use super::{
+    event::ServerEvent,
+    login::{Credentials, LoginCheck},
+};
 use crate::{
     base::{ClientId, ConnectionId, Error, Tick},
     messages::{DisconnectReason, ResumeTicket},
@@ -26,6 +32,7 @@ struct ClientEntry {
     interest: Interest,
     /// Whether the game has ever accepted the client. Only then can it be suspended.
     was_accepted: bool,
+    credentials: Option<Credentials>,
 }
 
 pub(super) struct ClientTable {
@@ -39,11 +46,16 @@ pub(super) struct ClientTable {
     pub departed: Vec<(ClientId, bool)>,
     /// If clients may resume: for how many ticks, and the key that signs their tickets.
     resumption: Option<(u64, [u8; 16])>,
+    login_check: Option<Arc<dyn LoginCheck>>,
     next_client: u64,
 }
 
 impl ClientTable {
-    pub fn new(last_tick: Tick, resumption: Option<(u64, [u8; 16])>) -> Self {
+    pub fn new(
+        last_tick: Tick,
+        resumption: Option<(u64, [u8; 16])>,
+        login_check: Option<Arc<dyn LoginCheck>>,
+    ) -> Self {
         Self {
             entries: BTreeMap::new(),
             events: VecDeque::new(),
@@ -51,6 +63,7 @@ impl ClientTable {
             replaced: Vec::new(),
             departed: Vec::new(),
             resumption,
+            login_check,
             next_client: 1,
         }
     }
@@ -86,13 +99,31 @@ impl ClientTable {
         Some(ResumeTicket { client, signature })
     }
 
-    /// Adds a new client, which asks to join on `connection`.
-    pub fn add(&mut self, connection: ConnectionId) -> ClientId {
+    pub fn credentials(&self, client: ClientId) -> Option<&Credentials> {
+        self.entries.get(&client)?.credentials.as_ref()
+    }
+
+    /// The other client of the same player that the game has accepted, if any.
+    pub fn predecessor(&self, client: ClientId) -> Option<ClientId> {
+        let player = &self.credentials(client)?.player;
+        let is_theirs = |entry: &ClientEntry| {
+            entry.was_accepted && entry.credentials.as_ref().is_some_and(|it| it.player == *player)
+        };
+        self.entries
+            .iter()
+            .find(|(id, entry)| **id != client && is_theirs(entry))
+            .map(|(&id, _)| id)
+    }
+
+    /// Adds a new client, which asks to join on `connection`, unless its login is refused.
+    pub fn add(&mut self, connection: ConnectionId, login: &[u8]) -> Result<ClientId, String> {
+        let credentials = self.login_check.as_ref().map(|it| it.check(login)).transpose()?;
         let (client, status) = (ClientId(self.next_client), ClientStatus::Connected(connection));
         self.next_client += 1;
-        let entry = ClientEntry { status, interest: Interest::default(), was_accepted: false };
+        let entry =
+            ClientEntry { status, interest: Interest::default(), was_accepted: false, credentials };
         self.entries.insert(client, entry);
-        client
+        Ok(client)
     }
 
     /// Moves a ticket's client to `connection`. Nothing if the ticket is forged, or its client is

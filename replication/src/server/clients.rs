@@ -2,7 +2,7 @@
 
 use tickwire_codec::NetId;
 
-use super::{Server, client_table::ClientTable, connection::Connection};
+use super::{Server, client_table::ClientTable, connection::Connection, login::Credentials};
 use crate::{
     base::{ClientId, Error},
     link::Budget,
@@ -22,9 +22,12 @@ impl Server {
     /// cause them.
     pub fn accept(&mut self, client: ClientId) -> Result<bool, Error> {
         let (is_full, protocol) = (self.check_room_for_client().is_err(), self.protocol().clone());
-        self.connection_mut(client).map_or(Ok(false), |(connection, clients)| {
-            connection.accept(client, is_full, &protocol, clients)
-        })
+        let Ok((connection, clients)) = self.connection_mut(client) else { return Ok(false) };
+        let is_in = connection.accept(client, is_full, &protocol, clients)?;
+        if let Some(earlier) = clients.predecessor(client).filter(|_| is_in) {
+            self.kick(earlier, "the same player has joined again")?;
+        }
+        Ok(is_in)
     }
 
     /// Turns away a client that asked to join, unless it has gone meanwhile. It gets the reason.

@@ -2,6 +2,7 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
+use super::login::LoginCheck;
 use crate::{
     base::{Tick, limits::MAX_REWIND},
     send::{Candidate, Policy, Priority, Relevance},
@@ -20,6 +21,7 @@ pub struct ServerConfig {
     pub(crate) space: Space,
     /// The grace time, and the key that signs tickets.
     pub(crate) resumption: Option<(Duration, [u8; 16])>,
+    pub(crate) login_check: Option<Arc<dyn LoginCheck>>,
 }
 
 impl ServerConfig {
@@ -38,6 +40,7 @@ impl ServerConfig {
             rewind_window: Duration::from_secs(1),
             space: Space::default(),
             resumption: None,
+            login_check: None,
         }
     }
 
@@ -120,6 +123,13 @@ impl ServerConfig {
     /// each server.
     pub fn resumption(mut self, grace: Duration, key: [u8; 16]) -> Self {
         self.resumption = Some((grace, key));
+        self
+    }
+
+    /// Has every login checked before its peer gets a client id. The game hears nothing of a peer that
+    /// fails, and that peer nothing but the reason. A client that resumes with its ticket needs no login.
+    pub fn check_logins(mut self, check: impl LoginCheck) -> Self {
+        self.login_check = Some(Arc::new(check));
         self
     }
 }

@@ -20,7 +20,8 @@ pub enum ServerEvent {
         client: ClientId,
         /// Where it came from.
         connection: ConnectionId,
-        /// What it sent to say who it is. Nothing has checked these bytes.
+        /// What it sent to say who it is. Nothing has checked these bytes, unless the server
+        /// [checks logins](crate::ServerConfig::check_logins).
         login: Vec<u8>,
         /// How its protocol differs from the server's, if it does in a way that is not allowed.
         mismatch: Option<SchemaMismatch>,

@@ -1,13 +1,27 @@
 //! The packets of a seeded game, pinned. No build may send others: not a debug or a release one, nor
-//! one with more vector instructions or fewer. A change of the live protocol changes the pin.
+//! one with more vector instructions or fewer, nor one for another platform. A change of the live protocol changes the pin.
+
+use std::time::Duration;
 
 use fastrand::Rng;
 use tickwire_replication::{
-    harness::{Harness, Peer},
+    harness::{Conditions, Harness, Peer},
     *,
 };
 
-use crate::game::{bad_link, clean_link};
+fn clean_link() -> Conditions {
+    Conditions::new().round_trip(Duration::from_millis(100))
+}
+
+fn bad_link() -> Conditions {
+    let [jitter, delay] = [20, 100].map(Duration::from_millis);
+    clean_link().loss(0.2).bursts(2.0).jitter(jitter).duplication(0.1).reordering(0.1, delay)
+}
+
+/// `Rng::usize` gives other numbers on a 32-bit platform.
+fn below(limit: u8, random: &mut Rng) -> usize {
+    random.u8(..limit).into()
+}
 
 #[derive(Replicate, Clone, Default)]
 struct Body {
@@ -125,7 +139,7 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
         let spawn = |server: &mut Server, random: &mut Rng| {
             let position = [(); 3].map(|()| random.i32(-300..300) as f32 / random.u8(1..9) as f32);
             let body = Body { position, rotation: [0.0, 0.0, 0.0, 1.0], ..Body::default() };
-            let (weight, rate) = (0.1 + random.f32(), [7.0, 30.0][random.usize(..2)]);
+            let (weight, rate) = (0.1 + random.f32(), [7.0, 30.0][below(2, random)]);
             server
                 .spawn_with(body, |body| {
                     body.priority(weight).update_rate(rate).full_detail_distance(20.0)
@@ -147,9 +161,11 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
                 walker.name.extend((random.u8(..60) == 0).then_some('a'));
             }
             if tick % 15 == 0 {
-                server.broadcast(&Shout(vec![1; random.usize(..80)])).unwrap();
+                server.broadcast(&Shout(vec![1; below(80, &mut random)])).unwrap();
                 let new = spawn(server, &mut random);
-                server.despawn(std::mem::replace(&mut bodies[random.usize(..24)], new)).unwrap();
+                server
+                    .despawn(std::mem::replace(&mut bodies[below(24, &mut random)], new))
+                    .unwrap();
             }
             harness.tick();
             digest.add(&harness, &peers);
@@ -187,8 +203,8 @@ fn every_build_relays_what_clients_write_in_the_same_packets() {
     let kite = harness.server_mut().spawn(Kite::default()).unwrap();
 
     for tick in 0..2400 {
-        let (server, client) = (harness.server_mut(), clients[random.usize(..3)]);
-        let puck = pucks[random.usize(..4)];
+        let (server, client) = (harness.server_mut(), clients[below(3, &mut random)]);
+        let puck = pucks[below(4, &mut random)];
         let id = if random.u8(..4) == 0 { kite.id() } else { puck.id() };
         match random.u8(..70) {
             0 | 1 => {

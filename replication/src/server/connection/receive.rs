@@ -233,7 +233,13 @@ impl Connection {
         let connection = self.id;
         let ticket = ticket.filter(|_| shared.is_ok());
         let returning = ticket.and_then(|ticket| clients.resume(ticket, connection));
-        let client = returning.unwrap_or_else(|| clients.add(connection));
+        let client = match returning.map_or_else(|| clients.add(connection, &login), Ok) {
+            Ok(client) => client,
+            Err(reason) => {
+                tracing::info!(connection = connection.0, ?reason, "refused a login");
+                return self.say_goodbye(DisconnectReason::Refused(reason), clients);
+            }
+        };
         let resumed = returning.is_some();
         let mismatch = shared.as_ref().err().cloned();
         let (version, shared) = match shared {

@@ -10,7 +10,7 @@ pub fn tls_config(chain: &Identity, protocol: &str) -> Arc<rustls::ClientConfig>
     let mut roots = rustls::RootCertStore::empty();
     roots.add(CertificateDer::from_pem_slice(chain.to_pem().as_bytes()).unwrap()).unwrap();
     #[allow(deprecated, reason = "it is the provider that the crate uses")]
-    let provider = rustls::crypto::ring::default_provider();
+    let provider = rustls::crypto::aws_lc_rs::default_provider();
     let mut tls = rustls::ClientConfig::builder_with_provider(provider.into())
         .with_safe_default_protocol_versions()
         .unwrap()
