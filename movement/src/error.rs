@@ -17,6 +17,18 @@ pub enum MoveError {
     /// The actor was not given to this [`MoveServer`](crate::MoveServer), or has been removed.
     #[error("actor {0} is not moved by this move server")]
     UnknownActor(NetId),
+    /// The actor was not given to this rollback's server, or has been despawned.
+    #[error("actor {0} is not a body: it is gone, or needs `RollbackServer::spawn` or `insert`")]
+    NotABody(NetId),
+    /// The protocol lacks the section of the rollback with this name.
+    #[error("the rollback {0:?} is not in the protocol: build that with `Rollback::register`")]
+    NotRegistered(String),
+    /// A [`Poses`](crate::Poses) is of a type that the protocol lacks, and so would draw no body that is
+    /// not predicted.
+    #[error(
+        "the protocol has no `{0}`: make the `Poses` of the bodies' type, as in `Poses::<Car>::new()`"
+    )]
+    WrongPoses(&'static str),
     /// A client controls one actor of each simulation at most.
     #[error("{0} already controls actor {1}")]
     AlreadyControls(ClientId, NetId),

@@ -70,6 +70,10 @@ impl<T: Placed> Poses<T> {
         client: &Client,
         world: &W,
     ) -> Result<(), MoveError> {
+        let has_rollback = client.sections::<MoveSection<RollbackStream>>().next().is_some();
+        if has_rollback && !client.protocol().has_type::<T>() {
+            return Err(MoveError::WrongPoses(std::any::type_name::<T>()));
+        }
         self.moment = predictions_of(client).find_map(|it| it.moment).or(client.render_time(now));
         let predictions = || predictions_of(client).flat_map(|it| &it.bodies);
         self.entries.values_mut().for_each(Entry::begin_frame);

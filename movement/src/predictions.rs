@@ -1,7 +1,7 @@
 //! What a predictor or a rollback client draws in a frame. Each leaves it in its client's section,
 //! where [`Poses`](crate::Poses) finds it.
 
-use tickwire_replication::{Moment, NetId};
+use tickwire_replication::{Moment, NetId, Tick};
 
 use crate::{pose::Pose, spawn::BodyKey};
 
@@ -28,11 +28,21 @@ pub(crate) struct Prediction {
     pub source: Source,
     /// Whether it is a spawn whose actor may be drawn before the server's word on it has come.
     pub is_overdue: bool,
+    /// The newest tick, from the confirmed one on, in which it jumps.
+    pub teleported: Option<Tick>,
 }
 
 impl Prediction {
     pub fn new(key: BodyKey, source: Source) -> Self {
-        Self { key, actor: None, pose: None, parent: None, source, is_overdue: false }
+        Self {
+            key,
+            actor: None,
+            pose: None,
+            parent: None,
+            source,
+            is_overdue: false,
+            teleported: None,
+        }
     }
 }
 

@@ -16,6 +16,7 @@ mod states;
 
 // Interpolation and extrapolation.
 mod arithmetic;
+mod between;
 mod blend;
 mod curve;
 mod fade;

@@ -2,9 +2,7 @@
 
 use std::{thread, time::Duration};
 
-use tickwire_replication::{
-    Client, ClientConfig, ClientEvent, DisconnectReason, Protocol, Time, Transport,
-};
+use tickwire_replication::{Client, ClientConfig, DisconnectReason, Protocol, Time, Transport};
 use web_time::Instant;
 
 #[cfg(target_family = "wasm")]
@@ -53,9 +51,8 @@ pub struct ClientLoop<T = ClientTransport> {
     /// The least time from one frame to the next: a 120th of a second unless set. A game whose renderer
     /// waits for the display sets it to zero.
     pub frame_time: Duration,
-    events: Vec<ClientEvent>,
-    /// Why the connection has ended, until the loop has said so.
-    reason: Option<DisconnectReason>,
+    /// Whether the last frame began with the connection closed.
+    was_closed: bool,
     start: Instant,
     /// The time of the frame that the game is working on, once there is one.
     now: Option<Time>,
@@ -92,24 +89,20 @@ impl<T: Transport<Client>> ClientLoop<T> {
     /// The loop of a client on any transport. Its clock starts now, so make the client at `Time::ZERO`.
     pub fn with_transport(client: Client, transport: T) -> Self {
         let frame_time = Duration::from_secs(1) / 120;
-        Self {
-            client,
-            transport,
-            frame_time,
-            events: Vec::new(),
-            reason: None,
-            start: Instant::now(),
-            now: None,
-        }
+        Self { client, transport, frame_time, was_closed: false, start: Instant::now(), now: None }
     }
 
     /// Sends what the last frame has made, sleeps out the frame's time, and reads what the server has
     /// sent. Returns the time, or nothing once the client has [left](Client::disconnect).
     ///
+    /// Take events with `Client::poll_event` or `poll_due_event`, as ever. Those that were due in a frame, and
+    /// are left at the next, are dropped.
+    ///
     /// # Errors
     /// Once the connection has ended for any other reason.
     pub fn next_frame(&mut self) -> Result<Option<Time>, ClientLoopError> {
         if let Some(last) = self.now {
+            while self.client.poll_due_event(last).is_some() {}
             self.flush();
             if cfg!(not(target_family = "wasm")) {
                 let spent = Time::from(self.start.elapsed()).since(last);
@@ -118,11 +111,11 @@ impl<T: Transport<Client>> ClientLoop<T> {
         }
         let now = *self.now.insert(self.start.elapsed().into());
         self.transport.receive(now, &mut self.client);
-        self.take_events();
-        if !(self.transport.is_closed() && self.events.is_empty()) {
+        // The game gets one more frame, for the last events.
+        if !std::mem::replace(&mut self.was_closed, self.transport.is_closed()) {
             return Ok(Some(now));
         }
-        match self.reason.take() {
+        match self.client.disconnect_reason().cloned() {
             None | Some(DisconnectReason::Left) => Ok(None),
             Some(reason) => Err(ClientLoopError::Disconnected(reason)),
         }
@@ -134,20 +127,5 @@ impl<T: Transport<Client>> ClientLoop<T> {
         let now = self.now.unwrap_or_default();
         self.client.update(now);
         self.transport.send(now, &mut self.client);
-    }
-
-    /// What has happened since the last frame.
-    pub fn events(&self) -> &[ClientEvent] {
-        &self.events
-    }
-
-    fn take_events(&mut self) {
-        self.events.clear();
-        while let Some(event) = self.client.poll_event() {
-            if let ClientEvent::Disconnected { reason, .. } = &event {
-                self.reason = Some(reason.clone());
-            }
-            self.events.push(event);
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tickwire_replication::{ClientId, Protocol, Server, ServerEvent, Time, Transport};
+use tickwire_replication::{Protocol, Server, Time, Transport};
 
 use crate::{
     error::TransportError,
@@ -26,7 +26,7 @@ const LONGEST_CATCH_UP: Duration = Duration::from_millis(250);
 /// let mut host = ServerLoop::bind(&protocol, "localhost:7777")?;
 /// println!("{} {}", host.transport.local_address(), host.hash());
 /// while let Some(now) = host.next_tick() {
-///     for client in host.accept_all() {
+///     for client in host.server.accept_all() {
 ///         println!("{client} has joined at {now:?}");
 ///     }
 ///     // Change the actors of `host.server` here.
@@ -39,7 +39,6 @@ pub struct ServerLoop<T = ServerTransport> {
     pub server: Server,
     /// Its transport. Once that is [shut down](Transport::shut_down) and has closed, the loop ends.
     pub transport: T,
-    events: Vec<ServerEvent>,
     start: Instant,
     /// When the tick is due that the game is working on, once there is one.
     due: Option<Duration>,
@@ -71,23 +70,19 @@ impl ServerLoop {
 impl<T: Transport<Server>> ServerLoop<T> {
     /// The loop of a server on any transport, or on several.
     pub fn with_transport(server: Server, transport: T) -> Self {
-        Self {
-            server,
-            transport,
-            events: Vec::new(),
-            start: Instant::now(),
-            due: None,
-            now: Time::ZERO,
-        }
+        Self { server, transport, start: Instant::now(), due: None, now: Time::ZERO }
     }
 
     /// Sends the tick that the game has just made, sleeps until the next is due, and reads what clients
     /// have sent. Returns the time, or nothing once the transport has been shut down.
     ///
     /// A mistake that a tick finds, such as a value that does not fit its field, is written to standard
-    /// error. It is among the next [`events`](Self::events) too.
+    /// error. It is an event too.
+    ///
+    /// Take events with `Server::poll_event`, as ever. Those that are left at the next call are dropped.
     pub fn next_tick(&mut self) -> Option<Time> {
         if let Some(due) = &mut self.due {
+            while self.server.poll_event().is_some() {}
             if let Err(error) = self.server.tick(self.now) {
                 eprintln!("tickwire: {error}");
             }
@@ -99,27 +94,6 @@ impl<T: Transport<Server>> ServerLoop<T> {
         self.now = self.start.elapsed().into();
         self.due.get_or_insert(self.start.elapsed());
         self.transport.receive(self.now, &mut self.server);
-        self.events.clear();
-        self.events.extend(std::iter::from_fn(|| self.server.poll_event()));
         (!self.transport.is_closed()).then_some(self.now)
-    }
-
-    /// What has happened since the last tick.
-    pub fn events(&self) -> &[ServerEvent] {
-        &self.events
-    }
-
-    /// Lets in everyone who has asked to join since the last tick, whatever their logins, and returns
-    /// those who are new. A client that resumes has its actors already, and is not among them.
-    pub fn accept_all(&mut self) -> Vec<ClientId> {
-        let mut new = Vec::new();
-        for event in &self.events {
-            if let ServerEvent::JoinRequested { client, resumed, .. } = *event
-                && self.server.accept(client) == Ok(true)
-            {
-                new.extend((!resumed).then_some(client));
-            }
-        }
-        new
     }
 }

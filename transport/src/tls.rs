@@ -36,8 +36,7 @@ pub(crate) fn server_config(
 
 /// The cryptography for TLS. It is never installed as the process's default, which the game chooses.
 pub(crate) fn provider() -> Arc<CryptoProvider> {
-    // A native client offers the first, with which its hello fits in one datagram. P-384 is left out
-    // because it is slow, and many handshakes at once would delay the tick.
-    let kx_groups = vec![kx_group::X25519, kx_group::X25519MLKEM768, kx_group::SECP256R1];
+    // P-384 is left out because it is slow, and many handshakes at once would delay the tick.
+    let kx_groups = vec![kx_group::X25519MLKEM768, kx_group::X25519, kx_group::SECP256R1];
     CryptoProvider { kx_groups, ..default_provider() }.into()
 }

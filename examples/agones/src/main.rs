@@ -108,14 +108,14 @@ fn play(
 ) -> Result<()> {
     let mut bodies = RollbackServer::new(&game.crowd, &game.protocol)?;
     while let Some(now) = host.next_tick() {
-        for client in host.accept_all() {
+        for client in host.server.accept_all() {
             // Debug formatting keeps a name on one line, whatever is in it.
             let player = Claims::of(&host.server, client).map(|claims| &claims.player);
             println!("{client} has joined as {:?}", player.context("a client has no token")?);
             let body = bodies.spawn(&mut host.server, game.crowd.simulation().spawn([0.0; 3]))?;
             bodies.possess(&mut host.server, client, body)?;
         }
-        for event in host.events() {
+        while let Some(event) = host.server.poll_event() {
             if let ServerEvent::Disconnected { client, reason, .. } = event {
                 println!("{client} has left: {:?}", reason.to_string());
             }

@@ -94,7 +94,7 @@ impl Sockets {
         let mut sockets = Self { host, now: Time::ZERO, players };
         for _ in 0..JOIN_TICKS {
             sockets.tick(&mut |_, _, _| Ok(()))?;
-            sockets.host.accept_all();
+            sockets.host.server.accept_all();
             if sockets.clients().len() == sockets.players.len() {
                 return Ok(sockets);
             }

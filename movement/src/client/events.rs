@@ -104,8 +104,20 @@ impl<E: Clone> EventTracker<E> {
     /// The server has corrected the move `last`, and the later moves have been replayed with
     /// `events`.
     pub fn on_correction(&mut self, last: MoveNumber, events: Vec<(MoveNumber, E)>) {
+        self.on_partial_replay(last, events, |_| true);
+    }
+
+    /// The same for a replay that had only some bodies. An event that is not `of_replay` goes on waiting
+    /// for the server's word.
+    pub fn on_partial_replay(
+        &mut self,
+        last: MoveNumber,
+        events: Vec<(MoveNumber, E)>,
+        of_replay: impl Fn(&E) -> bool,
+    ) {
         self.confirm(last, last);
-        self.pending.iter_mut().for_each(|pending| pending.status = Status::Unmatched);
+        let replayed = self.pending.iter_mut().filter(|pending| of_replay(&pending.event));
+        replayed.for_each(|pending| pending.status = Status::Unmatched);
         self.predict(events);
         // The correction may have shifted an event from a replayed move to an answered one.
         self.confirm(last, MoveNumber(0));

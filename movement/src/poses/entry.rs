@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_replication::{Actor, Client, Moment, NetId, Time};
+use tickwire_replication::{Actor, Client, Moment, NetId, Tick, Time};
 
 use super::drawn::Drawn;
 use crate::{
@@ -34,13 +34,16 @@ pub(super) struct Target {
     /// The actor that the pose is relative to.
     pub parent: Option<NetId>,
     source: Source,
+    /// Whether it lies beyond a teleport that has not been drawn yet.
+    is_beyond_teleport: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct LastFrame {
     time: Time,
     pose: Pose,
-    velocity: Vector,
+    /// Its velocity in that frame and in the one before.
+    velocities: [Vector; 2],
     target: Target,
 }
 
@@ -54,6 +57,10 @@ pub(super) struct Entry<T> {
     /// Whether its `T` is there in this frame.
     is_interpolated: bool,
     listed_since: Time,
+    /// The tick that it was last interpolated at.
+    interpolated_at: Tick,
+    /// The newest tick of a teleport that a prediction has drawn.
+    teleported: Option<Tick>,
     last: Option<LastFrame>,
     is_drawn: bool,
     blend: Smoother,
@@ -62,7 +69,19 @@ pub(super) struct Entry<T> {
 impl<T: Placed> Entry<T> {
     pub fn new(now: Time) -> Self {
         let (actor, prediction, proxy, is_interpolated, last, is_drawn, blend) = Default::default();
-        Self { actor, prediction, proxy, is_interpolated, listed_since: now, last, is_drawn, blend }
+        let (listed_since, interpolated_at, teleported) = (now, Tick::default(), None);
+        Self {
+            actor,
+            prediction,
+            proxy,
+            is_interpolated,
+            listed_since,
+            interpolated_at,
+            teleported,
+            last,
+            is_drawn,
+            blend,
+        }
     }
 
     pub fn begin_frame(&mut self) {
@@ -101,24 +120,35 @@ impl<T: Placed> Entry<T> {
         world: (&W, Moment),
         may_be_spawn: bool,
     ) -> Result<Option<Target>, MoveError> {
-        let target = |it: Prediction| {
-            it.pose.map(|pose| Target { pose, parent: it.parent, source: it.source })
-        };
+        let render_tick = client.render_time(now).unwrap_or_default().tick();
         match self.prediction {
             Some(prediction) if prediction.source != Source::Preview || self.proxy.is_none() => {
                 // A proxy must see the predictor's poses, to go on from the last of them.
                 if prediction.source == Source::Predictor {
                     self.interpolate(now, client, world)?;
                 }
-                Ok(target(prediction))
+                let Prediction { actor, pose, parent, source, teleported, .. } = prediction;
+                let was_interpolated =
+                    self.last.is_some_and(|it| it.target.source == Source::Interpolation);
+                let has_jumped =
+                    |it| client.has_teleported(it, self.interpolated_at, Tick::new(u64::MAX));
+                let is_beyond_teleport =
+                    was_interpolated && (teleported.is_some() || actor.is_some_and(has_jumped));
+                self.teleported = self.teleported.max(teleported);
+                Ok(pose.map(|pose| Target { pose, parent, source, is_beyond_teleport }))
             }
+            // Interpolating would take it back to before a teleport that has been drawn.
+            None if self.teleported > Some(render_tick) => Ok(self.last.map(|last| last.target)),
             None if may_be_spawn
                 && self.last.is_none()
                 && now.since(self.listed_since) < LONGEST_HOLD =>
             {
                 Ok(None)
             }
-            _ => self.interpolate(now, client, world),
+            _ => {
+                self.interpolated_at = render_tick;
+                self.interpolate(now, client, world)
+            }
         }
     }
 
@@ -141,30 +171,39 @@ impl<T: Placed> Entry<T> {
             Base::Actor(parent) => (placement.local(), Some(parent)),
             _ => (shown.map(|shown| shown.drawn), None),
         };
-        Ok(pose.map(|pose| Target { pose, parent, source: Source::Interpolation }))
+        Ok(pose.map(|pose| Target {
+            pose,
+            parent,
+            source: Source::Interpolation,
+            is_beyond_teleport: false,
+        }))
     }
 
     /// Draws it at `target` on a parent that is drawn at `parent`.
     pub fn draw(&mut self, now: Time, target: Target, parent: Pose) {
         let pose = if target.parent.is_some() { parent.compose(&target.pose) } else { target.pose };
-        let mut velocity = Vector::ZERO;
+        let mut velocities = [Vector::ZERO; 2];
         if let Some(last) = self.last {
-            let seconds = now.since(last.time).as_secs_f64();
+            let (seconds, [newer, older]) = (now.since(last.time).as_secs_f64(), last.velocities);
             if needs_blend(last.target, target) {
-                let moved = Vector(last.pose.position()) + last.velocity * seconds;
+                // The faster of the two may have been a jump.
+                let velocity = if newer.length() < older.length() { newer } else { older };
+                let moved = Vector(last.pose.position()) + velocity * seconds;
+                let from = Pose::new(moved.0, last.pose.rotation());
                 self.start_blend(
                     now,
-                    Pose::new(moved.0, last.pose.rotation()),
+                    if target.is_beyond_teleport { pose } else { from },
                     pose,
-                    last.velocity.length(),
+                    velocity.length(),
                 );
             }
             let motion =
                 Vector(self.blend.drawn(now, pose).position()) - Vector(last.pose.position());
-            velocity = if seconds > 0.0 { motion * (1.0 / seconds) } else { last.velocity };
+            velocities =
+                if seconds > 0.0 { [motion * (1.0 / seconds), newer] } else { last.velocities };
         }
         self.last =
-            Some(LastFrame { time: now, pose: self.blend.drawn(now, pose), velocity, target });
+            Some(LastFrame { time: now, pose: self.blend.drawn(now, pose), velocities, target });
         self.is_drawn = true;
     }
 

@@ -7,9 +7,11 @@ mod picture;
 mod prediction;
 mod reports;
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{collections::VecDeque, fmt, sync::Arc, time::Duration};
 
-use tickwire_replication::{Client, Frame, Moment, Protocol, Tick, Time, codec::DecodeError};
+use tickwire_replication::{
+    Client, Frame, Moment, NetId, Protocol, Tick, Time, codec::DecodeError,
+};
 
 use self::{
     clock::PredictionClock,
@@ -29,7 +31,7 @@ use super::{
 use crate::{
     client::events::{EVENT_DRIFT, EventStage, EventTracker},
     error::MoveError,
-    limits::MAX_REPLAY,
+    limits::{MAX_PREDICTED_BODIES, MAX_REPLAY},
     pose::Pose,
     section_user::Claimed,
     simulation::MoveNumber,
@@ -68,6 +70,8 @@ pub struct RollbackClient<S: SharedSimulation> {
     confirmed: Option<ConfirmedTick<S>>,
     /// Nothing while the client predicts no body.
     history: Option<History<S>>,
+    /// The bodies that it has ceased to predict most recently, whose events may still come.
+    departed: VecDeque<(NetId, BodyKey)>,
 
     /// Whether the client had a seat in the last frame.
     was_seated: bool,
@@ -103,6 +107,7 @@ impl<S: SharedSimulation> RollbackClient<S> {
             reports: PendingReports::default(),
             confirmed: None,
             history: None,
+            departed: VecDeque::new(),
             was_seated: false,
             next_input: Tick::default(),
             last_input: stepper.hands_off.1.clone(),
@@ -272,9 +277,15 @@ impl<S: SharedSimulation> RollbackClient<S> {
     fn on_report(&mut self, mut report: Report<S::Event>, coder: &ReportCoder) {
         let (tick, before) = (report.tick, self.reports.newest.as_ref());
         self.clock.on_report(report.newest_input, report.lateness);
+        let left = report.changes.iter().filter_map(|change| match *change {
+            Change::Left { actor, .. } => Some((actor, *before?.1.get(&actor)?)),
+            _ => None,
+        });
+        self.departed.extend(left);
+        self.departed.drain(..self.departed.len().saturating_sub(4 * MAX_PREDICTED_BODIES));
         let key_of = |actor| {
-            let key = coder.bodies.get(&actor).or_else(|| before?.1.get(&actor));
-            key.copied().unwrap_or(BodyKey::Actor(actor))
+            let departed = || self.departed.iter().rfind(|it| it.0 == actor).map(|it| it.1);
+            coder.bodies.get(&actor).copied().or_else(departed).unwrap_or(BodyKey::Actor(actor))
         };
         for &change in &report.changes {
             match change {
@@ -285,7 +296,7 @@ impl<S: SharedSimulation> RollbackClient<S> {
                 _ => {}
             }
         }
-        // A client without bodies gets no more reports.
+        // A client without bodies is told of no more spawns.
         self.spawns.cancel(|key| key.step() <= tick.get() || coder.bodies.is_empty());
         for (actor, event) in report.events.drain(..) {
             self.events.on_server_event(MoveNumber(tick.get()), (key_of(actor), event));

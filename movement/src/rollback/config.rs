@@ -132,7 +132,9 @@ impl<S: SharedSimulation> Rollback<S> {
     pub(super) fn stepper(&self, protocol: &Protocol) -> Result<BodyStepper<S>, MoveError> {
         let Self { simulation, input, settings } = self.clone();
         let user = SectionUser::new(settings.name.clone(), self.format());
-        BodyStepper::new(simulation, input, settings, user, protocol.duration_of(1))
+        let stepper = BodyStepper::new(simulation, input, settings, user, protocol.duration_of(1))?;
+        let name = &self.settings.name;
+        protocol.has_section(name).then_some(stepper).ok_or(MoveError::NotRegistered(name.clone()))
     }
 
     /// The format of its section, which the handshake compares.

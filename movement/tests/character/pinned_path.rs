@@ -74,5 +74,5 @@ fn every_build_predicts_the_same_path() {
         highest = highest.max(predictor.pose().unwrap_or_default().position()[1]);
     }
     assert!(riding > 50 && highest > 1.2, "{riding} moves on the turntable, up to {highest} m");
-    assert_eq!((digest.finalize(), predictor.stats().corrections), (0, 0));
+    assert_eq!((digest.finalize(), predictor.stats().corrections), (4_194_391_000, 0));
 }

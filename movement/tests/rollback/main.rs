@@ -12,6 +12,7 @@ mod cheating;
 mod clock;
 mod crowd;
 mod events;
+mod handover;
 mod predicted_set;
 mod seats;
 mod spawns;

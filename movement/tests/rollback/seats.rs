@@ -44,7 +44,7 @@ fn a_seat_that_is_taken_or_is_no_bodys_is_refused_and_nothing_changes() {
         ([0, 1].map(|index| rig.players[index].id), rig.server().spawn(Disc::default()).unwrap());
     let server = rig.harness.server_mut();
     assert_eq!(rig.bodies.possess(server, id, car), Err(MoveError::SeatTaken(car.id(), 0, driver)));
-    assert_eq!(rig.bodies.possess(server, id, scenery), Err(MoveError::UnknownActor(scenery.id())));
+    assert_eq!(rig.bodies.possess(server, id, scenery), Err(MoveError::NotABody(scenery.id())));
     assert!(rig.bodies.set_input(server, car, Controls::default()).is_err());
     assert!(server.configure(car, |it| it.dormancy(Dormancy::All)).is_err());
     assert_eq!(

@@ -61,6 +61,7 @@ pub struct Client {
     pub(super) protocol: Protocol,
     pub(super) shared: SharedProtocol,
     pub(super) phase: Phase,
+    disconnect_reason: Option<DisconnectReason>,
     /// Whether any packet has come from the server. Until then, packets start with the version.
     pub(super) has_heard: bool,
     /// Whether the game was last told that the link is congested.
@@ -106,6 +107,7 @@ impl Client {
             protocol: protocol.clone(),
             shared: SharedProtocol::default(),
             phase: Phase::Joining,
+            disconnect_reason: None,
             has_heard: false,
             is_congested: false,
             control,
@@ -151,6 +153,12 @@ impl Client {
     /// Whether the client has nothing more to say or hear. The transport can then be dropped.
     pub fn is_closed(&self) -> bool {
         self.phase == Phase::Closed
+    }
+
+    /// Why the connection has ended, if it has. The event [`Disconnected`](ClientEvent::Disconnected) says
+    /// the same.
+    pub fn disconnect_reason(&self) -> Option<&DisconnectReason> {
+        self.disconnect_reason.as_ref()
     }
 
     /// Says goodbye, after the RPCs that are still queued. Go on calling [`update`](Self::update)
@@ -342,7 +350,7 @@ impl Client {
             Phase::Joining | Phase::Described | Phase::Adopted | Phase::Joined(_)
         ) {
             tracing::info!(%reason, "disconnected");
-            self.phase = phase;
+            (self.phase, self.disconnect_reason) = (phase, Some(reason.clone()));
             let tick = self.replicas.newest_tick;
             self.replicas.events.push(tick, ClientEvent::Disconnected { reason, tick });
         }

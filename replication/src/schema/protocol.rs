@@ -111,6 +111,16 @@ impl Protocol {
         &self.0.description
     }
 
+    /// Whether `T` is one of the types of actors or subobjects.
+    pub fn has_type<T: 'static>(&self) -> bool {
+        self.index_of(TypeId::of::<T>()).is_some()
+    }
+
+    /// Whether a [section](crate::ProtocolBuilder::section) has this name.
+    pub fn has_section(&self, name: &str) -> bool {
+        self.sections().iter().any(|section| section.name == name)
+    }
+
     pub(crate) fn rate(&self) -> TickRate {
         self.0.description.tick_rate
     }

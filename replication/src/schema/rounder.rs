@@ -29,7 +29,7 @@ use super::{
 /// ```
 #[derive(Debug)]
 pub struct Rounder<T> {
-    schema: Schema,
+    pub(crate) schema: Schema,
     lowered: RowWriter,
     rows: [Row; 2],
     value: PhantomData<fn(T)>,

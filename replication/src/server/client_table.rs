@@ -140,6 +140,10 @@ impl ClientTable {
         Some(client)
     }
 
+    pub fn was_accepted(&self, client: ClientId) -> bool {
+        self.entries.get(&client).is_some_and(|entry| entry.was_accepted)
+    }
+
     pub fn mark_accepted(&mut self, client: ClientId) {
         self.entries.entry(client).and_modify(|entry| entry.was_accepted = true);
     }

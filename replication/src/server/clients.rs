@@ -19,15 +19,38 @@ impl Server {
     ///
     /// It is not if it has gone meanwhile, if its protocol is incompatible, or if the server has become
     /// full: it is then refused, with that reason. None of these is an error, since any peer can
-    /// cause them.
+    /// cause them. A client that is in already stays so.
     pub fn accept(&mut self, client: ClientId) -> Result<bool, Error> {
         let (is_full, protocol) = (self.check_room_for_client().is_err(), self.protocol().clone());
         let Ok((connection, clients)) = self.connection_mut(client) else { return Ok(false) };
+        if connection.accepted_client().is_some() {
+            return Ok(true);
+        }
         let is_in = connection.accept(client, is_full, &protocol, clients)?;
         if let Some(earlier) = clients.predecessor(client).filter(|_| is_in) {
             self.kick(earlier, "the same player has joined again")?;
         }
         Ok(is_in)
+    }
+
+    /// Lets in everyone who has asked to join, and returns those who are new. A client that resumes has
+    /// its actors already, and is not among them.
+    pub fn accept_all(&mut self) -> Vec<ClientId> {
+        let waiting = self.connections.values().filter(|it| it.accepted_client().is_none());
+        let mut clients: Vec<_> = waiting.filter_map(Connection::client).collect();
+        clients.retain(|&client| {
+            let is_new = !self.clients.was_accepted(client);
+            self.accept(client) == Ok(true) && is_new
+        });
+        // One may have been replaced by a later client of the same player.
+        clients.retain(|&client| self.connection(client).is_ok());
+        clients
+    }
+
+    /// What the server's [login check](crate::ServerConfig::check_logins) has learned of a client, until
+    /// that is gone for good.
+    pub fn credentials(&self, client: ClientId) -> Option<&Credentials> {
+        self.clients.credentials(client)
     }
 
     /// Turns away a client that asked to join, unless it has gone meanwhile. It gets the reason.

@@ -171,7 +171,7 @@ fn every_build_spends_a_short_budget_on_the_same_actors() {
             digest.add(&harness, &peers);
         }
     }
-    assert_eq!(digest.finish(), (428_565, 956_854_874));
+    assert_eq!(digest.finish(), (419_151, 1_143_645_557));
 }
 
 /// The pin holds the timestamps of objects that clients write: their stops, jumps and handovers, the
@@ -241,5 +241,5 @@ fn every_build_relays_what_clients_write_in_the_same_packets() {
     }
     let written = peers.map(|peer| harness.client(peer).traffic().updates);
     assert!(written.iter().all(|&updates| updates > 200), "{written:?}");
-    assert_eq!(digest.finish(), (54_511, 3_079_774_524));
+    assert_eq!(digest.finish(), (67_994, 913_886_950));
 }

@@ -88,7 +88,7 @@ fn a_setting_past_its_limit_names_the_limit() {
 fn a_client_is_decided_on_once() {
     let mut pair = Pair::joined();
     let client = pair.client_id();
-    assert_eq!(pair.server.accept(client), Err(Error::NotWaiting(client)));
+    assert_eq!(pair.server.accept(client), Ok(true));
     assert_eq!(pair.server.refuse(client, ""), Err(Error::NotWaiting(client)));
     pair.server.kick(client, "").unwrap();
     assert_eq!(pair.server.kick(client, ""), Err(Error::UnknownClient(client)));

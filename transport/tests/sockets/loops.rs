@@ -19,9 +19,12 @@ fn serve() -> (String, CertificateHash, thread::JoinHandle<bool>) {
     let run = move || {
         let mut has_seen_leave = false;
         while let Some(now) = host.next_tick() {
-            host.accept_all().iter().for_each(|_| _ = host.server.spawn(Greeting(7)).unwrap());
-            has_seen_leave |=
-                host.events().iter().any(|it| matches!(it, ServerEvent::Disconnected { .. }));
+            host.server
+                .accept_all()
+                .iter()
+                .for_each(|_| _ = host.server.spawn(Greeting(7)).unwrap());
+            has_seen_leave |= std::iter::from_fn(|| host.server.poll_event())
+                .any(|it| matches!(it, ServerEvent::Disconnected { .. }));
             if has_seen_leave || now.since(Time::ZERO).as_secs() >= 5 {
                 host.transport.shut_down();
             }
@@ -40,10 +43,14 @@ fn a_client_with_the_wrong_hash_ends_with_an_error_and_one_with_the_right_one_pl
     assert!(error.unwrap().unwrap_err().to_string().contains("certificate"));
 
     let (mut game, mut seen) = (ClientLoop::connect(&protocol(), &address, hash).unwrap(), None);
-    while game.next_frame().unwrap().is_some() {
-        let greeting = game.client.actors::<Greeting>().next();
+    while let Some(now) = game.next_frame().unwrap() {
+        let mut events = std::iter::from_fn(|| game.client.poll_due_event(now));
+        let greeting = events.find_map(|event| match event {
+            ClientEvent::Spawned { id, .. } => Some(id),
+            _ => None,
+        });
         if let Some(greeting) = greeting.filter(|_| seen.is_none()) {
-            seen = game.client.get(greeting).ok();
+            seen = game.client.get::<Greeting>(greeting).ok();
             game.client.disconnect();
         }
     }

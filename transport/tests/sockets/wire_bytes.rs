@@ -48,7 +48,7 @@ fn simulated_loss_and_delay_act_on_the_datagrams() {
     let connect_config = game.connect_config_via_relay().simulate(bad_link(0.2), 1);
     let player = game.connect(connect_config);
     game.run(2);
-    assert_eq!(game.players[player].transport.stats().sent.datagrams, 1);
+    assert_eq!(game.players[player].transport.stats().sent.datagrams, 2, "the hello takes two");
     assert!(game.relay.as_ref().unwrap().up.is_empty(), "the handshake is delayed too");
 
     let id = game.await_welcome(player);

@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
 
     while let Some(now) = host.next_tick() {
         site.announce(&host.transport);
-        host.accept_all();
+        host.server.accept_all();
         while let Some(peer) = host.transport.poll_turned_away() {
             println!("{} was turned away: {}", peer.address, peer.reason);
         }

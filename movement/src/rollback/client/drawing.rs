@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use tickwire_replication::{Moment, NetId};
+use tickwire_replication::{Client, Moment, NetId};
 
-use super::{RollbackClient, history::History};
+use super::{RollbackClient, clock::tick_reached, history::History};
 use crate::{
     placement::Placed,
     pose::Pose,
+    poses::Drawn,
     predictions::{Prediction, Source},
-    rollback::simulation::SharedSimulation,
+    rollback::simulation::{Body, SharedSimulation},
     spawn::BodyKey,
 };
 
@@ -20,11 +21,35 @@ const DESPAWN_WAIT: Duration = Duration::from_secs(1);
 pub(super) type DrawnBefore = Vec<(BodyKey, Option<(Pose, Option<NetId>)>, bool)>;
 
 impl<S: SharedSimulation> RollbackClient<S> {
+    /// The state of something that [`Poses`](crate::Poses) draws, at the moment at which it is drawn: for
+    /// its kind, its turret or its health. Only the pose has its corrections smoothed.
+    pub fn sample(&self, client: &Client, drawn: &Drawn) -> Option<S::State> {
+        let predicted = || {
+            let (history, moment) = self.history.as_ref().zip(self.picture.moment)?;
+            let is_it = |body: &&Body<S>| {
+                body.key == drawn.key || body.actor.is_some_and(|it| drawn.actor == Some(it))
+            };
+            let body = history.at(tick_reached(moment)).iter().find(is_it)?;
+            let start = history.body(body.key, moment.tick()).filter(|_| !body.has_teleported);
+            let between = start.and_then(|it| {
+                self.stepper.rounder.between(
+                    [&it.state, &body.state],
+                    self.stepper.duration,
+                    moment.fraction(),
+                )
+            });
+            between.or_else(|| Some(body.state.clone()))
+        };
+        predicted().or_else(|| client.sample(drawn.actor?, self.now).ok())
+    }
+
     /// Notes the picture of a history that is about to be replayed.
     pub(super) fn drawn_before(&self, history: &History<S>, world: &S::World<'_>) -> DrawnBefore {
         let keys = history.at(history.present).iter().map(|body| body.key);
-        keys.map(|key| (key, self.unsmoothed(history, key, world), history.has_teleported(key)))
-            .collect()
+        keys.map(|key| {
+            (key, self.unsmoothed(history, key, world), history.teleported(key).is_some())
+        })
+        .collect()
     }
 
     /// Has each body go on from where it was drawn `before` the replay.
@@ -40,7 +65,9 @@ impl<S: SharedSimulation> RollbackClient<S> {
                 self.picture.smoothers.entry(key).or_insert(self.stepper.settings.smoother);
             match before.zip(after) {
                 Some((before, after))
-                    if before.1 == after.1 && !had_teleported && !history.has_teleported(key) =>
+                    if before.1 == after.1
+                        && !had_teleported
+                        && history.teleported(key).is_none() =>
                 {
                     smoother.absorb(self.now, before.0, after.0);
                 }
@@ -87,6 +114,7 @@ impl<S: SharedSimulation> RollbackClient<S> {
                     parent,
                     is_overdue:
                         pending.is_some_and(|key| key.step() <= self.render_time.tick().get()),
+                    teleported: history.teleported(body.key),
                     ..Prediction::new(body.key, Source::Rollback)
                 }));
             }

@@ -57,10 +57,10 @@ impl<S: SharedSimulation> History<S> {
         self.at(self.present).iter().find(|body| body.actor == Some(actor))
     }
 
-    /// Whether a body jumps in any tick from the confirmed one on.
-    pub fn has_teleported(&self, key: BodyKey) -> bool {
-        (self.known.tick.get()..=self.present.get())
-            .any(|tick| self.body(key, Tick::new(tick)).is_some_and(|body| body.has_teleported))
+    /// The newest tick, from the confirmed one on, in which a body jumps.
+    pub fn teleported(&self, key: BodyKey) -> Option<Tick> {
+        let mut ticks = (self.known.tick.get()..=self.present.get()).rev().map(Tick::new);
+        ticks.find(|&tick| self.body(key, tick).is_some_and(|body| body.has_teleported))
     }
 
     /// Where a body is on its way through a tick.

@@ -30,8 +30,7 @@ impl<S: SharedSimulation> RollbackClient<S> {
         let Some(mut history) =
             history.filter(|it| !confirmed.bodies.is_empty() && tick.since(it.present) <= depth)
         else {
-            self.events.on_correction(number, Vec::new());
-            self.events.cancel_unmatched(MoveNumber(u64::MAX));
+            self.events.on_ack(number);
             return (!confirmed.bodies.is_empty()).then(|| History::new(confirmed));
         };
         while history.present < tick {
@@ -50,7 +49,11 @@ impl<S: SharedSimulation> RollbackClient<S> {
         while history.present < present {
             events.append(&mut self.step(&mut history, world));
         }
-        self.events.on_correction(number, events);
+        let is_replayed = |&(key, _): &(BodyKey, _)| {
+            history.body(key, tick).is_some()
+                || key.spawn().is_some_and(|it| it.step() > tick.get())
+        };
+        self.events.on_partial_replay(number, events, is_replayed);
         self.smooth_replay(drawn, &history, world);
 
         let poses = before.zip(self.own_pose(&history, world)).filter(|(old, new)| old.0 == new.0);

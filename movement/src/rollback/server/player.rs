@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     error::MoveError,
-    limits::{MAX_ANSWER_BACKLOG, MAX_STATE_BYTES},
+    limits::{MAX_ANSWER_BACKLOG, MAX_REPLAY, MAX_STATE_BYTES},
     rollback::{
         report::{Change, MAX_EVENTS, MAX_SEATS, Report, ReportCoder},
         seat::Seat,
@@ -45,6 +45,9 @@ pub(super) struct Player<S: SharedSimulation> {
     pub set: PredictedSet,
     /// The seat that had its input in this tick.
     pub seat: Option<Seat>,
+    /// The bodies that the client may have predicted beyond this tick, though they have left its set. Each
+    /// has the last tick that it was in that. Their events are still reported.
+    departed: BTreeMap<NetId, Tick>,
     /// The last tick whose report was sent at once, and so with the states of that tick.
     last_due: Tick,
     /// Since when some bytes of its reports have been waiting for a packet.
@@ -65,6 +68,7 @@ impl<S: SharedSimulation> Player<S> {
                 inputs: InputQueue::new(),
                 set: PredictedSet::new(),
                 seat: None,
+                departed: BTreeMap::new(),
                 last_due: Tick::default(),
                 backed_up_since: None,
             },
@@ -80,21 +84,33 @@ impl<S: SharedSimulation> Player<S> {
         stepper: &BodyStepper<S>,
     ) -> Result<(), MoveError> {
         self.seat = self.seat.filter(|seat| result.seats.contains_key(seat));
+        let earlier = self.set.actors().to_vec();
         self.choose_set(client, server, result, stepper)?;
+        let left = earlier.into_iter().filter(|actor| !self.set.actors().contains(actor));
+        self.departed.extend(left.map(|actor| (actor, result.tick)));
+        let had_departed = !self.departed.is_empty();
+        self.departed.retain(|_, left| result.tick.since(*left) <= stepper.ticks_in(MAX_REPLAY));
+        let is_last = had_departed && self.departed.is_empty() && self.set.actors().is_empty();
+        let mut watched = BTreeSet::new();
+        for actor in result.outcome.events.iter().filter_map(|(_, actor, _)| *actor) {
+            if self.departed.contains_key(&actor) && server.is_relevant(actor, client) == Ok(true) {
+                watched.insert(actor);
+            }
+        }
         server.set_predicted(client, self.set.actors())?;
 
         let interval = server.send_interval(client)?;
         let section = server
             .named_section_mut::<MoveSection<RollbackStream>>(client, &stepper.user.section)?;
-        let report = self.compose(&section.stream.reports, result);
+        let report = self.compose(&section.stream.reports, result, &watched);
         self.backed_up_since =
             self.backed_up_since.or(Some(result.tick)).filter(|_| section.is_backed_up());
         let waited = self.backed_up_since.map_or(0, |since| result.tick.since(since));
         // A report is of use only in a tick that sends the states, unless it has news.
-        let is_due = !self.set.actors().is_empty()
+        let is_due = !(self.set.actors().is_empty() && self.departed.is_empty())
             && result.tick.since(self.last_due) >= interval
             && waited <= stepper.ticks_in(LONGEST_BACKLOG);
-        let has_news = !(report.changes.is_empty() && report.events.is_empty());
+        let has_news = is_last || !(report.changes.is_empty() && report.events.is_empty());
         let is_full = section.sender.end() - section.sender.acked() >= MAX_ANSWER_BACKLOG as u64;
         if !is_full && (has_news || is_due) {
             section.sender.push(&section.stream.reports.write(&report).map_err(MoveError::State)?);
@@ -137,8 +153,14 @@ impl<S: SharedSimulation> Player<S> {
         Ok(())
     }
 
-    /// The report that brings a client from what it was `told` to this tick.
-    fn compose(&self, told: &ReportCoder, result: &TickResult<S>) -> Report<S::Event> {
+    /// The report that brings a client from what it was `told` to this tick. It also has the events of
+    /// the `watched` bodies.
+    fn compose(
+        &self,
+        told: &ReportCoder,
+        result: &TickResult<S>,
+        watched: &BTreeSet<NetId>,
+    ) -> Report<S::Event> {
         let TickResult { tick, index, outcome, seats } = result;
         let members: BTreeSet<_> = self.set.actors().iter().copied().collect();
         let seats_of =
@@ -168,7 +190,11 @@ impl<S: SharedSimulation> Player<S> {
         let mut bytes = 0;
         let events = (outcome.events.iter())
             .filter_map(|(_, actor, event)| Some(((*actor)?, event)))
-            .filter(|(actor, _)| told.bodies.contains_key(actor) || members.contains(actor))
+            .filter(|(actor, _)| {
+                let is_despawned =
+                    told.bodies.contains_key(actor) && !index.by_actor.contains_key(actor);
+                is_despawned || members.contains(actor) || watched.contains(actor)
+            })
             .take(MAX_EVENTS)
             .take_while(|(_, event)| {
                 bytes += encode(*event).map_or(0, |encoded| encoded.len());

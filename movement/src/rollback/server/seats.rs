@@ -94,7 +94,7 @@ impl<S: SharedSimulation> RollbackServer<S> {
         allowed: Option<ClientId>,
     ) -> Result<(), MoveError> {
         if !(self.bodies.contains_key(&seat.actor) && server.contains(seat.actor)) {
-            return Err(MoveError::UnknownActor(seat.actor));
+            return Err(MoveError::NotABody(seat.actor));
         }
         let other = self.client_in(seat).filter(|&client| Some(client) != allowed);
         other.map_or(Ok(()), |other| Err(MoveError::SeatTaken(seat.actor, seat.number, other)))
