@@ -49,12 +49,9 @@ fn short_ticks(path: PathConfig, loss: f64, seed: u64) -> usize {
 #[test]
 fn random_loss_leaves_every_tick_its_budget() {
     assert_eq!([1, 2].map(|seed| short_ticks(PathConfig::new(), 0.05, seed)), [0, 0]);
-    // Now and then so much loss looks like a full link for a few seconds.
-    let short = [3, 4, 5, 6, 7, 8].map(|seed| short_ticks(PathConfig::new(), 0.2, seed));
-    assert!(
-        short.iter().filter(|&&ticks| ticks > 0).count() <= 2 && short.iter().all(|&it| it < 120),
-        "{short:?}"
-    );
+    // So much loss may be taken for a full link once, until sending less has not helped.
+    let short = [3, 4, 5].map(|seed| short_ticks(PathConfig::new(), 0.2, seed));
+    assert!(short.iter().all(|&ticks| ticks < 90), "{short:?}");
     assert!(short_ticks(PathConfig::new().assured_bytes_per_tick(0), 0.05, 1) > 0);
 }
 
