@@ -18,7 +18,7 @@ use tickwire::{
 
 const CARS: u8 = 15;
 const REPLAYED_TICKS: u64 = 10;
-const TICKS: u32 = 1800;
+const TICKS: u32 = 900;
 
 /// The bodies that are not predicted drift at this height.
 const FAR: f32 = 1000.0;
@@ -64,10 +64,12 @@ struct Match {
 
 impl Match {
     fn new(physics: fn() -> Physics, unpredicted: u16) -> Result<Self, Box<dyn Error>> {
+        // The round trip is eight ticks, and with this margin a replay is ten.
         let rollback = Rollback::new(Timed).predict_within(100.0).max_bodies(128);
+        let rollback = rollback.input_margin(Duration::from_millis(50));
         let protocol = rollback.register(Protocol::builder().tick_rate(TICK_RATE)).build()?;
         let mut harness = Harness::new(Server::new(&protocol), 1);
-        let peer = harness.join(Conditions::new().round_trip(Duration::from_millis(110)))?;
+        let peer = harness.join(Conditions::new().round_trip(Duration::from_millis(125)))?;
         let client = harness.client_id(peer).ok_or("the client has left")?;
 
         let (mut bodies, server) =

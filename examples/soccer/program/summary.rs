@@ -19,6 +19,7 @@ pub struct Summary {
     /// Nothing if no player saw the ball react.
     ball_reaction_ms: Option<f64>,
     corrections_per_minute: f64,
+    corrected_m_per_minute: f64,
     median_correction_m: f64,
     p99_correction_m: f64,
     largest_drawn_jump_m: f64,
@@ -43,6 +44,8 @@ impl Summary {
         let (median_drawn_error_m, p99_drawn_error_m) = quantiles(&samples.errors);
         let corrections: u64 = samples.corrections.samples().map(|(_, count)| count).sum();
         let frames = samples.frames.max(1) as f64;
+        let corrections_per_minute = corrections as f64 / frames * f64::from(60 * TICK_RATE);
+        let mean_correction = samples.corrections.statistics().map_or(0.0, |it| it.mean);
         Self {
             options: options.clone(),
             converged,
@@ -50,7 +53,8 @@ impl Summary {
             ball_touches: count(Event::Touch),
             car_contacts: count(Event::Bump),
             ball_reaction_ms: samples.reactions.statistics().map(|it| it.median),
-            corrections_per_minute: corrections as f64 / frames * f64::from(60 * TICK_RATE),
+            corrections_per_minute,
+            corrected_m_per_minute: corrections_per_minute * mean_correction,
             median_correction_m,
             p99_correction_m,
             largest_drawn_jump_m: samples.largest_jump.into(),
@@ -75,7 +79,10 @@ impl Summary {
             (
                 "Corrections",
                 significant(self.corrections_per_minute),
-                "a minute, of the own car".into(),
+                format!(
+                    "a minute, which move the own car by {}",
+                    metres(self.corrected_m_per_minute)
+                ),
             ),
             ("Correction", metres(self.median_correction_m), tail(self.p99_correction_m)),
             ("Largest jump", metres(self.largest_drawn_jump_m), "in a frame, of any piece".into()),

@@ -62,12 +62,18 @@ fn a_shot_scores_once_and_the_pieces_line_up_again() {
 }
 
 #[test]
-fn bots_play_within_the_walls_and_no_step_depends_on_an_earlier_one() {
+fn no_step_depends_on_an_earlier_one() {
+    assert_eq!(steps_that_a_new_world_takes_differently(Physics::new()), 0);
+    assert!(steps_that_a_new_world_takes_differently(Physics::keeping_contacts()) > 0);
+}
+
+/// Has bots play a lively match within the walls, and takes every fourth step in a new world too.
+fn steps_that_a_new_world_takes_differently(physics: Physics) -> usize {
     let cars = (0..CARS).map(|number| Kind::Car { number });
     let mut pieces: Vec<_> = [BALL].into_iter().chain(cars).map(Piece::at_kick_off).collect();
     let mut bots: Vec<_> = (0..7).map(Bot::new).collect();
-    let (physics, mut events) = (Physics::new(), Vec::new());
-    for tick in 0..1200 {
+    let (mut events, mut different) = (Vec::new(), 0);
+    for tick in 0..600 {
         let mut used = bodies(&pieces);
         for (body, bot) in used.iter_mut().zip(&mut bots) {
             body.input = bot.drive(&body.state, &pieces);
@@ -79,7 +85,7 @@ fn bots_play_within_the_walls_and_no_step_depends_on_an_earlier_one() {
 
         if tick % 4 == 0 {
             step(&mut fresh, &Physics::new(), tick);
-            assert!(fresh.iter().map(|body| &body.state).eq(&pieces), "tick {tick}");
+            different += usize::from(fresh.iter().map(|body| &body.state).ne(&pieces));
         }
         for Piece { position: [x, y, z], .. } in &pieces {
             assert!(x.abs() < pitch::HALF_LENGTH + pitch::GOAL_DEPTH);
@@ -88,6 +94,7 @@ fn bots_play_within_the_walls_and_no_step_depends_on_an_earlier_one() {
     }
     let count = |event| events.iter().filter(|it| **it == event).count();
     assert!(count(Event::Touch) >= 5 && count(Event::Bump) >= 5, "{events:?}");
+    different
 }
 
 #[test]
