@@ -82,12 +82,14 @@ impl Default for Placement {
 
 impl Placement {
     /// At rest in the world.
+    #[inline]
     pub fn at(pose: Pose) -> Self {
         Self::on(Base::World, Pose::IDENTITY, pose)
     }
 
     /// At rest on a base or a parent, at `local` relative to it. Where the base is now serves for
     /// relevancy alone, and is not sent.
+    #[inline]
     pub fn on(base: Base, base_pose: Pose, local: Pose) -> Self {
         Self {
             in_world: base_pose.to_world(local.position()),
@@ -127,6 +129,7 @@ impl Placement {
     }
 
     /// The pose relative to the base, unless it is nowhere.
+    #[inline]
     pub fn local(&self) -> Option<Pose> {
         (self.kind != Kind::Unknown).then(|| Pose::new(self.position, self.rotation))
     }

@@ -47,12 +47,14 @@ impl Value {
 }
 
 impl From<i64> for Value {
+    #[inline]
     fn from(value: i64) -> Self {
         Self::Integer(value)
     }
 }
 
 impl From<f64> for Value {
+    #[inline]
     fn from(value: f64) -> Self {
         Self::Real(value)
     }
@@ -161,6 +163,7 @@ impl Encoding {
     }
 
     /// The codes that the encoding's lane number `lane` can hold.
+    #[inline]
     pub fn codes(&self, lane: usize) -> IntegerRange {
         match self {
             Self::Integer(codes) => *codes,
@@ -213,6 +216,45 @@ impl Encoding {
         fitted || matches!(values[0], Value::Blank)
     }
 
+    /// [Quantises](Self::quantise) the first values and dequantises them in place, with the same panic.
+    /// Returns false if one did not fit, or is not finite.
+    #[inline(always)]
+    pub fn round(&self, values: &mut [Value]) -> bool {
+        match (self, &mut *values) {
+            (Self::Scalar(quantiser), [Value::Real(value), ..]) => {
+                if let Some(rounded) = quantiser.round_inner(*value) {
+                    *value = rounded;
+                    return true;
+                }
+            }
+            (Self::Integer(_) | Self::Variant(_), [Value::Integer(value), ..])
+                if self.codes(0).contains(*value) =>
+            {
+                return true;
+            }
+            (
+                Self::Rotation(quantiser),
+                [Value::Real(x), Value::Real(y), Value::Real(z), Value::Real(w), ..],
+            ) => {
+                let quaternion = [*x, *y, *z, *w];
+                let (index, codes) = quantiser.quantise(quaternion);
+                [*x, *y, *z, *w] = quantiser.dequantise(index, codes);
+                return quantiser.fits(quaternion);
+            }
+            _ => {}
+        }
+        self.round_through_lanes(values)
+    }
+
+    /// What [`round`](Self::round) does, without its short cuts for the usual values.
+    fn round_through_lanes(&self, values: &mut [Value]) -> bool {
+        let mut lanes = [0; 4];
+        let is_finite = values[..self.lanes()].iter().all(|value| value.real().is_finite());
+        let fits = self.quantise(values, &mut lanes);
+        self.dequantise(&lanes, values);
+        fits && is_finite
+    }
+
     /// Why `values`, which are as many as the encoding has lanes, do not fit.
     #[cold]
     pub(super) fn problem(&self, values: &[Value]) -> Problem {
@@ -238,7 +280,7 @@ impl Encoding {
     }
 
     /// The reverse of [`quantise`](Self::quantise), with the same panic.
-    #[inline]
+    #[inline(always)]
     pub fn dequantise(&self, lanes: &[i64], values: &mut [Value]) {
         match self {
             Self::Integer(_) | Self::Variant(_) | Self::Reference => values[0] = lanes[0].into(),
@@ -308,6 +350,39 @@ mod tests {
                 encoding.dequantise(&[lane], &mut back);
                 assert_eq!(back[0].real().to_bits(), value.to_bits());
                 assert!(encoding.codes(0).contains(lane));
+            }
+        }
+    }
+
+    #[test]
+    fn rounding_in_place_gives_the_bits_of_quantising_and_dequantising() {
+        let grids = [
+            ScalarQuantiser::with_step(0.001),
+            ScalarQuantiser::with_range(-0.3, 9.77, 0.25),
+            ScalarQuantiser::with_range(1.1, 9.9, 0.7),
+            ScalarQuantiser::with_bits(-8.5, -0.1, 5),
+        ];
+        let others = [
+            Encoding::Integer(range(-3, 9)),
+            Encoding::Variant(4),
+            Encoding::Rotation(RotationQuantiser::new(15).unwrap()),
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        let rare = [-0.0, -1e-9, 1e12, 1e300, f64::INFINITY, f64::NAN];
+        let mut value = || match random.u8(..20) {
+            0 => Value::Blank,
+            1 => rare[random.usize(..rare.len())].into(),
+            2..5 => random.i64(-12..12).into(),
+            _ => (random.f64() * 24.0 - 12.0).into(),
+        };
+        for encoding in grids.map(|grid| Encoding::Scalar(grid.unwrap())).iter().chain(&others) {
+            for _ in 0..4000 {
+                let values = [(); 4].map(|()| value());
+                let (mut fast, mut slow) = (values, values);
+                let fits = [encoding.round(&mut fast), encoding.round_through_lanes(&mut slow)];
+                assert_eq!(fits[0], fits[1], "{values:?} in {encoding}");
+                let [fast, slow] = [fast, slow].map(|it| it.map(|it| it.real().to_bits()));
+                assert_eq!(fast, slow, "{values:?} in {encoding}");
             }
         }
     }

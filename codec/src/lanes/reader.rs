@@ -38,12 +38,14 @@ impl<'a> RowReader<'a> {
     /// The next number.
     #[inline]
     pub fn value(&mut self) -> Result<Value, RaiseError> {
-        self.values.split_off_first().copied().ok_or(RaiseError::RowEnded)
+        Ok(self.values(1)?[0])
     }
 
     #[inline]
     pub(super) fn values(&mut self, count: usize) -> Result<&'a [Value], RaiseError> {
-        self.values.split_off(..count).ok_or(RaiseError::RowEnded)
+        // Not `ok_or`, which would make and drop an error for each value that is there.
+        let Some(values) = self.values.split_off(..count) else { return Err(RaiseError::RowEnded) };
+        Ok(values)
     }
 
     /// Moves past what [`RowWriter::blank`](super::RowWriter::blank) wrote.

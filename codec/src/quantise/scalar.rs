@@ -174,6 +174,14 @@ impl ScalarQuantiser {
         let value = if is_first { self.min } else { value };
         if is_last { self.max } else { value }
     }
+
+    /// Quantises and dequantises a value, unless it is near an end, where the cells may be shorter.
+    #[inline(always)]
+    pub(crate) fn round_inner(&self, value: f64) -> Option<f64> {
+        let margin = 2.0 * self.step;
+        (value > self.min + margin && value < self.max - margin)
+            .then(|| self.origin + self.quantise_inner(value) as f64 * self.step)
+    }
 }
 
 const fn is_range(min: f64, max: f64) -> bool {

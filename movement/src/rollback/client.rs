@@ -232,7 +232,8 @@ impl<S: SharedSimulation> RollbackClient<S> {
         moment: impl Into<Moment>,
         world: &S::World<'_>,
     ) -> Option<Pose> {
-        self.history.as_ref()?.pose_at(body, moment.into(), &self.stepper.simulation, world)
+        let history = self.history.as_ref()?;
+        Some(history.pose_at(body, moment.into(), &self.stepper.simulation, world)?.0)
     }
 
     /// Where the client's own body was before this frame's replay and after it, if that has moved it.

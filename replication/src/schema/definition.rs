@@ -257,8 +257,10 @@ impl Schema {
     }
 
     pub(crate) fn dequantise(&self, lanes: &[i64], values: &mut [Value]) {
-        for (at, encoding) in self.fields().iter().flat_map(Field::encodings_by_lane) {
-            encoding.dequantise(&lanes[at..], &mut values[at..]);
+        for field in self.fields() {
+            for (at, encoding) in field.encodings_by_lane() {
+                encoding.dequantise(&lanes[at..], &mut values[at..]);
+            }
         }
     }
 

@@ -220,6 +220,7 @@ impl Field {
     }
 
     /// Each encoding with the index in the row of its first lane.
+    #[inline]
     pub(crate) fn encodings_by_lane(&self) -> impl Iterator<Item = (usize, &Encoding)> + Clone {
         self.encodings.iter().scan(self.lanes.start, |at, encoding| {
             *at += encoding.lanes();

@@ -4,11 +4,12 @@ use std::marker::PhantomData;
 
 use tickwire_codec::{
     EncodeError,
-    lanes::{RowReader, RowWriter},
+    lanes::{Encoding, RowReader, RowWriter, Value},
 };
 
 use super::{
-    audience::Audience, definition::Schema, error::SchemaError, replicate::Replicate, row::Row,
+    audience::Audience, definition::Schema, error::SchemaError, field::Field, replicate::Replicate,
+    row::Row,
 };
 
 /// Gives a value the precision that a client gets it with. A simulation that does so after every
@@ -32,6 +33,10 @@ pub struct Rounder<T> {
     pub(crate) schema: Schema,
     lowered: RowWriter,
     rows: [Row; 2],
+    /// The encodings of all fields, each with its first lane.
+    encodings: Vec<(usize, Encoding)>,
+    /// Working memory.
+    values: Vec<Value>,
     value: PhantomData<fn(T)>,
 }
 
@@ -40,12 +45,19 @@ impl<T: Replicate> Rounder<T> {
     pub fn new() -> Result<Self, SchemaError> {
         let schema = T::schema().build()?;
         let rows = [(); 2].map(|()| Row::blank(&schema));
-        Ok(Self { schema, lowered: RowWriter::finite_only(), rows, value: PhantomData })
+        let encodings = schema.fields().iter().flat_map(Field::encodings_by_lane);
+        let encodings = encodings.map(|(at, encoding)| (at, encoding.clone())).collect();
+        let (lowered, values) = (RowWriter::finite_only(), Vec::new());
+        Ok(Self { schema, lowered, rows, encodings, values, value: PhantomData })
     }
 
     /// Rounds the replicated fields of `value`. If one does not fit its attributes, or is not finite, it
     /// fails and changes nothing.
     pub fn round(&mut self, value: &mut T) -> Result<(), EncodeError> {
+        if let Some(mut rounded) = self.round_numbers(value) {
+            value.swap_replicated(&mut rounded);
+            return Ok(());
+        }
         self.quantise(value, 0)?;
         self.raise(value)
     }
@@ -68,6 +80,20 @@ impl<T: Replicate> Rounder<T> {
         fit && sent.all(|field| one.field(field) == other.field(field))
     }
 
+    /// The usual case, which needs no row: a value that has only numbers, all finite and fitting. A replay
+    /// rounds every body in every tick, and this is several times faster.
+    fn round_numbers(&mut self, value: &T) -> Option<T> {
+        if self.schema.part_count() > 0 {
+            return None;
+        }
+        self.lowered.clear();
+        value.lower(&mut self.lowered);
+        Row::check_value_count(&self.schema, &self.lowered).ok()?;
+        self.lowered.values().clone_into(&mut self.values);
+        let fits = round_all(&self.encodings, &mut self.values);
+        fits.then(|| T::raise(&mut RowReader::new(&self.values, &[])).ok())?
+    }
+
     fn raise(&self, value: &mut T) -> Result<(), EncodeError> {
         let Row { lanes, parts } = &self.rows[0];
         let rounded = T::raise(&mut RowReader::new(&self.schema.values_of(lanes), parts));
@@ -85,4 +111,8 @@ impl<T: Replicate> Rounder<T> {
             .map_err(|error| EncodeError::new(error.to_string()))?;
         misfit.map_or(Ok(()), Err)
     }
+}
+
+fn round_all(encodings: &[(usize, Encoding)], values: &mut [Value]) -> bool {
+    encodings.iter().all(|(at, encoding)| encoding.round(&mut values[*at..]))
 }

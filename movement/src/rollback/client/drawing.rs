@@ -6,7 +6,6 @@ use tickwire_replication::{Client, Moment, NetId};
 
 use super::{RollbackClient, clock::tick_reached, history::History};
 use crate::{
-    placement::Placed,
     pose::Pose,
     poses::Drawn,
     predictions::{Prediction, Source},
@@ -45,11 +44,10 @@ impl<S: SharedSimulation> RollbackClient<S> {
 
     /// Notes the picture of a history that is about to be replayed.
     pub(super) fn drawn_before(&self, history: &History<S>, world: &S::World<'_>) -> DrawnBefore {
+        let teleported = history.teleported_bodies();
         let keys = history.at(history.present).iter().map(|body| body.key);
-        keys.map(|key| {
-            (key, self.unsmoothed(history, key, world), history.teleported(key).is_some())
-        })
-        .collect()
+        keys.map(|key| (key, self.unsmoothed(history, key, world), teleported.contains(&key)))
+            .collect()
     }
 
     /// Has each body go on from where it was drawn `before` the replay.
@@ -59,15 +57,14 @@ impl<S: SharedSimulation> RollbackClient<S> {
         history: &History<S>,
         world: &S::World<'_>,
     ) {
+        let teleported = history.teleported_bodies();
         for (key, before, had_teleported) in before {
             let after = self.unsmoothed(history, key, world);
             let smoother =
                 self.picture.smoothers.entry(key).or_insert(self.stepper.settings.smoother);
             match before.zip(after) {
                 Some((before, after))
-                    if before.1 == after.1
-                        && !had_teleported
-                        && history.teleported(key).is_none() =>
+                    if before.1 == after.1 && !had_teleported && !teleported.contains(&key) =>
                 {
                     smoother.absorb(self.now, before.0, after.0);
                 }
@@ -148,7 +145,6 @@ impl<S: SharedSimulation> RollbackClient<S> {
     ) -> Option<(Pose, Option<NetId>)> {
         // A long frame may have had more ticks confirmed than were drawn.
         let moment = self.picture.moment?.max(Moment::from(history.present).offset(-1.0));
-        let pose = history.pose_at(key, moment, &self.stepper.simulation, world)?;
-        Some((pose, history.body(key, history.present)?.state.placement().base().actor()))
+        history.pose_at(key, moment, &self.stepper.simulation, world)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tickwire_replication::{Moment, Tick};
+use tickwire_replication::{Moment, NetId, Tick};
 
 use super::{
     clock::tick_reached,
@@ -63,22 +63,30 @@ impl<S: SharedSimulation> History<S> {
         ticks.find(|&tick| self.body(key, tick).is_some_and(|body| body.has_teleported))
     }
 
-    /// Where a body is on its way through a tick.
+    /// The bodies that jump in any tick from the confirmed one on.
+    pub fn teleported_bodies(&self) -> Vec<BodyKey> {
+        let ticks = self.ticks.range(self.index_of(self.known.tick).unwrap_or(0)..);
+        ticks.flatten().filter(|body| body.has_teleported).map(|body| body.key).collect()
+    }
+
+    /// Where a body is on its way through a tick, and the actor that this is relative to.
     pub fn pose_at(
         &self,
         key: BodyKey,
         moment: Moment,
         simulation: &S,
         world: &S::World<'_>,
-    ) -> Option<Pose> {
+    ) -> Option<(Pose, Option<NetId>)> {
         let (before, tick) = (moment.tick(), tick_reached(moment));
         let body = self.body(key, tick)?;
         let pose = simulation.pose(&body.state, world, tick)?;
-        let parent = |body: &Body<S>| body.state.placement().base().actor();
-        let start = (self.body(key, before))
-            .filter(|start| before < tick && !body.has_teleported && parent(start) == parent(body))
+        let parent_of = |body: &Body<S>| body.state.placement().base().actor();
+        let parent = parent_of(body);
+        let start = (before < tick && !body.has_teleported)
+            .then(|| self.body(key, before).filter(|start| parent_of(start) == parent))
+            .flatten()
             .and_then(|start| simulation.pose(&start.state, world, before));
-        Some(start.map_or(pose, |start| start.blend(&pose, moment.fraction())))
+        Some((start.map_or(pose, |start| start.blend(&pose, moment.fraction())), parent))
     }
 
     /// Predicts the next tick.
@@ -154,8 +162,8 @@ impl<S: SharedSimulation> History<S> {
         tick: Tick,
         stepper: &BodyStepper<S>,
     ) -> S::Input {
-        let made = self.own_inputs.partition_point(|(own, _)| *own <= tick);
-        let own = made.checked_sub(1).filter(|_| Some(seat) == self.known.own_seat);
+        let last_made = || self.own_inputs.partition_point(|(own, _)| *own <= tick).checked_sub(1);
+        let own = (Some(seat) == self.known.own_seat).then(last_made).flatten();
         match own.map(|index| &self.own_inputs[index]) {
             Some((own, input)) if *own == tick => input.clone(),
             Some((own, input)) => stepper.guess(input, tick.since(*own)),
