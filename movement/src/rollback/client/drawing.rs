@@ -44,9 +44,9 @@ impl<S: SharedSimulation> RollbackClient<S> {
 
     /// Notes the picture of a history that is about to be replayed.
     pub(super) fn drawn_before(&self, history: &History<S>, world: &S::World<'_>) -> DrawnBefore {
-        let teleported = history.teleported_bodies();
+        let teleports = history.teleports();
         let keys = history.at(history.present).iter().map(|body| body.key);
-        keys.map(|key| (key, self.unsmoothed(history, key, world), teleported.contains(&key)))
+        keys.map(|key| (key, self.unsmoothed(history, key, world), teleports.contains_key(&key)))
             .collect()
     }
 
@@ -57,14 +57,14 @@ impl<S: SharedSimulation> RollbackClient<S> {
         history: &History<S>,
         world: &S::World<'_>,
     ) {
-        let teleported = history.teleported_bodies();
+        let teleports = history.teleports();
         for (key, before, had_teleported) in before {
             let after = self.unsmoothed(history, key, world);
             let smoother =
                 self.picture.smoothers.entry(key).or_insert(self.stepper.settings.smoother);
             match before.zip(after) {
                 Some((before, after))
-                    if before.1 == after.1 && !had_teleported && !teleported.contains(&key) =>
+                    if before.1 == after.1 && !had_teleported && !teleports.contains_key(&key) =>
                 {
                     smoother.absorb(self.now, before.0, after.0);
                 }
@@ -96,6 +96,7 @@ impl<S: SharedSimulation> RollbackClient<S> {
             self.picture.despawned.iter().map(|&(actor, key, _)| (actor, key)).collect();
 
         if let Some(history) = history {
+            let teleports = history.teleports();
             for body in history.at(history.present) {
                 let actor = body
                     .actor
@@ -111,7 +112,7 @@ impl<S: SharedSimulation> RollbackClient<S> {
                     parent,
                     is_overdue:
                         pending.is_some_and(|key| key.step() <= self.render_time.tick().get()),
-                    teleported: history.teleported(body.key),
+                    teleported: teleports.get(&body.key).copied(),
                     ..Prediction::new(body.key, Source::Rollback)
                 }));
             }

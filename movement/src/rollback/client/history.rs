@@ -1,6 +1,6 @@
 //! The predicted ticks from the newest confirmed one on, and the inputs that they are stepped with.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use tickwire_replication::{Moment, NetId, Tick};
 
@@ -57,16 +57,14 @@ impl<S: SharedSimulation> History<S> {
         self.at(self.present).iter().find(|body| body.actor == Some(actor))
     }
 
-    /// The newest tick, from the confirmed one on, in which a body jumps.
-    pub fn teleported(&self, key: BodyKey) -> Option<Tick> {
-        let mut ticks = (self.known.tick.get()..=self.present.get()).rev().map(Tick::new);
-        ticks.find(|&tick| self.body(key, tick).is_some_and(|body| body.has_teleported))
-    }
-
-    /// The bodies that jump in any tick from the confirmed one on.
-    pub fn teleported_bodies(&self) -> Vec<BodyKey> {
-        let ticks = self.ticks.range(self.index_of(self.known.tick).unwrap_or(0)..);
-        ticks.flatten().filter(|body| body.has_teleported).map(|body| body.key).collect()
+    /// The bodies that jump in a tick from the confirmed one on, each with the newest such tick.
+    pub fn teleports(&self) -> BTreeMap<BodyKey, Tick> {
+        let mut teleports = BTreeMap::new();
+        for tick in (self.known.tick.get()..=self.present.get()).map(Tick::new) {
+            let jumped = self.at(tick).iter().filter(|body| body.has_teleported);
+            teleports.extend(jumped.map(|body| (body.key, tick)));
+        }
+        teleports
     }
 
     /// Where a body is on its way through a tick, and the actor that this is relative to.
