@@ -1,43 +1,23 @@
 //! The server's life under Agones, with real players on loopback.
 #![cfg(unix)]
 
+mod process;
 mod sdk_server;
 
 use std::{
     fs,
     io::{BufRead, BufReader, Lines},
-    process::{Child, ChildStdout, Command, Stdio},
-    thread,
-    time::{Duration, Instant},
+    process::{ChildStdout, Command, Stdio},
 };
 
 use agones_example::Game;
 use tempfile::TempDir;
 use tickwire::{DisconnectReason, prelude::*, token::*, transport::*};
 
-use crate::sdk_server::{NAME, SdkServer};
-
-/// It is ended when the test is.
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
-
-#[track_caller]
-fn wait_for<T>(what: &str, mut find: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        match find() {
-            Some(found) => return found,
-            None if start.elapsed().as_secs() < 30 => thread::sleep(Duration::from_millis(10)),
-            None => panic!("waited in vain for {what}"),
-        }
-    }
-}
+use crate::{
+    process::{Process, wait_for},
+    sdk_server::{NAME, SdkServer},
+};
 
 struct Match {
     folder: TempDir,

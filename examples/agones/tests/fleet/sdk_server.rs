@@ -15,7 +15,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{Process, wait_for};
+use crate::process::{Process, wait_for};
 
 pub const NAME: &str = "match-7";
 
