@@ -48,6 +48,7 @@ pub use self::{
 };
 pub(crate) use self::{
     audience::{Relation, Visibility},
+    binding::CAN_ADOPT,
     definition::{Declarations, Values},
     detail::{DetailLevel, LaneRounding},
     dyn_state::DynState,

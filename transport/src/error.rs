@@ -1,4 +1,6 @@
-use std::{fmt, io, net::SocketAddr, path::PathBuf};
+use std::fmt;
+#[cfg(not(target_family = "wasm"))]
+use std::{io, net::SocketAddr, path::PathBuf};
 
 /// Why a transport, an identity or a trust could not be set up.
 ///
@@ -8,18 +10,22 @@ use std::{fmt, io, net::SocketAddr, path::PathBuf};
 pub enum TransportError {
     /// Another socket has the port.
     #[error("cannot listen on {0}: the port is in use; stop what has it, or choose another")]
+    #[cfg(not(target_family = "wasm"))]
     PortInUse(SocketAddr),
     /// The system gave no socket, as for an address that is not this machine's.
     #[error("cannot open a socket on {0}: {1}")]
+    #[cfg(not(target_family = "wasm"))]
     Socket(SocketAddr, io::Error),
     /// The text is not a host and a port, or the host was not found.
     #[error("cannot resolve {0:?}: {1}")]
     Resolve(String, String),
     /// No server can have this address.
     #[error("cannot connect to {0}: a server's address needs a host and a port")]
+    #[cfg(not(target_family = "wasm"))]
     NoSuchAddress(SocketAddr),
     /// An identity's file could not be read or written, or holds no identity.
     #[error("{path}: {1}", path = .0.display())]
+    #[cfg(not(target_family = "wasm"))]
     File(PathBuf, io::Error),
     /// A certificate or a key is missing, damaged or of no use; the text says which.
     #[error("{0}")]
@@ -39,6 +45,7 @@ pub enum TransportError {
     #[error(
         "a WebSocket on {0} would not be encrypted: give `Browsers` a `certificate`, or choose `unencrypted_websocket` behind a proxy, or `without_websocket`"
     )]
+    #[cfg(not(target_family = "wasm"))]
     UnprotectedWebSocket(SocketAddr),
     /// The client's settings say that its transport is reliable, which QUIC's datagrams are not.
     #[error(
@@ -62,6 +69,7 @@ impl TransportError {
         Self::Resolve(text.into(), cause.into())
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn cannot_bind(address: SocketAddr, cause: io::Error) -> Self {
         match cause.kind() {
             io::ErrorKind::AddrInUse => Self::PortInUse(address),

@@ -30,13 +30,21 @@ pub(crate) enum RowLeaf<'a> {
 impl Layout {
     /// The layout of a field of which only the encodings are known.
     pub fn of_encodings(encodings: &[Encoding]) -> Self {
-        Self::lanes(encodings, None)
+        Self::lanes(encodings, None, Self::of_encoding)
     }
 
     /// This layout as that of a field with these encodings. It loses its structure unless that gives the
     /// same encodings, which a hand-written `Lanes` need not.
-    pub fn for_encodings(self, encodings: &[Encoding]) -> Self {
-        if self.gives(encodings) { self } else { Self::lanes(encodings, Some(self.to_string())) }
+    #[inline]
+    pub fn for_encodings(self, encodings: &[Encoding], width: RowWidth) -> Self {
+        // The width is usually a constant, so a program whose fields have no parts is built without the parser.
+        let of_encoding =
+            if width.parts == 0 { Self::of_plain_encoding } else { Self::of_encoding };
+        if self.gives(encodings) {
+            self
+        } else {
+            Self::lanes(encodings, Some(self.to_string()), of_encoding)
+        }
     }
 
     /// Whether the layout takes these lanes, and parts where these encodings have them.
@@ -68,10 +76,14 @@ impl Layout {
 pub const MAX_PARTS: usize = 64;
 
 impl Layout {
-    fn lanes(encodings: &[Encoding], text: Option<String>) -> Self {
+    fn lanes(
+        encodings: &[Encoding],
+        text: Option<String>,
+        of_encoding: fn(&Encoding) -> Self,
+    ) -> Self {
         let leaf = |run: &[Encoding]| match run.len() {
-            1 => Self::of_encoding(&run[0]),
-            len => Self(Kind::Array(Box::new(Self::of_encoding(&run[0])), len)),
+            1 => of_encoding(&run[0]),
+            len => Self(Kind::Array(Box::new(of_encoding(&run[0])), len)),
         };
         Self(Kind::Lanes { leaves: encodings.chunk_by(|a, b| a == b).map(leaf).collect(), text })
     }
@@ -187,6 +199,17 @@ impl RowLeaf<'_> {
 impl Layout {
     /// The layout of what one encoding holds.
     pub(crate) fn of_encoding(encoding: &Encoding) -> Layout {
+        let Encoding::Items(text) = encoding else { return Self::of_plain_encoding(encoding) };
+        match current_text(text).strip_prefix("one ") {
+            Some(whole) => Layout(Kind::Boxed(Box::new(Layout::from_short_text(whole)))),
+            None => Some(Layout::from_short_text(current_text(text)))
+                .filter(Layout::is_part)
+                .unwrap_or_else(|| Self::of_plain_encoding(encoding)),
+        }
+    }
+
+    /// The same without parsing, so that a part is opaque.
+    fn of_plain_encoding(encoding: &Encoding) -> Layout {
         let reals = |form| Kind::Reals(Reals::new(form, encoding.lanes()));
         Layout(match *encoding {
             Encoding::Integer(range) => {
@@ -200,14 +223,7 @@ impl Layout {
             Encoding::Scalar(grid) => reals(RealForm::Scalar(grid)),
             Encoding::Angle(angle) => reals(RealForm::Angle(angle)),
             Encoding::Rotation(rotation) => reals(RealForm::Rotation(rotation)),
-            Encoding::Items(ref text) => match current_text(text).strip_prefix("one ") {
-                Some(whole) => Kind::Boxed(Box::new(Layout::from_short_text(whole))),
-                None => {
-                    let part =
-                        Some(Layout::from_short_text(current_text(text))).filter(Layout::is_part);
-                    return part.unwrap_or_else(|| Layout::new(current_text(text), None));
-                }
-            },
+            Encoding::Items(ref text) => return Layout::new(current_text(text), None),
         })
     }
 }

@@ -360,8 +360,10 @@ impl Client {
         let moment = self.protocol.rate().moment(self.now.as_nanos().into());
         let tick = moment.tick();
         self.uplink.set_timestamps(moment);
-        self.end_predictions();
-        self.record_own_states();
+        if self.replicas.recording.sender.is_open() {
+            self.end_predictions();
+            self.record_own_states();
+        }
         let is_urgent =
             self.id().is_none() || self.uplink.sender.has_urgent(&self.control, &self.sections);
         if !self.link.begin_turn(tick, is_urgent) {
@@ -401,6 +403,7 @@ impl Client {
             encoder: &mut self.encoder,
             queue: &mut self.packets,
         };
+        let send = self.uplink.send_fn();
         let Uplink { sender, workspace, world, .. } = &mut self.uplink;
         let payload = Payload {
             control: &mut self.control,
@@ -408,7 +411,7 @@ impl Client {
             draft: &mut workspace.draft,
             status: Some(status),
         };
-        let sent = sender.send(world, &mut self.link, turn, payload);
+        let sent = send(sender, world, &mut self.link, turn, payload);
         if status.is_drafted {
             self.uplink.finish(status);
         }

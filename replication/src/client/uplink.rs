@@ -11,9 +11,9 @@ use tickwire_codec::{NetId, lanes::RowWriter, mapping::RowSlices};
 use crate::{
     base::{ClientId, Error, Moment, PacketNumber, Tick},
     delta::RowLayouts,
-    link::{Delivery, Link},
+    link::{Delivery, Link, Turn},
     schema::{Part, Protocol, RowRef, State, TypeIndex, Values, record_for_writer},
-    send::{DraftStatus, Interest, Policy, Priority, Recipient, Sender, Workspace},
+    send::{DraftStatus, Interest, Payload, Policy, Priority, Recipient, Sender, Workspace},
     world::{Grant, Space, World},
 };
 
@@ -22,6 +22,24 @@ use crate::{
 const QUIET_TICKS: f64 = 1.25;
 /// The one client in the uplink's world: the writer of its objects, and the sender's recipient.
 const WRITER: ClientId = ClientId(0);
+
+type SendFn = fn(&mut Sender, &World, &mut Link, Turn, Payload) -> usize;
+
+/// The steps that an uplink takes only once the game has set an object. Nothing but [`Uplink::set`] names
+/// them, so a program that never writes one is built without the encoder, a fifth of a page's download.
+struct Writing {
+    draft: fn(&mut Uplink, &Link) -> DraftStatus,
+    send: SendFn,
+    withdraw: fn(&mut World, NetId) -> Result<(), Error>,
+    despawn: fn(&mut World, NetId) -> Result<(), Error>,
+}
+
+const WRITING: Writing = Writing {
+    draft: Uplink::draft,
+    send: Sender::send::<true>,
+    withdraw: World::withdraw,
+    despawn: World::despawn,
+};
 
 pub(super) struct Uplink {
     pub sender: Sender,
@@ -41,6 +59,8 @@ pub(super) struct Uplink {
     last_snapshot: Option<Moment>,
     /// The tick of the last draft, and whether that sent all there was.
     last_draft: Option<(Tick, bool)>,
+    /// Nothing until the game has set an object.
+    writing: Option<&'static Writing>,
 }
 
 impl Uplink {
@@ -59,6 +79,7 @@ impl Uplink {
             changed_at: None,
             last_snapshot: None,
             last_draft: None,
+            writing: None,
         }
     }
 
@@ -89,6 +110,7 @@ impl Uplink {
             }
             None => self.world.set_written(id, kind, value, WRITER, grant)?,
         }
+        self.writing = Some(&WRITING);
         self.newly_set.extend((self.newly_set.last() != Some(&id)).then_some(id));
         Ok(())
     }
@@ -98,7 +120,7 @@ impl Uplink {
     }
 
     pub fn withdraw(&mut self, id: NetId) {
-        if self.world.withdraw(id).is_ok() {
+        if self.writing.is_some_and(|writing| (writing.withdraw)(&mut self.world, id).is_ok()) {
             self.newly_set.push(id);
             self.withdrawn.push(id);
         }
@@ -159,16 +181,26 @@ impl Uplink {
         let is_time =
             is_due || (is_quiet && !was_drafted && self.changed_at.is_none() && self.is_active());
         // A channel tells its entries apart by their ticks, so it has at most one in each.
-        if !is_time || self.sender.last_sent >= Some(tick) {
-            let is_complete = was_drafted && was_complete && self.changed_at.is_none();
-            return DraftStatus { is_complete, ..DraftStatus::default() };
+        if let Some(writing) =
+            self.writing.filter(|_| is_time && self.sender.last_sent < Some(tick))
+        {
+            return (writing.draft)(self, link);
         }
+        let is_complete = was_drafted && was_complete && self.changed_at.is_none();
+        DraftStatus { is_complete, ..DraftStatus::default() }
+    }
 
+    fn draft(&mut self, link: &Link) -> DraftStatus {
         // Also with no change, since a confirmed close may let a channel open again.
         self.snapshot();
         let recipient =
             Recipient { client: WRITER, interest: &mut self.interest, policy: &self.policy };
         self.sender.draft(&self.world, &recipient, link, &mut self.workspace)
+    }
+
+    /// The form of [`Sender::send`] that this uplink needs.
+    pub fn send_fn(&self) -> SendFn {
+        self.writing.map_or(Sender::send::<false>, |writing| writing.send)
     }
 
     /// Ends a turn that had a draft, and despawns the withdrawn objects whose channels have closed.
@@ -179,7 +211,9 @@ impl Uplink {
             let index = self.world.index_of(id).ok().filter(|_| self.world.is_withdrawn(id));
             index.is_some_and(|index| {
                 self.sender.channel_state(&self.world, index).is_some()
-                    || self.world.despawn(id).is_err()
+                    || self
+                        .writing
+                        .is_some_and(|writing| (writing.despawn)(&mut self.world, id).is_err())
             })
         });
     }

@@ -7,7 +7,9 @@ use crate::{
     base::{Error, Time},
     delta::{RowLayouts, StateReceiver},
     messages::Inbox,
-    schema::{Description, Direction, Matching, Purpose, SchemaMismatch, SharedProtocol},
+    schema::{
+        CAN_ADOPT, Description, Direction, Matching, Purpose, SchemaMismatch, SharedProtocol,
+    },
     world::{Level, LevelDigests, LevelObject},
 };
 
@@ -26,6 +28,11 @@ impl Client {
     /// Changes to the protocol with this description. No state and no RPC has gone either way yet, so all
     /// that is made for a protocol can start anew.
     pub(super) fn adopt(&mut self, now: Time, description: &str) -> Result<(), SchemaMismatch> {
+        if !CAN_ADOPT {
+            let problem =
+                "it is of another version, and this page lacks tickwire's feature `versions`";
+            return Err(SchemaMismatch::of_description("the server's", problem));
+        }
         let server = Description::of_server(description)?;
         let matching = Matching::new(&server, self.own_protocol.description(), Purpose::Connection);
         matching.check()?;

@@ -233,7 +233,7 @@ impl RowLayout {
             .collect();
 
         let mut fields: Vec<_> = schema.fields().iter().collect();
-        fields.sort_by_key(|&field| {
+        fields.sort_by_cached_key(|&field| {
             std::iter::successors(Some(field), |field| schema.rate_of(field)).count()
         });
         fields

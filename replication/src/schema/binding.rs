@@ -8,6 +8,10 @@ use tickwire_codec::{
 
 use super::part::{Part, empty_part};
 
+/// Whether a client can take on the protocol of another version. That is a third of a page's download, and
+/// a page usually comes with its server, so there it takes the feature `versions`.
+pub(crate) const CAN_ADOPT: bool = cfg!(any(feature = "versions", not(target_family = "wasm")));
+
 /// Rows of up to this many numbers are mapped on the stack.
 const SHORT_ROW: usize = 16;
 

@@ -80,7 +80,7 @@ impl Field {
     pub fn of<T: Lanes<F> + Wire<F>, F>(name: impl Into<String>, format: &F) -> Self {
         let mut encodings = Vec::new();
         T::describe(format, &mut encodings);
-        let layout = Layout::in_format::<T, F>(format).for_encodings(&encodings);
+        let layout = Layout::in_format::<T, F>(format).for_encodings(&encodings, T::width(format));
         Self::with_layout(name.into(), layout, encodings)
     }
 

@@ -177,7 +177,7 @@ fn static_subobjects(
     for (parent, child, make) in attachments {
         subobjects[indices[parent].get()].push((indices[child], *make));
     }
-    subobjects.iter_mut().for_each(|children| children.sort_by_key(|(kind, _)| kind.0));
+    subobjects.iter_mut().for_each(|children| children.sort_by_cached_key(|(kind, _)| kind.get()));
     for (index, schema) in schemas.iter().enumerate() {
         let mut nested = vec![index];
         let mut count = 0;

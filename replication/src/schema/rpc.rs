@@ -7,6 +7,8 @@ use tickwire_codec::{
     mapping::{Mapping, Names},
 };
 
+use super::binding::CAN_ADOPT;
+
 /// The stream that RPCs use unless they name another.
 pub(super) const DEFAULT_STREAM: &str = "default";
 
@@ -197,7 +199,8 @@ impl RpcType {
 
     /// Decodes an RPC's value. `T` must be its Rust type.
     pub fn decode<T: Wire>(&self, bytes: &[u8]) -> Result<T, DecodeError> {
-        self.read.as_ref().map_or_else(|| tickwire_codec::decode(bytes), |read| read.decode(bytes))
+        let read = self.read.as_ref().filter(|_| CAN_ADOPT);
+        read.map_or_else(|| tickwire_codec::decode(bytes), |read| read.decode(bytes))
     }
 
     /// A type that is known from a description or a capture alone.

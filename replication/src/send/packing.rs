@@ -31,12 +31,21 @@ impl Sender {
     }
 
     /// Has the link send the payload and the queued RPCs, and returns the bytes that it took.
-    pub fn send(&mut self, world: &World, link: &mut Link, turn: Turn, payload: Payload) -> usize {
+    ///
+    /// `HAS_OBJECTS` is false for a sender that has never had an object. That leaves the packing of state out
+    /// of a program whose senders are all of that kind.
+    pub fn send<const HAS_OBJECTS: bool>(
+        &mut self,
+        world: &World,
+        link: &mut Link,
+        turn: Turn,
+        payload: Payload,
+    ) -> usize {
         let assumed_complete = link.complete_ticks(world.tick).assumed;
         let (room, on_sections) =
             (Cost::bytes(link.room()), payload.registered.spent().sum::<Cost>());
         self.outbox.begin_turn(self.state.has_content(payload.draft));
-        let mut packer = Packer {
+        let mut packer = Packer::<HAS_OBJECTS> {
             payload,
             world,
             sender: self,
@@ -46,7 +55,9 @@ impl Sender {
         let spent = link.send(turn, &mut packer);
         let Packer { payload: Payload { draft, status, registered, .. }, has_sent_state, .. } =
             packer;
-        let Some(status) = status.filter(|status| status.is_drafted) else { return spent };
+        let Some(status) = status.filter(|status| HAS_OBJECTS && status.is_drafted) else {
+            return spent;
+        };
 
         let has_leftovers = self.state.has_content(draft);
         self.stalled_ticks = if has_sent_state {
@@ -96,7 +107,7 @@ impl Sender {
 }
 
 /// Fills the packets that the link asks for.
-struct Packer<'a, 'b> {
+struct Packer<'a, 'b, const HAS_OBJECTS: bool> {
     payload: Payload<'a>,
     world: &'b World,
     sender: &'b mut Sender,
@@ -105,7 +116,7 @@ struct Packer<'a, 'b> {
     sections: Sections,
 }
 
-impl PacketWriter for Packer<'_, '_> {
+impl<const HAS_OBJECTS: bool> PacketWriter for Packer<'_, '_, HAS_OBJECTS> {
     fn digest(&self) -> u64 {
         self.sender.state.digest()
     }
@@ -138,10 +149,11 @@ impl PacketWriter for Packer<'_, '_> {
             let index = ChannelIndex(index);
             scope.channels[index].entry(index, scope.channels.open_action(index), self.world)
         };
-        let has_state = state.plan(draft, room - reserved)
-            || (is_most_room
-                && state.fragment_first(draft, scope.private.rows(self.world), as_open)
-                && state.plan(draft, room - reserved));
+        let has_state = HAS_OBJECTS
+            && (state.plan(draft, room - reserved)
+                || (is_most_room
+                    && state.fragment_first(draft, scope.private.rows(self.world), as_open)
+                    && state.plan(draft, room - reserved)));
         let has_messages =
             outbox.plan(if has_state { room - state.planned_cost(draft) } else { room });
 
@@ -159,7 +171,7 @@ impl PacketWriter for Packer<'_, '_> {
 
     fn write(&self, encoder: &mut RangeEncoder) {
         self.payload.control.sender.write(encoder);
-        if self.sections.has(Sections::STATE) {
+        if HAS_OBJECTS && self.sections.has(Sections::STATE) {
             self.sender.state.write(self.payload.draft, encoder);
         }
         if self.sections.has(Sections::MESSAGES) {
@@ -172,7 +184,7 @@ impl PacketWriter for Packer<'_, '_> {
 
     fn commit(&mut self, number: PacketNumber) {
         self.payload.control.sender.on_sent(number);
-        if self.sections.has(Sections::STATE) {
+        if HAS_OBJECTS && self.sections.has(Sections::STATE) {
             self.sender.state.commit(self.payload.draft, number);
             self.has_sent_state = true;
         }

@@ -110,7 +110,8 @@ impl ChangeSender {
 
     #[inline]
     pub fn is_open(&self) -> bool {
-        self.0.strong_count() > 0
+        // Without the feature, this leaves all recording out of the program.
+        cfg!(feature = "capture") && self.0.strong_count() > 0
     }
 
     /// The recorder gets all of them in one go.

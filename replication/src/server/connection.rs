@@ -189,7 +189,7 @@ impl Connection {
             draft: &mut worker.workspace.draft,
             status,
         };
-        self.bytes_sent = Some(self.sender.send(world, &mut self.link, turn, payload));
+        self.bytes_sent = Some(self.sender.send::<true>(world, &mut self.link, turn, payload));
     }
 
     /// Acks a client's states between two ticks, if the next tick would bring it nothing but that

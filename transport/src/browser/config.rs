@@ -1,4 +1,4 @@
-use std::{fmt, net::IpAddr};
+use std::fmt;
 
 use crate::{error::TransportError, hash::CertificateHash};
 
@@ -52,7 +52,7 @@ impl BrowserConfig {
     /// [gives for browsers](crate::ServerTransport::browser_hashes).
     ///
     /// They count for WebTransport alone. A WebSocket still needs a certificate that the browser trusts,
-    /// except to loopback, where it then has no TLS.
+    /// except to `localhost`, `127.0.0.1` or `[::1]`, where it then has no TLS.
     pub fn pinned(mut self, hashes: impl IntoIterator<Item = CertificateHash>) -> Self {
         self.hashes = hashes.into_iter().collect();
         self
@@ -92,8 +92,7 @@ impl BrowserConfig {
     /// The URL to fall back to, if a WebSocket is tried.
     pub fn websocket_url(&self) -> Option<String> {
         let host = self.url_host();
-        let is_loopback =
-            host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+        let is_loopback = matches!(host, "127.0.0.1" | "[::1]");
         let scheme = if is_loopback && !self.hashes.is_empty() { "ws" } else { "wss" };
         let url = self
             .websocket_url
@@ -113,7 +112,9 @@ impl BrowserConfig {
 fn split_address(address: &str) -> Result<(String, u16), TransportError> {
     let is_host = |host: &str| match host.strip_prefix('[').and_then(|host| host.strip_suffix(']'))
     {
-        Some(ipv6) => ipv6.parse().is_ok_and(|ip: IpAddr| ip.is_ipv6()),
+        Some(ipv6) => {
+            ipv6.contains(':') && ipv6.chars().all(|c| c.is_ascii_hexdigit() || ":.".contains(c))
+        }
         None => {
             !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
         }

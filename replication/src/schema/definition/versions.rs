@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use super::{Definition, OwnType, Schema};
-use crate::schema::{binding::Binding, field::Field, part::Part};
+use crate::schema::{
+    binding::{Binding, CAN_ADOPT},
+    field::Field,
+    part::Part,
+};
 
 impl Schema {
     /// The game's version of the type, if this is another's.
     #[inline]
     pub(in crate::schema) fn own(&self) -> Option<&OwnType> {
-        self.0.own.as_deref()
+        self.0.own.as_deref().filter(|_| CAN_ADOPT)
     }
 
     /// The type as the game knows it.
