@@ -37,7 +37,9 @@ impl From<&quinn_proto::Transmit> for Route {
 #[derive(Debug)]
 pub(crate) struct Socket {
     socket: UdpSocket,
-    state: UdpSocketState,
+    /// Nothing where quinn-udp's socket options are refused, as for IPv4 under Wine 8. The system then
+    /// chooses the address that a reply comes from, and may fragment datagrams.
+    state: Option<UdpSocketState>,
     pub address: SocketAddr,
 }
 
@@ -58,20 +60,24 @@ impl Socket {
     fn open(address: SocketAddr) -> io::Result<Self> {
         let socket =
             socket2::Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
-        if address.is_ipv6() {
-            // Whether an IPv6 socket also takes IPv4 differs between systems, and a few cannot do it.
-            socket.set_only_v6(false).ok();
+        if let IpAddr::V6(ip) = address.ip() {
+            // Whether an IPv6 socket also takes IPv4 differs between systems, and a few cannot do it. Windows
+            // refuses the options for IPv4 on one that is bound to an address of IPv6 alone, such as `::1`.
+            socket.set_only_v6(!ip.is_unspecified() && ip.to_ipv4_mapped().is_none()).ok();
         }
         SYSTEM_BUFFERS.iter().find(|&&size| socket.set_recv_buffer_size(size).is_ok());
         SYSTEM_BUFFERS.iter().find(|&&size| socket.set_send_buffer_size(size).is_ok());
         socket.bind(&address.into())?;
         let socket = UdpSocket::from(socket);
-        let state = UdpSocketState::new((&socket).into())?;
+        socket.set_nonblocking(true)?;
+        let state = UdpSocketState::new((&socket).into())
+            .inspect_err(|error| tracing::debug!(%error, "the socket has no options"))
+            .ok();
         Ok(Self { address: socket.local_addr()?, socket, state })
     }
 
     pub fn may_fragment(&self) -> bool {
-        self.state.may_fragment()
+        self.state.as_ref().is_none_or(UdpSocketState::may_fragment)
     }
 
     /// Returns whether the system took the datagram. One that it refused is dropped, since it would
@@ -85,17 +91,23 @@ impl Socket {
             segment_size: None,
             src_ip: route.local,
         };
-        self.state
-            .try_send((&self.socket).into(), &transmit)
-            .inspect_err(|error| tracing::debug!(%error, peer = %route.peer, "cannot send"))
-            .is_ok()
+        let sent = match &self.state {
+            Some(state) => state.try_send((&self.socket).into(), &transmit),
+            None => self.socket.send_to(contents, route.peer).map(drop),
+        };
+        sent.inspect_err(|error| tracing::debug!(%error, peer = %route.peer, "cannot send")).is_ok()
     }
 
     /// Gives `take` each datagram that has arrived, up to `MAX_READS`.
     pub fn receive(&self, buffer: &mut ReadBuffer, take: impl FnMut(Route, &[u8])) {
         let read = |buffer: &mut [u8]| {
             let mut meta = [RecvMeta::default()];
-            self.state.recv((&self.socket).into(), &mut [IoSliceMut::new(buffer)], &mut meta)?;
+            if let Some(state) = &self.state {
+                state.recv((&self.socket).into(), &mut [IoSliceMut::new(buffer)], &mut meta)?;
+            } else {
+                (meta[0].len, meta[0].addr) = self.socket.recv_from(buffer)?;
+                meta[0].stride = meta[0].len;
+            }
             Ok(meta[0])
         };
         drain(&mut buffer.0, read, take);
