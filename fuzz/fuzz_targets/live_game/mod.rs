@@ -4,6 +4,7 @@
 //! replace the rest, which takes it into the decoders.
 
 #[path = "../../../replication/tests/convergence/scenario/types.rs"]
+#[allow(dead_code, reason = "only the convergence test checks values")]
 mod types;
 
 use std::sync::LazyLock;
