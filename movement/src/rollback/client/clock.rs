@@ -93,7 +93,8 @@ impl PredictionClock {
         else {
             return;
         };
-        let arriving = render_time.offset(self.ticks(back_time));
+        // After a server's stall, render time waits at a tick that the server has yet to reach.
+        let arriving = render_time.offset(self.ticks(back_time)).min(Moment::from(server_tick + 1));
         // Until inputs have been timed, one is taken to need as long as a packet from the server, a tick
         // more at each end, and some jitter.
         let one_way = Moment::from(server_tick).ticks_since(arriving);
@@ -111,6 +112,13 @@ impl PredictionClock {
             ),
             None => (input, prediction),
         };
+        self.prediction = self.prediction.min(self.input);
+    }
+
+    /// Keeps both clocks from passing `tick`. If they ran on while the server is stalled, they would have
+    /// to wait as long again afterwards.
+    pub fn hold_at(&mut self, tick: Tick) {
+        self.input = self.input.min(tick.into());
         self.prediction = self.prediction.min(self.input);
     }
 

@@ -74,6 +74,9 @@ impl<S: SharedSimulation> RollbackClient<S> {
     ) {
         let due = tick_reached(self.clock.prediction);
         let last = due.min(history.known.tick + self.stepper.ticks_in(MAX_REPLAY));
+        if last < due {
+            self.clock.hold_at(last);
+        }
         let last_input = tick_reached(self.clock.input);
         let oldest = last_input.get().saturating_sub(self.stepper.ticks_in(LONGEST_CATCH_UP));
         // The ticks before a client has a seat have passed without its inputs.
