@@ -8,6 +8,8 @@ extern crate std;
 #[macro_use]
 mod forward;
 
+#[cfg(feature = "bevy019")]
+pub mod bevy;
 mod bits;
 mod checks;
 mod components;

@@ -70,6 +70,18 @@ impl<T: Placed> Poses<T> {
         client: &Client,
         world: &W,
     ) -> Result<(), MoveError> {
+        self.update_among(now, client, world, client.drawn::<T>(now))
+    }
+
+    /// Like [`update`](Self::update), for a game that draws most `T`s in another way. Beside what is
+    /// predicted, it takes up only these `objects`, which must be among those that `Client::drawn` lists.
+    pub fn update_among<W: Collision + ?Sized>(
+        &mut self,
+        now: Time,
+        client: &Client,
+        world: &W,
+        objects: impl IntoIterator<Item = Actor<T>>,
+    ) -> Result<(), MoveError> {
         let has_rollback = client.sections::<MoveSection<RollbackStream>>().next().is_some();
         if has_rollback && !client.protocol().has_type::<T>() {
             return Err(MoveError::WrongPoses(std::any::type_name::<T>()));
@@ -78,7 +90,7 @@ impl<T: Placed> Poses<T> {
         let predictions = || predictions_of(client).flat_map(|it| &it.bodies);
         self.entries.values_mut().for_each(Entry::begin_frame);
         predictions().for_each(|&prediction| self.list_prediction(prediction, now));
-        client.drawn::<T>(now).for_each(|object| self.list_object(object, client, now));
+        objects.into_iter().for_each(|object| self.list_object(object, client, now));
         self.entries.retain(|_, entry| entry.stays_listed(client));
         self.keys.retain(|_, key| self.entries.contains_key(key));
 

@@ -85,7 +85,7 @@ pub use self::{
     config::Rollback,
     crowd::Crowd,
     seat::Seat,
-    server::{BodyEvent, RollbackServer},
+    server::{BodyEvent, PlayerView, RollbackServer},
     simulation::{Body, SharedSimulation},
     stats::{InputStats, RollbackStats},
 };

@@ -19,7 +19,8 @@ pub struct SpawnKey {
 
 impl SpawnKey {
     /// The key of the spawn that follows `count` others of `parent` in a tick, or in a move.
-    pub(crate) fn new(parent: BodyKey, step: u64, count: u64) -> Self {
+    /// `step` is the number of that.
+    pub fn new(parent: BodyKey, step: u64, count: u64) -> Self {
         match parent {
             BodyKey::Actor(cause) => Self { step, cause, count },
             // A client may not know the parent's id yet, so the parent's own key stands for it.

@@ -54,6 +54,19 @@ pub fn replication_wire(input: TokenStream) -> TokenStream {
     derive(input, parse_quote!(::tickwire_replication), wire::expand)
 }
 
+/// Implements `Replicate` for a struct.
+#[proc_macro_derive(BevyReplicate, attributes(wire))]
+pub fn bevy_replicate(input: TokenStream) -> TokenStream {
+    derive(input, parse_quote!(::bevy_tickwire::tickwire), replicate::expand)
+}
+
+/// Implements `Wire` for a struct or an enum, and lets it be a replicated field. The attributes are
+/// those of the derive in `tickwire-codec`.
+#[proc_macro_derive(BevyWire, attributes(wire))]
+pub fn bevy_wire(input: TokenStream) -> TokenStream {
+    derive(input, parse_quote!(::bevy_tickwire::tickwire), wire::expand)
+}
+
 fn derive(
     input: TokenStream,
     root: Path,

@@ -77,7 +77,8 @@ impl<T, I: Default, E> BodyOf<T, I, E> {
         self.has_teleported = true;
     }
 
-    pub(super) fn set_input(&mut self, seat: u8, input: I) {
+    /// Puts an input in a seat, for calling a step directly.
+    pub fn set_input(&mut self, seat: u8, input: I) {
         match seat {
             0 => (self.input, self.is_driven) = (input, true),
             _ => self.passengers.push((seat, input)),

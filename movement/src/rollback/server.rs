@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, fmt};
 
 use tickwire_replication::{Actor, ClientId, Dormancy, Error, NetId, Protocol, Server, Tick, Time};
 
-pub use self::event::BodyEvent;
+pub use self::event::{BodyEvent, PlayerView};
 use self::{
     occupant::Occupant,
     player::{Player, TickResult},
@@ -97,6 +97,21 @@ impl<S: SharedSimulation> RollbackServer<S> {
     ) -> Result<(), MoveError> {
         let actor = actor.into();
         self.insert_with_key(server, actor, actor.into())
+    }
+
+    /// Makes a body an ordinary actor again, and empties its seats. It may be dormant from then on.
+    pub fn remove(
+        &mut self,
+        server: &mut Server,
+        actor: impl Into<NetId>,
+    ) -> Result<(), MoveError> {
+        let actor = actor.into();
+        if let Some(driver) = self.client_in(actor) {
+            self.release(server, driver)?;
+        }
+        self.seats.retain(|seat, _| seat.actor != actor);
+        self.bodies.remove(&actor).ok_or(MoveError::NotABody(actor))?;
+        Ok(server.configure(actor, |config| config.dormancy(Dormancy::Awake))?)
     }
 
     /// Takes the clients' inputs, steps all bodies to the server's next tick, and reports to each client.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tickwire_replication::{Tick, Wire};
+use tickwire_replication::{Client, NetId, Tick, Wire};
 
 use super::body::BodyOf;
 use crate::{placement::Placed, pose::Pose, shared_settings::SharedSettings, simulation::Context};
@@ -77,6 +77,18 @@ pub trait SharedSimulation: Sized + Send + Sync + 'static {
     fn pose(&self, state: &Self::State, world: &Self::World<'_>, tick: Tick) -> Option<Pose> {
         let _ = (world, tick);
         state.placement().local()
+    }
+
+    /// For a body that keeps some of its state in subobjects: fills the state's skipped fields with what
+    /// the client has of those at `tick`. The game itself rounds them in its step, and sets them on the server.
+    fn read_subobjects(&self, state: &mut Self::State, client: &Client, actor: NetId, tick: Tick) {
+        let _ = (state, client, actor, tick);
+    }
+
+    /// Whether two states agree in what [`read_subobjects`](Self::read_subobjects) fills.
+    fn are_subobjects_equal(&self, predicted: &Self::State, confirmed: &Self::State) -> bool {
+        let _ = (predicted, confirmed);
+        true
     }
 
     /// Whether an event of a replay, or of the server, is one that was predicted of the same body,

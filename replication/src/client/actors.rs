@@ -5,7 +5,7 @@ use tickwire_codec::NetId;
 use super::end::Client;
 use crate::{
     base::{Actor, Error, Moment, limits::MAX_SUBOBJECTS},
-    schema::State,
+    schema::{Schema, State},
     world::{ActorFlags, Role},
 };
 
@@ -54,9 +54,20 @@ impl Client {
             .ok_or_else(|| Error::no_subobject::<T>(holder))
     }
 
-    /// What a subobject belongs to; nothing for an actor.
+    /// The subobjects directly below an actor or a subobject.
+    pub fn subobjects(&self, holder: impl Into<NetId>) -> Result<&[NetId], Error> {
+        Ok(&self.replicas.get(holder.into())?.children)
+    }
+
+    /// An object's type. This also works for one that can only be sampled.
+    pub fn schema_of(&self, object: impl Into<NetId>) -> Result<&Schema, Error> {
+        let replica = self.replicas.get_at(object.into(), Moment::default())?;
+        Ok(self.protocol.schema_at(replica.kind).for_game())
+    }
+
+    /// What a subobject belongs to; nothing for an actor. This also works for one that can only be sampled.
     pub fn parent(&self, object: impl Into<NetId>) -> Result<Option<NetId>, Error> {
-        Ok(self.replicas.get(object.into())?.parent)
+        Ok(self.replicas.get_at(object.into(), Moment::default())?.parent)
     }
 
     /// What an actor is on this client.

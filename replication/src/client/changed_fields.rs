@@ -14,6 +14,11 @@ impl ChangedFields {
         Self { schema: schema.for_game().clone(), bits }
     }
 
+    /// The object's type.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
     /// Whether the field with this name on the wire changed.
     pub fn contains(&self, field: &str) -> bool {
         self.iter().any(|name| name == field)

@@ -6,6 +6,7 @@ use super::changed_fields::ChangedFields;
 use crate::{
     base::{ClientId, Tick},
     messages::{DisconnectReason, Rpc},
+    schema::Schema,
     world::ActorFlags,
 };
 
@@ -35,6 +36,8 @@ pub enum ClientEvent {
     Spawned {
         /// The actor.
         id: NetId,
+        /// Its type, which [`Schema::is`] tells apart.
+        schema: Schema,
         /// What it belongs to, if it is a subobject.
         parent: Option<NetId>,
         /// The tick of that state.
@@ -45,7 +48,7 @@ pub enum ClientEvent {
     Changed {
         /// The actor.
         id: NetId,
-        /// What differs from its last state.
+        /// What differs from its last state, and [its type](ChangedFields::schema).
         fields: ChangedFields,
         /// The tick of that state.
         tick: Tick,
@@ -116,6 +119,8 @@ pub enum ClientEvent {
     Left {
         /// The actor.
         id: NetId,
+        /// Its type, which [`Schema::is`] tells apart.
+        schema: Schema,
         /// What it belongs to, if it is a subobject.
         parent: Option<NetId>,
         /// Whether it stays on the client, without updates, as a static actor does and one that is
@@ -165,6 +170,8 @@ pub enum ClientEvent {
     Despawned {
         /// The actor.
         id: NetId,
+        /// Its type, which [`Schema::is`] tells apart.
+        schema: Schema,
         /// What it belonged to, if it was a subobject.
         parent: Option<NetId>,
         /// The first tick without it.
@@ -176,13 +183,17 @@ impl ClientEvent {
     /// The events for a change of an actor's flags.
     pub(super) fn of_flags(
         id: NetId,
+        schema: &Schema,
         old: ActorFlags,
         new: ActorFlags,
         tick: Tick,
-    ) -> impl Iterator<Item = Self> {
+    ) -> impl Iterator<Item = Self> + use<> {
         let has_new_role = (old.owned, old.autonomous) != (new.owned, new.autonomous);
         let range_event = match (old.out_of_range, new.out_of_range) {
-            (false, true) => Some(Self::Left { id, parent: None, kept: true, tick }),
+            (false, true) => {
+                let schema = schema.for_game().clone();
+                Some(Self::Left { id, schema, parent: None, kept: true, tick })
+            }
             (true, false) => Some(Self::Returned { id, tick }),
             _ => None,
         };

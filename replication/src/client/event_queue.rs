@@ -57,6 +57,14 @@ impl EventQueue {
         self.timed.push_back((self.last_number, due, QueuedEvent::Changed(id, kind, fields, tick)));
     }
 
+    /// The objects of the [`ClientEvent::Changed`]s that wait for render time.
+    pub fn changed_objects(&self) -> impl Iterator<Item = NetId> {
+        self.timed.iter().filter_map(|(.., queued)| match queued {
+            QueuedEvent::Changed(id, ..) => Some(*id),
+            QueuedEvent::Other(_) => None,
+        })
+    }
+
     /// The number of the last event so far.
     pub fn last_number(&self) -> u64 {
         self.last_number

@@ -125,16 +125,18 @@ impl Client {
             if self.replicas.get(id).is_ok_and(|replica| replica.kind == kind) {
                 stayed.insert(id, (flags, row));
             } else {
-                report(ClientEvent::Left { id, parent, kept: false, tick });
+                let schema = self.protocol.schema_at(kind).for_game().clone();
+                report(ClientEvent::Left { id, schema, parent, kept: false, tick });
             }
         }
         let live = self.replicas.parents_first();
         for &(id, replica) in &live {
+            let schema = self.protocol.schema_at(replica.kind);
             let Some(&(flags, row)) = stayed.get(&id) else {
-                report(ClientEvent::Spawned { id, parent: replica.parent, tick });
+                let schema = schema.for_game().clone();
+                report(ClientEvent::Spawned { id, schema, parent: replica.parent, tick });
                 continue;
             };
-            let schema = self.protocol.schema_at(replica.kind);
             let changed = FieldBits::changed(schema, row.as_ref(), replica.newest_row());
             if !changed.is_empty() {
                 report(ClientEvent::Changed {
@@ -143,7 +145,7 @@ impl Client {
                     tick,
                 });
             }
-            ClientEvent::of_flags(id, flags, replica.flags, tick).for_each(&mut report);
+            ClientEvent::of_flags(id, schema, flags, replica.flags, tick).for_each(&mut report);
         }
         let references = &self.replicas.references;
         let holders = |target| references.holders(target).filter(|id| stayed.contains_key(id));

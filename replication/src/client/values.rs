@@ -47,15 +47,16 @@ impl Client {
         (states.timestamp(index).tick == tick).then(|| self.get_at(id, tick).ok())?
     }
 
-    /// Whether the server [teleported](crate::Server::teleport) an object in a state that it sent after
-    /// the tick `after`, up to `until`.
+    /// Whether the server [teleported](crate::Server::teleport) an object, or a subobject directly below it,
+    /// in a state that it sent after the tick `after`, up to `until`.
     pub fn has_teleported(&self, object: impl Into<NetId>, after: Tick, until: Tick) -> bool {
-        self.replicas.get_at(object.into(), Moment::default()).is_ok_and(
-            |Replica { states, .. }| {
-                (states.count_up_to(after)..states.count_up_to(until))
-                    .any(|index| states.timestamp(index).is_teleport)
-            },
-        )
+        let find = |id| self.replicas.get_at(id, Moment::default()).ok();
+        let Some(object) = find(object.into()) else { return false };
+        let subobjects = object.children.iter().filter_map(|&id| find(id));
+        subobjects.chain([object]).any(|Replica { states, .. }| {
+            (states.count_up_to(after)..states.count_up_to(until))
+                .any(|index| states.timestamp(index).is_teleport)
+        })
     }
 
     /// The state that an actor had before the one of `tick`: the old values, for a
@@ -74,6 +75,13 @@ impl Client {
             .filter(move |(_, replica)| replica.end.is_none_or(|end| moment < end))
             .filter(|(_, replica)| T::reads(&self.protocol, replica.kind))
             .map(|(id, _)| id.into())
+    }
+
+    /// The object of each [`Changed`](crate::ClientEvent::Changed) event that has not been taken. For a game
+    /// that takes only [due](Self::poll_due_event) events, these are the objects that are about to be drawn
+    /// moving. It need sample no others, beside those that have not yet come to [rest](Self::motion).
+    pub fn upcoming_changes(&self) -> impl Iterator<Item = NetId> {
+        self.replicas.events.changed_objects()
     }
 
     /// An actor as it should be drawn at `now`: at [render time](Self::render_time), and with no jump

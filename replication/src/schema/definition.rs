@@ -2,7 +2,7 @@
 
 mod versions;
 
-use std::{borrow::Cow, iter::successors, sync::Arc};
+use std::{any::TypeId, borrow::Cow, iter::successors, sync::Arc};
 
 use smallvec::SmallVec;
 use tickwire_codec::{
@@ -63,6 +63,7 @@ pub(super) struct Definition {
     pub update_rate: Option<f64>,
     declarations: Uncompared<Declarations>,
     own: Uncompared<Option<Box<OwnType>>>,
+    rust_type: Uncompared<Option<TypeId>>,
     /// Lists the ids within a row's parts, for a schema that has a Rust type to decode them with.
     reference_finder: Uncompared<Option<FindReferences>>,
     /// The row in which every lane is as near to zero as it can be.
@@ -104,9 +105,7 @@ pub(super) struct OwnType {
 impl Schema {
     /// Starts a schema. Both ends match types by `name`.
     pub fn builder(name: impl Into<String>) -> SchemaBuilder {
-        let mut definition = Definition { name: name.into(), ..Definition::default() };
-        definition.declarations.names.name = definition.name.clone();
-        SchemaBuilder { definition, problem: None }
+        SchemaBuilder { definition: Definition::default(), problem: None }.name(name)
     }
 
     /// The type's name on the wire.
@@ -117,6 +116,16 @@ impl Schema {
     /// The fields, in order.
     pub fn fields(&self) -> &[Field] {
         &self.0.fields
+    }
+
+    /// The Rust type that a protocol has this schema for, unless its values are [`Record`](crate::Record)s.
+    pub fn rust_type(&self) -> Option<TypeId> {
+        *self.for_game().0.rust_type
+    }
+
+    /// Whether a protocol has this schema for the Rust type `T`.
+    pub fn is<T: 'static>(&self) -> bool {
+        self.rust_type() == Some(TypeId::of::<T>())
     }
 
     pub(crate) fn declarations(&self) -> &Declarations {
@@ -319,7 +328,15 @@ impl SchemaBuilder {
         self
     }
 
-    pub(super) fn reference_finder(mut self, find: FindReferences) -> Self {
+    /// Gives the type another name on the wire.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.definition.name = name.into();
+        self.definition.declarations.names.name.clone_from(&self.definition.name);
+        self
+    }
+
+    pub(super) fn for_rust_type(mut self, rust_type: TypeId, find: FindReferences) -> Self {
+        self.definition.rust_type = Uncompared(Some(rust_type));
         self.definition.reference_finder = Uncompared(Some(find));
         self
     }

@@ -6,12 +6,12 @@ use foldhash::{HashMap, HashSet};
 use tickwire_codec::{Wire, mapping::Names};
 
 use super::{
-    definition::Schema,
+    definition::{Schema, SchemaBuilder},
     description::{Description, TypeSettings},
     dyn_state::DynState,
     error::SchemaError,
     protocol::{Protocol, StaticSubobject, TypeIndex},
-    replicate::{Replicate, schema_of},
+    replicate::{Replicate, bound_to},
     rpc::{Direction, RpcConfig, RpcType, StreamConfig},
     section::Section,
     section_type::{Factory, SectionType},
@@ -65,17 +65,21 @@ impl ProtocolBuilder {
     }
 
     /// Adds a derived type, for actors and for subobjects. Adding it again changes nothing.
-    pub fn actor<T: Replicate>(mut self) -> Self {
-        if self.types.iter().all(|(_, rust_type)| *rust_type != Some(TypeId::of::<T>())) {
-            self.types.push((schema_of::<T>().build(), Some(TypeId::of::<T>())));
-        }
-        self
+    pub fn actor<T: Replicate>(self) -> Self {
+        let is_known = self.types.iter().any(|(_, known)| *known == Some(TypeId::of::<T>()));
+        if is_known { self } else { self.actor_as::<T>(T::schema()) }
     }
 
     /// Adds a derived type that is drawn in a way of its own.
-    pub fn actor_with<T: Replicate>(mut self, smoothing: Smoothing) -> Self {
+    pub fn actor_with<T: Replicate>(self, smoothing: Smoothing) -> Self {
+        self.actor_as::<T>(T::schema().smoothing(smoothing))
+    }
+
+    /// Adds a Rust type with a schema that is chosen at run time, such as for a precision that is a setting.
+    /// The schema must have the numbers and parts of the type's own, in the same order.
+    pub fn actor_as<T: Replicate>(mut self, schema: SchemaBuilder) -> Self {
         self.types.retain(|(_, rust_type)| *rust_type != Some(TypeId::of::<T>()));
-        self.types.push((schema_of::<T>().smoothing(smoothing).build(), Some(TypeId::of::<T>())));
+        self.types.push((bound_to::<T>(schema).build(), Some(TypeId::of::<T>())));
         self
     }
 

@@ -1,5 +1,7 @@
 //! The trait of a game's own replicated structs.
 
+use std::any::TypeId;
+
 use tickwire_codec::{
     Exemptions, NetId,
     lanes::{RaiseError, RowReader, RowWriter},
@@ -37,9 +39,9 @@ pub trait Replicate: Clone + Send + Sync + 'static {
     }
 }
 
-/// The schema of `T`, with the means to find the ids within its strings, lists and opaque values.
-pub(super) fn schema_of<T: Replicate>() -> SchemaBuilder {
-    T::schema().reference_finder(references_in_parts::<T>)
+/// Makes `schema` that of `T`, which can find the ids within its strings, lists and opaque values.
+pub(super) fn bound_to<T: Replicate>(schema: SchemaBuilder) -> SchemaBuilder {
+    schema.for_rust_type(TypeId::of::<T>(), references_in_parts::<T>)
 }
 
 /// Decodes a row as a `T` and writes that again, since the writer notes each id that it is given.

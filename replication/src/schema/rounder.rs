@@ -8,7 +8,11 @@ use tickwire_codec::{
 };
 
 use super::{
-    audience::Audience, definition::Schema, error::SchemaError, field::Field, replicate::Replicate,
+    audience::Audience,
+    definition::{Schema, SchemaBuilder},
+    error::SchemaError,
+    field::Field,
+    replicate::Replicate,
     row::Row,
 };
 
@@ -43,7 +47,12 @@ pub struct Rounder<T> {
 impl<T: Replicate> Rounder<T> {
     /// A rounder, unless the type's attributes are wrong.
     pub fn new() -> Result<Self, SchemaError> {
-        let schema = T::schema().build()?;
+        Self::with_schema(T::schema())
+    }
+
+    /// A rounder for a type that a protocol has [with another schema](crate::ProtocolBuilder::actor_as).
+    pub fn with_schema(schema: SchemaBuilder) -> Result<Self, SchemaError> {
+        let schema = schema.build()?;
         let rows = [(); 2].map(|()| Row::blank(&schema));
         let encodings = schema.fields().iter().flat_map(Field::encodings_by_lane);
         let encodings = encodings.map(|(at, encoding)| (at, encoding.clone())).collect();

@@ -21,7 +21,17 @@ impl Server {
     ) -> Result<(), Error> {
         let id = object.into();
         let client = self.owner_of(id)?.ok_or(Error::NotOwned(id))?;
-        self.queue_for_one(client, Some(id), rpc)
+        self.call(client, id, rpc)
+    }
+
+    /// Sends an RPC on an actor or a subobject to one client, to which that must be relevant.
+    pub fn call<T: Wire + 'static>(
+        &mut self,
+        client: ClientId,
+        object: impl Into<NetId>,
+        rpc: &T,
+    ) -> Result<(), Error> {
+        self.queue_for_one(client, Some(object.into()), rpc)
     }
 
     /// Sends an RPC to every client to which an actor or a subobject is relevant.

@@ -119,6 +119,11 @@ impl MemoryListener {
         transport
     }
 
+    /// The connections that it has opened, and that have not ended.
+    pub fn connections(&self) -> impl Iterator<Item = ConnectionId> {
+        self.open.iter().map(|&(connection, _)| connection)
+    }
+
     /// Both sides of a harness's link, for a connection that the server has opened.
     pub(crate) fn logged(
         connection: ConnectionId,

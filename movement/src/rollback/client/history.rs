@@ -121,6 +121,7 @@ impl<S: SharedSimulation> History<S> {
             && predicted.iter().zip(&confirmed.bodies).all(|(predicted, real)| {
                 predicted.key == real.key
                     && stepper.rounder.are_equal(&predicted.state, &real.state)
+                    && stepper.simulation.are_subobjects_equal(&predicted.state, &real.state)
             })
     }
 

@@ -97,6 +97,9 @@ impl PendingReports {
             return Ok(None);
         };
         self.last_confirmed = tick;
+        for (actor, state) in bodies.iter_mut().filter_map(|it| Some((it.actor?, &mut it.state))) {
+            stepper.simulation.read_subobjects(state, client, actor, tick);
+        }
         bodies.sort_by_key(|body| body.key);
         let seats = inputs.iter().map(|(seat, packed)| Ok((*seat, stepper.unpack(packed)?)));
         let inputs =

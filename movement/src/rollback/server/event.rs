@@ -10,12 +10,21 @@ use crate::{
 };
 
 /// What one player was drawing when it made the input of a tick.
-pub(super) struct PlayerView {
-    pub seat: u8,
-    pub client: ClientId,
+#[derive(Clone, Debug)]
+pub struct PlayerView {
+    pub(super) seat: u8,
+    pub(super) client: ClientId,
     /// An input has one if it has a press, or if the client predicted an event with it.
-    pub frame: Option<Frame>,
-    pub predicted: Vec<NetId>,
+    pub(super) frame: Option<Frame>,
+    pub(super) predicted: Vec<NetId>,
+}
+
+impl PlayerView {
+    /// What to pass to `Server::rewind` for an object of `actor`. It is nothing if the player saw the actor
+    /// as it is now, as it does one that it predicts.
+    pub fn rewind_for(&self, actor: NetId) -> Option<(ClientId, Frame)> {
+        Some((self.client, self.frame?)).filter(|_| !self.predicted.contains(&actor))
+    }
 }
 
 /// An event that a step reported on the server. Unlike a predicted one, it is never cancelled.
@@ -33,7 +42,12 @@ pub struct BodyEvent<S: SharedSimulation> {
 impl<S: SharedSimulation> BodyEvent<S> {
     /// The client in one of the body's seats, if any.
     pub fn client(&self, seat: u8) -> Option<ClientId> {
-        self.views.iter().find(|view| view.seat == seat).map(|view| view.client)
+        self.view(seat).map(|view| view.client)
+    }
+
+    /// What the client in one of the body's seats was drawing, if there is one.
+    pub fn view(&self, seat: u8) -> Option<&PlayerView> {
+        self.views.iter().find(|view| view.seat == seat)
     }
 
     /// Where the player in `seat` saw `target`, to check a shot against. Ask before the next update.
@@ -48,15 +62,8 @@ impl<S: SharedSimulation> BodyEvent<S> {
         target: Actor<T>,
         world: &W,
     ) -> Option<Pose> {
-        let view =
-            self.views.iter().find(|it| it.seat == seat && !it.predicted.contains(&target.id()));
-        seen_pose(
-            server,
-            view.and_then(|view| Some((view.client, view.frame?))),
-            target,
-            world,
-            self.tick,
-        )
+        let shooter = self.view(seat).and_then(|view| view.rewind_for(target.id()));
+        seen_pose(server, shooter, target, world, self.tick)
     }
 }
 

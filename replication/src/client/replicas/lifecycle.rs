@@ -88,19 +88,20 @@ impl Replicas {
     /// hears only of those that are not among them.
     pub fn adopt(&mut self, protocol: &Protocol, objects: &[LevelObject]) {
         let (old, events) = (std::mem::take(&mut self.replicas), std::mem::take(&mut self.events));
-        (self.protocol, self.references, self.ended) =
-            (protocol.clone(), Default::default(), Default::default());
+        let old_protocol = std::mem::replace(&mut self.protocol, protocol.clone());
+        (self.references, self.ended) = Default::default();
         self.recording.record(|| Change::Adopted(protocol.clone()));
         self.load_level(objects);
         self.events = events;
-        for (id, Replica { parent, last_event, .. }) in
+        for (id, Replica { kind, parent, last_event, .. }) in
             old.into_iter().filter(|(_, it)| it.is_live())
         {
             match self.replicas.get_mut(&id) {
                 Some(replica) => replica.last_event = last_event,
                 None => {
-                    let tick = Tick::default();
-                    self.events.push(tick, ClientEvent::Left { id, parent, kept: false, tick });
+                    let (tick, schema) = (Tick::default(), old_protocol.schema_at(kind).clone());
+                    self.events
+                        .push(tick, ClientEvent::Left { id, schema, parent, kept: false, tick });
                 }
             }
         }
@@ -137,7 +138,8 @@ impl Replicas {
             parent.actor
         });
         let (tick, start) = (timestamp.tick, timestamp.moment());
-        let spawned = ClientEvent::Spawned { id, parent, tick };
+        let schema = self.protocol.schema_at(kind).for_game().clone();
+        let spawned = ClientEvent::Spawned { id, schema, parent, tick };
         if is_granted {
             [id].into_iter().chain(parent).for_each(|id| self.flush_events_of(id));
             self.events.push_urgent(spawned)
@@ -207,9 +209,10 @@ impl Replicas {
         let Some(actor) = self.get_mut(id).filter(|replica| replica.parent.is_none()) else {
             return;
         };
-        let old = std::mem::replace(&mut actor.flags, flags);
+        let (kind, old) = (actor.kind, std::mem::replace(&mut actor.flags, flags));
         self.recording.record(|| Change::Flags { id, flags, tick });
-        ClientEvent::of_flags(id, old, flags, tick).for_each(|event| self.events.push(tick, event));
+        ClientEvent::of_flags(id, self.protocol.schema_at(kind), old, flags, tick)
+            .for_each(|event| self.events.push(tick, event));
     }
 
     fn end_all(&mut self, is_chosen: impl Fn(NetId) -> bool, reason: CloseReason, now: Time) {
@@ -232,9 +235,10 @@ impl Replicas {
             _ => tick.into(),
         };
         let (parent, children) = (replica.parent, replica.children.clone());
+        let schema = self.protocol.schema_at(replica.kind).for_game().clone();
         let event = match reason {
-            CloseReason::Despawned => ClientEvent::Despawned { id, parent, tick },
-            CloseReason::Left => ClientEvent::Left { id, parent, kept: false, tick },
+            CloseReason::Despawned => ClientEvent::Despawned { id, schema, parent, tick },
+            CloseReason::Left => ClientEvent::Left { id, schema, parent, kept: false, tick },
         };
         self.events.push(end, event);
         (replica.end, replica.last_event) = (Some(end), self.events.last_number());
