@@ -83,3 +83,33 @@ pub mod prelude {
         tickwire::movement::{Character, CharacterEvent, CharacterInput, collision::Shape},
     };
 }
+
+/// Makes doctests of the samples in the manual's pages. `.ci/manual` checks that none is left out.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($page:literal,)*) => {
+            $(
+                #[doc = include_str!(concat!("../../docs/", $page))]
+                const _: () = ();
+            )*
+        };
+    }
+
+    #[cfg(feature = "examples")]
+    pages! {
+        "bevy/tutorial.md",
+    }
+
+    #[cfg(feature = "headless-all")]
+    pages! {
+        "bevy/components.md",
+        "bevy/entities.md",
+        "bevy/messages.md",
+        "bevy/connecting.md",
+        "bevy/visibility.md",
+        "bevy/prediction.md",
+        "bevy/physics.md",
+        "bevy/tools.md",
+    }
+}

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     server::{
-        client_entities::ClientEntities, end::ServerEnd, entity_settings::Controls,
+        client_entities::ClientEntities, end::ServerEnd, entity_settings::ControlledBody,
         pending::Pending,
     },
     shared::{actors::Actors, error::checked, markers::Simulated, row::EntityRow},
@@ -117,7 +117,7 @@ impl<I: PlayerInput> ServerBodies<I> {
         let mut moved = Vec::new();
         for (client, entity) in clients.iter().filter(|&(client, _)| server.has_client(client)) {
             let body = world
-                .get::<Controls>(entity)
+                .get::<ControlledBody>(entity)
                 .and_then(|it| world.resource::<Actors>().id(it.body()));
             let (wanted, present) = (
                 body.filter(|it| self.entities.contains_key(it)),

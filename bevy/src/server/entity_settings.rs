@@ -8,28 +8,28 @@ use crate::shared::markers::{Replicated, Simulated};
 /// Gives an entity and its descendants to a [client](crate::ConnectedClient). The owner gets them at any distance,
 /// with the components and fields that are for it alone. When the client leaves, they are the server's again.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
-#[relationship(relationship_target = Owns)]
+#[relationship(relationship_target = OwnedEntities)]
 #[require(Replicated)]
 pub struct OwnedBy(pub Entity);
 
 /// The entities that are [`OwnedBy`] a client.
 #[derive(Component, Debug)]
 #[relationship_target(relationship = OwnedBy)]
-pub struct Owns(Vec<Entity>);
+pub struct OwnedEntities(Vec<Entity>);
 
 /// Gives a body the inputs of a [client](crate::ConnectedClient), which then owns it too. A client controls one body
 /// at most, so its last one loses this. The body is despawned when the client leaves.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
-#[relationship(relationship_target = Controls)]
+#[relationship(relationship_target = ControlledBody)]
 #[require(Simulated)]
 pub struct ControlledBy(pub Entity);
 
 /// The body that is [`ControlledBy`] a client.
 #[derive(Component, Debug)]
 #[relationship_target(relationship = ControlledBy, linked_spawn)]
-pub struct Controls(Entity);
+pub struct ControlledBody(Entity);
 
-impl Controls {
+impl ControlledBody {
     /// The body.
     pub fn body(&self) -> Entity {
         self.0

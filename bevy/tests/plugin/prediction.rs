@@ -76,7 +76,7 @@ pub fn drift(mut bodies: Query<(&Drift, &mut Transform, Option<&mut Shots>)>, ti
 
 pub fn body_of(network: &mut TestNetwork, client: usize) -> Entity {
     let client = network.client_entity(client).unwrap();
-    network.server().get::<Controls>(client).unwrap().body()
+    network.server().get::<ControlledBody>(client).unwrap().body()
 }
 
 pub fn own_position(world: &mut World) -> Vec3 {
