@@ -171,6 +171,11 @@ impl RotationStep {
         mut observed: Observation,
         predictor: &mut PredictorBlock,
     ) -> Observation {
+        // A rotation that is as it was, and has no spin, has changed by zero in each lane however that is counted.
+        let is_same = (self.lane..self.lane + 4).all(|lane| rows.old[lane] == rows.new[lane]);
+        if is_same && self.spin.is_none() {
+            return observed;
+        }
         let from = self.quaternion(rows.old);
         let to = self.quaternion(rows.new);
         let radius = self.radius();

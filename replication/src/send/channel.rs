@@ -203,13 +203,10 @@ impl Channel {
         self.extra.take_if(|extra| **extra == *NO_EXTRA);
     }
 
-    /// Whether this actor has no subobjects and nothing extra, and is open on the client.
+    /// Whether this object has nothing extra, and is open on the client.
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
-        self.extra.is_none()
-            && self.next == ChannelIndex::NONE
-            && self.phase == Phase::Open
-            && self.life == Life::Live
+        self.extra.is_none() && self.phase == Phase::Open && self.life == Life::Live
     }
 
     #[inline(always)]

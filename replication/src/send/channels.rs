@@ -94,6 +94,28 @@ impl Channels {
         std::iter::successors(get(actor), move |(_, channel)| get(channel.next))
     }
 
+    /// The one channel of an actor's family that has something to send, if all are plain and it is the only one.
+    /// `in_flight` is the oldest tick that may yet be lost. A change since then is sent again with its siblings'.
+    #[inline(always)]
+    pub fn lone_update(
+        &self,
+        actor: ChannelIndex,
+        in_flight: Option<Tick>,
+    ) -> Option<ChannelIndex> {
+        let channel = &self[actor];
+        if channel.next == ChannelIndex::NONE {
+            return channel.is_plain().then_some(actor);
+        }
+        let mut due = None;
+        for (index, channel) in self.family(actor) {
+            let is_needed = channel.is_due() || channel.is_unconfirmed(in_flight);
+            if !channel.is_plain() || (is_needed && due.replace(index).is_some()) {
+                return None;
+            }
+        }
+        due.filter(|&index| self[index].is_due())
+    }
+
     #[inline]
     pub fn for_family(&mut self, actor: ChannelIndex, mut change: impl FnMut(&mut Channel)) {
         let mut index = actor;
@@ -209,7 +231,7 @@ impl Channels {
     /// The scheduler has taken an actor off its list.
     pub fn unlist(&mut self, actor: ChannelIndex) {
         self[actor].listing = Listing::Idle;
-        if !self[actor].is_plain() {
+        if !self.family(actor).all(|(_, channel)| channel.is_plain()) {
             self.refresh(actor);
         }
     }

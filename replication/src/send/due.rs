@@ -44,7 +44,8 @@ impl DueActors {
         active.retain_mut(|(slot, actor)| {
             let channel = &channels[*actor];
             *slot = channel.slot;
-            if channel.is_plain() && channel.is_due() && !channel.is_throttled {
+            let lone = channels.lone_update(*actor, None).map(|index| &channels[index]);
+            if lone.is_some_and(|channel| channel.is_due() && !channel.is_throttled) {
                 self.due.push(*actor);
                 return true;
             }

@@ -73,17 +73,20 @@ pub(super) struct Drafter<'a> {
 }
 
 impl Drafter<'_> {
-    /// Adds the actors in order, until the draft costs more than `limit`. A run of plain actors of one
-    /// type is added as a batch, which is far quicker.
+    /// Adds the actors in order, until the draft costs more than `limit`. A run of actors that each have one plain
+    /// update, all of one type, is added as a batch, which is far quicker.
     fn add(&mut self, channels: &Channels, mut actors: &[ChannelIndex], limit: Cost) {
+        let in_flight = self.state.oldest_in_flight();
         while let Some(&first) = actors.first().filter(|_| self.draft.cost <= limit) {
             self.updates.clear();
-            for &actor in actors.iter().take(BATCH) {
-                let channel @ &Channel { slot, wanted: row, kind, .. } = &channels[actor];
-                if !channel.is_plain() || kind != channels[first].kind {
+            for index in
+                actors.iter().take(BATCH).map_while(|&actor| channels.lone_update(actor, in_flight))
+            {
+                let Channel { slot, wanted: row, kind, .. } = channels[index];
+                if self.updates.first().is_some_and(|(first, _)| first.kind != kind) {
                     break;
                 }
-                self.updates.push((PlainUpdate { slot, row, kind }, actor.0));
+                self.updates.push((PlainUpdate { slot, row, kind }, index.0));
             }
             if self.updates.is_empty() {
                 self.add_family(channels, first);
