@@ -3,7 +3,7 @@
 mod launch;
 
 use avian3d::prelude::*;
-use bevy::prelude::*;
+use bevy::{light::CascadeShadowConfigBuilder, prelude::*};
 use bevy_tickwire::prelude::*;
 
 const FLOOR: Vec3 = Vec3::new(24.0, 1.0, 24.0);
@@ -114,7 +114,13 @@ fn set_scene(
         Transform::from_xyz(0.0, 8.0, 14.0).looking_at(Vec3::ZERO, Vec3::Y),
     ));
     let sun = DirectionalLight { illuminance: 4000.0, shadow_maps_enabled: true, ..default() };
-    commands.spawn((sun, Transform::from_xyz(4.0, 9.0, 6.0).looking_at(Vec3::ZERO, Vec3::Y)));
+    let shadows =
+        CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 40.0, ..default() }.build();
+    commands.spawn((
+        sun,
+        shadows,
+        Transform::from_xyz(4.0, 9.0, 6.0).looking_at(Vec3::ZERO, Vec3::Y),
+    ));
 }
 
 fn give_mesh(

@@ -1,7 +1,7 @@
 //! A whole game: boxes that players steer with WASD. Near boxes are predicted, and the pale, far ones are interpolated.
 //!
 //! Without arguments it starts a server on a thread, and joins that over UDP. To join with another window, pass the
-//! hash that the first has logged.
+//! hash that the first has printed.
 
 use std::{env, thread, time::Duration};
 
@@ -28,6 +28,7 @@ impl PlayerInput for Steer {
 
 fn main() -> Result {
     let hash = env::args().nth(1).map_or_else(start_server, Ok)?;
+    println!("To join with another window, pass {hash}");
     let mut app = App::new();
     app.add_plugins((DefaultPlugins, game))
         .insert_resource(LinkConditioner(Conditions::new().round_trip(Duration::from_millis(100))))

@@ -28,6 +28,9 @@ pub trait End {
 
 pub struct Library {
     pub name: &'static str,
+    /// Whether it times its round trips by the machine's clock. Its ticks must then not be run faster than real time,
+    /// or it takes every packet for lost.
+    pub needs_real_time: bool,
     /// Makes an app the server of so many clients, with so many entities, of which so many move.
     pub server: fn(&mut App, usize, (u32, u32, Motion)) -> Box<dyn End>,
     /// Makes an app the client with this number.

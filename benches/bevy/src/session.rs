@@ -31,6 +31,8 @@ type Peer = (App, Box<dyn End>);
 
 pub struct Session {
     scene: Scene,
+    /// The least real time that a tick takes.
+    pace: Duration,
     server: Peer,
     clients: Vec<Peer>,
     tick: u32,
@@ -51,9 +53,11 @@ impl Session {
         });
         let clients =
             (0..scene.clients).map(|number| peer(|app| (library.client)(app, number))).collect();
+        let pace = Duration::from_secs_f64(f64::from(library.needs_real_time) / TICK_RATE);
         let (tick, in_flight, bytes, time) = default();
         let mut session = Self {
             scene,
+            pace,
             server,
             clients,
             tick,
@@ -95,6 +99,7 @@ impl Session {
             let sent =
                 self.clients.iter_mut().flat_map(|(app, end)| end.sent(app.world_mut())).collect();
             self.post(sent, true);
+            std::thread::sleep(self.pace.saturating_sub(start.elapsed()));
         }
     }
 

@@ -12,6 +12,7 @@ use crate::{
 
 pub const LIBRARY: Library = Library {
     name: "lightyear",
+    needs_real_time: true,
     server: |app, clients, entities| {
         let world = set_up(app.add_plugins(ServerPlugins { tick_duration: tick_duration() }));
         let server = world.spawn(RawServer).insert(Linked).id();

@@ -10,6 +10,7 @@ use crate::{
 
 pub const LIBRARY: Library = Library {
     name: "bevy_replicon",
+    needs_real_time: false,
     server: |app, clients, world| {
         set_up(app).resource_mut::<NextState<ServerState>>().set(ServerState::Running);
         game::spawn(app.world_mut(), world, || Replicated);

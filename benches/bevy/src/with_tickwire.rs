@@ -15,6 +15,7 @@ use crate::{
 
 pub const LIBRARY: Library = Library {
     name: "bevy_tickwire",
+    needs_real_time: false,
     server: |app, clients, world| {
         let queues = set_up(app, clients);
         Serve::new().transport(queues.clone()).apply(app.world_mut()).unwrap();

@@ -12,7 +12,7 @@ const USAGE: &str = "usage: [alone | host ADDRESS | serve ADDRESS | join ADDRESS
 Without arguments it starts a server on a thread, and joins that with 100 ms of delay and 2% loss.";
 
 /// Runs `game` on every end, and `view` too where there is a window.
-pub fn launch(game: fn(&mut App), view: fn(&mut App)) -> Result {
+pub fn launch(game: impl Plugin + Copy, view: impl Plugin + Copy) -> Result {
     let window = || {
         let mut app = App::new();
         app.add_plugins((DefaultPlugins, game, view, TickwireOverlayPlugin));

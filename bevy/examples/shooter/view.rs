@@ -2,6 +2,7 @@
 
 use bevy::{
     input::mouse::AccumulatedMouseMotion,
+    light::CascadeShadowConfigBuilder,
     prelude::*,
     window::{CursorGrabMode, CursorOptions},
 };
@@ -100,7 +101,13 @@ fn set_scene(mut commands: Commands, mut art: Art) {
         ));
     }
     let sun = DirectionalLight { illuminance: 4000.0, shadow_maps_enabled: true, ..default() };
-    commands.spawn((sun, Transform::from_xyz(5.0, 9.0, 4.0).looking_at(Vec3::ZERO, Vec3::Y)));
+    let shadows =
+        CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 40.0, ..default() }.build();
+    commands.spawn((
+        sun,
+        shadows,
+        Transform::from_xyz(5.0, 9.0, 4.0).looking_at(Vec3::ZERO, Vec3::Y),
+    ));
     commands.spawn((
         Camera3d::default(),
         Projection::from(PerspectiveProjection { fov: 1.0, ..default() }),

@@ -170,7 +170,7 @@ impl Bandwidth {
         }
         let mut by_type: Vec<_> = bytes
             .into_iter()
-            .filter(|(_, bytes)| *bytes > 0.0)
+            .filter(|(_, bytes)| *bytes >= 0.5)
             .map(|(name, bytes)| (name.to_owned(), bytes as f32))
             .collect();
         by_type.sort_by(|one, other| other.1.total_cmp(&one.1));

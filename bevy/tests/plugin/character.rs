@@ -61,7 +61,7 @@ fn a_character_jumps_and_walks_to_a_wall_without_a_replay() {
     assert_eq!(
         log_of::<CharacterEvent>(network.server())
             .iter()
-            .filter(|it| matches!(it, CharacterEvent::Jumped { .. }))
+            .filter(|it| matches!(it, CharacterEvent::Jumped))
             .count(),
         1
     );

@@ -135,7 +135,10 @@ fn do_something(world: &mut World, random: &mut Rng, serials: &mut u32) {
         && !world.entity(other).contains::<CarriedBy>()
         && lineage(world, other).count() < 4;
     let mut entity = world.entity_mut(id);
-    match random.u8(..32) {
+    if random.u8(..32) == 0 {
+        return entity.despawn();
+    }
+    match random.u8(..31) {
         0..4 => entity.insert(Transform::from_translation(Vec3::from(
             [(); 3].map(|()| f32::from(random.i8(..)) / 4.0),
         ))),
@@ -162,8 +165,7 @@ fn do_something(world: &mut World, random: &mut Rng, serials: &mut u32) {
         24 if random.bool() => entity.insert(Disabled),
         24 => entity.remove::<Replicated>(),
         25..30 => entity.remove::<(SentTo, Room, HiddenFrom, Disabled)>().insert(Replicated),
-        30 => entity.insert((UpdateRate(5.0), Priority(3.0))),
-        _ => return entity.despawn(),
+        _ => entity.insert((UpdateRate(5.0), Priority(3.0))),
     };
 }
 
