@@ -6,5 +6,6 @@ pub(crate) mod end;
 pub(crate) mod entities;
 pub(crate) mod link;
 pub(crate) mod replicas;
+pub(crate) mod scene;
 pub(crate) mod systems;
 pub(crate) mod withheld;

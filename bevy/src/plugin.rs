@@ -5,7 +5,7 @@ use bevy::{prelude::*, state::app::StatesPlugin};
 use crate::{
     client::{
         self,
-        connect::{Disconnect, disconnect_if_asked},
+        connect::disconnect,
         end::{ClientState, is_client},
     },
     messages::{receiving, sending},
@@ -16,11 +16,12 @@ use crate::{
         end::{ServerState, is_server},
         entity_settings::EntitySettings,
         pending::{watch_clients, watch_entities},
-        serve::{StopServing, stop_if_asked},
+        serve::stop_serving,
     },
     shared::{
         actors::Actors,
         closing::{Closing, finish_closing},
+        deferred::{Deferred, run_deferred},
         error::{NetworkError, checked},
         kind::Kinds,
         markers::{HasActor, Replicated, Simulated},
@@ -33,7 +34,7 @@ use crate::{
 };
 
 /// Adds networking to an app, which can then [`Serve`](crate::Serve) or [`Connect`](crate::Connect). Add it after
-/// `DefaultPlugins` or `MinimalPlugins`.
+/// `DefaultPlugins` or `MinimalPlugins`. It adds Bevy's `StatesPlugin` if the app lacks that.
 ///
 /// The server ticks at the rate of `Time<Fixed>`, which must be the same on both ends.
 #[derive(Clone, Debug)]
@@ -63,6 +64,7 @@ impl Plugin for TickwirePlugin {
             .init_resource::<receiving::Inbox>()
             .init_resource::<sending::ServerOutbox>()
             .init_resource::<sending::ClientOutbox>()
+            .init_resource::<Deferred>()
             .init_non_send::<Closing>()
             .insert_resource(UnitsPerMetre(self.units_per_metre))
             .init_state::<ServerState>()
@@ -105,8 +107,7 @@ fn add_systems(app: &mut App) {
         .configure_sets(PostUpdate, sending().chain().in_set(TickwireSystems::Send));
 
     let packets = (
-        stop_if_asked,
-        disconnect_if_asked,
+        run_deferred,
         finish_closing,
         server::systems::receive.run_if(is_server),
         client::systems::receive.run_if(is_client),
@@ -145,7 +146,7 @@ fn add_systems(app: &mut App) {
 fn say_goodbye(world: &mut World) {
     let finished = StopRecording.apply(world);
     checked(world, finished);
-    StopServing.apply(world);
-    Disconnect.apply(world);
+    stop_serving(world);
+    disconnect(world);
     finish_closing(world);
 }

@@ -5,6 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use tickwire::{Replicate, Wire, codec::lanes::Lanes};
 
 use crate::{
+    client::end::{HasClient, is_client},
     server::{
         end::is_server,
         pending::{watch_entities, watch_removals},
@@ -16,7 +17,7 @@ use crate::{
         registry::open_registry,
         rule::Rule,
         stored::ClientAuthority,
-        time::SendStep,
+        time::{SendStep, TickwireSystems},
     },
 };
 
@@ -98,16 +99,26 @@ impl AppReplicationExt for App {
                 commands.insert_resource(StateOnServer { value: state.get().clone() });
             }
         };
-        let follow = |_: On<Insert, StateOnServer<S>>,
-                      sent: Single<&StateOnServer<S>>,
-                      mut next: ResMut<NextState<S>>| {
-            NextState::set_if_neq(&mut next, sent.value.clone());
+        let apply = |state: Option<Res<State<S>>>,
+                     sent: Res<StateOnServer<S>>,
+                     mut next: ResMut<NextState<S>>| {
+            if state.is_none_or(|state| *state.get() != sent.value) {
+                next.set(sent.value.clone());
+            } else if !matches!(*next, NextState::Unchanged) {
+                next.reset();
+            }
+        };
+        let is_sent =
+            is_client.and_then(not(is_server)).and_then(resource_exists::<StateOnServer<S>>);
+        let forget = |_: On<Add, HasClient>, mut commands: Commands| {
+            commands.remove_resource::<StateOnServer<S>>()
         };
         self.replicate_resource_with(
             Rule::<StateOnServer<S>>::new().name(ShortName::of::<S>().to_string()),
         )
         .add_systems(FixedLast, publish.run_if(is_server).before(SendStep::Entities))
-        .add_observer(follow.run_if(not(is_server)))
+        .add_systems(PreUpdate, apply.run_if(is_sent).after(TickwireSystems::Receive))
+        .add_observer(forget)
     }
 }
 

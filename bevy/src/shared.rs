@@ -3,6 +3,7 @@
 pub(crate) mod actors;
 pub(crate) mod batch;
 pub(crate) mod closing;
+pub(crate) mod deferred;
 pub(crate) mod error;
 pub(crate) mod kind;
 pub(crate) mod markers;

@@ -70,8 +70,9 @@ impl Replicas {
             let (Some(object), kind) = (self.subobject_id(component), &kinds[component.1]) else {
                 return false;
             };
-            let Some(entity) =
-                self.writable_entity(world, component).filter(|_| !self.own.contains(&component))
+            let Some(entity) = self
+                .writable_entity(world, component)
+                .filter(|_| !self.with_authority.contains(&component))
             else {
                 return false;
             };
@@ -90,9 +91,11 @@ impl Replicas {
     }
 
     /// Sends the present values of the components that the client has authority over.
-    pub(super) fn propose_own(&self, world: &mut World, client: &mut Client, kinds: &Kinds) {
-        for &component in
-            self.own.iter().filter(|it| self.is_spawned(it.0) && !self.changed.contains(it))
+    pub(super) fn propose(&self, world: &mut World, client: &mut Client, kinds: &Kinds) {
+        for &component in self
+            .with_authority
+            .iter()
+            .filter(|it| self.is_spawned(it.0) && !self.changed.contains(it))
         {
             let (actors, kind) = (world.resource::<Actors>(), &kinds[component.1]);
             let value = actors
@@ -126,17 +129,9 @@ impl Replicas {
         (is_resolved || !kind.options().is_relationship).then_some(value)
     }
 
-    /// The entity of a component, unless that is yet to be spawned, or has its components from a prediction. One
-    /// that the game has despawned is spawned again.
-    fn writable_entity(&mut self, world: &World, (actor, _): ComponentKey) -> Option<Entity> {
-        let replica = self.by_actor.get_mut(&actor).filter(|it| it.is_spawned)?;
-        let Some(entity) =
-            world.resource::<Actors>().entity(actor).and_then(|it| world.get_entity(it).ok())
-        else {
-            replica.is_spawned = false;
-            self.unsettled.insert(actor);
-            return None;
-        };
-        (!entity.contains::<Predicted>()).then_some(entity.id())
+    /// The entity of a component, unless that is yet to be spawned, or has its components from a prediction.
+    fn writable_entity(&self, world: &World, (actor, _): ComponentKey) -> Option<Entity> {
+        let entity = world.resource::<Actors>().entity(actor).filter(|_| self.is_spawned(actor))?;
+        world.get_entity(entity).is_ok_and(|it| !it.contains::<Predicted>()).then_some(entity)
     }
 }

@@ -6,18 +6,18 @@ use tickwire::{Client, ClientConfig, DisconnectReason, MemoryTransport, Transpor
 #[cfg(feature = "transport")]
 use super::link::{ClientTransport, ConnectConfig};
 use super::{
-    end::{ClientEnd, ClientState, Disconnected, HasClient},
+    end::{ClientEnd, ClientState, ConnectionEnding, Disconnected, HasClient},
     link::Link,
     replicas::Replicas,
-    withheld::{Reason, withhold},
+    scene::{restore_scene_entities, take_over},
 };
-use crate::shared::{
-    actors::Actors,
-    closing::Closing,
-    error::report,
-    registry::protocol,
-    scene::{SceneEntity, duplicate_key, scene_key},
-    time::now,
+use crate::{
+    messages::{receiving::Inbox, sending::send_to_server},
+    server::end::Serving,
+    shared::{
+        actors::Actors, closing::Closing, deferred::now_or_next_frame, markers::Replicated,
+        registry::protocol, time::now,
+    },
 };
 
 /// A command that has this app join a server, and leave any that it has joined.
@@ -35,7 +35,7 @@ use crate::shared::{
 #[must_use]
 pub struct Connect {
     config: ClientConfig,
-    open: Box<dyn FnOnce(Box<Client>) -> Result<Link, Box<dyn std::error::Error>> + Send>,
+    open: Box<dyn FnOnce(Box<Client>) -> Link + Send>,
 }
 
 impl Connect {
@@ -62,7 +62,7 @@ impl Connect {
     pub fn over(transport: impl Transport<Client> + Send + 'static) -> Self {
         Self {
             config: ClientConfig::new(),
-            open: Box::new(|client| Ok(Link::Other(client, Box::new(transport)))),
+            open: Box::new(|client| Link::Other(client, Box::new(transport))),
         }
     }
 
@@ -75,9 +75,14 @@ impl Connect {
     fn by_socket(
         config: impl FnOnce() -> Result<ConnectConfig, Box<dyn std::error::Error>> + Send + 'static,
     ) -> Self {
-        let open = |mut client: Box<Client>| {
-            let transport = ClientTransport::connect(&mut client, config()?)?;
-            Ok(Link::Socket(client, Box::new(transport), None))
+        let open = |mut client: Box<Client>| match config()
+            .and_then(|config| Ok(ClientTransport::connect(&mut client, config)?))
+        {
+            Ok(transport) => Link::Socket(client, Box::new(transport), None),
+            Err(error) => {
+                client.close_with(DisconnectReason::HandshakeFailed(error.to_string()));
+                Link::Failed(client)
+            }
         };
         Self { config: ClientConfig::new(), open: Box::new(open) }
     }
@@ -87,17 +92,16 @@ impl Command for Connect {
     type Out = Result;
 
     fn apply(self, world: &mut World) -> Result {
-        make_way_for_client(world)?;
-        let client = Client::new(now(world), &protocol(world)?, self.config)?;
-        match (self.open)(Box::new(client)) {
-            Ok(link) => start(world, link, ClientState::Connecting),
-            Err(error) => announce_end(world, DisconnectReason::HandshakeFailed(error.to_string())),
-        }
-        Ok(())
+        now_or_next_frame(world, |world| {
+            make_way_for_client(world)?;
+            let client = Client::new(now(world), &protocol(world)?, self.config)?;
+            start(world, (self.open)(Box::new(client)), ClientState::Connecting);
+            Ok(())
+        })
     }
 }
 
-/// A command that has this app leave its server, or stop playing a capture.
+/// A command that has this app leave its server, or stop playing a capture. Its last messages are still sent.
 #[derive(Clone, Copy, Debug)]
 pub struct Disconnect;
 
@@ -105,21 +109,29 @@ impl Command for Disconnect {
     type Out = ();
 
     fn apply(self, world: &mut World) {
-        world.remove_resource::<HasClient>();
-        disconnect_if_asked(world);
+        _ = now_or_next_frame(world, |world| {
+            disconnect(world);
+            Ok(())
+        });
     }
 }
 
-/// Ends a connection whose [`HasClient`] has been removed. While the plugin has the [`ClientEnd`] out of the world,
-/// that waits for the next frame.
-pub(crate) fn disconnect_if_asked(world: &mut World) {
-    let is_asked = !world.contains_resource::<HasClient>();
-    let Some(end) = is_asked.then(|| world.remove_non_send::<ClientEnd>()).flatten() else {
+/// Ends the connection, if there is one, and tells the game.
+pub(crate) fn disconnect(world: &mut World) {
+    if !world.contains_non_send::<ClientEnd>() {
         return;
-    };
-    let ClientEnd { mut link, replicas, ended, .. } = end;
+    }
+    send_to_server(world);
+    let Some(ClientEnd { mut link, replicas, ended, .. }) = world.remove_non_send() else { return };
+    // What has waited for this connection must not reach the next.
+    send_to_server(world);
+    world.insert_resource(Inbox::default());
+
+    world.trigger(ConnectionEnding);
+    world.flush();
     if let Some(replicas) = replicas {
         replicas.end_all(world);
+        restore_scene_entities(world);
         world.insert_resource(Actors::default());
     }
     link.client_mut().disconnect();
@@ -127,18 +139,22 @@ pub(crate) fn disconnect_if_asked(world: &mut World) {
         .non_send_mut::<Closing>()
         .0
         .push(Box::new(move |now| link.receive(now).is_err() || link.send(now)));
-    announce_end(world, ended.unwrap_or(DisconnectReason::Left));
+
+    let reason = ended.unwrap_or(DisconnectReason::Left);
+    info!("disconnected: {reason}");
+    world.resource_mut::<NextState<ClientState>>().set(ClientState::Disconnected);
+    world.trigger(Disconnected { reason });
+    world.flush();
+    // Until now the commands of the game's observers were deferred, so none has begun another connection.
+    world.remove_resource::<HasClient>();
 }
 
-/// Ends the present connection. It fails if the app cannot be another server's client now.
+/// Ends the present connection. It fails if the app serves.
 pub(crate) fn make_way_for_client(world: &mut World) -> Result {
-    if world.contains_resource::<crate::server::end::Serving>() {
+    if world.contains_resource::<Serving>() {
         return Err("the app is a server: queue `StopServing` first".into());
     }
-    if world.contains_resource::<HasClient>() && !world.contains_non_send::<ClientEnd>() {
-        return Err("a client cannot connect anew from the `Simulation` schedule, or from an observer of a replicated entity".into());
-    }
-    Disconnect.apply(world);
+    disconnect(world);
     Ok(())
 }
 
@@ -147,11 +163,9 @@ pub(crate) fn start(world: &mut World, link: Link, state: ClientState) {
     world.insert_non_send(ClientEnd::new(link, Some(Replicas::default())));
     world.insert_resource(HasClient);
     world.resource_mut::<NextState<ClientState>>().set(state);
-    let loaded = world
-        .query_filtered::<Entity, (With<SceneEntity>, Allow<Disabled>)>()
-        .iter(world)
-        .collect();
-    list_scene_entities(world, loaded);
+    let present =
+        world.query_filtered::<Entity, (With<Replicated>, Allow<Disabled>)>().iter(world).collect();
+    take_over(world, present);
 }
 
 /// Gives a server its own player.
@@ -166,26 +180,4 @@ pub(crate) fn join_own_server(
     world.insert_resource(HasClient);
     world.resource_mut::<NextState<ClientState>>().set(ClientState::Connecting);
     Ok(())
-}
-
-/// Has a client's scene entities wait for their actors.
-pub(crate) fn list_scene_entities(world: &mut World, entities: Vec<Entity>) {
-    for entity in entities {
-        let Some(key) = scene_key(world, entity) else { continue };
-        match world.resource_mut::<Actors>().scene.insert(key, entity) {
-            Some(other) if other == entity => continue,
-            Some(other) if world.get_entity(other).is_ok() => {
-                report(world, duplicate_key([other, entity]))
-            }
-            _ => {}
-        }
-        withhold(world, entity, Reason::NotSent, true);
-    }
-}
-
-fn announce_end(world: &mut World, reason: DisconnectReason) {
-    info!("disconnected: {reason}");
-    world.resource_mut::<NextState<ClientState>>().set(ClientState::Disconnected);
-    world.trigger(Disconnected { reason });
-    world.flush();
 }

@@ -24,6 +24,8 @@ pub struct ClientEnd {
     pub(crate) rpcs: Vec<Rpc>,
     /// The actors that this frame's messages name. Their entities stay until the next frame.
     pub(crate) named: HashSet<NetId>,
+    /// The actors whose entities have stayed so in the last frame. None stays twice.
+    pub(crate) kept: HashSet<NetId>,
     /// Why the connection has ended. The entities stay for one more frame, for the last messages.
     pub(crate) ended: Option<DisconnectReason>,
 }
@@ -36,6 +38,7 @@ impl ClientEnd {
             events: Vec::new(),
             rpcs: Vec::new(),
             named: HashSet::new(),
+            kept: HashSet::new(),
             ended: None,
         }
     }
@@ -56,9 +59,13 @@ impl ClientEnd {
     }
 }
 
-/// Exists while the app has a [`ClientEnd`]. Removing it asks for the connection's end.
+/// Exists while the app has a [`ClientEnd`], also while the plugin has that out of the world.
 #[derive(Resource)]
 pub(crate) struct HasClient;
+
+/// Triggered just before a connection's entities are ended.
+#[derive(Event)]
+pub(crate) struct ConnectionEnding;
 
 /// A run condition: whether this app is a client, or is about to be. A listen server with a player of its own is too.
 #[expect(private_interfaces, reason = "a run condition's parameters are not named by its users")]
@@ -78,7 +85,8 @@ pub enum ClientState {
     Connected,
 }
 
-/// Triggered when this app's connection has ended, or could not begin. The server's entities have been despawned.
+/// Triggered when this app's connection has ended, or could not begin. The server's entities have been despawned,
+/// and the [scene entities](crate::SceneEntity) are as they were loaded.
 #[derive(Event, Clone, Debug)]
 #[non_exhaustive]
 pub struct Disconnected {

@@ -1,14 +1,12 @@
 //! Spawns and despawns a client's entities, and keeps their hierarchy.
 
-use std::iter::successors;
-
 use bevy::prelude::*;
 use tickwire::NetId;
 
 use super::{
     components::Source,
     replicas::{MAX_DEPTH, Replica, Replicas},
-    withheld::{Reason, follow_parent, withhold},
+    withheld::{Reason, withhold, withhold_like_parent},
 };
 use crate::shared::{
     actors::{Actors, find_entity},
@@ -16,13 +14,15 @@ use crate::shared::{
     kind::Kinds,
     markers::{Interpolated, Owned, Predicted, Replicated, Simulated, set_marker},
     row::Form,
+    scene::SceneEntity,
+    transform::lineage,
 };
 
 impl Replicas {
     /// Spawns the hierarchies that have arrived whole, and gives the entities that exist their parents and markers.
-    pub(super) fn settle_entities(&mut self, world: &mut World, source: Source) {
+    pub(super) fn apply_rows(&mut self, world: &mut World, source: Source) {
         let mut new = Vec::new();
-        for &actor in &self.unsettled {
+        for &actor in &self.stale_rows {
             let Replica { row, is_spawned, .. } = &self.by_actor[&actor];
             if !is_spawned && row.parent.is_none_or(|parent| self.is_spawned(parent)) {
                 self.list_whole(world, actor, 0, &mut new);
@@ -35,18 +35,18 @@ impl Replicas {
                 find_entity(world, Some(actor), row).unwrap_or_else(|| world.spawn_empty().id());
             let mut actors = world.resource_mut::<Actors>();
             actors.insert(actor, entity);
-            row.spawn.into_iter().for_each(|key| _ = actors.spawns.insert(key, entity));
+            actors.spawns.extend(row.spawn.map(|key| (key, entity)));
             self.changed.extend(self.references.holders(actor));
         }
         new.iter().for_each(|&actor| self.fill_entity(world, actor, source));
 
         // All leave their old parents first, since two may have changed places.
-        let unsettled: Vec<_> =
-            self.unsettled.iter().copied().filter(|&it| self.is_spawned(it)).collect();
-        unsettled.iter().for_each(|&actor| self.leave_old_parent(world, actor));
-        for actor in unsettled {
-            if self.settle_entity(world, actor, source) {
-                self.unsettled.remove(&actor);
+        let stale_rows: Vec<_> =
+            self.stale_rows.iter().copied().filter(|&it| self.is_spawned(it)).collect();
+        stale_rows.iter().for_each(|&actor| self.leave_old_parent(world, actor));
+        for actor in stale_rows {
+            if self.apply_row(world, actor, source) {
+                self.stale_rows.remove(&actor);
             }
         }
     }
@@ -73,19 +73,35 @@ impl Replicas {
                 kinds[kind].remove(world, holder);
             }
         }
+        if replica.row.scene.is_some() {
+            return withhold(world, entity, Reason::NotSent, true);
+        }
         let children = world.get::<Children>(entity).map(|it| it.to_vec()).unwrap_or_default();
         for child in children {
-            if let Some(actor) =
-                world.resource::<Actors>().id(child).filter(|&it| self.contains(it))
+            let has_actor =
+                world.resource::<Actors>().id(child).is_some_and(|it| self.contains(it));
+            if let Ok(mut child) = world.get_entity_mut(child)
+                && (has_actor || child.contains::<SceneEntity>())
             {
-                self.unsettled.insert(actor);
-                world.entity_mut(child).remove::<ChildOf>();
+                child.remove::<ChildOf>();
             }
         }
-        match replica.row.scene {
-            Some(_) => withhold(world, entity, Reason::NotSent, true),
-            None => _ = world.try_despawn(entity),
-        }
+        _ = world.try_despawn(entity);
+    }
+
+    /// Has an actor get another entity if the game has despawned this one, as when it loads its level again.
+    pub(super) fn spawn_again(&mut self, world: &mut World, entity: Entity) {
+        let actor =
+            world.resource::<Actors>().id(entity).filter(|_| world.get_entity(entity).is_err());
+        let Some((actor, replica)) = actor.and_then(|it| Some((it, self.by_actor.get_mut(&it)?)))
+        else {
+            return;
+        };
+        replica.is_spawned = false;
+        world.resource_mut::<Actors>().remove(actor);
+        self.stale_rows.insert(actor);
+        self.stale_rows.extend(Vec::from_iter(self.children(actor)));
+        self.changed.extend(self.references.holders(actor));
     }
 
     /// Ends the entities of all actors.
@@ -118,7 +134,7 @@ impl Replicas {
             return;
         };
         replica.is_spawned = true;
-        self.unsettled.insert(actor);
+        self.stale_rows.insert(actor);
         let (form, parent) = (replica.row.form, replica.row.parent);
         let mut kinds: Vec<_> = replica.subobjects.iter().map(|it| it.kind).collect();
         // It is a scene entity or a predicted one, and has components already.
@@ -138,7 +154,9 @@ impl Replicas {
         let parent = parent.and_then(|parent| world.resource::<Actors>().entity(parent));
         insert_batch(world, entity, |batch| {
             values.into_iter().for_each(|(kind, value)| source.kinds[kind].insert(value, batch));
-            parent.into_iter().for_each(|parent| batch.push(ChildOf(parent)));
+            if let Some(parent) = parent {
+                batch.push(ChildOf(parent));
+            }
             if form != Form::Resource {
                 batch.push(Replicated);
             }
@@ -156,13 +174,19 @@ impl Replicas {
     fn leave_old_parent(&self, world: &mut World, actor: NetId) {
         let (actors, wanted) = (world.resource::<Actors>(), self.by_actor[&actor].row.parent);
         let Some(entity) = actors.entity(actor) else { return };
-        if world.get::<ChildOf>(entity).is_some_and(|it| actors.id(it.parent()) != wanted) {
+        let is_wrong = |&ChildOf(parent): &ChildOf| match wanted.map(|it| actors.entity(it)) {
+            None => world.get::<Replicated>(parent).is_some(),
+            Some(Some(wanted)) => wanted != parent,
+            // A level keeps its hierarchy while the server does not send the parent.
+            Some(None) => actors.id(parent).is_some(),
+        };
+        if world.get::<ChildOf>(entity).is_some_and(is_wrong) {
             world.entity_mut(entity).remove::<ChildOf>();
         }
     }
 
     /// Returns whether the entity is now as its row says.
-    fn settle_entity(&mut self, world: &mut World, actor: NetId, source: Source) -> bool {
+    fn apply_row(&mut self, world: &mut World, actor: NetId, source: Source) -> bool {
         let row = &self.by_actor[&actor].row;
         let (form, wanted) = (row.form, row.parent);
         let existing = |actor| {
@@ -171,17 +195,17 @@ impl Replicas {
         let Some(entity) = existing(actor) else { return true };
         // Two entities that have changed places may arrive one by one, and are each other's parents meanwhile.
         let is_allowed = |&parent: &Entity| {
-            let lineage =
-                successors(Some(parent), |&it| world.get::<ChildOf>(it).map(ChildOf::parent));
-            lineage.enumerate().all(|(depth, ancestor)| ancestor != entity && depth < MAX_DEPTH)
+            lineage(world, parent)
+                .enumerate()
+                .all(|(depth, ancestor)| ancestor != entity && depth < MAX_DEPTH)
         };
         let parent = wanted.filter(|&it| self.is_spawned(it)).and_then(existing).filter(is_allowed);
         if let Some(parent) = parent.filter(|_| world.get::<ChildOf>(entity).is_none()) {
             world.entity_mut(entity).insert(ChildOf(parent));
         }
-        let is_settled = parent.is_some() == wanted.is_some();
-        withhold(world, entity, Reason::NoParent, !is_settled);
-        follow_parent(world, entity);
+        let has_right_parent = parent.is_some() == wanted.is_some();
+        withhold(world, entity, Reason::NoParent, !has_right_parent);
+        withhold_like_parent(world, entity);
 
         let is_predicted = world.get::<Predicted>(entity).is_some();
         set_marker::<Owned>(world, entity, source.client.owns(actor));
@@ -190,6 +214,6 @@ impl Replicas {
         if form != Form::Body {
             withhold(world, entity, Reason::NotDrawn, false);
         }
-        is_settled && (form == Form::Body || !is_predicted)
+        has_right_parent && (form == Form::Body || !is_predicted)
     }
 }

@@ -36,6 +36,9 @@ pub(crate) enum Link {
     /// With the conditions that the transport was last given.
     #[cfg(feature = "transport")]
     Socket(Box<Client>, Box<ClientTransport>, Option<LinkConditioner>),
+    /// The socket could not be opened. The client is closed, and says why.
+    #[cfg(feature = "transport")]
+    Failed(Box<Client>),
     Other(Box<Client>, Box<dyn Transport<Client>>),
     Capture(Box<Playback<Box<dyn CaptureSource>>>),
 }
@@ -44,7 +47,7 @@ impl Link {
     pub fn client(&self) -> &Client {
         match self {
             #[cfg(feature = "transport")]
-            Self::Socket(client, ..) => client,
+            Self::Socket(client, ..) | Self::Failed(client) => client,
             Self::Other(client, _) => client,
             Self::Capture(playback) => playback.client(),
         }
@@ -53,7 +56,7 @@ impl Link {
     pub fn client_mut(&mut self) -> &mut Client {
         match self {
             #[cfg(feature = "transport")]
-            Self::Socket(client, ..) => client,
+            Self::Socket(client, ..) | Self::Failed(client) => client,
             Self::Other(client, _) => client,
             Self::Capture(playback) => playback.client_mut(),
         }
@@ -75,7 +78,9 @@ impl Link {
         if let Self::Capture(playback) = self {
             playback.update(now)?;
         }
-        self.live().into_iter().for_each(|(client, transport)| transport.receive(now, client));
+        if let Some((client, transport)) = self.live() {
+            transport.receive(now, client);
+        }
         Ok(())
     }
 
@@ -92,6 +97,8 @@ impl Link {
         match self {
             #[cfg(feature = "transport")]
             Self::Socket(client, transport, _) => Some((client, &mut **transport)),
+            #[cfg(feature = "transport")]
+            Self::Failed(_) => None,
             Self::Other(client, transport) => Some((client, &mut **transport)),
             Self::Capture(_) => None,
         }

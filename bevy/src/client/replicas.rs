@@ -44,13 +44,13 @@ pub(crate) struct Replicas {
     /// The actors that are bodies.
     pub bodies: BTreeSet<NetId>,
     /// The actors whose entities are not yet as their rows say. One that must wait stays here.
-    pub(super) unsettled: BTreeSet<NetId>,
+    pub(super) stale_rows: BTreeSet<NetId>,
     /// The components to write or to remove.
     pub(super) changed: BTreeSet<ComponentKey>,
     /// The interpolated components that are written in every frame, until they rest.
     pub(super) moving: HashSet<ComponentKey>,
     /// The components that this client has authority over.
-    pub(super) own: BTreeSet<ComponentKey>,
+    pub(super) with_authority: BTreeSet<ComponentKey>,
 }
 
 impl Replicas {
@@ -130,21 +130,21 @@ impl Replicas {
                 let component = *self.by_subobject.get(&id)?;
                 let subobjects = &mut self.by_actor.get_mut(&component.0)?.subobjects;
                 subobjects.iter_mut().find(|it| it.id == id)?.tick = tick;
-                if !self.moving.contains(&component) && !self.own.contains(&component) {
+                if !self.moving.contains(&component) && !self.with_authority.contains(&component) {
                     self.changed.insert(component);
                 }
             }
             ClientEvent::RoleChanged { id, .. } if self.contains(id) => {
-                _ = self.unsettled.insert(id)
+                _ = self.stale_rows.insert(id)
             }
             ClientEvent::AuthorityGained { id, .. } | ClientEvent::Corrected { id, .. } => {
                 let component = *self.by_subobject.get(&id)?;
-                self.own.insert(component);
+                self.with_authority.insert(component);
                 self.changed.insert(component);
             }
             ClientEvent::AuthorityLost { id, .. } => {
                 let component = *self.by_subobject.get(&id)?;
-                self.own.remove(&component);
+                self.with_authority.remove(&component);
                 self.changed.insert(component);
             }
             ClientEvent::Despawned { id, .. } | ClientEvent::Left { id, .. } => {
@@ -153,7 +153,7 @@ impl Replicas {
                 };
                 self.by_actor.get_mut(&component.0)?.subobjects.retain(|it| it.id != id);
                 if self.subobject(component).is_none_or(|it| !client.has_authority(it.id)) {
-                    self.own.remove(&component);
+                    self.with_authority.remove(&component);
                 }
                 self.changed.insert(component);
             }
@@ -178,7 +178,7 @@ impl Replicas {
     ) -> Option<(NetId, [When; 2])> {
         let Subobject { id, kind, tick } = self.subobject(component)?;
         let first = match () {
-            () if self.own.contains(&component) => When::Newest,
+            () if self.with_authority.contains(&component) => When::Newest,
             () if kinds[kind].options().is_interpolated => When::Drawn(now),
             () => When::At(tick),
         };
@@ -189,11 +189,11 @@ impl Replicas {
         let replica = self.by_actor.remove(&actor)?;
         self.move_child(actor, replica.row.parent, None);
         self.bodies.remove(&actor);
-        self.unsettled.remove(&actor);
-        self.unsettled.extend(self.children.get(&actor).into_iter().flatten());
+        self.stale_rows.remove(&actor);
+        self.stale_rows.extend(self.children.get(&actor).into_iter().flatten());
         for &Subobject { id, kind, .. } in &replica.subobjects {
             self.by_subobject.remove(&id);
-            self.own.remove(&(actor, kind));
+            self.with_authority.remove(&(actor, kind));
             self.references.set((actor, kind), Vec::new());
         }
         Some(replica)
@@ -214,7 +214,7 @@ impl Replicas {
         let parent = row.parent;
         let old = std::mem::replace(&mut replica.row, row).parent;
         self.move_child(actor, old, parent);
-        self.unsettled.insert(actor);
+        self.stale_rows.insert(actor);
     }
 
     fn move_child(&mut self, child: NetId, old: Option<NetId>, new: Option<NetId>) {
@@ -223,6 +223,8 @@ impl Replicas {
         {
             self.children.remove(&old);
         }
-        new.into_iter().for_each(|new| _ = self.children.entry(new).or_default().insert(child));
+        if let Some(new) = new {
+            self.children.entry(new).or_default().insert(child);
+        }
     }
 }

@@ -1,19 +1,24 @@
 //! The client's work in each frame.
 
-use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashSet, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemState},
+    platform::collections::HashSet,
+    prelude::*,
+};
 use tickwire::{ClientEvent, DisconnectReason, NetId};
 
 use super::{
     components::Source,
-    connect::{Disconnect, list_scene_entities},
+    connect::disconnect,
     end::{ClientEnd, ClientState, client_scope, client_time},
+    scene::take_over,
 };
-use crate::shared::{kind::Kinds, scene::SceneEntity};
+use crate::shared::{kind::Kinds, markers::Replicated};
 
 /// Takes in the server's packets, and sorts the events that are due.
 pub(crate) fn receive(world: &mut World) {
     if world.get_non_send::<ClientEnd>().is_some_and(|end| end.ended.is_some()) {
-        Disconnect.apply(world);
+        disconnect(world);
     }
     let now = client_time(world);
     client_scope(world, |world, ClientEnd { link, replicas, events, rpcs, ended, .. }| {
@@ -43,20 +48,30 @@ pub(crate) fn receive(world: &mut World) {
 /// Makes the world what the server had at render time.
 pub(crate) fn apply_events(
     world: &mut World,
-    loaded: &mut QueryState<Entity, (Added<SceneEntity>, Allow<Disabled>)>,
+    added: &mut QueryState<Entity, (Added<Replicated>, Allow<Disabled>)>,
+    removed: &mut SystemState<RemovedComponents<Replicated>>,
 ) {
     let (now, kinds) = (client_time(world), world.resource::<Kinds>().clone());
-    client_scope(world, |world, ClientEnd { link, replicas, events, named, .. }| {
+    let removed: Vec<_> =
+        removed.get_mut(world).map(|mut it| it.read().collect()).unwrap_or_default();
+    client_scope(world, |world, ClientEnd { link, replicas, events, named, kept, .. }| {
         let Some(replicas) = replicas else { return };
-        let loaded = loaded.iter(world).collect();
-        list_scene_entities(world, loaded);
+        removed.into_iter().for_each(|entity| replicas.spawn_again(world, entity));
+        let added = added.iter(world).collect();
+        take_over(world, added);
 
-        // An entity that a message names outlives this frame, so that the game can read both.
-        let (named, mut postponed) = (std::mem::take(named), HashSet::new());
+        // An entity that a message names outlives its actor by this frame, so that the game can read both.
+        let ending = events
+            .iter()
+            .filter_map(subject)
+            .filter(|&(_, _, is_end)| is_end)
+            .map(|(object, ..)| object);
+        *kept = ending.filter(|it| named.contains(it) && !kept.contains(it)).collect();
+        let mut postponed = HashSet::new();
         for event in std::mem::take(events) {
             let Some((object, parent, is_end)) = subject(&event) else { continue };
             let actor = parent.unwrap_or_else(|| replicas.actor_of(object));
-            if (is_end && named.contains(&actor)) || postponed.contains(&actor) {
+            if (is_end && kept.contains(&actor)) || postponed.contains(&actor) {
                 postponed.insert(actor);
                 events.push(event);
             } else if let Some((actor, ended)) = replicas.on_event(&event, link.client(), &kinds) {
@@ -64,7 +79,7 @@ pub(crate) fn apply_events(
             }
         }
         let source = Source { client: link.client(), kinds: &kinds, now };
-        replicas.settle_entities(world, source);
+        replicas.apply_rows(world, source);
         replicas.write_changed(world, source);
         replicas.wake_moving(source.client, &kinds);
         replicas.interpolate(world, source);
@@ -91,7 +106,7 @@ fn subject(event: &ClientEvent) -> Option<(NetId, Option<NetId>, bool)> {
 pub(crate) fn send(world: &mut World) {
     let (now, kinds) = (client_time(world), world.resource::<Kinds>().clone());
     client_scope(world, |world, ClientEnd { link, replicas, .. }| {
-        replicas.iter().for_each(|replicas| replicas.propose_own(world, link.client_mut(), &kinds));
+        replicas.iter().for_each(|replicas| replicas.propose(world, link.client_mut(), &kinds));
         link.send(now);
     });
 }

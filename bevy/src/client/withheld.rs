@@ -26,8 +26,13 @@ pub(crate) fn withhold(world: &mut World, entity: Entity, reason: Reason, is_wit
     set_bit(world, entity, reason as u8, is_withheld);
 }
 
+/// Withholds an entity no longer, for any reason.
+pub(crate) fn release(world: &mut World, entity: Entity) {
+    set_bit(world, entity, u8::MAX, false);
+}
+
 /// Withholds an entity if its parent is, after that has changed.
-pub(crate) fn follow_parent(world: &mut World, entity: Entity) {
+pub(crate) fn withhold_like_parent(world: &mut World, entity: Entity) {
     let parent = world.get::<ChildOf>(entity).and_then(|it| world.get::<Withheld>(it.parent()));
     set_bit(world, entity, OF_PARENT, parent.is_some());
 }

@@ -136,7 +136,9 @@ fn step(
             .crowd
             .pose(&body.state, &characters.scene, tick.0)
             .or(body.state.placement().local());
-        pose.into_iter().for_each(|pose| _ = transform.set_if_neq(with_pose(*transform, pose)));
+        if let Some(pose) = pose {
+            transform.set_if_neq(with_pose(*transform, pose));
+        }
         body.events.into_iter().for_each(|event| _ = commands.entity(entity).report(event));
         if controller.0 != body.state {
             controller.0 = body.state;

@@ -1,6 +1,6 @@
 //! Turns RPCs into the game's messages.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use bevy::prelude::*;
 use tickwire::{NetId, Rpc, Wire, codec::bevy::to_id};
@@ -21,6 +21,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// A message that has been decoded.
 struct Decoded {
+    /// The stream whose order it keeps, if it is reliable.
+    stream: Option<String>,
     /// The actors that it names.
     actors: Vec<NetId>,
     /// Maps its entities, and gives it to the game. The entity is its sender's, unless that is the server.
@@ -41,6 +43,7 @@ impl Decoders {
                 entity
             });
             Some(Decoded {
+                stream: rpc.stream().map(str::to_owned),
                 actors,
                 deliver: Box::new(move |world, sender| deliver(world, &rule, message, sender)),
             })
@@ -88,7 +91,7 @@ fn write_and_trigger<'a, E: Message + Event<Trigger<'a>: Default> + Clone>(
 
 /// The server's messages that wait for their entities, each with when it came.
 #[derive(Resource, Default)]
-pub(crate) struct Inbox(VecDeque<(tickwire::Time, Decoded)>);
+pub(crate) struct Inbox(Vec<(tickwire::Time, Decoded)>);
 
 /// Decodes the server's RPCs, and has the entities that they name kept for this frame.
 pub(crate) fn decode_from_server(world: &mut World) {
@@ -97,7 +100,7 @@ pub(crate) fn decode_from_server(world: &mut World) {
         let Some(rpcs) =
             world.get_non_send_mut::<ClientEnd>().map(|mut end| std::mem::take(&mut end.rpcs))
         else {
-            return inbox.0.clear();
+            return;
         };
         inbox.0.extend(
             rpcs.iter().filter_map(|rpc| Some((now, world.resource::<Decoders>().decode(rpc)?))),
@@ -107,22 +110,31 @@ pub(crate) fn decode_from_server(world: &mut World) {
     });
 }
 
+/// Delivers the messages whose entities are there. One that waits holds up the later ones of its stream.
 pub(crate) fn deliver_from_server(world: &mut World) {
-    let now = now(world);
-    while let Some(end) = world.get_non_send::<ClientEnd>()
-        && let Some((since, next)) = world.resource::<Inbox>().0.front()
-    {
-        let is_awaited = |&actor: &NetId| {
-            end.replicas.as_ref().is_some_and(|it| it.contains(actor) && !it.is_spawned(actor))
-        };
-        if next.actors.iter().any(is_awaited)
-            && now.since(*since) < LONGEST_WAIT
-            && end.ended.is_none()
-        {
-            return;
+    let (now, mut messages) = (now(world), std::mem::take(&mut world.resource_mut::<Inbox>().0));
+    let Some(end) = world.get_non_send::<ClientEnd>() else { return };
+    let is_awaited = |&actor: &NetId| {
+        end.replicas.as_ref().is_some_and(|it| it.contains(actor) && !it.is_spawned(actor))
+    };
+    let mut held_up = Vec::new();
+    let is_due = |(since, message): &mut (tickwire::Time, Decoded)| {
+        if message.stream.as_ref().is_some_and(|it| held_up.contains(it)) {
+            return false;
         }
-        let next = world.resource_mut::<Inbox>().0.pop_front();
-        next.into_iter().for_each(|(_, next)| (next.deliver)(world, None));
+        let waits = message.actors.iter().any(is_awaited)
+            && now.since(*since) < LONGEST_WAIT
+            && end.ended.is_none();
+        held_up.extend(message.stream.clone().filter(|_| waits));
+        !waits
+    };
+    let due = Vec::from_iter(messages.extract_if(.., is_due));
+    world.resource_mut::<Inbox>().0 = messages;
+    for (_, message) in due {
+        // An observer may have disconnected.
+        if world.contains_non_send::<ClientEnd>() {
+            (message.deliver)(world, None);
+        }
     }
 }
 

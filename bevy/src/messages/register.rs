@@ -2,14 +2,14 @@
 
 use std::{any::TypeId, sync::Arc};
 
-use bevy::{platform::collections::HashSet, prelude::*};
+use bevy::{ecs::schedule::SingleThreadedExecutor, platform::collections::HashSet, prelude::*};
 use tickwire::{Direction, StreamConfig, Wire};
 
 use super::{
     envelopes::{FromClient, FromServer, ToClients, ToServer},
     receiving::Decoders,
     rule::{MessageRule, Payload},
-    sending::{Awaited, ClientOutbox, ServerOutbox},
+    sending::{Awaited, ClientOutbox, CollectClientMessages, ServerOutbox},
 };
 use crate::shared::{registry::open_registry, time::SendStep};
 
@@ -54,14 +54,18 @@ impl AppMessageExt for App {
         &mut self,
         rule: MessageRule<M, W>,
     ) -> &mut Self {
-        let (rule, for_observer) = register(self, rule, true);
+        let rule = register(self, rule, true);
+        let for_observer = Arc::clone(&rule);
         let collect = move |mut written: ResMut<Messages<ToServer<M>>>,
                             mut outbox: ResMut<ClientOutbox>| {
             written.drain().for_each(|ToServer(message)| outbox.push(Arc::clone(&rule), message));
         };
         self.add_message::<ToServer<M>>()
             .add_message::<FromClient<M>>()
-            .add_systems(PostUpdate, collect.in_set(SendStep::CollectMessages))
+            .add_systems(CollectClientMessages, collect)
+            .edit_schedule(CollectClientMessages, |it| {
+                _ = it.set_executor(SingleThreadedExecutor::new())
+            })
             .add_observer(move |on: On<ToServer<M>>, mut outbox: ResMut<ClientOutbox>| {
                 outbox.push(Arc::clone(&for_observer), on.0.clone());
             })
@@ -77,7 +81,8 @@ impl AppMessageExt for App {
             open_registry(self)
                 .add(move |_, protocol| protocol.rpc_with::<Awaited<W>>(config.clone()));
         }
-        let (rule, for_observer) = register(self, rule, false);
+        let rule = register(self, rule, false);
+        let for_observer = Arc::clone(&rule);
         let collect = move |mut written: ResMut<Messages<ToClients<M>>>,
                             mut outbox: ResMut<ServerOutbox>| {
             written.drain().for_each(|sent| outbox.push(Arc::clone(&rule), sent));
@@ -96,12 +101,12 @@ impl AppMessageExt for App {
     }
 }
 
-/// Adds a message to the protocol, unless it is there for the other direction. Returns its rule twice.
+/// Adds a message to the protocol, unless it is there for the other direction.
 fn register<M: Payload, W: Wire + 'static>(
     app: &mut App,
     rule: MessageRule<M, W>,
     goes_to_server: bool,
-) -> (Arc<MessageRule<M, W>>, Arc<MessageRule<M, W>>) {
+) -> Arc<MessageRule<M, W>> {
     rule.check();
     open_registry(app);
     let (rule, wire_type) = (Arc::new(rule), TypeId::of::<W>());
@@ -124,5 +129,5 @@ fn register<M: Payload, W: Wire + 'static>(
             protocol.rpc_with::<W>(config.clone().direction(direction))
         });
     }
-    (Arc::clone(&rule), rule)
+    rule
 }

@@ -2,7 +2,7 @@
 
 use std::{iter::successors, marker::PhantomData, sync::Arc};
 
-use bevy::prelude::*;
+use bevy::{ecs::schedule::ScheduleLabel, prelude::*};
 use tickwire::{ClientId, Error, NetId, Server, Wire};
 
 use super::{
@@ -31,6 +31,10 @@ pub(crate) struct ServerOutbox(
 pub(crate) struct ClientOutbox(
     Vec<Box<dyn FnOnce(&mut ClientEnd, &Actors) -> Result<(), Error> + Send + Sync>>,
 );
+
+/// Moves the messages that the game has written into the [`ClientOutbox`].
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct CollectClientMessages;
 
 impl ServerOutbox {
     pub(super) fn push<M: Payload, W: Wire + 'static>(
@@ -130,6 +134,8 @@ pub(crate) fn send_to_clients(world: &mut World) {
 }
 
 pub(crate) fn send_to_server(world: &mut World) {
+    // A game may have no such messages.
+    _ = world.try_run_schedule(CollectClientMessages);
     if world
         .get_non_send::<ClientEnd>()
         .is_some_and(|end| end.client().id().is_none() && !end.client().is_closed())

@@ -14,7 +14,7 @@ use tickwire::{
 use super::{
     commands::set_stepped,
     events::{Delivery, trigger},
-    input::{LocalInput, PlayerInput},
+    input::{LocalInput, PlayerInput, remove_input},
     schedule::BodyOrder,
     step::{ScheduleSimulation, StepWorld, SteppedBodies},
 };
@@ -57,7 +57,7 @@ pub(super) fn predict<I: PlayerInput>(world: &mut World) {
             let predicted = bodies.predict(world, link.client_mut(), replicas.is_some(), now);
             checked(world, predicted);
             if let Some(replicas) = replicas {
-                bodies.follow_prediction(world, replicas, now);
+                bodies.release_unpredicted(world, replicas, now);
                 let drawn = bodies.draw(world, link.client(), replicas, now);
                 checked(world, drawn);
             }
@@ -87,7 +87,9 @@ impl<I: PlayerInput> ClientBodies<I> {
 
     /// Despawns the bodies that only the prediction has known.
     pub fn end(self, world: &mut World) {
-        world.resource_mut::<SteppedBodies>().0.clear();
+        for entity in std::mem::take(&mut world.resource_mut::<SteppedBodies>().0) {
+            remove_input::<I>(world, entity);
+        }
         self.early.keys().for_each(|&entity| drop_early(world, entity));
     }
 
@@ -123,7 +125,7 @@ impl<I: PlayerInput> ClientBodies<I> {
     }
 
     /// Leaves marked as predicted only the bodies of the newest tick, and gives the others back to replication.
-    fn follow_prediction(
+    fn release_unpredicted(
         &mut self,
         world: &mut World,
         replicas: &mut Replicas,
@@ -148,13 +150,10 @@ impl<I: PlayerInput> ClientBodies<I> {
                 continue;
             }
             set_stepped(world, entity, false);
-            world
-                .get_entity_mut(entity)
-                .into_iter()
-                .for_each(|mut entity| _ = entity.remove::<I>());
-            actor
-                .into_iter()
-                .for_each(|actor| replicas.rewrite(actor, kinds.of_entity(world, entity)));
+            remove_input::<I>(world, entity);
+            if let Some(actor) = actor {
+                replicas.rewrite(actor, kinds.of_entity(world, entity));
+            }
         }
         self.early.retain(|&entity, &mut last| {
             let has_arrived =
@@ -165,11 +164,9 @@ impl<I: PlayerInput> ClientBodies<I> {
             }
             !has_arrived && !is_overdue
         });
-        if self.controlled != controlled {
-            std::mem::replace(&mut self.controlled, controlled)
-                .into_iter()
-                .for_each(|old| set_marker::<Controlled>(world, old, false));
-            controlled.into_iter().for_each(|new| set_marker::<Controlled>(world, new, true));
+        let old = std::mem::replace(&mut self.controlled, controlled);
+        for entity in [old, controlled].into_iter().flatten() {
+            set_marker::<Controlled>(world, entity, Some(entity) == controlled);
         }
     }
 
@@ -222,7 +219,9 @@ impl<I: PlayerInput> ClientBodies<I> {
 fn drop_early(world: &mut World, entity: Entity) {
     let mut actors = world.resource_mut::<Actors>();
     actors.spawns.retain(|_, other| *other != entity);
-    actors.id(entity).into_iter().for_each(|actor| _ = actors.remove(actor));
+    if let Some(actor) = actors.id(entity) {
+        actors.remove(actor);
+    }
     match world.get::<SceneEntity>(entity) {
         Some(_) => withhold(world, entity, Reason::NotSent, true),
         None => _ = world.try_despawn(entity),

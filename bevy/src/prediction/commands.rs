@@ -1,6 +1,9 @@
 //! The commands of a step: spawning, despawning, teleporting and reporting.
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{
+    ecs::{bundle::NoBundleEffect, entity::EntityHashMap},
+    prelude::*,
+};
 use tickwire::{
     Tick,
     movement::{BodyKey, SpawnKey},
@@ -47,11 +50,12 @@ pub trait TickwireEntityCommands {
     /// Spawns a body that this one has caused, as a player does a rocket. It is stepped from the next tick on.
     ///
     /// In the [`Simulation`](crate::Simulation) schedule a client predicts the spawn. The new entity is spawned once,
-    /// however often the tick is replayed, and becomes the server's or is despawned.
-    fn spawn_predicted(&mut self, bundle: impl Bundle) -> &mut Self;
+    /// however often the tick is replayed, and becomes the server's or is despawned. The bundle cannot have
+    /// `children!`, which each replay would add again. Give it those in an observer.
+    fn spawn_predicted(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) -> &mut Self;
 
     /// Despawns a body. In the [`Simulation`](crate::Simulation) schedule a client only disables it until the server
-    /// agrees. After a plain `despawn`, each replay would have to spawn it anew.
+    /// agrees. A plain `despawn` there is an error, since each replay would have to spawn the body anew.
     fn despawn_predicted(&mut self);
 
     /// Reports an event of this body, from the [`Simulation`](crate::Simulation) schedule. The game gets it as a
@@ -67,7 +71,7 @@ pub trait TickwireEntityCommands {
 }
 
 impl TickwireEntityCommands for EntityCommands<'_> {
-    fn spawn_predicted(&mut self, bundle: impl Bundle) -> &mut Self {
+    fn spawn_predicted(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) -> &mut Self {
         on_world(self, |world, cause| spawn_predicted(world, cause, bundle))
     }
 
@@ -122,10 +126,9 @@ impl TickwireEntityCommands for EntityCommands<'_> {
 
     fn flush_changes(&mut self) -> &mut Self {
         on_world(self, |world, entity| {
-            world
-                .get_resource_mut::<Pending>()
-                .into_iter()
-                .for_each(|mut it| it.flushed.push(entity))
+            if let Some(mut pending) = world.get_resource_mut::<Pending>() {
+                pending.flushed.push(entity);
+            }
         })
     }
 }

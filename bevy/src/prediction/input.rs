@@ -54,3 +54,10 @@ impl<I: PlayerInput> LocalInput<I> {
         std::mem::replace(&mut self.0, held)
     }
 }
+
+/// Takes the input from an entity that is no longer stepped.
+pub(super) fn remove_input<I: PlayerInput>(world: &mut World, entity: Entity) {
+    if let Ok(mut entity) = world.get_entity_mut(entity) {
+        entity.remove::<I>();
+    }
+}

@@ -21,7 +21,7 @@ use super::{
     step::{ScheduleSimulation, SteppedBodies, note_replicated},
 };
 use crate::{
-    client::end::{ClientEnd, HasClient, is_client},
+    client::end::{ClientEnd, ConnectionEnding, HasClient, is_client},
     messages::rule::{MessageRule, Payload},
     server::{
         end::{Serving, is_server},
@@ -133,7 +133,7 @@ impl AppPredictionExt for App {
             .add_observer(|_: On<Remove, Serving>, mut commands: Commands| {
                 commands.remove_resource::<ServerBodies<I>>()
             })
-            .add_observer(|_: On<Remove, HasClient>, mut commands: Commands| {
+            .add_observer(|_: On<ConnectionEnding>, mut commands: Commands| {
                 commands.queue(stop_client::<I>)
             })
     }
@@ -171,7 +171,8 @@ fn rollback<I: PlayerInput>(world: &World) -> Rollback<ScheduleSimulation<I>> {
 }
 
 fn start_server<I: PlayerInput>(world: &mut World) -> Result {
-    let rollback = RollbackServer::new(&rollback::<I>(world), &protocol(world)?)?;
+    let rollback =
+        RollbackServer::new(&rollback::<I>(world), &protocol(world)?)?.keep_despawned_actors();
     world.insert_resource(ServerBodies { rollback, entities: default() });
     Ok(())
 }
@@ -187,11 +188,12 @@ fn start_client<I: PlayerInput>(world: &mut World) -> Result {
     if end.replicas.is_none() {
         rollback = rollback.input_margin(Duration::ZERO);
     }
-    stop_client::<I>(world);
     world.insert_resource(ClientBodies::new(RollbackClient::new(&rollback, &protocol)?));
     Ok(())
 }
 
 fn stop_client<I: PlayerInput>(world: &mut World) {
-    world.remove_resource::<ClientBodies<I>>().into_iter().for_each(|bodies| bodies.end(world));
+    if let Some(bodies) = world.remove_resource::<ClientBodies<I>>() {
+        bodies.end(world);
+    }
 }

@@ -10,7 +10,7 @@ use tickwire::{
 
 use super::{
     events::{Delivery, ShooterView, trigger},
-    input::{BotInput, PlayerInput},
+    input::{BotInput, PlayerInput, remove_input},
     step::{ScheduleSimulation, StepWorld},
 };
 use crate::{
@@ -85,14 +85,8 @@ impl<I: PlayerInput> ServerBodies<I> {
         for (actor, entity) in former {
             if server.contains(actor) {
                 self.rollback.remove(server, actor)?;
-            } else if world.resource::<Actors>().id(entity) == Some(actor) {
-                // It was spawned and despawned by steps, and so never had its turn to be mirrored.
-                world.resource_mut::<Actors>().remove(actor);
             }
-            world
-                .get_entity_mut(entity)
-                .into_iter()
-                .for_each(|mut entity| _ = entity.remove::<I>());
+            remove_input::<I>(world, entity);
             world.resource_mut::<Pending>().entities.insert(entity);
         }
         let actors = world.resource::<Actors>();
@@ -123,16 +117,17 @@ impl<I: PlayerInput> ServerBodies<I> {
                 body.filter(|it| self.entities.contains_key(it)),
                 self.rollback.seat_of(client).map(|it| it.actor),
             );
-            moved.extend((wanted != present).then_some((client, entity, wanted, present)));
+            moved.extend((wanted != present).then_some((client, wanted, present)));
         }
         // All get up first, since two may change places.
         moved.iter().try_for_each(|&(client, ..)| self.rollback.release(server, client))?;
-        for (client, entity, wanted, old) in moved {
+        for (client, wanted, old) in moved {
             wanted.map_or(Ok(()), |actor| self.rollback.possess(server, client, actor))?;
-            // The rollback has changed owners and viewers, which the components decide.
-            let mut pending = world.resource_mut::<Pending>();
-            pending.clients.insert(entity);
-            pending.entities.extend(old.and_then(|actor| self.entities.get(&actor)));
+            // The rollback has changed the old body's owner, which its components decide.
+            world
+                .resource_mut::<Pending>()
+                .entities
+                .extend(old.and_then(|actor| self.entities.get(&actor)));
         }
         for (&actor, &entity) in &self.entities {
             if self.rollback.client_in(actor).is_none() {
@@ -141,7 +136,8 @@ impl<I: PlayerInput> ServerBodies<I> {
                     let held = bot.held();
                     std::mem::replace(&mut bot.bypass_change_detection().0, held)
                 });
-                self.rollback.set_input(server, actor, input)?;
+                let set = self.rollback.set_input(server, actor, input);
+                checked(world, set.map_err(|error| format!("the `BotInput` of {entity}: {error}")));
             }
         }
         Ok(())

@@ -16,9 +16,11 @@ use crate::shared::{
 /// What a body's entity was last known to hold, so that only the components that have changed since are copied.
 #[derive(Component)]
 #[component(clone_behavior = Ignore)]
-pub(super) struct Held {
+pub(super) struct LastSnapshot {
     snapshot: Arc<Snapshot>,
     since: ChangeTick,
+    /// [`Actors::changes`] at that time.
+    actor_changes: u64,
 }
 
 /// The value that an entity's component still has, if it has not changed since that was noted.
@@ -29,15 +31,19 @@ fn unchanged<'w>(
     kinds: &Kinds,
 ) -> Option<&'w Arc<dyn Any + Send + Sync>> {
     let entity = world.get_entity(entity).ok()?;
-    let (held, ticks) =
-        (entity.get::<Held>()?, entity.get_change_ticks_by_id(kinds.component(kind))?);
-    held.snapshot.get(kind).filter(|_| !ticks.is_changed(held.since, world.read_change_tick()))
+    let (last, ticks) =
+        (entity.get::<LastSnapshot>()?, entity.get_change_ticks_by_id(kinds.component(kind))?);
+    last.snapshot.get(kind).filter(|_| !ticks.is_changed(last.since, world.read_change_tick()))
 }
 
-fn note_held(world: &mut World, entity: Entity, snapshot: &Arc<Snapshot>) {
-    let held = Held { snapshot: Arc::clone(snapshot), since: world.increment_change_tick() };
+fn note_snapshot(world: &mut World, entity: Entity, snapshot: &Arc<Snapshot>) {
+    let last = LastSnapshot {
+        snapshot: Arc::clone(snapshot),
+        since: world.increment_change_tick(),
+        actor_changes: world.resource::<Actors>().changes,
+    };
     if let Ok(mut entity) = world.get_entity_mut(entity) {
-        entity.insert(held);
+        entity.insert(last);
     }
 }
 
@@ -64,7 +70,7 @@ pub(super) fn capture(world: &mut World, entity: Entity, kinds: &Kinds) -> Optio
     insert_batch(world, entity, |batch| insert_all(batch, rounded, kinds));
     let pose = world.get_entity(entity).ok()?.get::<Transform>().map(pose_of);
     let snapshot = Arc::new(Snapshot { pose, components });
-    note_held(world, entity, &snapshot);
+    note_snapshot(world, entity, &snapshot);
     Some(snapshot)
 }
 
@@ -78,20 +84,26 @@ pub(super) fn restore(
 ) {
     let mut values = Vec::new();
     let mut unwanted = kinds.of_entity(world, entity);
+    let is_mapped = world
+        .get::<LastSnapshot>(entity)
+        .is_some_and(|it| it.actor_changes == world.resource::<Actors>().changes);
     for (index, wanted) in &snapshot.components {
         let (kind, actors) = (&kinds[*index], world.resource::<Actors>());
         let is_same = |held| Arc::ptr_eq(held, wanted) || kind.are_equal(&**held, &**wanted);
-        if !unchanged(world, entity, *index, kinds).is_some_and(is_same) {
-            let (mut value, mut is_resolved) = (kind.duplicate(&**wanted), true);
+        let is_there = unchanged(world, entity, *index, kinds).is_some_and(is_same);
+        if !is_there || !is_mapped {
+            let (mut value, mut has_entities, mut is_resolved) =
+                (kind.duplicate(&**wanted), false, true);
             kind.map_entities(&mut *value, &mut |target| {
                 let target = to_id(target).map_or(target, |_| actors.incoming(target));
+                has_entities = true;
                 is_resolved &= world.get_entity(target).is_ok();
                 target
             });
             if !is_resolved && kind.options().is_relationship {
                 continue;
             }
-            values.push((*index, value));
+            values.extend((!is_there || has_entities).then_some((*index, value)));
         }
         unwanted.retain(|other| other != index);
     }
@@ -100,7 +112,7 @@ pub(super) fn restore(
         insert_all(batch, values, kinds);
         also(batch);
     });
-    note_held(world, entity, snapshot);
+    note_snapshot(world, entity, snapshot);
 }
 
 fn insert_all(batch: &mut Batch, values: Vec<(KindIndex, Value)>, kinds: &Kinds) {

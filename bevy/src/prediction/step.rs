@@ -25,6 +25,7 @@ use crate::{
     client::withheld::{Reason, withhold},
     shared::{
         actors::{Actors, find_entity},
+        error::report,
         kind::{Kinds, When},
         markers::{Interpolated, Predicted, Replicated, Simulated},
         row::{EntityRow, Form, Snapshot},
@@ -101,12 +102,9 @@ impl<I: PlayerInput> SharedSimulation for ScheduleSimulation<I> {
         run_simulation(world, context.tick, context.duration);
         let Some(log) = world.remove_resource::<StepLog>() else { return };
 
-        // A client gets the server's copy of what was spawned without `spawn_predicted`, and must not have two.
-        let doubles = log
-            .replicated
-            .iter()
-            .filter(|entity| is_predicted && !log.indices.contains_key(*entity));
-        doubles.for_each(|&entity| _ = world.try_despawn(entity));
+        if is_predicted {
+            refuse_plain_commands(world, &log, &entities);
+        }
         for ((body, entity), log) in bodies.iter_mut().zip(entities).zip(log.bodies) {
             self.finish_body(world, body, entity, log, is_predicted);
         }
@@ -224,6 +222,24 @@ impl<I: PlayerInput> ScheduleSimulation<I> {
     }
 }
 
+/// Reports each plain spawn and despawn in a client's step, since every replay would repeat it.
+fn refuse_plain_commands(world: &mut World, log: &StepLog, bodies: &[Option<Entity>]) {
+    for &entity in log.replicated.iter().filter(|it| !log.indices.contains_key(*it)) {
+        _ = world.try_despawn(entity);
+        report(
+            world,
+            "the `Simulation` schedule has spawned a replicated entity on a client: use `spawn_predicted`, or run that \
+             system only if `is_server`",
+        );
+    }
+    if bodies.iter().flatten().any(|&body| world.get_entity(body).is_err()) {
+        report(
+            world,
+            "the `Simulation` schedule has despawned a body on a client: use `despawn_predicted`",
+        );
+    }
+}
+
 /// The entity of a client's body. One that is predicted before render time has reached its spawn gets an empty one.
 fn entity_for(world: &mut World, actor: Option<NetId>, row: &EntityRow) -> Option<Entity> {
     let entity = find_entity(world, actor, row)
@@ -232,11 +248,13 @@ fn entity_for(world: &mut World, actor: Option<NetId>, row: &EntityRow) -> Optio
     if let Some(actor) = actor.filter(|&actor| actors.entity(actor) != Some(entity)) {
         actors.insert(actor, entity);
     }
-    row.spawn.into_iter().for_each(|key| _ = actors.spawns.insert(key, entity));
+    actors.spawns.extend(row.spawn.map(|key| (key, entity)));
     Some(entity)
 }
 
 /// Notes each entity that becomes replicated in a step.
 pub(super) fn note_replicated(on: On<Add, Replicated>, log: Option<ResMut<StepLog>>) {
-    log.into_iter().for_each(|mut log| log.replicated.push(on.entity));
+    if let Some(mut log) = log {
+        log.replicated.push(on.entity);
+    }
 }

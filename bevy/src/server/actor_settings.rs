@@ -10,6 +10,7 @@ use crate::shared::{
     actors::Actors,
     markers::{Replicated, Simulated},
     row::{EntityRow, Form},
+    transform::lineage,
 };
 
 /// What an actor has been given that a new [`ActorConfig`] does not replace.
@@ -27,6 +28,14 @@ pub(super) fn parent_actor(world: &World, entity: Entity) -> Option<NetId> {
     world.get::<Replicated>(parent).and(world.resource::<Actors>().id(parent))
 }
 
+/// Whether an entity is not where its `Transform` says, so that it cannot be culled by that.
+fn is_moved_by_ancestors(world: &World, entity: Entity) -> bool {
+    lineage(world, entity)
+        .skip(1)
+        .filter_map(|it| world.get::<Transform>(it))
+        .any(|it| *it != Transform::IDENTITY)
+}
+
 pub(super) fn form_of(entity: EntityRef) -> Form {
     match (entity.contains::<Replicated>(), entity.contains::<Simulated>()) {
         (false, _) => Form::Resource,
@@ -37,12 +46,12 @@ pub(super) fn form_of(entity: EntityRef) -> Form {
 
 /// Parts an actor from its parent, and hides it until it is [configured](configure). Two entities that have changed
 /// places are both parted first, or they would be each other's parents for a moment.
-pub(super) fn leave_parent(
+pub(super) fn detach_and_hide(
     server: &mut Server,
     actor: NetId,
     applied: &mut AppliedSettings,
 ) -> Result<(), Error> {
-    follow(server, applied, None)?;
+    count_as_follower(server, applied, None)?;
     server.configure(actor, |config| config.owner(Owner::Server).relevancy(Relevancy::Never))
 }
 
@@ -65,7 +74,11 @@ pub(super) fn configure(
         Some(SentTo::Everyone) => Relevancy::Always,
         Some(SentTo::Owner) => Relevancy::OwnerOnly,
         Some(SentTo::Groups(_)) => Relevancy::Revealed,
-        None => parent.map_or(Relevancy::Distance, Relevancy::Parent),
+        None => match parent {
+            Some(parent) => Relevancy::Parent(parent),
+            None if is_moved_by_ancestors(world, entity.id()) => Relevancy::Always,
+            None => Relevancy::Distance,
+        },
     };
     // A rollback makes its bodies never dormant, and undoes that when they cease to be bodies.
     let dormancy = match server.dormancy(actor)? {
@@ -106,7 +119,7 @@ pub(super) fn configure(
     let follows = matches!(relevancy, Relevancy::Parent(_))
         && !entity.contains::<Room>()
         && !entity.contains::<HiddenFrom>();
-    follow(server, applied, parent.filter(|_| follows))?;
+    count_as_follower(server, applied, parent.filter(|_| follows))?;
     let (row, wanted) = (server.get::<EntityRow>(actor)?, (form_of(entity), parent, follows));
     if (row.form, row.parent, row.follows_parent) != wanted {
         edit_row(server, actor, |row| (row.form, row.parent, row.follows_parent) = wanted)?;
@@ -126,7 +139,7 @@ pub(super) fn replace_set<T: Copy + PartialEq>(
 }
 
 /// Counts an actor among the followers of `parent`, and of no other.
-pub(super) fn follow(
+pub(super) fn count_as_follower(
     server: &mut Server,
     applied: &mut AppliedSettings,
     parent: Option<NetId>,

@@ -11,7 +11,7 @@ use super::{
     entity_settings::{Viewers, Zoom},
     pending::Pending,
 };
-use crate::shared::{actors::Actors, error::checked, markers::Replicated};
+use crate::shared::{error::report, transform::world_position};
 
 /// What a connection has been given. A setting that was never given stays as the transport has it.
 struct Applied {
@@ -57,16 +57,20 @@ impl ClientEntities {
         self.entities.remove(&client).inspect(|entity| _ = self.applied.remove(entity))
     }
 
-    /// Applies the settings of the [`Pending`] clients.
+    /// Applies the settings of the [`Pending`] clients, and moves the viewers of all.
     pub fn update(&mut self, world: &mut World, server: &mut Server) {
-        for entity in std::mem::take(&mut world.resource_mut::<Pending>().clients) {
+        let pending = std::mem::take(&mut world.resource_mut::<Pending>().clients);
+        for &entity in self.entities.values() {
             let Some(applied) = self.applied.get_mut(&entity) else { continue };
-            match applied.update(world, entity, server) {
+            let updated = if pending.contains(&entity) {
+                applied.update(world, entity, server)
+            } else {
+                Ok(())
+            };
+            match updated.and(applied.move_viewers(world, entity, server)) {
                 // A client that is suspended gets its settings when it resumes.
-                Err(Error::NotConnected | Error::UnknownClient(_)) => {}
-                result => {
-                    _ = checked(world, result.map_err(|error| format!("client {entity}: {error}")))
-                }
+                Ok(()) | Err(Error::NotConnected | Error::UnknownClient(_)) => {}
+                Err(error) => report(world, format!("client {entity}: {error}")),
             }
         }
     }
@@ -87,27 +91,37 @@ impl Applied {
             server.set_in_group(self.id, group, is_member)
         })?;
 
-        let viewer = |&viewer: &Entity| {
-            let actor =
-                world.get::<Replicated>(viewer).and(world.resource::<Actors>().id(viewer))?;
-            Some(Viewer::following(actor).zoom(world.get::<Zoom>(viewer).map_or(1.0, |it| it.0)))
-        };
-        let viewers =
-            entity.get::<Viewers>().into_iter().flat_map(|it| it.collection()).filter_map(viewer);
-        let viewers: Vec<_> =
-            viewers.chain(entity.get::<SeesEverywhere>().map(|_| Viewer::everywhere())).collect();
-        if std::mem::replace(&mut self.has_viewers, !viewers.is_empty()) || self.has_viewers {
-            server.set_viewers(self.id, &viewers)?;
-        }
         let budget = entity.get::<ByteBudget>();
-        if std::mem::replace(&mut self.has_budget, budget.is_some()) || self.has_budget {
+        let had_budget = std::mem::replace(&mut self.has_budget, budget.is_some());
+        if had_budget || self.has_budget {
             server.set_budget(self.id, budget.map_or(Budget::DEFAULT, |&it| it.into()))?;
         }
         let rate = entity.get::<SendRate>();
-        if std::mem::replace(&mut self.has_send_rate, rate.is_some()) || self.has_send_rate {
+        let had_send_rate = std::mem::replace(&mut self.has_send_rate, rate.is_some());
+        if had_send_rate || self.has_send_rate {
             server.set_send_rate(self.id, rate.map_or(f64::INFINITY, |it| it.0))?;
         }
         Ok(())
+    }
+
+    /// The viewers do not follow actors, since a client would then get those whatever their `SentTo` says.
+    fn move_viewers(
+        &mut self,
+        world: &World,
+        client: Entity,
+        server: &mut Server,
+    ) -> Result<(), Error> {
+        let viewer = |&entity: &Entity| {
+            Viewer::at(world_position(world, entity))
+                .zoom(world.get::<Zoom>(entity).map_or(1.0, |it| it.0))
+        };
+        let placed =
+            world.get::<Viewers>(client).into_iter().flat_map(|it| it.collection()).map(viewer);
+        let viewers = Vec::from_iter(
+            placed.chain(world.get::<SeesEverywhere>(client).map(|_| Viewer::everywhere())),
+        );
+        let had_viewers = std::mem::replace(&mut self.has_viewers, !viewers.is_empty());
+        if had_viewers || self.has_viewers { server.set_viewers(self.id, &viewers) } else { Ok(()) }
     }
 }
 

@@ -35,7 +35,7 @@ pub struct ClientLeft {
     pub reason: DisconnectReason,
 }
 
-/// Ends a client's connection, and tells it this reason.
+/// Ends a client's connection, and tells it this reason. Messages that it has not got yet are lost.
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
 pub struct Kick(pub String);
@@ -67,4 +67,4 @@ pub struct SendRate(pub f64);
 pub struct SeesEverywhere;
 
 /// Everything that a connection's settings depend on, beside its viewers.
-pub(crate) type ClientSettings = (Kick, Groups, ByteBudget, SendRate, SeesEverywhere);
+pub(crate) type ClientSettings = (Kick, Groups, ByteBudget, SendRate);

@@ -37,10 +37,10 @@ impl ControlledBody {
 }
 
 /// Has a [client](crate::ConnectedClient) see the world from this entity. Once any client has a viewer, each gets
-/// only the entities within their [`CullDistance`] of one of its own.
+/// only the entities within their [`CullDistance`] of one of its own. The viewer itself need not be replicated.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[relationship(relationship_target = Viewers)]
-#[require(Replicated)]
+#[require(Transform)]
 pub struct ViewerFor(pub Entity);
 
 /// The entities that are a [`ViewerFor`] a client, up to 16.
@@ -111,7 +111,7 @@ pub struct Dormant;
 
 /// Everything that an actor's settings depend on.
 pub(crate) type EntitySettings = (
-    (OwnedBy, ControlledBy, ViewerFor, Zoom, SentTo, Room, Team, HiddenFrom),
+    (OwnedBy, ControlledBy, SentTo, Room, Team, HiddenFrom),
     (CullDistance, FullDetailDistance, Priority, UpdateRate, Dormant),
     (Simulated, ChildOf, bevy::ecs::entity_disabling::Disabled),
 );

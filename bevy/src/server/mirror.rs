@@ -1,6 +1,6 @@
 //! Keeps an actor for each replicated entity, and a subobject for each of its replicated components.
 
-use std::any::Any;
+use std::{any::Any, collections::BTreeSet};
 
 use bevy::{
     ecs::{entity::EntityHashMap, resource::IsResource},
@@ -11,8 +11,10 @@ use smallvec::SmallVec;
 use tickwire::{ClientId, Error, NetId, Relevancy, Server};
 
 use super::{
-    actor_settings::{AppliedSettings, configure, follow, form_of, leave_parent, parent_actor},
-    entity_settings::{ControlledBy, ViewerFor},
+    actor_settings::{
+        AppliedSettings, configure, count_as_follower, detach_and_hide, form_of, parent_actor,
+    },
+    entity_settings::ControlledBy,
     pending::Pending,
 };
 use crate::shared::{
@@ -31,8 +33,6 @@ struct Record {
     subobjects: SmallVec<[(KindIndex, NetId); 4]>,
     settings: AppliedSettings,
     owner: Option<ClientId>,
-    /// The client's entity that it is a viewer for.
-    viewer_for: Option<Entity>,
     scene: Option<u64>,
 }
 
@@ -69,7 +69,7 @@ impl Mirror {
         while !world.resource::<Pending>().entities.is_empty() {
             let entities = std::mem::take(&mut world.resource_mut::<Pending>().entities);
             let (sent, gone): (Vec<_>, Vec<_>) =
-                entities.into_iter().partition(|&it| is_sent(world, it));
+                entities.into_iter().partition(|&it| needs_actor(world, it));
             gone.into_iter().for_each(|entity| self.retire(world, entity));
             let new: Vec<_> =
                 sent.iter().copied().filter(|it| !self.records.contains_key(it)).collect();
@@ -77,7 +77,7 @@ impl Mirror {
                 let spawned = self.spawn(world, server, entity);
                 self.check(entity, spawned);
             }
-            new.iter().for_each(|&entity| self.add_components(world, server, entity, &kinds));
+            self.add_components(world, server, &new, &kinds);
             self.configure_all(world, server, &sent, &kinds);
         }
         let Pending { removed, teleported, flushed, .. } = &mut *world.resource_mut::<Pending>();
@@ -88,7 +88,6 @@ impl Mirror {
                 self.remove_component(server, entity, kind);
             }
         }
-        // An actor that a step has despawned is gone already.
         let actor_of = |entity| self.records.get(entity).map(|record: &Record| record.actor);
         teleported.iter().filter_map(actor_of).for_each(|actor| _ = server.teleport(actor));
         flushed.iter().filter_map(actor_of).for_each(|actor| _ = server.flush(actor));
@@ -143,34 +142,32 @@ impl Mirror {
     /// Despawns the actors of the entities that are no longer replicated.
     pub fn despawn_leaving(&mut self, world: &mut World, server: &mut Server) {
         for entity in std::mem::take(&mut self.leaving) {
-            if is_sent(world, entity)
-                && self.records.get(&entity).is_some_and(|it| server.contains(it.actor))
-            {
+            // An entity that one step has spawned and despawned has an actor, but no record.
+            let Some(actor) =
+                world.resource::<Actors>().id(entity).filter(|_| !needs_actor(world, entity))
+            else {
                 continue;
+            };
+            if let Some(mut record) = self.records.remove(&entity) {
+                for (kind, object) in record.subobjects {
+                    self.references.set((entity, kind), Vec::new());
+                    self.writable.remove(&object);
+                }
+                let uncounted = count_as_follower(server, &mut record.settings, None);
+                self.check(entity, uncounted);
             }
-            let Some(mut record) = self.records.remove(&entity) else { continue };
-            for (kind, object) in record.subobjects {
-                self.references.set((entity, kind), Vec::new());
-                self.writable.remove(&object);
-            }
-            world.resource_mut::<Actors>().remove(record.actor);
-            let unfollowed = follow(server, &mut record.settings, None);
-            self.check(entity, unfollowed);
-            // A step despawns its bodies' actors by itself, so this one may be gone.
-            _ = server.despawn(record.actor);
+            world.resource_mut::<Actors>().remove(actor);
+            let despawned = server.despawn(actor);
+            self.check(entity, despawned);
         }
     }
 
     /// Notes that an entity is no longer replicated.
     fn retire(&mut self, world: &mut World, entity: Entity) {
-        let Some(record) = self.records.get_mut(&entity) else { return };
         self.leaving.push(entity);
-        record
-            .scene
-            .take()
-            .into_iter()
-            .for_each(|key| _ = world.resource_mut::<Actors>().scene.remove(&key));
-        world.resource_mut::<Pending>().clients.extend(record.viewer_for.take());
+        if let Some(key) = self.records.get_mut(&entity).and_then(|it| it.scene.take()) {
+            world.resource_mut::<Actors>().scene.remove(&key);
+        }
         reconfigure_children(world, entity);
     }
 
@@ -183,35 +180,38 @@ impl Mirror {
         if let Some(key) = scene
             && let Err(taken) = actors.scene.try_insert(key, entity)
         {
-            return Err(duplicate_key([*taken.entry.get(), entity]).into());
+            let both = [*taken.entry.get(), entity];
+            return Err(duplicate_key(world, both).into());
         }
         let actor = match actors.id(entity) {
             Some(actor) => actor,
             None => server.spawn_with(row, |config| config.relevancy(Relevancy::Never))?.id(),
         };
         actors.insert(actor, entity);
-        let (subobjects, settings, owner, viewer_for) = default();
-        self.records
-            .insert(entity, Record { actor, subobjects, settings, owner, viewer_for, scene });
+        let (subobjects, settings, owner) = default();
+        self.records.insert(entity, Record { actor, subobjects, settings, owner, scene });
         reconfigure_children(world, entity);
         Ok(())
     }
 
-    /// Writes a new actor's components, and those that referred to its entity before it had an actor.
+    /// Writes the components of new actors, and those that referred to their entities before they had actors.
     fn add_components(
         &mut self,
         world: &World,
         server: &mut Server,
-        entity: Entity,
+        new: &[Entity],
         kinds: &Kinds,
     ) {
-        let mut own = kinds.of_entity(world, entity);
-        // An actor is where the first of its subobjects with a position says.
+        let holders =
+            BTreeSet::from_iter(new.iter().flat_map(|&entity| self.references.holders(entity)));
         let transform = kinds.of_type::<Transform>(world);
-        own.sort_by_key(|&kind| Some(kind) != transform);
-        for (holder, kind) in
-            own.into_iter().map(|kind| (entity, kind)).chain(self.references.holders(entity))
-        {
+        let own = new.iter().flat_map(|&entity| {
+            let mut own = kinds.of_entity(world, entity);
+            // An actor is where the first of its subobjects with a position says.
+            own.sort_by_key(|&kind| Some(kind) != transform);
+            own.into_iter().map(move |kind| (entity, kind))
+        });
+        for (holder, kind) in own.chain(holders) {
             if let Some(mut value) =
                 world.get_entity(holder).ok().and_then(|it| kinds[kind].get(it))
             {
@@ -241,14 +241,14 @@ impl Mirror {
             let Some(record) = self.records.get_mut(&entity) else { continue };
             let parent = server.get::<EntityRow>(record.actor).ok().and_then(|row| row.parent);
             if parent.is_some() && parent != parent_actor(world, entity) {
-                _ = leave_parent(server, record.actor, &mut record.settings);
+                _ = detach_and_hide(server, record.actor, &mut record.settings);
             }
         }
         for &entity in entities {
             let configured = self.configure(world, server, entity, kinds);
             // Settings that are wrong must not leave an entity where its game may not want it seen.
             if let (Err(_), Some(record)) = (&configured, self.records.get_mut(&entity)) {
-                _ = leave_parent(server, record.actor, &mut record.settings);
+                _ = detach_and_hide(server, record.actor, &mut record.settings);
             }
             self.check(entity, configured);
         }
@@ -275,9 +275,6 @@ impl Mirror {
             };
         }
         let is_controlled = is_local && entity.contains::<ControlledBy>();
-        let viewer_for = entity.get::<ViewerFor>().map(|it| it.0);
-        let clients = [viewer_for, std::mem::replace(&mut record.viewer_for, viewer_for)];
-        world.resource_mut::<Pending>().clients.extend(clients.into_iter().flatten());
         if std::mem::replace(&mut record.owner, owner) != owner {
             reconfigure_children(world, id);
         }
@@ -292,7 +289,7 @@ impl Mirror {
 }
 
 /// Whether an entity should have an actor: it is replicated, or holds a replicated resource.
-fn is_sent(world: &World, entity: Entity) -> bool {
+fn needs_actor(world: &World, entity: Entity) -> bool {
     world.get_entity(entity).is_ok_and(|it| {
         it.contains::<Replicated>() || (it.contains::<HasActor>() && it.contains::<IsResource>())
     })

@@ -21,13 +21,13 @@ pub(crate) struct Pending {
 }
 
 /// A filter for the entities that have an actor, or are about to.
-pub(crate) type Sent = (With<HasActor>, Allow<Disabled>);
+pub(crate) type WithActor = (With<HasActor>, Allow<Disabled>);
 
 /// Notes an entity whenever one of the components in `B` is inserted or removed.
 pub(crate) fn watch_entities<B: Bundle>(app: &mut App) {
     fn note<E: EntityEvent, B: Bundle>(
         on: On<E, B>,
-        sent: Query<(), Sent>,
+        sent: Query<(), WithActor>,
         pending: Option<ResMut<Pending>>,
     ) {
         if let Some(mut pending) = pending.filter(|_| sent.contains(on.event_target())) {
@@ -40,7 +40,9 @@ pub(crate) fn watch_entities<B: Bundle>(app: &mut App) {
 /// Notes a client whenever one of the components in `B` is inserted or removed.
 pub(crate) fn watch_clients<B: Bundle>(app: &mut App) {
     fn note<E: EntityEvent, B: Bundle>(on: On<E, B>, pending: Option<ResMut<Pending>>) {
-        pending.into_iter().for_each(|mut pending| _ = pending.clients.insert(on.event_target()));
+        if let Some(mut pending) = pending {
+            pending.clients.insert(on.event_target());
+        }
     }
     app.add_observer(note::<Insert, B>).add_observer(note::<Remove, B>);
 }
@@ -48,7 +50,7 @@ pub(crate) fn watch_clients<B: Bundle>(app: &mut App) {
 /// Notes each removal of a replicated component.
 pub(crate) fn watch_removals<C: Component>(app: &mut App, kind: KindIndex) {
     app.add_observer(
-        move |on: On<Remove, C>, sent: Query<(), Sent>, pending: Option<ResMut<Pending>>| {
+        move |on: On<Remove, C>, sent: Query<(), WithActor>, pending: Option<ResMut<Pending>>| {
             if let Some(mut pending) = pending.filter(|_| sent.contains(on.entity)) {
                 pending.removed.push((on.entity, kind));
             }

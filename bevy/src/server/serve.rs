@@ -13,18 +13,19 @@ use tickwire::{
 use super::{
     client_entities::despawn_client,
     end::{ServerEnd, ServerState, Serving},
-    pending::{Pending, Sent},
+    pending::{Pending, WithActor},
 };
 use crate::{
     client::{
-        connect::{self, Disconnect},
+        connect::{disconnect, join_own_server},
         end::ClientEnd,
     },
     shared::{
         actors::Actors,
-        closing::Closing,
+        closing::{Closing, finish_closing},
+        deferred::now_or_next_frame,
         kind::Kinds,
-        markers::{Controlled, Owned},
+        markers::{Controlled, Owned, set_marker},
         registry::protocol,
         transform::UnitsPerMetre,
     },
@@ -114,6 +115,12 @@ impl Command for Serve {
     type Out = Result;
 
     fn apply(self, world: &mut World) -> Result {
+        now_or_next_frame(world, |world| self.start(world))
+    }
+}
+
+impl Serve {
+    fn start(self, world: &mut World) -> Result {
         if world.contains_resource::<Serving>() || world.contains_non_send::<ClientEnd>() {
             return Err(
                 "the app serves or is connected already: queue `StopServing` or `Disconnect` first"
@@ -125,6 +132,9 @@ impl Command for Serve {
         let (mut server, mut serving) =
             (Server::with_config(&protocol(world)?, config), Serving::default());
         world.resource::<Kinds>().iter().for_each(|kind| kind.set_validator(&mut server));
+        // A server that has just been stopped may still hold the port. Its goodbyes get one try.
+        finish_closing(world);
+        world.non_send_mut::<Closing>().0.clear();
         let transports = self
             .transports
             .into_iter()
@@ -134,9 +144,9 @@ impl Command for Serve {
         let local = ConnectionConfig::new().budget(Budget::Unlimited).timeout(LOCAL_TIMEOUT);
         let mut listener = MemoryListener::with_config(local.clone())?;
         if let Some(config) = self.local_player {
-            connect::join_own_server(world, config.connection(local), listener.connect())?;
+            join_own_server(world, config.connection(local), listener.connect())?;
         }
-        let entities = world.query_filtered::<Entity, Sent>().iter(world).collect();
+        let entities = world.query_filtered::<Entity, WithActor>().iter(world).collect();
         let (transports, (clients, mirror, rpcs, departed)) =
             (SyncCell::new((listener, transports)), default());
         world.insert_resource(ServerEnd { server, transports, clients, mirror, rpcs, departed });
@@ -148,7 +158,8 @@ impl Command for Serve {
 }
 
 /// A command that stops the server, and tells its clients so. Their entities are despawned with the bodies that they
-/// controlled. All other entities stay, and are replicated again if the app serves again.
+/// controlled. All other entities stay, and are replicated again if the app serves again. Messages that have not been
+/// delivered are lost.
 #[derive(Clone, Copy, Debug)]
 pub struct StopServing;
 
@@ -156,20 +167,20 @@ impl Command for StopServing {
     type Out = ();
 
     fn apply(self, world: &mut World) {
-        world.remove_resource::<Serving>();
-        stop_if_asked(world);
+        _ = now_or_next_frame(world, |world| {
+            stop_serving(world);
+            Ok(())
+        });
     }
 }
 
-/// Stops a server whose [`Serving`] has been removed. While the plugin has the [`ServerEnd`] out of the world, as in
-/// the [`Simulation`](crate::Simulation) schedule, that waits for the next frame.
-pub(crate) fn stop_if_asked(world: &mut World) {
-    let is_asked = !world.contains_resource::<Serving>();
-    let Some(end) = is_asked.then(|| world.remove_resource::<ServerEnd>()).flatten() else {
+pub(crate) fn stop_serving(world: &mut World) {
+    let Some(ServerEnd { mut server, mut transports, clients, departed, .. }) =
+        world.remove_resource()
+    else {
         return;
     };
-    let ServerEnd { mut server, mut transports, clients, departed, .. } = end;
-    Disconnect.apply(world);
+    disconnect(world);
     world.remove_resource::<Pending>();
     let connected = clients.iter().map(|(_, entity)| (entity, DisconnectReason::ShutDown));
     departed
@@ -178,9 +189,11 @@ pub(crate) fn stop_if_asked(world: &mut World) {
         .for_each(|(entity, reason)| despawn_client(world, entity, reason));
     let owned: Vec<_> =
         world.query_filtered::<Entity, (With<Owned>, Allow<Disabled>)>().iter(world).collect();
-    owned
-        .into_iter()
-        .for_each(|entity| _ = world.entity_mut(entity).remove::<(Owned, Controlled)>());
+    for entity in owned {
+        set_marker::<Owned>(world, entity, false);
+        set_marker::<Controlled>(world, entity, false);
+    }
+    world.remove_resource::<Serving>();
     world.insert_resource(Actors::default());
     world.resource_mut::<NextState<ServerState>>().set(ServerState::Stopped);
 

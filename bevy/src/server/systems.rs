@@ -7,7 +7,7 @@ use super::{
     client_entities::despawn_client,
     client_settings::{ConnectedClient, LocalClient, Suspended},
     end::ServerEnd,
-    pending::{Pending, Sent},
+    pending::{Pending, WithActor},
 };
 use crate::shared::{
     actors::Actors,
@@ -97,7 +97,7 @@ pub(crate) fn copy_changes<C: Component>(
     kind: KindIndex,
     clone: fn(&C) -> C,
 ) -> impl Fn(
-    Query<(Entity, &C), (Changed<C>, Sent)>,
+    Query<(Entity, &C), (Changed<C>, WithActor)>,
     ResMut<ServerEnd>,
     ResMut<Pending>,
     Res<Actors>,

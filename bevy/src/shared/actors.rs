@@ -15,6 +15,8 @@ use super::row::EntityRow;
 pub struct Actors {
     entities: HashMap<NetId, Entity>,
     ids: EntityHashMap<NetId>,
+    /// How often an actor has got or lost its entity. A value's entities need mapping again when this has changed.
+    pub(crate) changes: u64,
     /// The entities that steps have spawned. A server keeps each only until it has an actor.
     pub(crate) spawns: HashMap<SpawnKey, Entity>,
     /// The [scene entities](crate::SceneEntity), by their keys.
@@ -39,6 +41,7 @@ impl Actors {
     }
 
     pub(crate) fn remove(&mut self, actor: NetId) -> Option<Entity> {
+        self.changes += 1;
         self.entities.remove(&actor).inspect(|entity| _ = self.ids.remove(entity))
     }
 

@@ -9,7 +9,7 @@ use bevy::{
     prelude::*,
 };
 
-/// The components that are about to be inserted into one entity. No type may be pushed twice.
+/// The components that are about to be inserted into one entity. Pushing a type twice makes Bevy panic.
 pub(crate) struct Batch<'a> {
     world: &'a mut World,
     entity: Entity,

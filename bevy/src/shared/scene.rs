@@ -1,10 +1,8 @@
 //! [`SceneEntity`]: an entity that both ends load by themselves.
 
-use std::iter::successors;
-
 use bevy::prelude::*;
 
-use super::markers::Replicated;
+use super::{markers::Replicated, transform::lineage};
 
 /// Matches an entity that both ends load, such as a door in a level, so that a client does not get a second one.
 ///
@@ -25,29 +23,31 @@ impl SceneEntity {
     }
 }
 
-/// The hash of a [`SceneEntity`]'s key, which is what is sent.
-pub(crate) fn scene_key(world: &World, entity: Entity) -> Option<u64> {
+/// A [`SceneEntity`]'s key, or else its path.
+fn key_text(world: &World, entity: Entity) -> Option<String> {
     let key = &world.get::<SceneEntity>(entity)?.key;
     if !key.is_empty() {
-        return Some(hash(key.bytes()));
+        return Some(key.clone());
     }
-    let lineage =
-        successors(Some(entity), |&child| world.get::<ChildOf>(child).map(ChildOf::parent));
-    let names = lineage.filter_map(|entity| world.get::<Name>(entity));
-    Some(hash(names.flat_map(|name| name.bytes().chain([0]))))
+    let mut names = Vec::from_iter(
+        lineage(world, entity).filter_map(|it| Some(world.get::<Name>(it)?.as_str())),
+    );
+    names.reverse();
+    Some(names.join("/"))
 }
 
-/// FNV-1a. Bevy's and the standard library's hashers may differ between platforms and versions.
-fn hash(bytes: impl Iterator<Item = u8>) -> u64 {
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
+/// The hash of a [`SceneEntity`]'s key, which is what is sent. It is FNV-1a, since Bevy's and the standard library's
+/// hashers may differ between platforms and versions.
+pub(crate) fn scene_key(world: &World, entity: Entity) -> Option<u64> {
+    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    Some(key_text(world, entity)?.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
 }
 
 /// The error for two entities with the same key.
-pub(crate) fn duplicate_key(entities: [Entity; 2]) -> String {
-    let [first, second] = entities;
+pub(crate) fn duplicate_key(world: &World, [first, second]: [Entity; 2]) -> String {
+    let key = key_text(world, second).unwrap_or_default();
     format!(
-        "the scene entities {first} and {second} have the same key: give each a `Name` or a key of its own"
+        "the scene entities {first} and {second} have the same key, {key:?}: despawn the older, or give each a `Name` \
+         or a key of its own"
     )
 }

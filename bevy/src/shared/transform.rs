@@ -90,3 +90,14 @@ pub(crate) fn with_pose(transform: Transform, pose: Pose) -> Transform {
 /// How many of the game's units of length make a metre, from [`TickwirePlugin`](crate::TickwirePlugin).
 #[derive(Resource, Clone, Copy)]
 pub(crate) struct UnitsPerMetre(pub f64);
+
+/// An entity, and then its ancestors.
+pub(crate) fn lineage(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    std::iter::successors(Some(entity), |&child| world.get::<ChildOf>(child).map(ChildOf::parent))
+}
+
+/// Where an entity is now. Its `GlobalTransform` is a frame old, and a headless server may not update that at all.
+pub(crate) fn world_position(world: &World, entity: Entity) -> Vec3 {
+    let transforms = lineage(world, entity).filter_map(|it| world.get::<Transform>(it));
+    transforms.fold(Vec3::ZERO, |point, transform| transform.transform_point(point))
+}

@@ -16,7 +16,7 @@ use crate::{
         link::{CaptureSource, Link},
     },
     server::end::ServerEnd,
-    shared::{error::report, registry::protocol},
+    shared::{deferred::now_or_next_frame, error::report, registry::protocol},
 };
 
 /// A command that records a capture, until [`StopRecording`] or the app's exit. A server records what a spectator
@@ -105,10 +105,12 @@ impl Command for Play {
     type Out = Result;
 
     fn apply(self, world: &mut World) -> Result {
-        let playback =
-            Playback::open(self.0()?, PlaybackConfig::new().protocol(&protocol(world)?))?;
-        make_way_for_client(world)?;
-        start(world, Link::Capture(Box::new(playback)), ClientState::Connected);
-        Ok(())
+        now_or_next_frame(world, |world| {
+            let playback =
+                Playback::open(self.0()?, PlaybackConfig::new().protocol(&protocol(world)?))?;
+            make_way_for_client(world)?;
+            start(world, Link::Capture(Box::new(playback)), ClientState::Connected);
+            Ok(())
+        })
     }
 }

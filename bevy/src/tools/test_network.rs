@@ -7,6 +7,7 @@ use std::{
 
 use bevy::{
     prelude::*,
+    state::app::StatesPlugin,
     time::{TimePlugin, TimeUpdateStrategy},
 };
 use tickwire::{
@@ -56,7 +57,7 @@ pub struct TestNetwork {
 }
 
 impl TestNetwork {
-    /// Starts a dedicated server. `game` sets up each app, which has only Bevy's `TaskPoolPlugin` and `TimePlugin` before.
+    /// Starts a dedicated server. `game` sets up each app, which has only Bevy's task pools, time and states before.
     pub fn new(game: impl Fn(&mut App) + 'static) -> Self {
         Self::serving(Serve::new(), game)
     }
@@ -91,22 +92,30 @@ impl TestNetwork {
 
     /// The same with settings, such as a login.
     pub fn join_as(&mut self, link: Conditions, config: ClientConfig) -> usize {
-        let (mut app, index) = (new_app(&self.game), self.client_apps.len());
+        let mut app = new_app(&self.game);
         // Both ends of a simulated link need the same clock.
         let elapsed = self.server().resource::<Time<Real>>().elapsed();
         app.world_mut().resource_mut::<Time<Real>>().advance_by(elapsed);
+        self.client_apps.push(app);
+        let index = self.client_apps.len() - 1;
+        self.rejoin(index, link, config);
+        index
+    }
+
+    /// Has a client's app connect anew, whether or not it has left, and runs until it is in or has been refused.
+    pub fn rejoin(&mut self, index: usize, link: Conditions, config: ClientConfig) {
         let transport =
             self.listener.lock().connect_over(link, self.seed.wrapping_add(index as u64));
         Connect::over(transport)
             .config(config)
-            .apply(app.world_mut())
+            .apply(self.client(index))
             .unwrap_or_else(|error| panic!("{error}"));
-        app.update();
-        self.client_apps.push(app);
+        self.client_apps[index]
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO))
+            .update();
         while *self.client(index).resource::<State<ClientState>>() == ClientState::Connecting {
             self.update();
         }
-        index
     }
 
     /// Runs one frame of the server, and then one of each client.
@@ -152,7 +161,7 @@ impl TestNetwork {
 
 fn new_app(game: &dyn Fn(&mut App)) -> App {
     let mut app = App::new();
-    app.add_plugins((TaskPoolPlugin::default(), TimePlugin))
+    app.add_plugins((TaskPoolPlugin::default(), TimePlugin, StatesPlugin))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
     game(&mut app);
     app.finish();

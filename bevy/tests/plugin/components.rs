@@ -231,3 +231,25 @@ fn registering_too_late_is_refused() {
     let mut network = TestNetwork::new(|app| _ = app.add_plugins(TickwirePlugin::default()));
     network.server_app.replicate::<Health>();
 }
+
+#[test]
+fn a_client_cannot_leave_the_servers_state_until_it_disconnects() {
+    #[derive(States, Wire, Clone, Debug, Default, PartialEq, Eq, Hash)]
+    enum Round {
+        #[default]
+        First,
+        Second,
+    }
+
+    let mut network = TestNetwork::new(|app| {
+        _ = app.add_plugins(game).init_state::<Round>().replicate_state::<Round>()
+    });
+    let client = network.join(link(60, 0.0));
+    for expected in [Round::First, Round::Second] {
+        network.run_for(0.5);
+        network.client(client).resource_mut::<NextState<Round>>().set(Round::Second);
+        network.update();
+        assert_eq!(*network.client(client).resource::<State<Round>>(), expected);
+        Disconnect.apply(network.client(client));
+    }
+}

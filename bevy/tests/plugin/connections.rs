@@ -120,6 +120,7 @@ fn a_client_joins_over_udp_through_the_conditioner_and_hears_of_an_exit() {
     let (address, hash) = server.world().resource::<Serving>().listening.unwrap();
 
     Connect::to(address.to_string(), "no hash").apply(client.world_mut()).unwrap();
+    (0..2).for_each(|_| client.update());
     assert!(matches!(&reasons(client.world())[..], [DisconnectReason::HandshakeFailed(_)]));
     client.insert_resource(LinkConditioner(link(150, 0.0)));
     Connect::to(address.to_string(), hash).apply(client.world_mut()).unwrap();
@@ -142,4 +143,30 @@ fn a_client_joins_over_udp_through_the_conditioner_and_hears_of_an_exit() {
     drop(server);
     (0..60).for_each(|_| client.update());
     assert_eq!(reasons(client.world())[1..], [DisconnectReason::ShutDown]);
+}
+
+#[cfg(feature = "transport")]
+#[test]
+fn a_client_that_connects_whenever_it_fails_tries_once_in_a_few_frames() {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, logging)).add_observer(
+        |_: On<Disconnected>, mut commands: Commands| {
+            commands.queue(Connect::to("127.0.0.1:1", "no hash"))
+        },
+    );
+    Connect::to("127.0.0.1:1", "no hash").apply(app.world_mut()).unwrap();
+    (0..10).for_each(|_| app.update());
+    assert_eq!(reasons(app.world()).len(), 5);
+}
+
+#[cfg(feature = "transport")]
+#[test]
+fn a_server_can_be_started_again_on_its_port_at_once() {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, game));
+    Serve::on("127.0.0.1:0").apply(app.world_mut()).unwrap();
+    let (address, _) = app.world().resource::<Serving>().listening.unwrap();
+    StopServing.apply(app.world_mut());
+    Serve::on(address.to_string()).apply(app.world_mut()).unwrap();
+    assert_eq!(app.world().resource::<Serving>().listening.unwrap().0, address);
 }

@@ -185,3 +185,95 @@ fn two_scene_entities_with_one_key_are_named() {
     network.update();
     assert!(errors(network.server()).contains("have the same key"));
 }
+
+#[test]
+fn a_level_that_a_client_loads_again_is_matched_again() {
+    let mut network = TestNetwork::new(game);
+    let door = || (SceneEntity::new("door"), Health(1));
+    let (on_server, lamp) = (
+        network.server().spawn(door()).id(),
+        network.server().spawn((Replicated, Mood::Calm)).id(),
+    );
+    network.server().entity_mut(on_server).insert(Health(2));
+    let client = network.join(link(60, 0.0));
+    for _ in 0..2 {
+        let loaded = network.client(client).spawn(door()).id();
+        network.run_for(0.5);
+        assert_eq!(network.entity_on(client, on_server), Some(loaded));
+        assert_eq!(all::<With<Health>>(network.client(client)), [loaded]);
+        assert_eq!(seen(&mut network, client, on_server), Some(Health(2)));
+        assert_eq!(seen(&mut network, client, lamp), Some(Mood::Calm));
+        for entity in all::<With<Replicated>>(network.client(client)) {
+            network.client(client).despawn(entity);
+        }
+    }
+}
+
+#[test]
+fn a_new_level_replaces_the_disabled_entities_that_a_query_has_missed() {
+    let mut network = TestNetwork::new(game);
+    let client = network.join(link(60, 0.0));
+    for _ in 0..2 {
+        let on_server = network.server().spawn(SceneEntity::new("door")).id();
+        let loaded = network.client(client).spawn(SceneEntity::new("door")).id();
+        network.run_for(0.5);
+        assert_eq!(network.entity_on(client, on_server), Some(loaded));
+        network.server().despawn(on_server);
+        network.run_for(0.5);
+        assert_eq!(all::<(With<SceneEntity>, With<Disabled>)>(network.client(client)), [loaded]);
+    }
+}
+
+#[test]
+fn a_level_is_as_it_was_loaded_after_leaving_and_is_matched_after_rejoining() {
+    let load = |world: &mut World| {
+        let tower = world.spawn((SceneEntity::default(), Name::new("tower"), Health(1))).id();
+        [
+            tower,
+            world
+                .spawn((SceneEntity::default(), Name::new("bell"), Health(1), ChildOf(tower)))
+                .id(),
+        ]
+    };
+    let mut network = TestNetwork::new(game);
+    let [tower, bell] = load(network.server());
+    network.server().entity_mut(bell).insert((Health(9), Mood::Calm));
+    let client = network.join(link(60, 0.0));
+    let copies = load(network.client(client));
+    for _ in 0..2 {
+        network.run_for(0.5);
+        assert_eq!(seen(&mut network, client, bell), Some(Health(9)));
+        network.server().entity_mut(tower).insert(SentTo::Nobody);
+        network.run_for(0.5);
+        let parts = |world: &World| {
+            let bell = world.entity(copies[1]);
+            (
+                bell.get().cloned(),
+                bell.get().cloned(),
+                bell.contains::<Mood>(),
+                bell.contains::<Disabled>(),
+            )
+        };
+        assert_eq!(
+            parts(network.client(client)),
+            (Some(Health(9)), Some(ChildOf(copies[0])), true, true)
+        );
+        Disconnect.apply(network.client(client));
+        assert_eq!(
+            parts(network.client(client)),
+            (Some(Health(1)), Some(ChildOf(copies[0])), false, false)
+        );
+        network.server().entity_mut(tower).remove::<SentTo>();
+        network.rejoin(client, link(60, 0.0), ClientConfig::new());
+    }
+}
+
+#[test]
+fn a_replicated_entity_that_a_client_spawns_is_an_error() {
+    let mut network = TestNetwork::new(game);
+    let client = network.join(link(60, 0.0));
+    network.panics_on_errors = false;
+    network.client(client).spawn((Replicated, Health(1)));
+    network.update();
+    assert!(errors(network.client(client)).contains("only if `is_server`"));
+}

@@ -155,3 +155,65 @@ fn a_client_can_name_only_the_entities_that_it_is_sent() {
 fn a_message_whose_entities_would_not_be_mapped_is_refused() {
     App::new().add_server_message::<Fight>();
 }
+
+#[derive(Wire, bevy::ecs::entity::MapEntities, Clone)]
+struct Pointed(#[entities] Entity);
+
+#[derive(Wire, Clone)]
+struct Number(u8);
+
+/// Both ends log the numbers that they get, which have a stream of their own.
+fn numbers(app: &mut App) {
+    let rule = || MessageRule::<Number>::new().configure(|rpc| rpc.stream("numbers"));
+    app.add_plugins(game)
+        .add_message_stream(bevy_tickwire::tickwire::StreamConfig::new("numbers"))
+        .add_server_message_with(MessageRule::<Pointed>::new().map_entities())
+        .add_server_message_with(rule())
+        .add_client_message_with(rule())
+        .insert_resource(Log::<u8>(Vec::new()))
+        .add_observer(|on: On<FromServer<Number>>, mut log: ResMut<Log<u8>>| log.push(on.0.0))
+        .add_observer(|on: On<FromClient<Number>>, mut log: ResMut<Log<u8>>| {
+            log.push(on.message.0)
+        });
+}
+
+#[test]
+fn a_message_that_waits_for_its_entity_holds_up_no_other_stream() {
+    let mut network = TestNetwork::new(numbers);
+    let client = network.join(link(60, 0.0));
+    let never_loaded = network.server().spawn(SceneEntity::new("door")).id();
+    network.server().trigger(ToClients::all(Pointed(never_loaded)));
+    network.run_for(0.5);
+    network.server().trigger(ToClients::all(Number(1)));
+    network.run_for(0.5);
+    assert_eq!(log_of::<u8>(network.client(client)), [1]);
+}
+
+#[test]
+fn an_entity_that_messages_name_in_every_tick_still_changes() {
+    let mut network = TestNetwork::new(numbers);
+    let client = network.join(link(60, 0.0));
+    let entity = network.server().spawn((Replicated, Health(0), Mood::Calm)).id();
+    for tick in 0..90 {
+        network.server().trigger(ToClients::all(Pointed(entity)));
+        if tick == 40 {
+            network.server().entity_mut(entity).remove::<Mood>().insert(Health(1));
+        }
+        network.update();
+    }
+    assert_eq!(
+        (seen(&mut network, client, entity), seen::<Mood>(&mut network, client, entity)),
+        (Some(Health(1)), None)
+    );
+}
+
+#[test]
+fn a_clients_last_messages_arrive() {
+    let mut network = TestNetwork::new(numbers);
+    let client = network.join(bad_link());
+    network.client(client).trigger(ToServer(Number(1)));
+    network.client(client).write_message(ToServer(Number(2)));
+    Disconnect.apply(network.client(client));
+    network.run_for(2.0);
+    assert_eq!(log_of::<u8>(network.server()), [1, 2]);
+}

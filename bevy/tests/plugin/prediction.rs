@@ -365,3 +365,50 @@ fn a_shot_is_checked_against_what_its_player_saw() {
     };
     assert!((seen - drawn).abs() < 0.01 && present - drawn > 1.5, "{drawn} {seen} {present}");
 }
+
+#[test]
+fn a_predicted_body_gets_the_entity_that_it_refers_to_when_that_comes() {
+    let mut network = TestNetwork::new(boxes);
+    let client = network.join(link(100, 0.0));
+    let (body, flag) =
+        (body_of(&mut network, client), network.server().spawn((Replicated, SentTo::Nobody)).id());
+    network.server().entity_mut(body).insert(Target(flag));
+    network.run_for(1.0);
+    assert_eq!(seen(&mut network, client, body), Some(Target(Entity::PLACEHOLDER)));
+    network.server().entity_mut(flag).remove::<SentTo>();
+    network.run_for(1.0);
+    assert_eq!(seen(&mut network, client, body), network.entity_on(client, flag).map(Target));
+}
+
+#[test]
+fn one_bots_wrong_input_does_not_stop_another() {
+    let mut network = TestNetwork::new(boxes);
+    network.panics_on_errors = false;
+    let [_, right] = [9.0, 1.0].map(|steer| {
+        let bot =
+            (Simulated, Transform::default(), Shots(0), BotInput(Keys { steer, fire: false }));
+        network.server().spawn(bot).id()
+    });
+    network.run_for(0.5);
+    assert!(errors(network.server()).contains("the `BotInput` of"));
+    assert!(network.server().get::<Transform>(right).unwrap().translation.x > 1.0);
+}
+
+#[test]
+fn a_step_can_stop_the_server_and_start_another() {
+    let mut network = TestNetwork::serving(Serve::new().with_local_player(), |app| {
+        let restart = |keys: Single<&Keys>, mut commands: Commands| {
+            if keys.fire {
+                commands.queue(StopServing);
+                commands.queue(Serve::new().with_local_player());
+            }
+        };
+        app.add_plugins(boxes).add_systems(Simulation, restart);
+    });
+    network.run_for(1.0);
+    let first = all::<With<Controlled>>(network.server());
+    press(network.server(), 0.0, true);
+    network.run_for(1.0);
+    let second = all::<With<Controlled>>(network.server());
+    assert!(first.len() == 1 && second.len() == 1 && first != second);
+}

@@ -125,18 +125,73 @@ fn a_rocket_that_the_server_does_not_fire_is_despawned() {
 }
 
 #[test]
-fn a_plain_spawn_and_despawn_are_late_but_never_doubled() {
+fn a_plain_spawn_and_a_plain_despawn_are_errors_and_double_nothing() {
     let mut network =
         start(Rules { lifetime: 60, is_plain: true, is_jammed: false }, link(150, 0.05));
-    let frames = shoot(&mut network);
+    network.panics_on_errors = false;
+    network.client(0).resource_mut::<Keyboard>().0.fire = true;
+    let mut said = String::new();
+    for _ in 0..128 {
+        network.update();
+        assert!(all::<With<Rocket>>(network.client(0)).len() <= 1);
+        said += &errors(network.client(0));
+    }
     assert!(
-        frames.iter().all(|rockets| rockets.len() <= 1)
-            && frames[2].is_empty()
-            && frames[30].len() == 1
-            && frames[100].is_empty(),
-        "{frames:?}"
+        said.contains("use `spawn_predicted`") && said.contains("use `despawn_predicted`"),
+        "{said}"
     );
     assert_no_rocket_is_left(&mut network);
+}
+
+#[test]
+fn a_rocket_that_is_despawned_in_the_tick_of_its_spawn_leaves_no_actor() {
+    let mut network =
+        start(Rules { lifetime: 1, is_plain: false, is_jammed: false }, link(60, 0.0));
+    network.server().add_observer(|on: On<Add, Rocket>, mut commands: Commands| {
+        commands.entity(on.entity).despawn()
+    });
+    let actors = |network: &mut TestNetwork| {
+        network.client(1).non_send::<bevy_tickwire::ClientEnd>().client().ids().count()
+    };
+    let before = actors(&mut network);
+    shoot(&mut network);
+    assert_eq!((log_of::<Entity>(network.server()).len(), actors(&mut network)), (1, before));
+    assert_no_rocket_is_left(&mut network);
+}
+
+#[test]
+fn a_message_can_name_a_body_that_the_same_step_despawns() {
+    #[derive(Wire, bevy::ecs::entity::MapEntities, Clone)]
+    struct Exploded(#[entities] Entity);
+
+    let mut network = TestNetwork::new(|app| {
+        let explode = |rockets: Query<Entity, With<Rocket>>, mut commands: Commands| {
+            rockets.iter().for_each(|it| commands.entity(it).report(Bang).despawn_predicted());
+        };
+        app.add_plugins(boxes)
+            .replicate::<Rocket>()
+            .add_server_message_with(MessageRule::<Exploded>::new().map_entities())
+            .add_systems(Simulation, explode.run_if(is_server))
+            .insert_resource(Log::<Option<u8>>(Vec::new()))
+            .add_observer(|on: On<Reported<Bang>>, mut commands: Commands| {
+                commands.trigger(ToClients::all(Exploded(on.entity)))
+            })
+            .add_observer(
+                |on: On<FromServer<Exploded>>,
+                 healths: Query<&Health, Allow<Disabled>>,
+                 mut log: ResMut<Log<Option<u8>>>| {
+                    log.push(healths.get(on.0.0).ok().map(|it| it.0))
+                },
+            );
+    });
+    network.join(link(60, 0.0));
+    let rocket =
+        network.server().spawn((Simulated, Health(7), Transform::from_xyz(100.0, 0.0, 0.0))).id();
+    network.run_for(1.0);
+    network.server().entity_mut(rocket).insert(Rocket(0));
+    network.run_for(1.0);
+    assert_eq!(log_of::<Option<u8>>(network.client(0)), [Some(7)]);
+    assert_eq!(all::<(With<Health>, Allow<Disabled>)>(network.client(0)), []);
 }
 
 #[test]

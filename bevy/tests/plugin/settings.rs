@@ -193,3 +193,23 @@ fn a_client_that_keeps_moving_its_entity_is_never_pulled_back() {
     }
     assert!(seen::<Transform>(&mut network, 1, puck).unwrap().translation.x > 1.2);
 }
+
+#[test]
+fn a_spectator_does_not_get_the_hidden_entity_that_it_looks_from() {
+    let mut network = TestNetwork::new(game);
+    let client = network.join(link(60, 0.0));
+    let spectator = network.client_entity(client).unwrap();
+    let rig = network.server().spawn(Transform::from_xyz(900.0, 0.0, 0.0)).id();
+    let spy = network
+        .server()
+        .spawn((Replicated, SentTo::Owner, ViewerFor(spectator), ChildOf(rig)))
+        .id();
+    let near = network.server().spawn((Replicated, Transform::from_xyz(910.0, 0.0, 0.0))).id();
+    let carried = network.server().spawn((Replicated, Transform::default(), ChildOf(rig))).id();
+    let far = network.server().spawn((Replicated, Transform::default())).id();
+    network.run_for(1.0);
+    assert_eq!(
+        [spy, near, carried, far].map(|it| network.entity_on(client, it).is_some()),
+        [false, true, true, false]
+    );
+}

@@ -61,6 +61,8 @@ pub struct RollbackServer<S: SharedSimulation> {
     events: EventQueue<BodyEvent<S>>,
     /// The tick that was stepped last.
     stepped: Option<Tick>,
+    /// Whether the actor of a body that a step despawns is left for the game to despawn.
+    keeps_actors: bool,
 }
 
 impl<S: SharedSimulation> RollbackServer<S> {
@@ -75,7 +77,15 @@ impl<S: SharedSimulation> RollbackServer<S> {
             last_bodies,
             events: EventQueue::new(),
             stepped,
+            keeps_actors: false,
         })
+    }
+
+    /// Leaves it to the game to despawn the actor of a body that a step has despawned, so that it can first call
+    /// RPCs on that. It must do so before the next `Server::tick`.
+    #[must_use]
+    pub fn keep_despawned_actors(self) -> Self {
+        Self { keeps_actors: true, ..self }
     }
 
     /// Spawns an actor, and makes it a body.
@@ -254,8 +264,13 @@ impl<S: SharedSimulation> RollbackServer<S> {
         outcome: &StepOutcome<S::Event>,
         world: &S::World<'_>,
     ) -> Result<(), MoveError> {
-        outcome.despawned.iter().try_for_each(|&actor| server.despawn(actor))?;
-        outcome.despawned.iter().for_each(|actor| _ = self.bodies.remove(actor));
+        for &actor in &outcome.despawned {
+            self.bodies.remove(&actor);
+            self.seats.retain(|seat, _| seat.actor != actor);
+            if !self.keeps_actors {
+                server.despawn(actor)?;
+            }
+        }
         for body in bodies {
             let actor = match body.actor {
                 Some(actor) => server.set(actor, &body.state).map(|()| actor)?,

@@ -115,6 +115,12 @@ impl Rpc {
         self.message.target
     }
 
+    /// The name of the stream whose order the RPC keeps, or nothing if it is unreliable.
+    pub fn stream(&self) -> Option<&str> {
+        let kind = self.message.kind(&self.protocol);
+        kind.config.reliable.then(|| self.protocol.streams()[kind.stream].name.as_str())
+    }
+
     /// The RPC's value, if it is a `T`.
     pub fn read<T: Wire + 'static>(&self) -> Option<T> {
         let kind = self.message.kind(&self.protocol);
