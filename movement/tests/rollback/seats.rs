@@ -131,3 +131,16 @@ fn the_servers_own_player_presses_once_holds_its_stick_and_is_drawn() {
     let behind = rig.state(own).position[0] - rig.bodies.drawn(own, halfway).unwrap().position()[0];
     assert!((behind - TOP_SPEED / 120.0).abs() < 0.001, "{behind}");
 }
+
+#[test]
+fn a_body_that_is_removed_stands_still_and_has_no_driver() {
+    let mut rig = Rig::new(1);
+    let disc = rig.join_in(link(100), Disc::at(0.0, 0.0));
+    rig.run(60, |_, _| Controls::toward(1.0, 0.0));
+    rig.bodies.remove(rig.harness.server_mut(), disc).unwrap();
+    let before = rig.state(disc).position;
+    rig.run(60, |_, _| Controls::toward(1.0, 0.0));
+
+    assert!(before[0] > 0.0 && rig.state(disc).position == before);
+    assert_eq!((rig.players[0].rollback.seat(), rig.server().owner_of(disc)), (None, Ok(None)));
+}

@@ -263,3 +263,19 @@ fn an_rpc_goes_by_the_name_in_its_attribute() {
         Protocol::builder().rpc::<Shot>(Direction::Both).rpc::<Renamed>(Direction::Both).build();
     assert!(both.unwrap_err().to_string().starts_with("Shot: two RPCs have this name"));
 }
+
+#[test]
+fn an_rpc_on_an_actor_reaches_the_one_client_that_is_named_and_says_its_stream() {
+    let mut rig = Rig::new();
+    let [ada, bob] = [(); 2].map(|()| rig.add_client(perfect()));
+    let (ship, ada_id) = (rig.spawn_for(bob, ship(1)), rig.id(ada));
+    rig.catch_up();
+    rig.server_mut().call(ada_id, ship, &Shot(1)).unwrap();
+    rig.catch_up();
+    rig.server_mut().call(ada_id, ship, &Spark(2)).unwrap();
+    rig.catch_up();
+
+    let rpcs = rig.rpcs(ada);
+    assert_eq!(Vec::from_iter(rpcs.iter().map(Rpc::stream)), [Some("default"), None]);
+    assert_eq!(rig.rpcs(bob), []);
+}
