@@ -27,6 +27,9 @@ pub enum Motion {
     Tumbling,
 }
 
+/// How many entities there are, how many of them move, and how.
+pub type Population = (u32, u32, Motion);
+
 /// What the server alone knows of an entity that moves.
 #[derive(Component)]
 pub struct Mover {
@@ -44,7 +47,7 @@ pub struct Playing(pub Rng);
 /// Spawns the entities, each with the library's `marker`. The first so many move.
 pub fn spawn<B: Bundle>(
     world: &mut World,
-    (entities, movers, motion): (u32, u32, Motion),
+    (entities, movers, motion): Population,
     marker: impl Fn() -> B,
 ) {
     let mut random = Rng::with_seed(1);

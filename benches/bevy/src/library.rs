@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::game::Motion;
+use crate::game::Population;
 
 pub struct Packet {
     pub client: usize,
@@ -32,7 +32,7 @@ pub struct Library {
     /// or it takes every packet for lost.
     pub needs_real_time: bool,
     /// Makes an app the server of so many clients, with so many entities, of which so many move.
-    pub server: fn(&mut App, usize, (u32, u32, Motion)) -> Box<dyn End>,
+    pub server: fn(&mut App, usize, Population) -> Box<dyn End>,
     /// Makes an app the client with this number.
     pub client: fn(&mut App, usize) -> Box<dyn End>,
 }

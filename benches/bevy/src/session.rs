@@ -10,7 +10,7 @@ use bevy::{
 use fastrand::Rng;
 
 use crate::{
-    game::{self, Motion, Playing, TICK_RATE},
+    game::{self, Playing, Population, TICK_RATE},
     library::{End, Library, Packet},
 };
 
@@ -20,8 +20,7 @@ const PATIENCE: u32 = 900;
 #[derive(Clone, Copy)]
 pub struct Scene {
     pub name: &'static str,
-    /// How many entities there are, how many of them move, and how.
-    pub world: (u32, u32, Motion),
+    pub world: Population,
     pub clients: usize,
     /// Round trips from 20 to 300 ms with 2% loss, in place of 100 ms with none.
     pub has_mixed_links: bool,

@@ -22,14 +22,14 @@ wire! {
             writer.misfit(|| Problem::out_of_range(value, 0, format.0 - 1))?;
         }
         let (value, mut weight) = (u64::from(*value.min(&(format.0 - 1))), 1);
-        while value % weight + weight < format.0.into() {
+        while value % weight + weight < u64::from(format.0) {
             writer.write_bit(value & weight != 0);
             weight *= 2;
         }
     }
     |reader| {
         let (mut sum, mut weight) = (0, 1);
-        while sum + weight < format.0.into() {
+        while sum + weight < u64::from(format.0) {
             sum += reader.read_bits(1)? * weight;
             weight *= 2;
         }

@@ -53,7 +53,7 @@ export async function launch(test, ...chromiumFlags) {
 
 // Opens a page in a window of its own, so that it stays visible. `prepare` runs in it before its scripts.
 export async function open(browser, url, prepare = () => {}) {
-  const page = await (await browser.createBrowserContext()).newPage();
+  const page = await (await browser.createBrowserContext()).newPage({ type: "window" });
   page.errors = [];
   page.on("pageerror", (error) => page.errors.push(error.message));
   await page.evaluateOnNewDocument(prepare);

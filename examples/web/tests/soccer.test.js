@@ -4,7 +4,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { launch, open, run, serve, sleep, text, until } from "./harness.js";
+import { isFirefox, launch, open, run, serve, sleep, text, until } from "./harness.js";
 
 const HIDDEN_SECONDS = Number(process.env.HIDDEN_SECONDS ?? 300);
 
@@ -53,7 +53,7 @@ async function framesUntilJump(page) {
       }
     });
   });
-  await page.keyboard.press("Space");
+  await page.keyboard.press(" ");
   const frames = await page.evaluate(() => counted);
   await sleep(300);
   return frames;
@@ -144,9 +144,10 @@ test("a match", async (t) => {
 
   await t.test(`keeps tabs that are hidden for ${HIDDEN_SECONDS} s, which then catch up at once`, async () => {
     const logged = server.lines.length;
-    const covers = await Promise.all(pages.map((page) => page.browserContext().newPage()));
-    for (const cover of covers) await cover.bringToFront();
     for (const page of pages) {
+      // Firefox opens a tab in the window that was last in front.
+      await page.bringToFront();
+      await (await page.browserContext().newPage()).bringToFront();
       await until("the tab to be hidden", () => page.evaluate(() => document.hidden));
       await page.evaluate(async () => {
         const main = await import("./main.js");
@@ -164,7 +165,9 @@ test("a match", async (t) => {
     }
     await sleep(HIDDEN_SECONDS * 1000);
     for (const page of pages) {
-      assert(await page.evaluate(async () => (await import("./main.js")).view === hiddenView), "it has run frames");
+      // Firefox still gives a hidden tab a frame now and then.
+      const hasPaused = await page.evaluate(async () => (await import("./main.js")).view === hiddenView);
+      assert(hasPaused || isFirefox, "it has run frames");
       await page.bringToFront();
       const milliseconds = await page.evaluate(() => caughtUp);
       t.diagnostic(`the present world came after ${milliseconds} ms, with 60 ms of delay`);

@@ -66,8 +66,12 @@ impl Acks {
     /// The status of the packet that lies `back` before the end, counting from 1.
     pub fn delivery(&self, mut back: u64) -> Delivery {
         for &(received, lost) in &self.runs {
-            if back <= (received + lost).into() {
-                return if back <= received.into() { Delivery::Received } else { Delivery::Lost };
+            if back <= u64::from(received + lost) {
+                return if back <= u64::from(received) {
+                    Delivery::Received
+                } else {
+                    Delivery::Lost
+                };
             }
             back -= u64::from(received + lost);
         }

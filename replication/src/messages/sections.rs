@@ -168,7 +168,7 @@ impl SectionSet {
         require(!self.registered.is_empty(), "has a section of no known kind")?;
         let width = self.presence_width();
         for (entry, kind) in self.registered.iter_mut().zip(self.protocol.sections()) {
-            entry.is_staged = decoder.bits(width)? == width.into();
+            entry.is_staged = decoder.bits(width)? == u64::from(width);
             if entry.is_staged {
                 let count = peek(decoder.clone(), &mut self.peeked);
                 let mut reader = BitReader::with_bit_len(&self.peeked, count);
