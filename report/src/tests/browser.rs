@@ -93,7 +93,7 @@ fn a_game_is_drawn_and_its_controls_move_the_playback() {
     assert_eq!(seen["painted"], json!([true, true, true, true, false]));
     assert_eq!(seen["shapes"], json!([true, true, true, true, true]));
     assert_eq!(seen["shares"], json!(["Player", "position", "aim", "Projectile", "position"]));
-    let levels = ["full detail", "", "150.00", "75%", "steps × 2", "", "50.00", "25%"];
+    let levels = ["full detail", "", "150.00", "75.0%", "steps × 2", "", "50.00", "25.0%"];
     assert_eq!(seen["levels"], json!(levels));
     assert_says(&seen["note"], "450 bytes, at 2.57 s, tick 1077. 1 tick went over the budget");
 
