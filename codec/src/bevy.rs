@@ -77,7 +77,7 @@ mod tests {
             assert_eq!(to_id(decoded), Some(NetId::dynamic(serial)));
         }
         assert_eq!(to_entity(NetId::dynamic(1 << 47)), Entity::PLACEHOLDER);
-        assert_eq!(encode(&to_entity(NetId::dynamic(7))).unwrap(), [0b1111]);
+        assert_eq!(encode(&to_entity(NetId::dynamic(7))).unwrap(), [0b11111]);
         assert_eq!(encode(&Entity::PLACEHOLDER).unwrap(), [0]);
         let error = encode(&Entity::from_raw_u32(7).unwrap()).unwrap_err();
         assert!(error.to_string().contains("#[entities]"), "{error}");
